@@ -1,0 +1,97 @@
+import type { Card, Content } from "./content.js";
+import type { Address, MessageEvent, Person, Place, PlatformEvent, Remark } from "./events.js";
+
+/** What the agent offers to an adapter. */
+export interface Intake {
+  /**
+   * Resolves once the event is stored, is known to be a repeat, or is of no concern to Errand; only
+   * then may the platform be acknowledged. Rejects, within about 2 s, if the store is unreachable.
+   * The result says whether the event belongs to a conversation of Errand's.
+   */
+  accept(event: PlatformEvent): Promise<boolean>;
+  /** Whether Errand still has work or undelivered messages here, and the cards that wait here. */
+  inspect(place: Place): Promise<{ busy: boolean; cards: Card[] }>;
+  /** True for the first caller with this key in 30 days, across replicas. */
+  once(key: string): Promise<boolean>;
+  /** Notes shared by all replicas, such as how far a channel has been read. The latest 1,000 are kept. */
+  setBookmark(key: string, value: string): Promise<void>;
+  bookmarks(): Promise<Map<string, string>>;
+}
+
+/** One platform message. */
+export interface Parcel<Part> {
+  to: Address;
+  /** Stable across retries, restarts and replicas; at most 25 characters of `[a-z0-9.]`. */
+  key: string;
+  part: Part;
+}
+
+/**
+ * A chat platform. `Part` is the JSON body of one platform message. The agent owns ordering and
+ * retries: each method makes one attempt, within a time-out, and rejects with a `DeliveryError`
+ * where it knows more than "this may or may not have arrived".
+ */
+export interface Adapter<Part = unknown> {
+  readonly platform: string;
+  /** Resolves when connected. Rejects with a `SetupError` for a wrong token or setting. */
+  start(intake: Intake): Promise<void>;
+  /** Stops taking events. Sending goes on working, so that a drain can finish its replies. */
+  stop(): Promise<void>;
+  /** False while events cannot arrive. */
+  isReady(): boolean;
+
+  /**
+   * Fills in what was too slow to look up before acknowledging: names, time zone, guest status and
+   * readable text. Never rejects. A name that cannot be had stays an id, and a person who cannot be
+   * looked up counts as a guest.
+   */
+  describe(message: MessageEvent): Promise<MessageEvent>;
+  /** What was said before this message, oldest first, without Errand's own cards and notices. */
+  readThread(message: MessageEvent): Promise<Remark[]>;
+  /**
+   * Which of these groups, roles and servers the person is in; other ids are ignored. Rejects if it
+   * cannot tell. Unless `fresh` is set, the answer may be a minute old.
+   */
+  groupsOf(person: Person, candidates: string[], options: { fresh: boolean }): Promise<string[]>;
+
+  /** At least one part, each within the platform's limits. A card's buttons are on its last part. */
+  render(content: Content): Part[];
+  /** Resolves with the platform's id for the new message. */
+  post(parcel: Parcel<Part>): Promise<string>;
+  /** Gives a posted or previewed message its whole, final content, whichever process began it. */
+  edit(parcel: Parcel<Part>, id: string): Promise<void>;
+  /** Succeeds if the message is already gone. */
+  remove(to: Address, id: string): Promise<void>;
+  /** The id of the post or preview with this key, if an attempt made after `since` did arrive. */
+  find(to: Address, key: string, since: number): Promise<string | undefined>;
+  /**
+   * Shows unfinished text, in a new message or in the one with this id, and resolves with its id.
+   * Previews give way: if this one would wait, or use quota that final texts need, it is skipped
+   * and the result is undefined. It may be called four times a second; the adapter throttles.
+   */
+  preview(parcel: Parcel<Part>, id: string | undefined): Promise<string | undefined>;
+  /** Tells one person something, as privately as the platform allows at this address. */
+  whisper(to: Address, personId: string, markdown: string, key: string): Promise<void>;
+  /** Shows that Errand is working until the signal aborts, then clears that. Never rejects. */
+  showWorking(to: Address, signal: AbortSignal): Promise<void>;
+}
+
+export type DeliveryFailure =
+  /** Nothing was sent; try again after `retryAfterMs`. */
+  | "rate_limited"
+  /** Someone deleted the message that was to be edited. */
+  | "message_gone"
+  /** No retry can help: a deleted channel, a closed DM, a missing permission, a refused body. */
+  | "undeliverable";
+
+export class DeliveryError extends Error {
+  override readonly name = "DeliveryError";
+
+  constructor(
+    readonly code: DeliveryFailure,
+    message: string,
+    readonly retryAfterMs = 0,
+  ) {
+    super(message);
+  }
+}

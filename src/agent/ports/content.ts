@@ -1,0 +1,54 @@
+/**
+ * Markdown fields hold GitHub-flavoured Markdown from untrusted writers. In them, `<@id>` names a
+ * person and `<#id>` a channel; nothing in them may ping a channel, a role or everyone.
+ */
+export type Content = Prose | Card;
+
+export interface Prose {
+  /** `text` is an answer; a `notice` is Errand speaking about itself, and is left out of history. */
+  kind: "text" | "notice";
+  markdown: string;
+}
+
+/** Shown in the order of its fields. A decided card has no choices and no controls. */
+export interface Card {
+  kind: "question" | "approval";
+  markdown: string;
+  /** Shown verbatim and whole, in fixed width, however long. It holds no backticks. */
+  details?: string;
+  /** Markdown, at most 1,500 characters: who may decide, or who decided what. */
+  footer: string;
+  /** People, groups or roles from the operator's settings. The only ids that a card may ping. */
+  notify: string[];
+  /** At most 100. Up to `MAX_CHOICE_BUTTONS` are buttons; more go into selects. */
+  choices: Control[];
+  /** At most 5, always buttons. */
+  controls: Control[];
+}
+
+export interface Control {
+  /** Opaque, at most 75 characters of `[a-z0-9.-]`. */
+  id: string;
+  /** Plain text, 1 to 75 UTF-16 units. */
+  label: string;
+  style?: "primary" | "danger";
+}
+
+export const MAX_CHOICE_BUTTONS = 4;
+
+/** A form with one multi-line text field. */
+export interface Form {
+  title: string;
+  label: string;
+  maxLength: number;
+}
+
+const FORMS = new Map<string, Form>([
+  ["other", { title: "Your answer", label: "Answer", maxLength: 2000 }],
+  ["reason", { title: "Deny with a reason", label: "Reason", maxLength: 500 }],
+]);
+
+/** The form that this control opens, if any. Then only the form's submission is a click. */
+export function formFor(controlId: string): Form | undefined {
+  return FORMS.get(controlId.slice(controlId.lastIndexOf(".") + 1));
+}

@@ -1,0 +1,8 @@
+/** Something the operator must put right. The message names the cause and the fix, and no secret. */
+export class SetupError extends Error {
+  override readonly name = "SetupError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

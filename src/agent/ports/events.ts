@@ -1,0 +1,79 @@
+export interface Person {
+  id: string;
+  name: string;
+  /** An IANA name, where the platform knows it. */
+  timeZone?: string;
+  /** A guest, or someone from another organisation. */
+  guest?: boolean;
+}
+
+/** Identifies a conversation, and the channel whose memory it shares. */
+export interface Place {
+  platform: string;
+  /** The Slack team or Discord server. Empty where there is none. */
+  workspace: string;
+  /** A DM or a private thread is its own channel. */
+  channel: string;
+  /** Without the `#`. Absent in a DM, or if it could not be looked up. */
+  channelName?: string;
+  /** For a private thread: the channel whose settings it inherits. */
+  parentChannel?: string;
+  /** Absent where the whole channel is one conversation: a DM, a private thread, inline replies. */
+  thread?: string;
+  direct: boolean;
+}
+
+/** Where a message is posted. It is stored, so any replica can deliver to it at any later time. */
+export interface Address {
+  platform: string;
+  channel: string;
+  thread?: string;
+  /** Whatever else the adapter needs in order to post here. The agent never reads it. */
+  hints?: Record<string, string>;
+}
+
+interface PersonEvent {
+  /** The same for every delivery of this event, on every replica. */
+  key: string;
+  /** When it happened, in epoch milliseconds. */
+  at: number;
+  person: Person;
+  /** Where to respond. */
+  address: Address;
+}
+
+export interface MessageEvent extends PersonEvent {
+  type: "message";
+  place: Place;
+  /** After `Adapter.describe`: Markdown as typed, with `@name` for mentions and none of the bot. */
+  text: string;
+  /** A DM, a mention of the bot or a reply to it. The agent decides about other thread messages. */
+  addressed: boolean;
+  /** The other people whom it mentions or replies to. */
+  mentions: Person[];
+  /** It follows earlier messages that `Adapter.readThread` can fetch. */
+  hasEarlier: boolean;
+}
+
+export interface ClickEvent extends PersonEvent {
+  type: "click";
+  /** The id of the choice or control, as the card gave it. */
+  controlId: string;
+  /** What was typed into the control's form. */
+  text?: string;
+}
+
+/** The platform's own Stop button. */
+export interface StopEvent extends PersonEvent {
+  type: "stop";
+  place: Place;
+}
+
+export type PlatformEvent = MessageEvent | ClickEvent | StopEvent;
+
+/** Something said in a thread by a person or another app, and not to Errand. */
+export interface Remark {
+  at: number;
+  author: Person;
+  text: string;
+}

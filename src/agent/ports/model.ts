@@ -1,0 +1,82 @@
+import type { Json, JsonObject } from "./json.js";
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema of an object. */
+  parameters: JsonObject;
+}
+
+export interface ToolRequest {
+  /** Never empty, and unique within one reply. */
+  id: string;
+  name: string;
+  /** As the model wrote it: it may not be valid JSON. */
+  arguments: string;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  text: string;
+  calls: ToolRequest[];
+  /** What the provider needs back with this message, such as its reasoning. Stored, never shown. */
+  replay?: Json;
+}
+
+export type ModelMessage =
+  { role: "user"; text: string } | AssistantMessage | { role: "tool"; callId: string; text: string };
+
+export interface ModelRequest {
+  system: string;
+  /** Starts with a user message. Each call is followed by its result before any other role. */
+  messages: ModelMessage[];
+  tools: ToolSpec[];
+  maxOutputTokens: number;
+}
+
+export interface ModelReply {
+  message: AssistantMessage;
+  /** The reply hit `maxOutputTokens`. It then holds no calls: their arguments may be cut short. */
+  truncated: boolean;
+  /** Input plus output, if the server reported them. */
+  tokens?: number;
+}
+
+export interface Model {
+  readonly name: string;
+  /**
+   * One attempt. `onText` gets each new piece of the visible answer, never reasoning. Rejects with
+   * the signal's reason if aborted, otherwise with a `ModelError`.
+   */
+  complete(
+    request: ModelRequest,
+    options: { signal: AbortSignal; onText?: (delta: string) => void },
+  ): Promise<ModelReply>;
+}
+
+export type ModelFailure =
+  | "unreachable"
+  | "server_error"
+  | "stalled"
+  | "cut_off"
+  | "rate_limited"
+  | "quota"
+  | "unauthorized"
+  | "unknown_model"
+  | "context_overflow"
+  | "tools_unsupported"
+  | "filtered"
+  | "bad_request";
+
+/** The message is the server's own explanation, for the log. */
+export class ModelError extends Error {
+  override readonly name = "ModelError";
+
+  constructor(
+    readonly code: ModelFailure,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}

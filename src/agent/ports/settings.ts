@@ -1,0 +1,95 @@
+import type { Address } from "./events.js";
+import type { Json } from "./json.js";
+
+/** `errand.yaml`, checked and with its defaults. "People" are users, Slack user groups or Discord roles. */
+export interface Settings {
+  instructions: string;
+  /** For people whose platform does not say. */
+  timeZone: string;
+  admins: string[];
+  access: Access;
+  model: { contextTokens: number; concurrency: number; idleTimeoutMs: number };
+  limits: { stepsPerTurn: number; callsPerTurn: number; turnTimeMs: number; toolConcurrency: number };
+  budgets: {
+    messagesPerMinute: number;
+    tokensPerDay: { user: number; channel: number; total: number };
+  };
+  retention: { historyMs: number; factsMs: number; auditMs: number };
+  /** By id, by lower-case name without `#`, or `dm`. */
+  channels: Map<string, ChannelSettings>;
+  /** By name or glob, in which `*` is the only wildcard. */
+  tools: Map<string, ToolSettings>;
+}
+
+export interface Access {
+  /** An absent list allows all. */
+  allow: Partial<AccessLists>;
+  block: AccessLists;
+  guestTools: boolean;
+}
+
+export interface AccessLists {
+  people: string[];
+  /** Keyed as in `Settings.channels`. */
+  channels: string[];
+  /** Discord servers and Slack workspaces, by id. */
+  servers: string[];
+}
+
+export interface ChannelSettings {
+  instructions?: string;
+  /** Names or globs. Absent means every tool. */
+  tools?: string[];
+  replies?: "thread" | "inline";
+  /** Who may save facts. */
+  facts?: "everyone" | "admins" | "off";
+}
+
+export interface Rate {
+  count: number;
+  windowMs: number;
+}
+
+export interface ToolSettings {
+  enabled?: boolean;
+  effect?: "read" | "write";
+  timeoutMs?: number;
+  idempotent?: boolean;
+  /** Names of arguments to mask in the audit log. */
+  secrets?: string[];
+  rateLimit?: Rate;
+  rateLimitPerUser?: Rate;
+  rateLimitPerChannel?: Rate;
+  /** The first rule that matches decides. If none does, the tool's effect decides. */
+  approval?: ApprovalRule[];
+}
+
+export interface ApprovalRule {
+  /** All must hold. */
+  when: Condition[];
+  policy: Policy | "never";
+}
+
+/** `path` leads into the arguments: `customer.tier` is `["customer", "tier"]`. */
+export type Condition = { path: string[] } & (
+  | { test: "gt" | "gte" | "lt" | "lte"; value: number }
+  | { test: "in" | "notIn"; value: Json[] }
+);
+
+export interface Policy {
+  /** Empty means the requester, or with `allowSelf: false` anyone else. */
+  approvers: string[];
+  quorum: number;
+  allowSelf: boolean;
+  expiresMs: number;
+  /** Where the card goes instead of the conversation: at most one channel for each platform. */
+  channels: Address[];
+}
+
+export const DEFAULT_POLICY: Policy = {
+  approvers: [],
+  quorum: 1,
+  allowSelf: true,
+  expiresMs: 24 * 3_600_000,
+  channels: [],
+};

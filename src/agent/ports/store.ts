@@ -1,0 +1,136 @@
+/** Raise this, with a tested migration, whenever the shape of anything stored changes. */
+export const FORMAT_VERSION = 1;
+
+/** The oldest entries of a journal are dropped beyond this many. */
+export const MAX_JOURNAL_ENTRIES = 1000;
+export const MAX_BOOKMARKS = 1000;
+/** How long an event's key is remembered. Slack may redeliver for a day. */
+export const DEDUPLICATION_MS = 48 * 3_600_000;
+
+const SHARDS = 64;
+export const ALL_SHARDS: readonly number[] = Array.from({ length: SHARDS }, (_, shard) => shard);
+
+/** Channel, conversation and journal ids all begin with the channel's hash, in hex. */
+export function shardOf(id: string): number {
+  return Number.parseInt(id.slice(0, 2), 16) % SHARDS;
+}
+
+export interface Append {
+  conversationId: string;
+  /** Repeats of a key are dropped, within one channel. */
+  key: string;
+  event: unknown;
+  /** The conversation falls due at this time, unless it is due sooner. */
+  dueAt: number;
+  /** The most events that may wait in this inbox. */
+  maxDepth: number;
+  /** Drop the event unless the conversation has state or waiting events. */
+  onlyIfKnown: boolean;
+}
+
+/** Only `stored` uses up the key. */
+export type AppendResult = "stored" | "duplicate" | "unknown" | "full";
+
+export interface Snapshot {
+  /** Undefined, like `state`, for a conversation that has had no commit or has expired. */
+  revision: string | undefined;
+  state: unknown;
+  /** Oldest first. */
+  inbox: unknown[];
+}
+
+/** A journal is an ordered list of entries: a conversation's history, a channel's facts. */
+export interface JournalEntry {
+  id: string;
+  /** From then on it is not returned, and it is deleted by the journal's next write or expiry. */
+  expiresAt: number;
+}
+
+export type JournalChange =
+  /** Does nothing if an entry with that id is there. */
+  | { type: "append"; journal: string; entry: JournalEntry }
+  | { type: "remove"; journal: string; ids: string[] }
+  | { type: "clear"; journal: string };
+
+export interface Commit {
+  conversationId: string;
+  /** The revision that was read. */
+  expected: string | undefined;
+  /** Unique to this commit, so that repeating it is harmless and still says `committed`. */
+  revision: string;
+  state: unknown;
+  /** How many events to take off the front of the inbox. */
+  consumed: number;
+  /** Refuse with `behind` if any other event waits, since that event may be a stop. */
+  onlyIfCaughtUp: boolean;
+  /** When to wake next, if at all. While other events wait, it can only move sooner. */
+  dueAt: number | undefined;
+  /** The conversation is deleted this long after the commit, but not while events wait. */
+  keepMs: number;
+  /** All in the conversation's channel, applied in order. */
+  journals: JournalChange[];
+  audit: { records: unknown[]; keepMs: number };
+  /** Changes to the list of waiting cards. An entry is also dropped once it has expired. */
+  cards: { put: JournalEntry[]; remove: string[] };
+}
+
+export type CommitResult = "committed" | "stale" | "behind";
+
+/**
+ * Durable storage. Values are any JSON and come back unchanged; the store does not look inside them.
+ * Each method is atomic, and rejects within about 2 s if the storage cannot be reached.
+ */
+export interface Store {
+  append(append: Append): Promise<AppendResult>;
+  load(conversationId: string): Promise<Snapshot>;
+  commit(commit: Commit): Promise<CommitResult>;
+  /** The conversations due by `now`, each put off until `retryAt` in case this wake is lost too. */
+  claimDue(now: number, retryAt: number): Promise<string[]>;
+
+  /** Oldest first. */
+  readJournal(journal: string): Promise<JournalEntry[]>;
+  /** Puts `entry` where the first of `ids` stood and removes them all, only if all are still there. */
+  replaceEntries(journal: string, ids: string[], entry: JournalEntry): Promise<boolean>;
+  /** Every waiting card, in no order, read in pages. */
+  waitingCards(): AsyncIterable<JournalEntry>;
+  /** Newest first, read in pages. With `channelId`, records of other channels may be left out. */
+  readAudit(options: { since?: number; channelId?: string }): AsyncIterable<unknown>;
+
+  /**
+   * Adds to a counter that restarts `windowMs` after its first use. Zero only reads. A negative
+   * amount gives back, and leaves no credit in a counter that has restarted meanwhile.
+   */
+  count(key: string, amount: number, windowMs: number): Promise<{ total: number; resetInMs: number }>;
+  setBookmark(platform: string, key: string, value: string): Promise<void>;
+  bookmarks(platform: string): Promise<Map<string, string>>;
+}
+
+export interface Worker {
+  /**
+   * Steps a conversation until it has nothing to do. `lost` aborts if another worker may have
+   * taken over. A rejection is not retried: the sweep wakes the conversation again.
+   */
+  step(conversationId: string, lost: AbortSignal): Promise<void>;
+  /** Tells a step that may be running in this process to look at its inbox. */
+  nudge(conversationId: string): void;
+}
+
+/** Runs one step at a time for each conversation, across all replicas. */
+export interface Scheduler {
+  start(worker: Worker): Promise<void>;
+  /**
+   * Nudges the running step, wherever it is, and has a step begin after this call. It is only a
+   * hint, so it never rejects.
+   */
+  wake(conversationId: string): Promise<void>;
+  /** Begins no more steps in this process, and resolves when the running ones have returned. */
+  stop(): Promise<void>;
+}
+
+export interface Backend {
+  /** For `status`: "Redis" or "SQLite". */
+  readonly name: string;
+  store: Store;
+  scheduler: Scheduler;
+  close(): Promise<void>;
+}

@@ -1,0 +1,43 @@
+import type { z } from "zod";
+import type { Person, Place } from "../agent/ports/events.js";
+
+export interface ToolContext {
+  /** Aborts at the time-out, and for a read also when someone says "stop". */
+  signal: AbortSignal;
+  /** The same on every attempt at this call, so it can serve as an idempotency key. */
+  callId: string;
+  requester: Person;
+  place: Place;
+}
+
+export interface Tool<Schema extends z.ZodType = z.ZodType> {
+  /** Up to 64 letters, digits, `_` and `-`. */
+  name: string;
+  /** Tells the model when to use it. */
+  description: string;
+  /** A `z.object`. What it parses must be plain JSON, since that is stored and shown for approval. */
+  schema: Schema;
+  /** A read runs at once. A write waits for approval and runs at most once. */
+  effect: "read" | "write";
+  /** One minute by default. */
+  timeoutMs?: number;
+  /** Running it twice with one `callId` does no more than once, so Errand may retry it unasked. */
+  idempotent?: boolean;
+  /** Names of arguments to mask in the audit log. */
+  secrets?: string[];
+  /** Return a string, or anything that can be written as JSON. */
+  execute(args: z.output<Schema>, context: ToolContext): unknown;
+}
+
+/** Declares a tool, inferring the type of its arguments from the schema. */
+export function defineTool<Schema extends z.ZodType>(tool: Tool<Schema>): Tool<Schema> {
+  return tool;
+}
+
+/**
+ * Throw this to say that the call failed and nothing was done; the model reads the message. After
+ * any other error from a write, its outcome is unknown and a person is asked.
+ */
+export class ToolError extends Error {
+  override readonly name = "ToolError";
+}

@@ -1,0 +1,74 @@
+/** A thread or DM, as a test refers to it. In a Slack DM it covers all of the DM's threads. */
+export interface Spot {
+  channel: string;
+  thread?: string;
+}
+
+/** One of the bot's messages, as it looks now. */
+export interface Seen {
+  id: string;
+  spot: Spot;
+  /** Everything readable in it apart from buttons, with the platform's escapes undone. */
+  text: string;
+  /** Labels of its live buttons and select options. */
+  buttons: string[];
+  /** Ids of the people, groups and roles that it notified, and "everyone" for any broadcast. */
+  pings: string[];
+  /** A native stream that has not been stopped. */
+  streaming: boolean;
+}
+
+export type Fault =
+  /** The platform does the work, then drops the connection without replying. */
+  | { type: "lost_reply" }
+  | { type: "rate_limit"; retryAfterSeconds: number }
+  /** A 500, with nothing done. */
+  | { type: "server_error" };
+
+/**
+ * A chat platform's loopback stand-in, driven as people would use it, so that one suite serves both
+ * platforms. Actions resolve once the event is on its way. Like the real service, Slack's stand-in
+ * redelivers what is not acknowledged, and Discord's does not. Several bots may connect at once.
+ */
+export interface Workplace {
+  readonly platform: "slack" | "discord";
+  /** The variables that point Errand at this stand-in. */
+  readonly env: Record<string, string>;
+  /** The Slack team or Discord server. */
+  readonly workspace: string;
+
+  addPerson(name: string, options?: { timeZone?: string; guest?: boolean }): string;
+  /** A Slack user group or a Discord role. Calling it again with the same name sets the members. */
+  setGroup(name: string, members: string[]): string;
+  addChannel(name: string): string;
+  deleteChannel(channel: string): void;
+
+  /** Mentions the bot at the top of a channel. Resolves with the thread where the answer belongs. */
+  mention(person: string, channel: string, text: string): Promise<Spot>;
+  dm(person: string, text: string): Promise<Spot>;
+  /** Starts a thread with a post that does not mention the bot. With no person, another app posts. */
+  startThread(person: string | undefined, channel: string, text: string): Promise<Spot>;
+  /** `<@id>` in any text mentions that person. `mention` adds a mention of the bot. */
+  say(person: string, spot: Spot, text: string, options?: { mention?: boolean }): Promise<void>;
+  /**
+   * Presses a button or picks an option as `message` showed it, even if it has been edited since.
+   * With `typed`, waits for the form to open and submits it. Resolves with whether the bot
+   * acknowledged in time.
+   */
+  click(person: string, message: Seen, label: string, typed?: string): Promise<boolean>;
+  /** Delivers the latest event once more. */
+  repeatLastEvent(): Promise<void>;
+
+  /** The bot's messages there, oldest first. With no `thread`, a channel's top level. */
+  messages(spot: Spot): Seen[];
+  /** What the bot has shown to this person alone. */
+  whispers(person: string): string[];
+  /** How many bots are connected and ready for events. */
+  connections(): number;
+  /** Requests that the real service would have refused as malformed or over a limit. */
+  readonly violations: string[];
+
+  /** Asked before each request that creates ("post") or changes ("edit") a message. */
+  faults: ((action: "post" | "edit") => Fault | undefined) | undefined;
+  close(): Promise<void>;
+}
