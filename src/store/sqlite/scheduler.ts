@@ -1,0 +1,68 @@
+import PQueue from "p-queue";
+import { messageOf } from "../../agent/ports/errors.js";
+import type { Log } from "../../agent/ports/log.js";
+import type { Scheduler, Worker } from "../../agent/ports/store.js";
+import { MAX_CONCURRENT_STEPS } from "../limits.js";
+
+/** Schedules steps within this process, which the file's lock makes the only one. */
+export class EmbeddedScheduler implements Scheduler {
+  readonly #log: Log;
+  readonly #queue = new PQueue({ concurrency: MAX_CONCURRENT_STEPS, autoStart: false });
+  /** Conversations that are owed a step which has not begun. */
+  readonly #woken = new Set<string>();
+  readonly #running = new Map<string, AbortController>();
+  #worker: Worker | undefined;
+
+  constructor(log: Log) {
+    this.#log = log;
+  }
+
+  async start(worker: Worker): Promise<void> {
+    this.#worker = worker;
+    this.#queue.start();
+  }
+
+  async wake(conversationId: string): Promise<void> {
+    const running = this.#running.has(conversationId);
+    const owed = this.#woken.has(conversationId);
+    this.#woken.add(conversationId);
+    if (running) this.#nudge(conversationId);
+    else if (!owed) this.#enqueue(conversationId);
+  }
+
+  async stop(): Promise<void> {
+    this.#queue.pause();
+    await this.#queue.onPendingZero();
+  }
+
+  /** For when the lock is given up: from then on another process may take over. */
+  abandon(): void {
+    this.#queue.pause();
+    for (const lost of this.#running.values()) lost.abort();
+  }
+
+  #enqueue(conversationId: string): void {
+    void this.#queue.add(() => this.#step(conversationId));
+  }
+
+  async #step(conversationId: string): Promise<void> {
+    const lost = new AbortController();
+    this.#woken.delete(conversationId);
+    this.#running.set(conversationId, lost);
+    try {
+      await this.#worker?.step(conversationId, lost.signal);
+    } catch (error) {
+      this.#log.error({ conversation: conversationId, error: messageOf(error) }, "A step failed");
+    }
+    this.#running.delete(conversationId);
+    if (this.#woken.has(conversationId)) this.#enqueue(conversationId);
+  }
+
+  #nudge(conversationId: string): void {
+    try {
+      this.#worker?.nudge(conversationId);
+    } catch (error) {
+      this.#log.error({ conversation: conversationId, error: messageOf(error) }, "A nudge failed");
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { type JournalEntry, MAX_BOOKMARKS, type Store, shardOf } from "../../agent/ports/store.js";
+import { decode, encode, wholeMs } from "../encoding.js";
+import { PAGE_SIZE } from "../limits.js";
+import { append, claimDue, commit, load } from "./conversations.js";
+import { createCounters } from "./counters.js";
+import type { Database, Sql } from "./database.js";
+import { readJournal, replaceEntries } from "./journals.js";
+
+export function createStore(database: Database): Store {
+  return {
+    append: (request) => database.write((sql) => append(sql, request)),
+    load: (conversationId) => database.read((sql) => load(sql, conversationId)),
+    commit: (request) => database.write((sql) => commit(sql, request)),
+    claimDue: (now, retryAt) => database.write((sql) => claimDue(sql, now, retryAt)),
+    readJournal: (journal) => database.read((sql) => readJournal(sql, journal)),
+    replaceEntries: (journal, ids, entry) =>
+      database.write((sql) => replaceEntries(sql, journal, ids, entry)),
+    waitingCards: () => waitingCards(database),
+    readAudit: ({ since = 0, channelId }) => readAudit(database, since, channelId),
+    count: createCounters(database),
+    setBookmark: (platform, key, value) => database.write((sql) => setBookmark(sql, platform, key, value)),
+    bookmarks: (platform) => database.read((sql) => bookmarks(sql, platform)),
+  };
+}
+
+function waitingCards(database: Database): AsyncIterable<JournalEntry> {
+  return paged(database, "", (sql, after) =>
+    sql.all(
+      "SELECT id AS cursor, entry AS value FROM cards WHERE id > ? AND +expires_at > ? ORDER BY id LIMIT ?",
+      after,
+      Date.now(),
+      PAGE_SIZE,
+    ),
+  );
+}
+
+function readAudit(database: Database, since: number, channelId?: string): AsyncIterable<unknown> {
+  return paged(database, Number.MAX_SAFE_INTEGER, (sql, before) =>
+    sql.all(
+      `SELECT position AS cursor, record AS value FROM audit
+       WHERE position < ? AND shard = coalesce(?, shard) AND written_at >= ? AND +expires_at > ?
+       ORDER BY position DESC LIMIT ?`,
+      before,
+      channelId === undefined ? null : shardOf(channelId),
+      wholeMs(since),
+      Date.now(),
+      PAGE_SIZE,
+    ),
+  );
+}
+
+/** No transaction stays open between pages, so a slow reader holds nothing up. */
+async function* paged<Cursor, Value>(
+  database: Database,
+  start: Cursor,
+  readPage: (sql: Sql, cursor: Cursor) => { cursor: Cursor; value: string }[],
+): AsyncIterable<Value> {
+  let cursor = start;
+  for (;;) {
+    const rows = await database.read((sql) => readPage(sql, cursor));
+    for (const row of rows) {
+      cursor = row.cursor;
+      yield decode<Value>(row.value);
+    }
+    if (rows.length < PAGE_SIZE) return;
+  }
+}
+
+function setBookmark(sql: Sql, platform: string, key: string, value: string): void {
+  const statement = "REPLACE INTO bookmarks (platform, key, value) VALUES (?, ?, ?)";
+  sql.run(statement, platform, encode(key), encode(value));
+  sql.run(
+    `DELETE FROM bookmarks WHERE position IN
+       (SELECT position FROM bookmarks WHERE platform = ? ORDER BY position DESC LIMIT -1 OFFSET ?)`,
+    platform,
+    MAX_BOOKMARKS,
+  );
+}
+
+function bookmarks(sql: Sql, platform: string): Map<string, string> {
+  const statement = "SELECT key, value FROM bookmarks WHERE platform = ?";
+  const rows = sql.all<{ key: string; value: string }>(statement, platform);
+  return new Map(rows.map(({ key, value }) => [decode<string>(key), decode<string>(value)]));
+}
