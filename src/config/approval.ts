@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { type ApprovalRule, DEFAULT_POLICY, type Policy } from "../agent/ports/settings.js";
+import { conditions } from "./conditions.js";
+import { duration } from "./durations.js";
+import { byForm, flag, isMap, list, refuse, scalar, section, wholeNumber } from "./fields.js";
+import { channelAddress, isSingleUser, person } from "./ids.js";
+import { canMatch, covers } from "./rule-coverage.js";
+
+const policyKeys = {
+  approvers: list(person).default([]),
+  quorum: wholeNumber().default(DEFAULT_POLICY.quorum),
+  allowSelf: flag.default(DEFAULT_POLICY.allowSelf),
+  expires: duration.default(DEFAULT_POLICY.expiresMs),
+  channel: list(channelAddress)
+    .refine(
+      (channels) => new Set(channels.map(({ platform }) => platform)).size === channels.length,
+      "has two channels on one platform. Keep one for Slack and one for Discord at most.",
+    )
+    .default([]),
+};
+
+function toPolicy(given: z.output<z.ZodObject<typeof policyKeys>>, context: z.RefinementCtx): Policy {
+  const { approvers, quorum, allowSelf, expires, channel } = given;
+  if (approvers.length === 0 && allowSelf && quorum > 1) {
+    const fix = "List approvers, or set allowSelf: false so that anyone else may approve.";
+    refuse(context, `is ${quorum}, but only the requester may approve. ${fix}`, ["quorum"]);
+  }
+  if (approvers.length > 0 && approvers.length < quorum && approvers.every(isSingleUser)) {
+    const fix = "Add approvers or lower the quorum.";
+    refuse(context, `is ${quorum}, but only ${approvers.length} can approve. ${fix}`, ["quorum"]);
+  }
+  return { approvers, quorum, allowSelf, expiresMs: expires, channels: channel };
+}
+
+const word = scalar<ApprovalRule["policy"]>("always, never, or a policy such as {quorum: 1}", (typed) => {
+  if (typed.toLowerCase() === "always") return DEFAULT_POLICY;
+  return typed.toLowerCase() === "never" ? "never" : undefined;
+});
+
+const policy = section(policyKeys).transform(toPolicy);
+
+const inlineRule = section({ when: conditions, ...policyKeys }).transform((given, context) => ({
+  when: given.when,
+  policy: toPolicy(given, context),
+}));
+
+const nestedRule = section(
+  { when: conditions, approval: byForm((value) => (isMap(value) ? policy : word)) },
+  "A policy's keys go either inside approval, or beside when with no approval.",
+).transform(({ when, approval }) => ({ when, policy: approval }));
+
+const rule = byForm<ApprovalRule>((value) => {
+  if (!isMap(value)) return word.transform((always) => ({ when: [], policy: always }));
+  return "approval" in value ? nestedRule : inlineRule;
+});
+
+function refuseUnreachable(rules: ApprovalRule[], context: z.RefinementCtx): ApprovalRule[] {
+  for (const [index, { when }] of rules.entries()) {
+    const earlier = rules.slice(0, index).findIndex((other) => covers(other.when, when));
+    if (!canMatch(when)) {
+      refuse(context, "can never apply: no arguments meet all of its conditions. Correct its when.", [index]);
+    } else if (earlier !== -1) {
+      const fix = "The first rule that matches decides, so put the narrower rule first.";
+      refuse(context, `can never apply: rule ${earlier + 1} takes every call that it matches. ${fix}`, [
+        index,
+      ]);
+    }
+  }
+  return rules;
+}
+
+/** Every form of a tool's `approval`, as a list of rules. */
+export const approval: z.ZodType<ApprovalRule[]> = byForm((value) =>
+  Array.isArray(value) ? z.array(rule) : rule.transform((only) => [only]),
+).transform(refuseUnreachable);

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import type { Json } from "../agent/ports/json.js";
+import type { Condition } from "../agent/ports/settings.js";
+import { byForm, isMap, list, mustBe, named, readSwitch, refuse, scalar, section } from "./fields.js";
+
+const argumentPath = scalar("an argument's name, or a path such as customer.tier", (typed) =>
+  typed.split(".").includes("") ? undefined : typed,
+);
+
+const bound = scalar("a number such as 100 or 99.5", (typed) =>
+  /^[-+]?\d+(\.\d+)?$/.test(typed) ? Number(typed) : undefined,
+);
+
+/** People write `yes` for true and `NO` for Norway, so such a word matches both itself and its switch. */
+const spellings = z.unknown().transform((value, context): Json[] => {
+  if (typeof value === "number" || typeof value === "boolean") return [value];
+  if (typeof value !== "string") return refuse(context, mustBe("a word, a number, true or false", value));
+  const asSwitch = readSwitch(value);
+  return asSwitch === undefined ? [value] : [value, asSwitch];
+});
+
+const values = list(spellings).transform((each) => each.flat());
+
+const operators = section(
+  {
+    gt: bound.optional(),
+    gte: bound.optional(),
+    lt: bound.optional(),
+    lte: bound.optional(),
+    eq: spellings.optional(),
+    ne: spellings.optional(),
+    in: values.optional(),
+    notIn: values.optional(),
+  },
+  "For a nested argument, join the names with a dot: customer.tier.",
+).refine(
+  (given) => Object.keys(given).length > 0,
+  "tests nothing. Give it a value, or a test such as gt: 100.",
+);
+
+type Operators = z.output<typeof operators>;
+
+const tests = byForm<Operators>((value) =>
+  isMap(value) ? operators : values.transform((allowed) => ({ in: allowed })),
+);
+
+function toConditions(path: string[], given: Operators): Condition[] {
+  const conditions: Condition[] = [];
+  for (const test of ["gt", "gte", "lt", "lte"] as const) {
+    const value = given[test];
+    if (value !== undefined) conditions.push({ path, test, value });
+  }
+  for (const value of [given.eq, given.in]) if (value) conditions.push({ path, test: "in", value });
+  for (const value of [given.ne, given.notIn]) if (value) conditions.push({ path, test: "notIn", value });
+  return conditions;
+}
+
+/** The `when` of an approval rule. */
+export const conditions: z.ZodType<Condition[]> = named(argumentPath, tests).transform((byPath) =>
+  [...byPath].flatMap(([path, given]) => toConditions(path.split("."), given)),
+);

@@ -1,0 +1,93 @@
+import type { z } from "zod";
+import type { Settings, ToolSettings } from "../agent/ports/settings.js";
+import { approval } from "./approval.js";
+import { DAY_MS, duration, MINUTE_MS, rate, timeout } from "./durations.js";
+import { flag, list, named, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
+import { channel, person, server } from "./ids.js";
+
+function readTimeZone(timeZone: string | undefined): string | undefined {
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
+  } catch {
+    return undefined;
+  }
+}
+
+/** With an empty or wrong `TZ`, the system names a zone that it cannot itself use. */
+function systemTimeZone(): string {
+  return readTimeZone(readTimeZone(undefined)) ?? "UTC";
+}
+
+const toolPattern = scalar("one tool's name, in letters, digits, _ and -, with * as a wildcard", (typed) =>
+  /^[\w*-]+$/.test(typed) ? typed : undefined,
+);
+
+const argumentName = scalar("one argument's name", (typed) => (/^[^,]+$/.test(typed) ? typed : undefined));
+
+const channelSettings = section({
+  instructions: text.optional(),
+  tools: list(toolPattern).optional(),
+  replies: oneOf("thread", "inline").optional(),
+  facts: oneOf("everyone", "admins", "off").optional(),
+});
+
+const toolSettings = section({
+  enabled: flag.optional(),
+  effect: oneOf("read", "write").optional(),
+  timeout: timeout.optional(),
+  idempotent: flag.optional(),
+  secrets: list(argumentName).optional(),
+  rateLimit: rate.optional(),
+  rateLimitPerUser: rate.optional(),
+  rateLimitPerChannel: rate.optional(),
+  approval: approval.optional(),
+}).transform(
+  // Absent keys stay absent, so that the entries that match one tool can be merged.
+  ({ timeout: timeoutMs, ...rest }): ToolSettings =>
+    timeoutMs === undefined ? rest : { ...rest, timeoutMs },
+);
+
+export const settingsSchema: z.ZodType<Settings> = section({
+  instructions: text.default(""),
+  timeZone: scalar("a time zone such as Europe/Berlin", readTimeZone).default(systemTimeZone),
+  admins: list(person).default([]),
+  access: section({
+    allow: section({
+      people: list(person).optional(),
+      channels: list(channel).optional(),
+      servers: list(server).optional(),
+    }),
+    block: section({
+      people: list(person).default([]),
+      channels: list(channel).default([]),
+      servers: list(server).default([]),
+    }),
+    guestTools: flag.default(false),
+  }),
+  model: section({
+    contextTokens: wholeNumber(2048).default(128_000),
+    concurrency: wholeNumber().default(64),
+    idleTimeout: timeout.default(2 * MINUTE_MS),
+  }).transform(({ idleTimeout, ...rest }) => ({ ...rest, idleTimeoutMs: idleTimeout })),
+  limits: section({
+    stepsPerTurn: wholeNumber().default(20),
+    callsPerTurn: wholeNumber().default(50),
+    turnTime: timeout.default(10 * MINUTE_MS),
+    toolConcurrency: wholeNumber().default(32),
+  }).transform(({ turnTime, ...rest }) => ({ ...rest, turnTimeMs: turnTime })),
+  budgets: section({
+    messagesPerMinute: wholeNumber().default(30),
+    tokensPerDay: section({
+      user: wholeNumber().default(2_000_000),
+      channel: wholeNumber().default(10_000_000),
+      total: wholeNumber().default(50_000_000),
+    }),
+  }),
+  retention: section({
+    history: duration.default(30 * DAY_MS),
+    facts: duration.default(365 * DAY_MS),
+    audit: duration.default(400 * DAY_MS),
+  }).transform(({ history, facts, audit }) => ({ historyMs: history, factsMs: facts, auditMs: audit })),
+  channels: named(channel, channelSettings),
+  tools: named(toolPattern, toolSettings),
+});

@@ -1,0 +1,33 @@
+import { readFileSync } from "node:fs";
+import { messageOf, SetupError } from "../agent/ports/errors.js";
+
+/** Reads UTF-8, or the UTF-16 that PowerShell and Notepad write. Undefined if there is no such file. */
+export function readTextFile(path: string): string | undefined {
+  const bytes = readBytes(path);
+  if (bytes === undefined) return undefined;
+  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  const garbled = text.split("\n").findIndex((line) => line.includes("\uFFFD") || line.includes("\0"));
+  if (garbled !== -1) {
+    throw new SetupError(`${path}:${garbled + 1}: this line is not UTF-8 text. Save the file as UTF-8.`);
+  }
+  return text;
+}
+
+function readBytes(path: string): Buffer | undefined {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT") return undefined;
+    if (code === "EISDIR")
+      throw new SetupError(`${path} is a folder. Remove it, or put a file in its place.`);
+    throw new SetupError(`${path} cannot be read (${messageOf(error)}). Check its owner and permissions.`);
+  }
+}
+
+/** By the byte-order mark, or by the zero byte that UTF-16 gives an ASCII first character. */
+function encodingOf([first, second]: Buffer): string {
+  if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
+  if ((first === 0xfe && second === 0xff) || first === 0) return "utf-16be";
+  return "utf-8";
+}

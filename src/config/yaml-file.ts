@@ -1,0 +1,103 @@
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  parseDocument,
+  type Scalar,
+  visit,
+} from "yaml";
+import { messageOf } from "../agent/ports/errors.js";
+import { explainSyntaxError, findMisreadings, type Mistake } from "./yaml-mistakes.js";
+
+export interface Problem {
+  line: number;
+  message: string;
+}
+
+export interface YamlFile {
+  /** Undefined if the text is not YAML. */
+  content?: { value: unknown };
+  problems: Problem[];
+  /** The line of the key or list item at `path`, or of the nearest one above it. */
+  lineOf(path: PropertyKey[]): number;
+}
+
+export function readYaml(original: string): YamlFile {
+  const text = tidy(original);
+  const document = parseDocument(text, { stringKeys: true, merge: true, prettyErrors: false });
+  const lineAt = (offset: number): number => text.slice(0, offset).split("\n").length;
+  const lineOf = (path: PropertyKey[]): number => lineAt(offsetOf(document, path));
+  const locate = ({ offset, message }: Mistake): Problem => ({ line: lineAt(offset), message });
+
+  const errors = syntaxErrors(document)
+    .map(locate)
+    .filter(({ line }, index, all) => all.findIndex((other) => other.line === line) === index)
+    .map(({ line, message }) => ({ line, message: explainSyntaxError(message, text.split("\n")[line - 1]) }));
+  if (errors.length > 0) return { problems: errors, lineOf };
+
+  const problems = findMisreadings(document, text).map(locate);
+  keepAsTyped(document);
+  try {
+    return { content: { value: document.toJS() }, problems, lineOf };
+  } catch (error) {
+    return { problems: [{ line: 1, message: `${messageOf(error)}. Use fewer aliases.` }], lineOf };
+  }
+}
+
+/** Text copied from a web page or a chat is laid out with no-break spaces, which YAML takes for letters. */
+function tidy(text: string): string {
+  return text
+    .replace(/^\uFEFF/, "")
+    .replace(/\r\n?/g, "\n")
+    .replace(/(?<=^|[:,-])[ \u00A0]+/gm, (spaces) => " ".repeat(spaces.length));
+}
+
+function syntaxErrors(document: Document): Mistake[] {
+  const errors = [...document.errors, ...document.warnings].map(({ pos, code, message }) => ({
+    offset: pos[0],
+    message: code === "MULTIPLE_DOCS" ? "A second document starts here" : message,
+  }));
+  visit(document, {
+    Alias(_, alias) {
+      if (alias.resolve(document)) return;
+      errors.push({ offset: alias.range?.[0] ?? 0, message: `There is no anchor &${alias.source}` });
+    },
+  });
+  return errors;
+}
+
+/** Undoes YAML's guesses at types, which round long ids. Only the values under `when` need a type. */
+function keepAsTyped(document: Document): void {
+  visit(document, {
+    Scalar(role, scalar, ancestors) {
+      if (role === "key" || scalar.value === null || scalar.type !== "PLAIN") return;
+      const isCondition = ancestors.some((node) => isPair(node) && String(node.key) === "when");
+      scalar.value = isCondition ? conditionValue(scalar) : scalar.source;
+    },
+  });
+}
+
+/** Digits with a leading zero, or too many for a number, are an id. */
+function conditionValue({ value, source = "" }: Scalar): unknown {
+  const number = /^-?\d+(_\d+)+(\.\d+)?$/.test(source) ? Number(source.replaceAll("_", "")) : value;
+  if (typeof number !== "number") return value;
+  return /^0\d/.test(source) || !Number.isSafeInteger(Math.trunc(number)) ? source : number;
+}
+
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range?.[0] ?? 0;
+  for (const step of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+    const found = pair?.key ?? (isSeq(node) ? node.items[Number(step)] : undefined);
+    if (!isNode(found)) break;
+    offset = found.range?.[0] ?? offset;
+    node = pair ? pair.value : found;
+  }
+  return offset;
+}

@@ -1,0 +1,73 @@
+import { type Document, isMap, isPair, isScalar, type Scalar, visit } from "yaml";
+import { HOW_TO_FIND_A_PERSON } from "./ids.js";
+
+export interface Mistake {
+  offset: number;
+  message: string;
+}
+
+const CURLY_QUOTES = 'Replace the curly quotes with straight ones (").';
+const HASH = 'An unquoted # starts a comment: leave the # out, or put the value in "quotes".';
+
+/** What a line that does not parse most likely needs, first match first. */
+const FIXES: [line: RegExp, fix: string][] = [
+  [/^ *\t/, "Indent with spaces instead of tabs."],
+  [/(^|[\s[{,])[“”‘’„]/, CURLY_QUOTES],
+  [/^(---|\.\.\.)/, "Remove this line."],
+  [/[[{,]\s*#\S/, HASH],
+  [/([[,:-]\s*)@/, `Write people as ids, and put other text in "quotes". ${HOW_TO_FIND_A_PERSON}.`],
+  [/(^|[\s[{,])\*/, 'Put a name or text that starts with * in "quotes".'],
+  [/\{.*\d,\d{3}/, "Write numbers without commas."],
+  [/^[^{]*: .*:( |$)/, 'Put text that holds a colon in "quotes", and each key on its own line.'],
+];
+
+export function explainSyntaxError(parserMessage: string, line = ""): string {
+  const usualFix = parserMessage.includes("must be unique")
+    ? "Merge this entry with the earlier one."
+    : "Check the indentation, quotes and brackets here and on the line above.";
+  const fix = FIXES.find(([pattern]) => pattern.test(line))?.[1] ?? usualFix;
+  return `${parserMessage}. ${fix}`;
+}
+
+/** Finds valid YAML that says something else than its author meant, and would pass unnoticed. */
+export function findMisreadings(document: Document, text: string): Mistake[] {
+  const mistakes: Mistake[] = [];
+  const scalars: Scalar[] = [];
+  visit(document, {
+    Scalar(role, scalar, ancestors) {
+      scalars.push(scalar);
+      if (scalar.type !== "PLAIN") return;
+      const key = String(ancestors.findLast(isPair)?.key);
+      const fix = misreading(scalar, role === "key" ? "" : key, text);
+      if (fix) mistakes.push({ offset: scalar.range?.[0] ?? 0, message: `${key} is misread. ${fix}` });
+    },
+  });
+  const isInScalar = ({ offset }: Mistake): boolean =>
+    scalars.some(({ range }) => range && range[0] <= offset && offset < range[1]);
+  return [...mistakes, ...hashedChannels(document, text).filter((mistake) => !isInScalar(mistake))];
+}
+
+function misreading({ value, source = "", range }: Scalar, key: string, text: string): string | undefined {
+  const endsAtHash = /^ *#[^\s#]/.test(text.slice(range?.[1]));
+  if (key === "instructions") {
+    return endsAtHash
+      ? 'An unquoted # starts a comment and cuts the text short: put it in "quotes".'
+      : undefined;
+  }
+  if (/^[“”‘’„]/.test(source)) return CURLY_QUOTES;
+  return endsAtHash && value === null && /^channels?$/.test(key) ? HASH : undefined;
+}
+
+/** `#support: …` under `channels` is a comment, so the channel would lose its settings. */
+function hashedChannels({ contents }: Document, text: string): Mistake[] {
+  if (!isMap(contents)) return [];
+  const keys = contents.items.map(({ key }) => key).filter(isScalar);
+  const index = keys.findIndex(({ value }) => value === "channels");
+  const start = keys[index]?.range?.[0];
+  if (start === undefined) return [];
+  const lines = text.slice(start, keys[index + 1]?.range?.[0]);
+  return [...lines.matchAll(/^ +#(?!(?:instructions|tools|replies|facts):)([^\s#:]+):/gm)].map((match) => ({
+    offset: start + match.index,
+    message: `channels.#${match[1]} is read as a comment. Leave the # out; or, if it is a comment, put a space after the #.`,
+  }));
+}
