@@ -1,0 +1,43 @@
+# Paste this into "Create New App" > "From a manifest" at https://api.slack.com/apps.
+# docs/slack.md explains each scope, and what to change for HTTP in place of Socket Mode.
+display_information:
+  name: Errand
+  description: Looks things up, asks when something is missing, and changes nothing without approval.
+features:
+  agent_view:
+    agent_description: Looks things up, asks when something is missing, and changes nothing without approval.
+  app_home:
+    home_tab_enabled: false
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  bot_user:
+    display_name: Errand
+    always_online: true
+oauth_config:
+  scopes:
+    bot:
+      - app_mentions:read
+      - assistant:write
+      - channels:history
+      - channels:read
+      - chat:write
+      - groups:history
+      - groups:read
+      - im:history
+      - mpim:history
+      - usergroups:read
+      - users:read
+settings:
+  event_subscriptions:
+    bot_events:
+      - agent_session_stopped
+      - app_mention
+      - message.channels
+      - message.groups
+      - message.im
+      - message.mpim
+  interactivity:
+    is_enabled: true
+  socket_mode_enabled: true
+  org_deploy_enabled: false
+  token_rotation_enabled: false

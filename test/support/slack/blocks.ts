@@ -1,0 +1,136 @@
+import { demand } from "./refusal.js";
+
+/** Any Block Kit block, element or text object. */
+export interface Block {
+  type: string;
+  text?: string | Block;
+  verbatim?: boolean;
+  elements?: Block[];
+  element?: Block;
+  fields?: Block[];
+  options?: { text: Block; value: string }[];
+  label?: Block;
+  block_id?: string;
+  action_id?: string;
+  value?: string;
+  max_length?: number;
+  [other: string]: unknown;
+}
+
+export const MARKDOWN_LIMIT = 12_000;
+
+const textOf = (node: string | Block | undefined): string =>
+  typeof node === "object" ? textOf(node.text) : (node ?? "");
+
+function within(what: string, size: number, max: number) {
+  demand(size >= 1 && size <= max, "invalid_blocks", `${what}: ${size} is not within 1 to ${max}`);
+}
+
+function checkControl(element: Block) {
+  within("action_id", element.action_id?.length ?? 0, 255);
+  if (element.type === "button") {
+    within("button text", textOf(element).length, 75);
+    if (element.value !== undefined) within("button value", element.value.length, 2000);
+    return;
+  }
+  demand(element.type === "static_select", "invalid_blocks", `unknown element ${element.type}`);
+  within("options", element.options?.length ?? 0, 100);
+  for (const option of element.options ?? []) {
+    within("option text", textOf(option.text).length, 75);
+    within("option value", option.value.length, 75);
+  }
+}
+
+function checkBlock(block: Block) {
+  const elements = block.elements ?? [];
+  switch (block.type) {
+    case "markdown":
+      return within("markdown block", textOf(block).trim().length, MARKDOWN_LIMIT);
+    case "section":
+      if (!block.fields) return within("section text", textOf(block).length, 3000);
+      within("section fields", block.fields.length, 10);
+      for (const field of block.fields) within("section field", textOf(field).length, 2000);
+      return;
+    case "context":
+      within("context elements", elements.length, 10);
+      for (const element of elements) within("context text", textOf(element).length, 3000);
+      return;
+    case "actions": {
+      within("actions elements", elements.length, 25);
+      elements.forEach(checkControl);
+      const ids = new Set(elements.map((element) => element.action_id));
+      return demand(ids.size === elements.length, "invalid_blocks", "an action_id is repeated");
+    }
+    case "rich_text":
+      return within("rich text", read([block]).text.length, MARKDOWN_LIMIT);
+    case "input":
+      within("input label", textOf(block.label).length, 2000);
+      return within("max_length", block.element?.max_length ?? 1, 3000);
+    default:
+      demand(block.type === "divider", "invalid_blocks", `unknown block ${block.type}`);
+  }
+}
+
+export function checkBlocks(blocks: Block[], max: number) {
+  within("blocks", blocks.length, max);
+  blocks.forEach(checkBlock);
+  const markdown = blocks.filter((block) => block.type === "markdown").map(textOf);
+  const size = markdown.join("").length;
+  demand(size <= MARKDOWN_LIMIT, "msg_blocks_too_long", `${size} characters of Markdown in one message`);
+  // Slack turns each heading into a block of its own, and counts again. No document warns of it.
+  const headings = markdown.join("\n").match(/^#{1,6} /gm)?.length ?? 0;
+  demand(blocks.length + headings <= max, "invalid_blocks", "");
+}
+
+export const escapeText = (text: string) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+export const unescapeText = (text: string) =>
+  text.replaceAll("\u200b", "").replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+
+/** Assumes the worst where Slack is silent: tokens ping inside code too, and so does a bare "@here". */
+export function pingsIn(text: string, { bareWords }: { bareWords: boolean }): string[] {
+  const pings = [...text.matchAll(/<(?:@|!subteam\^)([A-Z0-9]+)(?:\|[^>]*)?>/g)].map(([, id]) => `${id}`);
+  const token = /<!(?:here|channel|everyone|group)(?:\|[^>]*)?>/i.test(text);
+  const word = bareWords && /(?<![\w/])@(?:here|channel|everyone)\b/.test(text);
+  return token || word ? [...pings, "everyone"] : pings;
+}
+
+export interface Reading {
+  text: string;
+  pings: string[];
+  /** By label, as a `block_actions` payload would report each. */
+  actions: [string, object][];
+}
+
+export function read(blocks: Block[]): Reading {
+  const pings: string[] = [];
+  const actions: Reading["actions"] = [];
+  const visit = (node: Block): string => {
+    const { type, action_id, value } = node;
+    if (type === "button") actions.push([textOf(node), { type, action_id, value }]);
+    for (const option of node.options ?? []) {
+      actions.push([textOf(option.text), { type, action_id, selected_option: option }]);
+    }
+    if (action_id) return "";
+    if (type === "markdown" || type === "mrkdwn") {
+      pings.push(...pingsIn(textOf(node), { bareWords: !node.verbatim }));
+      return unescapeText(textOf(node));
+    }
+    if (typeof node.text === "string") return node.text;
+    const children = [node.text ?? [], node.fields ?? [], node.elements ?? []].flat();
+    return children.map(visit).join(type.startsWith("rich_text") || type === "actions" ? "" : "\n");
+  };
+  return { text: blocks.map(visit).filter(Boolean).join("\n"), pings, actions };
+}
+
+/** Slack does not hand Markdown blocks back: it stores them as rich text. */
+export function asStored(block: Block): Block {
+  if (block.type !== "markdown") return block;
+  const elements = textOf(block)
+    .split(/<@(\w+)>/)
+    .map((piece, index) =>
+      index % 2 ? { type: "user", user_id: piece } : { type: "text", text: unescapeText(piece) },
+    );
+  return { type: "rich_text", elements: [{ type: "rich_text_section", elements }] };
+}

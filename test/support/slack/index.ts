@@ -1,0 +1,288 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { parse } from "yaml";
+import type { Seen, Spot, Workplace } from "../workplace.js";
+import { escapeText } from "./blocks.js";
+import { Dispatcher, SIGNING_SECRET } from "./dispatcher.js";
+import type { Context, View } from "./methods.js";
+import { APP, BOT_USER, type Channel, type Message, TEAM, Team } from "./team.js";
+import { APP_TOKEN, BOT_TOKEN, WebApi } from "./web-api.js";
+
+export interface SlackOptions {
+  mode?: "socket" | "http";
+  /** Answers 429 beyond Slack's rate tiers. */
+  enforceRates?: boolean;
+}
+
+const manifest = parse(readFileSync(new URL("../../../slack-manifest.yaml", import.meta.url), "utf8"));
+const SUBSCRIPTIONS = new Set<string>(manifest.settings.event_subscriptions.bot_events);
+const MESSAGE_EVENTS = { channel: "channels", group: "groups", im: "im", mpim: "mpim" };
+
+/** As Slack's composer sends it: escaped, with mentions kept and addresses turned into links. */
+function compose(typed: string) {
+  return escapeText(typed)
+    .replace(/&lt;([@#]\w+)&gt;/g, "<$1>")
+    .replace(/https?:\/\/\S*[\w/]|\b[\w.+-]{1,64}@[\w-]+\.[\w.]*\w|\b[\w-]{1,63}\.(?:com|org)\b/g, (link) => {
+      if (link.includes("://")) return `<${link}>`;
+      return `<${link.includes("@") ? "mailto:" : "http://"}${link}|${link}>`;
+    });
+}
+
+export class SlackStandIn implements Workplace {
+  readonly platform = "slack";
+  readonly workspace = TEAM;
+  readonly botUser = BOT_USER;
+  readonly env: Record<string, string> = { SLACK_BOT_TOKEN: BOT_TOKEN };
+  faults: Workplace["faults"];
+  /** The bot token's scopes: at first, those of the manifest. */
+  readonly scopes = new Set<string>(manifest.oauth_config.scopes.bot);
+  /** Call counts, refusals and rate limits. */
+  readonly api: WebApi;
+  /** Connections and acknowledgements. */
+  readonly events = new Dispatcher();
+  readonly #team = new Team();
+  readonly #triggers: Context["triggers"] = new Map();
+  readonly #server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
+    this.api.serve(request, response).catch(() => response.destroy());
+  });
+  #repeat: () => unknown = () => {};
+
+  constructor(private readonly options: SlackOptions) {
+    const context: Context = {
+      team: this.#team,
+      scopes: this.scopes,
+      triggers: this.#triggers,
+      socketUrl: () => `ws://${this.#host}/link`,
+      echo: (message, subtype) => this.#echo(message, subtype),
+    };
+    this.api = new WebApi(context, options.enforceRates ?? false, (action) => this.faults?.(action));
+    this.#server.on("upgrade", (request, stream, head) => this.events.upgrade(request, stream, head));
+  }
+
+  async listen() {
+    await once(this.#server.listen({ host: "127.0.0.1", port: 0, backlog: 4096 }), "listening");
+    this.env.SLACK_API_URL = `http://${this.#host}/api/`;
+    if (this.options.mode === "http") this.env.SLACK_SIGNING_SECRET = SIGNING_SECRET;
+    else this.env.SLACK_APP_TOKEN = APP_TOKEN;
+  }
+
+  async close() {
+    this.events.close();
+    const closed = new Promise((resolve) => this.#server.close(resolve));
+    this.#server.closeAllConnections();
+    await closed;
+  }
+
+  get violations() {
+    return this.api.violations;
+  }
+
+  /** `team` makes them a Slack Connect outsider. */
+  addPerson(name: string, options: { timeZone?: string; guest?: boolean; team?: string } = {}) {
+    const id = this.#team.newId("U");
+    const { timeZone: tz, guest: is_restricted, team: team_id = TEAM } = options;
+    this.#team.users.set(id, { id, name, tz, is_restricted, team_id });
+    return id;
+  }
+
+  setGroup(handle: string, users: string[]) {
+    const known = [...this.#team.groups.values()].find((group) => group.handle === handle);
+    const id = known?.id ?? this.#team.newId("S");
+    this.#team.groups.set(id, { id, handle, users });
+    return id;
+  }
+
+  addChannel(name: string, type: Channel["type"] = "channel") {
+    return this.#team.addChannel(name, type);
+  }
+
+  deleteChannel(channel: string) {
+    this.#team.channels.delete(channel);
+  }
+
+  async mention(person: string, channel: string, text: string): Promise<Spot> {
+    return this.startThread(person, channel, `<@${BOT_USER}> ${text}`);
+  }
+
+  async dm(person: string, text: string): Promise<Spot> {
+    const spot = { channel: this.#team.addChannel("", "im", `D${person.slice(1)}`) };
+    await this.say(person, spot, text);
+    return spot;
+  }
+
+  async startThread(person: string | undefined, channel: string, text: string): Promise<Spot> {
+    return { channel, thread: this.postRaw(person, { channel }, compose(text)) };
+  }
+
+  async say(person: string, spot: Spot, text: string, options: { mention?: boolean } = {}) {
+    this.postRaw(person, spot, compose(options.mention ? `<@${BOT_USER}> ${text}` : text));
+  }
+
+  /** Posts text in wire form, with any further fields. With no person, another app posts. Returns the ts. */
+  postRaw(person: string | undefined, { channel, thread }: Spot, text: string, extra?: object) {
+    const author = person
+      ? { user: person, extra }
+      : { bot_id: "B0MONITOR", extra: { bot_profile: { name: "Monitor" }, ...extra } };
+    const message = this.#team.add({ channel, thread_ts: thread, text, ...author });
+    const events = this.#messageEvents(message);
+    if (text.includes(`<@${BOT_USER}>`) && !channel.startsWith("D")) {
+      const mention = { ...this.#team.onWire(message), type: "app_mention", channel, event_ts: message.ts };
+      // Slack sends the two in either order.
+      events.splice(Number(message.ts.at(-1)) % 2, 0, mention);
+    }
+    this.sendEvents(...events);
+    return message.ts;
+  }
+
+  /** Sends these as they are, each inside an `event_callback`. */
+  sendEvents(...events: object[]) {
+    const payloads = events.map((event) => this.#callback(event));
+    this.#repeat = () => {
+      for (const payload of payloads) this.events.event(payload);
+    };
+    this.#repeat();
+  }
+
+  async click(person: string, seen: Seen, label: string, typed?: string) {
+    const { channel } = seen.spot;
+    const action = { ...this.#team.actionOf(seen, label), action_ts: this.#team.newTs() };
+    const stored = this.#team.channels.get(channel)?.messages.get(seen.id);
+    const message = stored ? this.#team.onWire(stored) : { ts: seen.id, thread_ts: seen.spot.thread };
+    const trigger_id = this.#team.newId("trigger.");
+    const form = new Promise<View | undefined>((opened) => {
+      this.#triggers.set(trigger_id, { at: Date.now(), opened });
+      if (typed !== undefined) setTimeout(opened, 3500, undefined).unref();
+    });
+    const acked = await this.#interact(person, {
+      type: "block_actions",
+      trigger_id,
+      container: { type: "message", message_ts: seen.id, channel_id: channel, thread_ts: message.thread_ts },
+      channel: { id: channel },
+      message,
+      actions: [action],
+    });
+    if (typed === undefined || !acked) return acked;
+    const view = await form;
+    return view ? this.#submit(person, view, typed) : false;
+  }
+
+  async repeatLastEvent() {
+    await this.#repeat();
+  }
+
+  /** Presses Slack's own Stop button. In a DM with no `thread` given, that of the latest thread. */
+  async pressStop(person: string, spot: Spot) {
+    const thread_ts = this.#threadOf(spot);
+    const live = this.#endStreams({ channel: spot.channel, thread: thread_ts }, "halted");
+    const event = { type: "agent_session_stopped", channel: spot.channel, thread_ts, user: person };
+    if (!SUBSCRIPTIONS.has(event.type)) throw new Error("The manifest does not ask for a Stop button");
+    this.sendEvents({ ...event, streaming_message_ts: live, event_ts: this.#team.newTs() });
+  }
+
+  /** Ends the live streams there, as Slack does after about five minutes. */
+  expireStreams(spot: Spot) {
+    this.#endStreams(spot, "expired");
+  }
+
+  disableStreaming() {
+    this.api.refusals.set("chat.startStream", "channel_type_not_supported");
+  }
+
+  /** Removes a message, as an admin might. */
+  deleteMessage(channel: string, ts: string) {
+    this.#team.remove(this.#team.message(channel, ts));
+  }
+
+  /** In HTTP mode: a bot's full request URL. Several take turns. */
+  deliverTo(url: string) {
+    this.events.addUrl(url);
+  }
+
+  /** How often these Web API methods were called; with none named, all of them. */
+  calls(...methods: string[]) {
+    const names = methods.length > 0 ? methods : [...this.api.calls.keys()];
+    return names.reduce((sum, name) => sum + (this.api.calls.get(name) ?? 0), 0);
+  }
+
+  /** The agent session's status: "processing" shows as working, with a Stop button. */
+  status(spot: Spot) {
+    return this.#team.statuses.get(`${spot.channel}:${this.#threadOf(spot)}`);
+  }
+
+  messages(spot: Spot) {
+    return this.#team.botMessages(spot).map((message) => this.#team.view(message));
+  }
+
+  whispers(person: string) {
+    return this.#team.whispers.get(person) ?? [];
+  }
+
+  connections() {
+    return this.events.connections;
+  }
+
+  get #host() {
+    return `127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  #threadOf({ channel, thread }: Spot) {
+    return thread ?? this.#team.channel(channel).threads.get("")?.at(-1)?.ts;
+  }
+
+  #endStreams(spot: Spot, state: "expired" | "halted") {
+    const live = this.#team.botMessages(spot).filter((message) => message.stream?.state === "live");
+    for (const message of live) this.#team.endStream(message, state);
+    return live.map((message) => message.ts);
+  }
+
+  #messageEvents(message: Message, subtype?: string): object[] {
+    const { id: channel, type: channel_type } = this.#team.channel(message.channel);
+    if (!SUBSCRIPTIONS.has(`message.${MESSAGE_EVENTS[channel_type]}`)) return [];
+    const wire = this.#team.onWire(message);
+    const event = subtype ? { type: "message", subtype, ts: this.#team.newTs(), message: wire } : wire;
+    return [{ ...event, channel, channel_type, event_ts: event.ts }];
+  }
+
+  #echo(message: Message, subtype?: string) {
+    for (const event of this.#messageEvents(message, subtype)) this.events.event(this.#callback(event));
+  }
+
+  #callback(event: { user?: string }) {
+    return {
+      type: "event_callback",
+      // In a Connect channel this can be the writer's team.
+      team_id: this.#team.users.get(event.user ?? "")?.team_id ?? TEAM,
+      api_app_id: APP,
+      event_id: this.#team.newId("Ev"),
+      event_time: Math.floor(Date.now() / 1000),
+      authorizations: [{ team_id: TEAM, user_id: BOT_USER, is_bot: true }],
+      event,
+    };
+  }
+
+  #interact(person: string, fields: object) {
+    const { name, team_id } = this.#team.users.get(person) ?? {};
+    const user = { id: person, username: name, name, team_id };
+    const send = () => this.events.interaction({ api_app_id: APP, team: { id: TEAM }, user, ...fields });
+    this.#repeat = send;
+    return send();
+  }
+
+  #submit(person: string, view: View, typed: string) {
+    const { block_id = "block", element } = view.blocks.find((block) => block.type === "input") ?? {};
+    const input = { type: "plain_text_input", value: typed.slice(0, element?.max_length) };
+    const state = { values: { [block_id]: { [element?.action_id ?? "input"]: input } } };
+    return this.#interact(person, {
+      type: "view_submission",
+      view: { ...view, id: this.#team.newId("V"), state },
+    });
+  }
+}
+
+export async function startSlack(options: SlackOptions = {}): Promise<SlackStandIn> {
+  const slack = new SlackStandIn(options);
+  await slack.listen();
+  return slack;
+}

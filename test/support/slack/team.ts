@@ -1,0 +1,175 @@
+import type { Seen, Spot } from "../workplace.js";
+import { asStored, type Block, pingsIn, type Reading, read, unescapeText } from "./blocks.js";
+import { Refusal } from "./refusal.js";
+
+export const TEAM = "T0000TEAM";
+export const APP = "A0ERRAND0";
+export const BOT = "B0ERRAND0";
+export const BOT_USER = "U0ERRAND0";
+
+export interface User {
+  id: string;
+  name: string;
+  team_id: string;
+  tz?: string;
+  is_restricted?: boolean;
+}
+
+export interface Message {
+  channel: string;
+  ts: string;
+  thread_ts?: string;
+  text: string;
+  user?: string;
+  bot_id?: string;
+  blocks?: Block[];
+  metadata?: object;
+  stream?: { state: "live" | "stopped" | "expired" | "halted"; chunked: boolean; since: number };
+  pings?: Set<string>;
+  /** Further fields of the wire form, such as `attachments` or `subtype`. */
+  extra?: object;
+}
+
+export interface Channel {
+  id: string;
+  name: string;
+  type: "channel" | "group" | "im" | "mpim";
+  messages: Map<string, Message>;
+  /** Replies by their parent's ts; the top level is under "". */
+  threads: Map<string, Message[]>;
+}
+
+const STREAM_LIFE_MS = 5 * 60_000;
+
+/** What one Slack workspace holds. */
+export class Team {
+  readonly users = new Map<string, User>([[BOT_USER, { id: BOT_USER, name: "Errand", team_id: TEAM }]]);
+  readonly groups = new Map<string, { id: string; handle: string; users: string[] }>();
+  readonly channels = new Map<string, Channel>();
+  readonly whispers = new Map<string, string[]>();
+  /** Agent session statuses, by `channel:thread`. */
+  readonly statuses = new Map<string, string>();
+  readonly #views = new WeakMap<Message, Seen>();
+  readonly #actions = new WeakMap<Seen, Reading["actions"]>();
+  #serial = 0;
+  #micros = 0;
+
+  newId(prefix: string) {
+    return `${prefix}${String(++this.#serial).padStart(8, "0")}`;
+  }
+
+  newTs() {
+    this.#micros = Math.max(this.#micros + 1, Date.now() * 1000);
+    return String(this.#micros).replace(/(\d{6})$/, ".$1");
+  }
+
+  addChannel(name: string, type: Channel["type"], id = this.newId(type === "im" ? "D" : "C")) {
+    if (!this.channels.has(id)) {
+      this.channels.set(id, { id, name, type, messages: new Map(), threads: new Map() });
+    }
+    return id;
+  }
+
+  channel(id: string | undefined) {
+    const channel = this.channels.get(id ?? "");
+    if (!channel) throw new Refusal("channel_not_found");
+    return channel;
+  }
+
+  message(channel: string | undefined, ts: string | undefined) {
+    const message = this.channel(channel).messages.get(ts ?? "");
+    if (!message) throw new Refusal("message_not_found");
+    return message;
+  }
+
+  add(fields: Omit<Message, "ts">) {
+    const { messages, threads } = this.channel(fields.channel);
+    const message: Message = { ...fields, ts: this.newTs() };
+    const siblings = threads.get(message.thread_ts ?? "") ?? [];
+    siblings.push(message);
+    threads.set(message.thread_ts ?? "", siblings);
+    messages.set(message.ts, message);
+    return message;
+  }
+
+  remove(message: Message) {
+    const { messages, threads } = this.channel(message.channel);
+    const siblings = threads.get(message.thread_ts ?? "") ?? [];
+    siblings.splice(siblings.indexOf(message), 1);
+    messages.delete(message.ts);
+  }
+
+  /** Call after any change to a bot's message. An edit notifies no person, but may not hold a broadcast. */
+  changed(message: Message, { edit = false } = {}) {
+    const pings = [...read(message.blocks ?? []).pings, ...pingsIn(message.text, { bareWords: false })];
+    message.pings ??= new Set();
+    for (const id of pings) if (!edit || !id.startsWith("U")) message.pings.add(id);
+    this.#views.delete(message);
+  }
+
+  streamState(message: Message) {
+    if (message.stream?.state === "live" && Date.now() - message.stream.since > STREAM_LIFE_MS) {
+      this.endStream(message, "expired");
+    }
+    return message.stream?.state;
+  }
+
+  endStream(message: Message, state: "stopped" | "expired" | "halted") {
+    if (message.stream) message.stream.state = state;
+    this.#views.delete(message);
+  }
+
+  botMessages({ channel: id, thread }: Spot) {
+    const channel = this.channels.get(id);
+    const whole = channel?.type === "im" && !thread;
+    const messages = whole ? [...channel.messages.values()] : (channel?.threads.get(thread ?? "") ?? []);
+    return messages.filter((message) => message.bot_id === BOT);
+  }
+
+  view(message: Message): Seen {
+    const streaming = this.streamState(message) === "live";
+    const cached = this.#views.get(message);
+    if (cached) return cached;
+    const { text, actions } = read(message.blocks ?? []);
+    const { channel, thread_ts: thread } = message;
+    const seen = {
+      id: message.ts,
+      spot: thread && !channel.startsWith("D") ? { channel, thread } : { channel },
+      text: message.blocks ? text : unescapeText(message.text),
+      buttons: actions.map(([label]) => label),
+      pings: [...(message.pings ?? [])],
+      streaming,
+    };
+    this.#views.set(message, seen);
+    this.#actions.set(seen, actions);
+    return seen;
+  }
+
+  actionOf(seen: Seen, label: string) {
+    const actions =
+      this.#actions.get(seen) ?? read(this.message(seen.spot.channel, seen.id).blocks ?? []).actions;
+    const action = actions.find(([shown]) => shown === label)?.[1];
+    if (!action) throw new Error(`No button or option "${label}" among: ${seen.buttons.join(", ")}`);
+    return action;
+  }
+
+  onWire(message: Message, { withMetadata = true } = {}) {
+    const { ts, thread_ts, text, user, bot_id, blocks, metadata, extra } = message;
+    const stream = this.streamState(message);
+    const isParent = this.channels.get(message.channel)?.threads.has(ts);
+    return {
+      type: "message",
+      ts,
+      thread_ts: thread_ts ?? (isParent ? ts : undefined),
+      text,
+      user,
+      team: this.users.get(user ?? "")?.team_id,
+      bot_id,
+      app_id: bot_id === BOT ? APP : undefined,
+      blocks: blocks?.map(asStored),
+      metadata: withMetadata ? metadata : undefined,
+      streaming_state: stream && (stream === "live" ? "in_progress" : "completed"),
+      ...extra,
+    };
+  }
+}
