@@ -1,0 +1,284 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Fault, Seen, Spot, Workplace } from "../workplace.js";
+import { Activity } from "./activity.js";
+import type { Row } from "./bodies.js";
+import { Gateway, INTENT } from "./gateway.js";
+import { serveRest } from "./http.js";
+import { controlsIn, Interactions } from "./interactions.js";
+import { roleJson } from "./payloads.js";
+import { createRoutes } from "./routes.js";
+import { CHANNEL, type Channel, type Draft, MESSAGE, type Message, World } from "./world.js";
+
+const TOKEN = "stand-in.discord.token";
+const FAULT_ACTIONS: Record<string, "post" | "edit"> = {
+  "POST /channels/:id/messages": "post",
+  "PATCH /channels/:id/messages/:id": "edit",
+};
+
+interface Options {
+  /** Whether the app has been granted the Message Content intent. It has, by default. */
+  messageContent?: boolean;
+  heartbeatMs?: number;
+}
+
+interface WriteOptions extends Pick<Draft, "type" | "at" | "extra"> {
+  /** The id of the message that this one replies to. */
+  replyTo?: string;
+  /** Whether a reply notifies that message's author. It does, by default. */
+  ping?: boolean;
+}
+
+export async function startDiscord(options: Options = {}): Promise<DiscordStandIn> {
+  // Never closing an idle connection spares clients the race of reusing one as it closes.
+  const server = createServer({ keepAliveTimeout: 0 }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return new DiscordStandIn(server, options);
+}
+
+/** Discord on loopback: its REST API and gateway, for one bot in one server. */
+export class DiscordStandIn implements Workplace {
+  readonly #world = new World();
+  readonly platform = "discord";
+  readonly workspace = this.#world.guildId;
+  readonly botId = this.#world.bot.id;
+  /** The role that Discord manages for the bot, and that bears its name. */
+  readonly botRoleId = this.#world.botRole.id;
+  readonly env: { DISCORD_TOKEN: string; DISCORD_API_URL: string };
+  readonly violations: string[] = [];
+  faults: Workplace["faults"];
+  /** Asked before any request, by its name in `calls`. It may hold the request up, or fail it. */
+  intercept: ((route: string) => Promise<Fault | undefined> | Fault | undefined) | undefined;
+
+  readonly #server: Server;
+  readonly #gateway: Gateway;
+  readonly #activity: Activity;
+  readonly #interactions: Interactions;
+  readonly #nonces = new Map<string, Message>();
+  readonly #calls = new Map<string, number>();
+  readonly #dms = new Map<string, Channel>();
+  readonly #shown = new WeakMap<Seen, { message: Message; rows: Row[] }>();
+
+  constructor(server: Server, { messageContent = true, heartbeatMs = 41_250 }: Options) {
+    const world = this.#world;
+    const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const url = `ws://${host}`;
+    const count = (name: string) => void this.#calls.set(name, this.calls(name) + 1);
+    this.env = { DISCORD_TOKEN: TOKEN, DISCORD_API_URL: `http://${host}/api` };
+    this.#server = server;
+    this.#gateway = new Gateway(server, world, { token: TOKEN, url, messageContent, heartbeatMs }, count);
+    this.#activity = new Activity(world, this.#gateway);
+    this.#interactions = new Interactions(world, this.#activity);
+    const routes = createRoutes({
+      world,
+      activity: this.#activity,
+      interactions: this.#interactions,
+      nonces: this.#nonces,
+      gatewayUrl: url,
+      messageContent,
+    });
+    const intercept = async (route: string) => {
+      count(route);
+      const action = FAULT_ACTIONS[route];
+      return (await this.intercept?.(route)) ?? (action && this.faults?.(action));
+    };
+    server.on("request", serveRest({ token: TOKEN, routes, violations: this.violations, intercept }));
+  }
+
+  /** Discord has no guests, and tells no time zones. */
+  addPerson(name: string) {
+    return this.#world.addUser(name).id;
+  }
+
+  setGroup(name: string, members: string[]) {
+    let role = [...this.#world.roles.values()].find((each) => each.name === name && !each.botId);
+    if (!role) {
+      role = this.#world.addRole(name);
+      this.#activity.announce("GUILD_ROLE_CREATE", { guild_id: this.workspace, role: roleJson(role) });
+    }
+    role.members = new Set(members);
+    return role.id;
+  }
+
+  addChannel(name: string, kind: "text" | "voice" | "forum" = "text") {
+    return this.#activity.announceChannel("CREATE", this.#world.addChannel({ type: CHANNEL[kind], name })).id;
+  }
+
+  deleteChannel(id: string) {
+    const channel = this.#world.channel(id);
+    for (const each of this.#world.channels.values()) {
+      if (each === channel || each.parent === channel) this.#world.channels.delete(each.id);
+    }
+    if (!channel.recipient) this.#activity.announceChannel("DELETE", channel);
+  }
+
+  async mention(person: string, channel: string, text: string) {
+    return { channel, thread: this.write(person, { channel }, `<@${this.botId}> ${text}`) };
+  }
+
+  async dm(person: string, text: string) {
+    const spot = this.dmOf(person);
+    this.write(person, spot, text);
+    return spot;
+  }
+
+  async startThread(person: string | undefined, channel: string, text: string) {
+    const parent = this.#world.channel(channel);
+    const owner = this.#author(person);
+    if (parent.type !== CHANNEL.forum) {
+      const starter = this.#activity.post(parent, owner, { content: text });
+      return { channel, thread: this.#activity.startThread(starter, owner, "Thread").id };
+    }
+    const thread = this.#world.addChannel({ type: CHANNEL.publicThread, name: "Post", parent, owner });
+    this.#activity.announceChannel("CREATE", thread);
+    this.#activity.post(thread, owner, { content: text }, { id: thread.id });
+    return { channel, thread: thread.id };
+  }
+
+  async say(person: string, spot: Spot, text: string, options: { mention?: boolean } = {}) {
+    this.write(person, spot, options.mention ? `<@${this.botId}> ${text}` : text);
+  }
+
+  async click(person: string, seen: Seen, label: string, typed?: string) {
+    const shown = this.#shown.get(seen);
+    if (!shown) throw new Error("Click on a message as `messages` returned it, not on a copy.");
+    const control = controlsIn(shown.rows).find((each) => each.label === label);
+    if (!control) throw new Error(`The message has no "${label}", only: ${seen.buttons.join(", ")}`);
+    return this.#interactions.click(this.#world.user(person), shown.message, control.data, typed);
+  }
+
+  async repeatLastEvent() {
+    if (!this.#activity.lastEvent) throw new Error("Nothing has happened yet.");
+    this.#gateway.dispatch(this.#activity.lastEvent);
+  }
+
+  messages(spot: Spot) {
+    return (this.#world.channels.get(spot.thread ?? spot.channel)?.messages ?? [])
+      .filter(({ author, type }) => author === this.#world.bot && type !== MESSAGE.threadStarter)
+      .map((message) => {
+        const seen: Seen & { replyTo?: string } = {
+          id: message.id,
+          spot,
+          text: visible(message.content),
+          buttons: controlsIn(message.components).map(({ label }) => label),
+          pings: [...message.pings],
+          streaming: false,
+          ...(message.repliesTo && { replyTo: message.repliesTo.id }),
+        };
+        this.#shown.set(seen, { message, rows: message.components });
+        return seen;
+      });
+  }
+
+  whispers(person: string) {
+    return (this.#interactions.whispers.get(person) ?? []).map(visible);
+  }
+
+  connections() {
+    return this.#gateway.connections();
+  }
+
+  async close() {
+    this.#gateway.close();
+    const closed = new Promise((resolve) => this.#server.close(resolve));
+    this.#server.closeAllConnections();
+    await closed;
+  }
+
+  // The rest is Discord's own.
+
+  /** Posts as a person, or as another app, and returns the message's id. Starts the thread if need be. */
+  write(person: string | undefined, spot: Spot, content: string, options: WriteOptions = {}) {
+    const { replyTo, ping = true, ...draft } = options;
+    const world = this.#world;
+    const author = this.#author(person);
+    if (spot.thread && !world.channels.has(spot.thread)) {
+      this.#activity.startThread(world.message(world.channel(spot.channel), spot.thread), author, "Thread");
+    }
+    const channel = world.channel(spot.thread ?? spot.channel);
+    return this.#activity.post(channel, author, {
+      ...draft,
+      content,
+      repliesTo: replyTo ? world.message(channel, replyTo) : undefined,
+      allowed: { parse: ["users", "roles", "everyone"], users: [], roles: [], replied_user: ping },
+    }).id;
+  }
+
+  dmOf(person: string): Spot {
+    const channel =
+      this.#dms.get(person) ??
+      this.#world.addChannel({ type: CHANNEL.dm, recipient: this.#world.user(person) });
+    this.#dms.set(person, channel);
+    return { channel: channel.id };
+  }
+
+  startPrivateThread(person: string, channel: string) {
+    const fields = { name: "Private", parent: this.#world.channel(channel), owner: this.#world.user(person) };
+    const thread = this.#world.addChannel({ ...fields, type: CHANNEL.privateThread });
+    return { channel, thread: this.#activity.announceChannel("CREATE", thread).id };
+  }
+
+  /** Undefined if there is no such channel or thread. */
+  nameOf(channel: string) {
+    return this.#world.channels.get(channel)?.name;
+  }
+
+  archive(thread: string, { locked = false } = {}) {
+    this.#world.channel(thread).locked = locked;
+    this.#activity.setArchived(this.#world.channel(thread), true);
+  }
+
+  forbidThreads(channel: string) {
+    this.#world.channel(channel).threadsForbidden = true;
+    this.#activity.announceChannel("UPDATE", this.#world.channel(channel));
+  }
+
+  deleteMessage(spot: Spot, id: string) {
+    this.#activity.remove(this.#world.message(this.#world.channel(spot.thread ?? spot.channel), id));
+  }
+
+  closeDms(person: string) {
+    this.#world.channel(this.dmOf(person).channel).closed = true;
+  }
+
+  leaveServer(person: string) {
+    this.#world.members.delete(person);
+  }
+
+  /** As if a quarter of an hour had passed: nonces are forgotten, and interaction tokens are void. */
+  expireNoncesAndTokens() {
+    this.#nonces.clear();
+    this.#interactions.expireTokens();
+  }
+
+  /** The present connections stay open, and carry nothing more. */
+  goSilent() {
+    this.#gateway.goSilent();
+  }
+
+  /** Closes every connection. Unless it is resumable, what happens before the next one is missed. */
+  disconnect({ code = 4000, resumable = true } = {}) {
+    this.#gateway.disconnect(code, resumable);
+  }
+
+  refuseConnections(refusing: boolean) {
+    this.#gateway.refusing = refusing;
+  }
+
+  /** Sends any event to every session. */
+  dispatch(name: string, data: object) {
+    this.#gateway.dispatch({ name, intent: INTENT.none, data: () => data });
+  }
+
+  /** Counts a route, as in "POST /channels/:id/typing", or the gateway's "CONNECT", "IDENTIFY" or "RESUME". */
+  calls(name: string) {
+    return this.#calls.get(name) ?? 0;
+  }
+
+  #author(person: string | undefined) {
+    return person ? this.#world.user(person) : this.#world.otherApp;
+  }
+}
+
+const visible = (content: string) => content.replaceAll("\u200b", "").trim();

@@ -1,0 +1,131 @@
+import { randomUUID } from "node:crypto";
+import type { Activity } from "./activity.js";
+import { callbackBody, type MessageBody, type Modal, messageBody, parse, type Row } from "./bodies.js";
+import { ApiError } from "./errors.js";
+import { INTENT } from "./gateway.js";
+import { channelJson, memberJson, messageJson, PERMISSIONS, userJson } from "./payloads.js";
+import { type Message, timeOf, type User, type World } from "./world.js";
+
+const RESPONSE_DEADLINE_MS = 3000;
+const TOKEN_LIFETIME_MS = 15 * 60_000;
+const EPHEMERAL = 64;
+const TYPE = { component: 3, modalSubmit: 5 };
+
+interface Interaction {
+  id: string;
+  type: number;
+  person: User;
+  message: Message;
+  state: "open" | "acknowledged" | "missed";
+  settle(response: Response): void;
+}
+
+type Response = { modal?: Modal } | undefined;
+
+/** The label and interaction data of everything in these rows that can be pressed or picked. */
+export function controlsIn(rows: Row[]) {
+  return rows
+    .flatMap((row) => row.components)
+    .filter((item) => !item.disabled)
+    .flatMap((item) => {
+      const data: object = { custom_id: item.custom_id, component_type: item.type };
+      if (item.type === 2) return [{ label: item.label, data }];
+      return item.options.map(({ label, value }) => ({ label, data: { ...data, values: [value] } }));
+    });
+}
+
+/** Clicks and form submissions: each takes one response within 3 s, and follow-ups for 15 minutes. */
+export class Interactions {
+  readonly whispers = new Map<string, string[]>();
+  readonly #byToken = new Map<string, Interaction>();
+
+  constructor(
+    private readonly world: World,
+    private readonly activity: Activity,
+  ) {}
+
+  async click(person: User, message: Message, data: object, typed: string | undefined) {
+    const response = await this.#open(TYPE.component, person, message, data);
+    if (!response || typed === undefined) return response !== undefined;
+    if (!response.modal) throw new Error("The bot acknowledged the click, but opened no form to type in.");
+    const components = response.modal.components.map(({ component }) => ({
+      type: 18,
+      component: { type: 4, custom_id: component.custom_id, value: typed.slice(0, component.max_length) },
+    }));
+    const submission = { custom_id: response.modal.custom_id, components };
+    return (await this.#open(TYPE.modalSubmit, person, message, submission)) !== undefined;
+  }
+
+  respond(id: string, token: string, body: unknown) {
+    const interaction = this.#byToken.get(token);
+    if (interaction?.id !== id || interaction.state === "missed") throw new ApiError("unknownInteraction");
+    if (interaction.state === "acknowledged") throw new ApiError("acknowledged");
+    const response = parse(callbackBody, body);
+    if (response.type === 9 && interaction.type === TYPE.modalSubmit) {
+      throw new ApiError("badBody", "a modal cannot answer a modal");
+    }
+    if (response.type === 4) this.#show(interaction, response.data);
+    interaction.state = "acknowledged";
+    interaction.settle(response.type === 9 ? { modal: response.data } : {});
+  }
+
+  followUp(applicationId: string, token: string, body: unknown) {
+    const interaction = this.#byToken.get(token);
+    if (!interaction || Date.now() - timeOf(interaction.id) > TOKEN_LIFETIME_MS) {
+      throw new ApiError("badWebhookToken");
+    }
+    if (applicationId !== this.world.bot.id || interaction.state !== "acknowledged") {
+      throw new ApiError("unknownWebhook");
+    }
+    this.#show(interaction, parse(messageBody, body));
+    return { id: this.world.newId() };
+  }
+
+  expireTokens() {
+    this.#byToken.clear();
+  }
+
+  #show({ person, message }: Interaction, { content = "", flags = 0, allowed_mentions }: MessageBody) {
+    if (!content.trim()) throw new ApiError("emptyMessage");
+    if (flags & EPHEMERAL) this.whispers.set(person.id, [...(this.whispers.get(person.id) ?? []), content]);
+    else this.activity.post(message.channel, this.world.bot, { content, flags, allowed: allowed_mentions });
+  }
+
+  #open(type: number, person: User, message: Message, data: object) {
+    const { world } = this;
+    const { channel } = message;
+    const id = world.newId();
+    const token = randomUUID();
+    const payload = {
+      id,
+      token,
+      type,
+      data,
+      version: 1,
+      application_id: world.bot.id,
+      channel_id: channel.id,
+      channel: channelJson(world, channel),
+      message: messageJson(world, message, true),
+      locale: "en-US",
+      app_permissions: PERMISSIONS,
+      entitlements: [],
+      authorizing_integration_owners: { 0: channel.recipient ? "0" : world.guildId },
+      ...(channel.recipient
+        ? { user: userJson(person) }
+        : { guild_id: world.guildId, member: { ...memberJson(world, person), permissions: PERMISSIONS } }),
+    };
+    return new Promise<Response>((resolve) => {
+      const deadline = setTimeout(() => {
+        interaction.state = "missed";
+        resolve(undefined);
+      }, RESPONSE_DEADLINE_MS);
+      const settle = (response: Response) => {
+        clearTimeout(deadline);
+        resolve(response);
+      };
+      const interaction: Interaction = { id, type, person, message, state: "open", settle };
+      this.#byToken.set(token, interaction);
+      this.activity.happen({ name: "INTERACTION_CREATE", intent: INTENT.none, data: () => payload });
+    });
+  }
+}
