@@ -33,7 +33,8 @@ export function findCut(markdown: string, limit: number): Cut {
   const blockBefore = (at: number): Block | undefined => blocks.findLast((block) => block.start < at);
 
   const isBlock = (at: number): boolean => blockStarts.has(at);
-  const isLine = (at: number): boolean => text[at - 1] === "\n" && !mayPartTableHeader(text, at);
+  const isLine = (at: number): boolean =>
+    text[at - 1] === "\n" && (blockBefore(at)?.kind === "fence" || !mayPartTableHeader(text, at));
   const isRow = (at: number): boolean =>
     isLine(at) && /fence|table|indented/.test(blockBefore(at)?.kind ?? "");
   // Half a surrogate pair at the end may yet turn out to belong to the grapheme before it.

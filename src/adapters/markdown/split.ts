@@ -29,7 +29,11 @@ function withFenceClosed(text: string, limit: number): string {
   const block = findBlocks(text).at(-1);
   if (block?.kind !== "fence" || block.closed || !isBlank(text.slice(block.end))) return text;
   const closing = closingOf(text, block);
-  return closing.length <= limit / 4 ? text.slice(0, block.end) + closing : text;
+  if (closing.length > limit / 4) return text;
+  // The closing fence may have begun to arrive.
+  const lastBreak = text.lastIndexOf("\n");
+  const end = lastBreak > block.start && closing.startsWith(text.slice(lastBreak)) ? lastBreak : block.end;
+  return text.slice(0, end) + closing;
 }
 
 function remainderAfter(text: string, { at, reopen, inCode, inList }: Cut): string {

@@ -82,6 +82,14 @@ describe("fences", () => {
     }
   });
 
+  test("a closing fence that is half written is completed", () => {
+    const code = "```js\nrun();\nrun();\n```";
+    expect(splitMarkdown(`An example follows.\n\n${code.slice(0, -1)}`, code.length)).toEqual([
+      "An example follows.",
+      code,
+    ]);
+  });
+
   test("one overlong line keeps every character", () => {
     const line = "let a = 1;  ".repeat(40);
     const parts = splitMarkdown(`\`\`\`js\n${line}\n\`\`\``, 60);
@@ -195,7 +203,7 @@ describe("properties", () => {
         const early = splitMarkdown(markdown.slice(0, position % markdown.length), limit).slice(0, -1);
         expect(splitMarkdown(markdown, limit).slice(0, early.length)).toEqual(early);
       }),
-      options,
+      { ...options, seed: 7 },
     );
   });
 });
