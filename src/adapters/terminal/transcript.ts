@@ -1,0 +1,111 @@
+import type { Card, Content } from "../../agent/ports/content.js";
+import { controlsOf, type Menu, type Suggestion } from "./menu.js";
+import type { Typesetter } from "./text.js";
+
+/** Only recent messages are ever edited; an older one would just be printed afresh. */
+const MAX_REMEMBERED = 200;
+/** A mention, a line break or a surrogate pair whose end has not arrived. */
+const UNFINISHED = /(?:<(?:@\w*)?|\r|\p{Surrogate})$/u;
+
+/** Output that can only grow: a message that changes is continued if it can be, or else repeated. */
+export class Transcript {
+  /** By message id: the Markdown printed so far, or a card's footer. */
+  readonly #printed = new Map<string, string>();
+  /** The answer whose last line is still open. */
+  #streaming: string | undefined;
+
+  constructor(
+    private readonly write: (text: string) => void,
+    private readonly typeset: Typesetter,
+    private readonly menu: Menu,
+  ) {}
+
+  has(id: string): boolean {
+    return this.#printed.has(id);
+  }
+
+  /** Prints text from the typesetter as a paragraph of its own. */
+  say(text: string): void {
+    this.endStream();
+    this.write(`${text.trimEnd()}\n\n`);
+  }
+
+  suggest(suggestions: Suggestion[]): void {
+    const lines = suggestions.map(({ title, command }, index) =>
+      this.#item(
+        index + 1,
+        this.typeset.plain(title) + (command ? `: ${this.typeset.plain(command, "cyan")}` : ""),
+      ),
+    );
+    if (lines.length > 0) this.say(lines.join("\n"));
+  }
+
+  card(card: Card): void {
+    const { typeset } = this;
+    const items = this.menu
+      .add(card)
+      .map(({ number, control }) => this.#item(number, typeset.plain(control.label.replace(/\s+/g, " "))));
+    const sections = [
+      typeset.markdown(card.markdown),
+      card.details && typeset.code(card.details),
+      typeset.markdown(card.footer),
+    ];
+    this.say([...sections, ...items].filter(Boolean).join("\n"));
+  }
+
+  post(id: string, content: Content): void {
+    if ("footer" in content) {
+      this.card(content);
+      this.#remember(id, content.footer);
+    } else {
+      this.edit(id, content);
+    }
+  }
+
+  edit(id: string, content: Content): void {
+    const isNew = (text: string): boolean => this.#printed.get(id) !== text;
+    if ("footer" in content) {
+      if (!controlsOf(content).every((control) => this.menu.lists(control))) this.card(content);
+      else if (content.footer && isNew(content.footer)) this.say(this.typeset.markdown(content.footer));
+      this.#remember(id, content.footer);
+    } else if (content.kind === "notice") {
+      if (isNew(content.markdown)) this.say(this.typeset.markdown(content.markdown));
+      this.#remember(id, content.markdown);
+    } else {
+      this.#extend(id, content.markdown.trimEnd());
+      this.endStream(id);
+    }
+  }
+
+  preview(id: string, markdown: string): void {
+    this.#extend(id, markdown.replace(UNFINISHED, "").trimEnd());
+  }
+
+  /** Ends the open line, if it belongs to this message or no message is named. */
+  endStream(id = this.#streaming): void {
+    if (id === undefined || id !== this.#streaming) return;
+    this.#streaming = undefined;
+    this.write("\n\n");
+  }
+
+  #extend(id: string, markdown: string): void {
+    const before = this.#printed.get(id) ?? "";
+    const continues = markdown.startsWith(before);
+    const rest = continues ? markdown.slice(before.length) : markdown;
+    this.#remember(id, markdown);
+    if (rest === "") return;
+    if (!continues || this.#streaming !== id) this.endStream();
+    this.write(this.typeset.answer(rest));
+    this.#streaming = id;
+  }
+
+  #item(number: number, text: string): string {
+    return `  ${this.typeset.plain(`${number}.`, "bold")} ${text}`;
+  }
+
+  #remember(id: string, text: string): void {
+    this.#printed.set(id, text);
+    const [oldest] = this.#printed.keys();
+    if (oldest !== undefined && this.#printed.size > MAX_REMEMBERED) this.#printed.delete(oldest);
+  }
+}
