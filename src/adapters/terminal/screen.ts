@@ -27,13 +27,14 @@ export class Screen {
 
   setPrompt(prompt: string): void {
     if (this.#closed) return;
+    this.#syncPromptRows();
     this.reader.setPrompt(prompt);
     this.reader.prompt(true);
   }
 
   /** Text that does not end its line must hold no colour codes. */
   write(addition: string): void {
-    const promptRows = this.#closed ? 0 : this.reader.getCursorPos().rows;
+    const promptRows = this.#closed ? 0 : this.#syncPromptRows();
     this.#erase(promptRows + (this.#openRow ? 1 : 0));
     const text = this.#openRow + addition.replaceAll("\t", "    ");
     this.#openRow = lastRowOf(
@@ -51,6 +52,13 @@ export class Screen {
     this.reader.write(null, { ctrl: true, name: "e" });
     this.reader.write(null, { ctrl: true, name: "u" });
     return true;
+  }
+
+  /** How far the cursor is below the prompt. readline's own count misses a paste that wraps. */
+  #syncPromptRows(): number {
+    const { rows } = this.reader.getCursorPos();
+    Object.assign(this.reader, { prevRows: rows });
+    return rows;
   }
 
   #erase(rowsAbove: number): void {

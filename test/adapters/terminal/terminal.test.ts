@@ -258,6 +258,14 @@ describe("a TTY", () => {
     expect(chat.printed.endsWith(`${clearRow}> hi\u001b[5G`)).toBe(true);
   });
 
+  test("a paste that wraps leaves no gap between the output and the prompt", async () => {
+    const chat = await open({ tty: true });
+    chat.input.write("x".repeat(30));
+    await expect.poll(() => chat.printed).toContain("x".repeat(30));
+    await chat.adapter.preview(parcel("k", text("Hi")));
+    expect(chat.printed).toContain("Hi\n\n\u001b[1A");
+  });
+
   test("colour is used, and a failure to send leaves the chat open", async () => {
     const chat = await open({ tty: true });
     chat.onEvent = () => {
