@@ -1,0 +1,125 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { loadSettings } from "../../src/config/settings.js";
+import { ToolError } from "../../src/index.js";
+import { loadTools } from "../../src/tools/load.js";
+
+const shop = fileURLToPath(new URL("../../examples/shop", import.meta.url));
+const home = process.cwd();
+const slot = { date: "2030-01-15", start: "09:30", end: "10:30" };
+let folder = "";
+let tools = [];
+
+function run(name, args, callId = randomUUID()) {
+  const tool = tools.find((candidate) => candidate.name === name);
+  return tool.execute(tool.schema.parse(args), { callId, requester: { id: "U1", name: "Ann" } });
+}
+
+function expectRefusal(name, args, message) {
+  expect(() => run(name, args)).toThrow(ToolError);
+  expect(() => run(name, args)).toThrow(message);
+}
+
+beforeEach(async () => {
+  folder = mkdtempSync(join(tmpdir(), "errand-shop-"));
+  process.chdir(folder);
+  tools = await loadTools(shop);
+});
+
+afterEach(() => {
+  process.chdir(home);
+  rmSync(folder, { recursive: true });
+});
+
+test("the settings load, and the README shows every tool", () => {
+  expect(loadSettings(shop).tools.get("refund").rateLimit).toEqual({ count: 10, windowMs: 60_000 });
+  const shown = [...readFileSync(join(shop, "README.md"), "utf8").matchAll(/`run (\w+)/g)].map(
+    ([, name]) => name,
+  );
+  expect(tools.map((tool) => tool.name).sort()).toEqual(shown.sort());
+});
+
+test("the database is made on first use", () => {
+  expect(existsSync("data")).toBe(false);
+  expect(run("order_status", { order: 4521 })).toMatch(
+    /^Order 4521: delivered\n.*\nTotal \$80\.00, refunded \$0\.00$/,
+  );
+  expect(existsSync("data/shop.db")).toBe(true);
+  expectRefusal("order_status", { order: 1 }, "There is no order 1.");
+});
+
+test("refunds add up to the cent and stop at the total", () => {
+  expect(run("refund", { order: 4521, amount: 19.99, reason: "Chipped" })).toContain("$60.01 left");
+  expectRefusal("refund", { order: 4521, amount: 60.02 }, "has $60.01 left");
+  expect(run("refund", { order: 4521, amount: 60.01 })).toContain("$0.00 left");
+  expect(run("order_status", { order: 4521 })).toMatch(
+    /refunded \$80\.00\nRefund of \$19\.99 on \S+ by Ann: Chipped\n/,
+  );
+  expectRefusal("refund", { order: 4520, amount: 1 }, "cancelled");
+});
+
+test.each([
+  ["refund", { order: 4521, amount: 0 }],
+  ["refund", { order: 4521, amount: 1.005 }],
+  ["create_ticket", { title: "a\0b" }],
+  ["find_room", { ...slot, date: "2030-02-30" }],
+  ["book_room", { ...slot, room: "Oak", end: "09:30" }],
+  ["book_room", { ...slot, room: "Oak", start: "9am" }],
+])("%s does not take %j", (name, args) => {
+  expect(tools.find((tool) => tool.name === name).schema.safeParse(args).success).toBe(false);
+});
+
+test("a write that is repeated after a restart does nothing more", async () => {
+  const writeAll = () => [
+    run("refund", { order: 4521, amount: 30 }, "a"),
+    run("create_ticket", { title: "New lid", order: 4521 }, "b"),
+    run("book_room", { ...slot, room: "Oak" }, "c"),
+  ];
+  const first = writeAll();
+  tools = await loadTools(shop);
+  expect(writeAll()).toEqual(first);
+  expect(run("order_status", { order: 4521 })).toMatch(/refunded \$30\.00\nRefund .*\nTicket 1: New lid$/);
+});
+
+test("a ticket needs no order, but not an unknown one", () => {
+  expectRefusal("create_ticket", { title: "Lost", order: 9 }, "There is no order 9.");
+  expect(run("create_ticket", { title: "Site's down", priority: "high" })).toBe(
+    "Opened ticket 1, high priority: Site's down",
+  );
+});
+
+test("the sales report follows the period and the refunds", () => {
+  run("refund", { order: 4521, amount: 30 });
+  expect(run("sales_report", {}).split("\n")).toEqual([
+    "Sales in the last 30 days",
+    "Electric kettle: 2 orders, $258.00 sold, $0.00 refunded, $258.00 net",
+    "Cast-iron teapot: 1 order, $80.00 sold, $30.00 refunded, $50.00 net",
+    "Sencha sampler: 2 orders, $49.00 sold, $0.00 refunded, $49.00 net",
+    "All products: 5 orders, $387.00 sold, $30.00 refunded, $357.00 net",
+  ]);
+  expect(run("sales_report", { days: 60 })).toContain("All products: 6 orders, $467.00 sold");
+});
+
+test("rooms are found by size and time", () => {
+  expect(run("find_room", { ...slot, people: 6 }).split("\n")).toEqual([
+    "Rooms on 2030-01-15 from 09:30 to 10:30",
+    "Cedar (8 seats): taken from 09:00 to 10:00 by the daily stand-up",
+    "Oak (16 seats): free",
+  ]);
+  expect(run("find_room", { ...slot, people: 17 })).toBe("No room seats 17 people.");
+});
+
+test("a booking may touch another but not overlap it", () => {
+  expect(run("book_room", { ...slot, room: "oak" })).toBe(
+    "Booked Oak on 2030-01-15 from 09:30 to 10:30 for Ann.",
+  );
+  expectRefusal("book_room", { ...slot, room: "Oak", start: "08:00", end: "12:00" }, "09:30 to 10:30 by Ann");
+  expectRefusal("book_room", { ...slot, room: "Cedar" }, "the daily stand-up");
+  expectRefusal("book_room", { ...slot, room: "Elm" }, "The rooms are Birch, Cedar, Oak.");
+  expect(run("book_room", { ...slot, room: "Oak", start: "10:30", end: "11:00" })).toContain("Booked");
+  expect(run("book_room", { ...slot, room: "Oak", date: "2030-01-16" })).toContain("Booked");
+});
