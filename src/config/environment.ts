@@ -1,0 +1,170 @@
+import { isIP } from "node:net";
+import { unescape as percentDecode } from "node:querystring";
+import type { ChatModel } from "openai/resources/shared";
+import type { LevelWithSilent } from "pino";
+import { setupError } from "./problems.js";
+import { loadVariables, type Variable, type Variables } from "./variables.js";
+
+export interface Environment {
+  /** Has an app token, a signing secret or both. */
+  slack?: { botToken: string; appToken?: string; signingSecret?: string; apiUrl?: string };
+  discord?: { token: string; apiUrl?: string };
+  model?: { apiKey?: string; baseUrl?: string; model: string; api: "responses" | "chat" };
+  redisUrl?: string;
+  http: { port: number; host: string };
+  logLevel?: LevelWithSilent;
+  /** Values that must never be shown: Errand's own, and those of variables that are named like secrets. */
+  secrets: string[];
+}
+
+const DEFAULT_MODEL = "gpt-5.4-mini" satisfies ChatModel;
+const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"] as const;
+const FIND_BOT_TOKEN =
+  'Copy the Bot User OAuth Token (xoxb-) from the Slack app\'s "OAuth & Permissions" page.';
+const FIND_APP_TOKEN = 'Create an app-level token (xapp-) on the Slack app\'s "Basic Information" page.';
+
+/** Anything shorter is a placeholder, such as the key "none" for a local server. */
+const SHORTEST_SECRET = 8;
+
+/** Reads `env` and the folder's `.env`, which it adds to `env`. Throws one `SetupError` for all faults. */
+export function loadEnvironment(folder: string, env: NodeJS.ProcessEnv): Environment {
+  const variables = loadVariables(folder, env);
+  const environment: Environment = {
+    slack: readSlack(variables),
+    discord: readDiscord(variables),
+    model: readModel(variables),
+    redisUrl: readUrl(variables, "REDIS_URL", "redis", "redis://localhost:6379"),
+    http: readListener(variables),
+    logLevel: readChoice(variables, "LOG_LEVEL", LOG_LEVELS),
+    secrets: findSecrets(env),
+  };
+  const problems = variables.problems();
+  if (problems.length > 0) throw setupError(problems);
+  return environment;
+}
+
+function readSlack(variables: Variables): Environment["slack"] {
+  const botToken = readToken(variables, "SLACK_BOT_TOKEN");
+  const appToken = readToken(variables, "SLACK_APP_TOKEN");
+  const signingSecret = readToken(variables, "SLACK_SIGNING_SECRET");
+  const apiUrl = readUrl(variables, "SLACK_API_URL", "http", "https://slack-gov.com/api/");
+
+  if (botToken?.startsWith("xapp-") && appToken?.startsWith("xoxb-")) {
+    variables.refuse("SLACK_BOT_TOKEN", "and SLACK_APP_TOKEN are swapped. Exchange their values.");
+    return undefined;
+  }
+  if (botToken && !botToken.startsWith("xoxb-")) {
+    variables.refuse("SLACK_BOT_TOKEN", `is not a bot token. ${FIND_BOT_TOKEN}`);
+  }
+  if (appToken && !appToken.startsWith("xapp-")) {
+    variables.refuse("SLACK_APP_TOKEN", `is not an app-level token. ${FIND_APP_TOKEN}`);
+  }
+  if (signingSecret && isSlackToken(signingSecret)) {
+    const fix = 'Copy the Signing Secret from the Slack app\'s "Basic Information" page.';
+    variables.refuse("SLACK_SIGNING_SECRET", `holds a token. ${fix}`);
+  }
+  if (botToken && !appToken && !signingSecret) {
+    const fix = `${FIND_APP_TOKEN} Or, for events over HTTP, set SLACK_SIGNING_SECRET.`;
+    variables.refuse("SLACK_BOT_TOKEN", `needs SLACK_APP_TOKEN beside it. ${fix}`);
+  }
+  if (!botToken && (appToken || signingSecret)) {
+    const present = appToken ? "SLACK_APP_TOKEN" : "SLACK_SIGNING_SECRET";
+    variables.refuse(present, `needs SLACK_BOT_TOKEN beside it. ${FIND_BOT_TOKEN}`);
+  }
+  return botToken ? { botToken, appToken, signingSecret, apiUrl } : undefined;
+}
+
+function isSlackToken(value: string): boolean {
+  return /^(xox[a-z]|xapp)[-.]/.test(value);
+}
+
+function readDiscord(variables: Variables): Environment["discord"] {
+  const token = readToken(variables, "DISCORD_TOKEN");
+  const apiUrl = readUrl(variables, "DISCORD_API_URL", "http", "https://discord.com/api")?.replace(
+    /\/+$/,
+    "",
+  );
+  // The portal shows the application's id and public key more prominently than the token.
+  if (token && (/^(\d+|[0-9a-f]{64})$/.test(token) || isSlackToken(token))) {
+    const fix = 'In the Discord Developer Portal, open the "Bot" page and choose "Reset Token".';
+    variables.refuse("DISCORD_TOKEN", `is not a Discord bot token. ${fix}`);
+  }
+  if (apiUrl && /\/v\d+$/.test(apiUrl)) {
+    variables.refuse("DISCORD_API_URL", "ends in an API version, which Errand adds itself. Remove it.");
+  }
+  return token ? { token, apiUrl } : undefined;
+}
+
+function readModel(variables: Variables): Environment["model"] {
+  const apiKey = readToken(variables, "OPENAI_API_KEY");
+  const baseUrl = readUrl(variables, "OPENAI_BASE_URL", "http", "http://localhost:11434/v1");
+  const api = readChoice(variables, "OPENAI_API", ["responses", "chat"]);
+  const model = variables.get("OPENAI_MODEL");
+  if (!apiKey && !baseUrl) return undefined;
+
+  const isOpenAi = !baseUrl || /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
+  if (baseUrl && /\/(chat\/completions|responses)\/?$/.test(baseUrl)) {
+    variables.refuse(
+      "OPENAI_BASE_URL",
+      "names an endpoint. Remove the closing /chat/completions or /responses.",
+    );
+  }
+  if (isOpenAi && !apiKey) variables.refuse("OPENAI_BASE_URL", "points at OpenAI. Set OPENAI_API_KEY too.");
+  if (!isOpenAi && !model) {
+    variables.refuse("OPENAI_BASE_URL", "needs OPENAI_MODEL beside it. Set that to a model on this server.");
+  }
+  return { apiKey, baseUrl, model: model ?? DEFAULT_MODEL, api: api ?? (isOpenAi ? "responses" : "chat") };
+}
+
+function readListener(variables: Variables): Environment["http"] {
+  const port = variables.get("PORT") ?? "3000";
+  const host = variables.get("HOST") ?? "0.0.0.0";
+  if (!/^\d+$/.test(port) || Number(port) > 65_535) {
+    variables.refuse("PORT", "must be a number from 0 to 65535, such as 3000.");
+  }
+  if (!/^[\w.-]+$/.test(host) && !isIP(host)) {
+    variables.refuse("HOST", "must be an address to listen on, such as 127.0.0.1, with no scheme or port.");
+  }
+  return { port: Number(port), host };
+}
+
+function readToken(variables: Variables, name: Variable): string | undefined {
+  const token = variables.get(name);
+  if (token && /^(Bot|Bearer) /i.test(token)) {
+    variables.refuse(name, "starts with a word such as Bot or Bearer. Keep only the token.");
+  } else if (token && /[^!-~]/.test(token)) {
+    variables.refuse(name, "holds a space or a character that no token has. Copy it again.");
+  }
+  return token;
+}
+
+function readUrl(variables: Variables, name: Variable, scheme: string, example: string): string | undefined {
+  const url = variables.get(name);
+  if (url === undefined) return undefined;
+  // An @ past the host is the end of a password that was cut at an unescaped character.
+  const shape = new RegExp(`^${scheme}s?://[^\\s/?#]+([/?][^\\s#]*)?$`);
+  if (shape.test(url) && URL.canParse(url) && !/:\/\/[^/?]*:[^/?]*[/?].*@/.test(url)) return url;
+  const escaping = url.includes("@") ? " In a password, write / as %2F, # as %23 and ? as %3F." : "";
+  variables.refuse(name, `must be a ${scheme}:// or ${scheme}s:// URL, such as ${example}.${escaping}`);
+  return undefined;
+}
+
+function readChoice<const Option extends string>(
+  variables: Variables,
+  name: Variable,
+  options: readonly Option[],
+): Option | undefined {
+  const typed = variables.get(name)?.toLowerCase();
+  const chosen = options.find((option) => option === typed);
+  if (typed && !chosen) variables.refuse(name, `must be one of ${options.join(", ")}.`);
+  return chosen;
+}
+
+function findSecrets(env: NodeJS.ProcessEnv): string[] {
+  const secrets = Object.entries(env).flatMap(([name, value = ""]) => {
+    const isSecret = /(^|_)(TOKEN|SECRET|PASSWORD|KEY)$/i.test(name) && value.length >= SHORTEST_SECRET;
+    const password = URL.canParse(value) ? new URL(value).password : "";
+    return [isSecret ? value : "", password, percentDecode(password)];
+  });
+  return [...new Set(secrets)].filter(Boolean);
+}

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { parse } from "dotenv";
+import { readTextFile } from "./text-file.js";
+
+/** The variables that Errand reads. `.env.example` describes each. */
+export const VARIABLES = [
+  "SLACK_BOT_TOKEN",
+  "SLACK_APP_TOKEN",
+  "SLACK_SIGNING_SECRET",
+  "SLACK_API_URL",
+  "DISCORD_TOKEN",
+  "DISCORD_API_URL",
+  "OPENAI_API_KEY",
+  "OPENAI_BASE_URL",
+  "OPENAI_MODEL",
+  "OPENAI_API",
+  "REDIS_URL",
+  "PORT",
+  "HOST",
+  "LOG_LEVEL",
+] as const;
+
+export type Variable = (typeof VARIABLES)[number];
+
+export interface Variables {
+  get(name: Variable): string | undefined;
+  /** Records a variable's first fault. `fault` follows its name, and must not hold its value. */
+  refuse(name: Variable, fault: string): void;
+  problems(): string[];
+}
+
+/** What no token, URL or name holds, but copying and env-file readers leave in them. */
+const DAMAGE: [pattern: RegExp, fault: string][] = [
+  [/(^|\s)#/, "holds a comment, as Docker keeps what follows a #. Put comments on their own lines."],
+  [/[“”‘’„]/, "holds curly quotes. Remove them."],
+  [/^["'`]|["'`]$/, "has a quote with no partner. Remove it."],
+  [/\$\{/, "refers to another variable, which is not expanded. Write the value out."],
+  [/^<|\.\.\.$|…/, "holds a placeholder. Replace it with the real value, or leave it blank."],
+];
+
+/**
+ * Adds the folder's `.env` to `env` wherever that is unset or blank, and tidies Errand's own
+ * variables there, since SDKs and users' tools read `env` for themselves.
+ */
+export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables {
+  const path = join(folder, ".env");
+  const text = readTextFile(path) ?? "";
+  const fromFile = Object.entries(parse(text)).filter(([name, value]) => value && !unquote(env[name]));
+  Object.assign(env, Object.fromEntries(fromFile));
+
+  const lines = text.split(/\r\n?|\n/);
+  const problems = new Map<Variable, string>();
+  const lineOf = (name: Variable): number => {
+    if (env[name] && !fromFile.some(([added]) => added === name)) return -1;
+    const setsIt = new RegExp(`^\\s*(export\\s+|set\\s+|\\$env:)?${name}\\b`, name.includes("_") ? "i" : "");
+    return lines.findLastIndex((line) => setsIt.test(line));
+  };
+  const refuse = (name: Variable, fault: string): void => {
+    const index = lineOf(name);
+    const place = index === -1 ? "In the environment," : `${path}:${index + 1}:`;
+    if (!problems.has(name)) problems.set(name, `${place} ${name} ${fault}`);
+  };
+
+  for (const name of VARIABLES) {
+    const value = unquote(env[name]);
+    if (value) env[name] = value;
+    else delete env[name];
+    const fault =
+      faultOfLine(lines[lineOf(name)], name) ?? DAMAGE.find(([pattern]) => pattern.test(value))?.[1];
+    if (fault) refuse(name, fault);
+  }
+  return { get: (name) => env[name], refuse, problems: () => [...problems.values()] };
+}
+
+/** `docker run --env-file` keeps quotes, and a file with Windows line ends leaves a carriage return. */
+function unquote(value = ""): string {
+  return value
+    .trim()
+    .replace(/^(["'])(.*)\1$/s, "$2")
+    .trim();
+}
+
+/** dotenv passes over what it cannot read without a word. */
+function faultOfLine(line: string | undefined, name: Variable): string | undefined {
+  if (line === undefined) return undefined;
+  if (!(name in parse(line))) return `is not set by this line. Write it as ${name}=value.`;
+  const isCut = /^[^=#]*=\s*[^\s"'`#]+#/.test(line);
+  return isCut
+    ? 'is cut short at a #, which starts a comment. Put it in "quotes"; in a URL, write %23.'
+    : undefined;
+}
