@@ -15,6 +15,7 @@ const bound = scalar("a number such as 100 or 99.5", (typed) =>
 const spellings = z.unknown().transform((value, context): Json[] => {
   if (typeof value === "number" || typeof value === "boolean") return [value];
   if (typeof value !== "string") return refuse(context, mustBe("a word, a number, true or false", value));
+  if (/^(<|>|!=|==)=?\s*-?\d/.test(value)) return refuse(context, mustBe("a test such as {gt: 100}", value));
   const asSwitch = readSwitch(value);
   return asSwitch === undefined ? [value] : [value, asSwitch];
 });

@@ -1,0 +1,28 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { parseSettings } from "../../src/config/settings.js";
+import { VARIABLES } from "../../src/config/variables.js";
+
+const ROOT = new URL("../../", import.meta.url);
+const read = (page: string) => readFileSync(new URL(page, ROOT), "utf8");
+
+const pages = [
+  ...readdirSync(ROOT).filter((name) => name === "README.md"),
+  ...readdirSync(new URL("docs", ROOT)).map((name) => `docs/${name}`),
+].filter((page) => page.endsWith(".md"));
+
+const examples = pages.flatMap((page) =>
+  [...read(page).matchAll(/^ *```yaml\r?\n(.*?)^ *```/gms)].map(([, yaml = ""], index) => ({
+    page,
+    index,
+    yaml,
+  })),
+);
+
+it.each(examples)("YAML example $index in $page is a valid errand.yaml", ({ page, yaml }) => {
+  expect(() => parseSettings(yaml, `the example in ${page}`)).not.toThrow();
+});
+
+it("the configuration page lists every variable", () => {
+  expect(VARIABLES.filter((name) => !read("docs/configuration.md").includes(`\`${name}\``))).toEqual([]);
+});
