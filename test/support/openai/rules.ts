@@ -110,11 +110,12 @@ function* replayFaults({ api, body }: Asked, { reasoning }: Rules) {
   }
   const items = body.input ?? [];
   let replayed: string | undefined;
-  for (const [index, { type, role, call_id = "", encrypted_content }] of items.entries()) {
+  for (const [index, { type, role, content, call_id = "", encrypted_content }] of items.entries()) {
     if (type === "reasoning") {
       replayed = encrypted_content;
       const next = items[index + 1];
-      if (!replayed && body.store === false) yield "A reasoning item was neither stored nor sent.";
+      if (!replayed && !content && body.store === false)
+        yield "A reasoning item was neither stored nor sent.";
       if (next?.type !== "function_call" && next?.type !== "reasoning" && next?.role !== "assistant") {
         yield "A reasoning item lacks its following item.";
       }

@@ -1,0 +1,132 @@
+import OpenAI, { APIConnectionError, type ClientOptions } from "openai";
+import { Agent, fetch as undiciFetch } from "undici";
+import { messageOf, SetupError } from "../agent/ports/errors.js";
+import { ModelError } from "../agent/ports/model.js";
+import { Complaint } from "./complaint.js";
+import { readEvents } from "./events.js";
+import type { ReplyReader } from "./protocol.js";
+
+const OPENAI_URL = "https://api.openai.com/v1";
+const FETCH_IDLE_TIMEOUT_MS = 300_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface ConnectionOptions {
+  /** Needed at OpenAI only. */
+  apiKey?: string;
+  baseUrl?: string;
+  /** The longest silence allowed, before the first byte or between two. */
+  idleTimeoutMs: number;
+}
+
+export class Connection {
+  readonly #client: Client;
+  readonly #idleTimeoutMs: number;
+
+  constructor(options: ConnectionOptions) {
+    this.#client = new Client(options);
+    this.#idleTimeoutMs = Math.min(options.idleTimeoutMs, LONGEST_TIMER_MS);
+  }
+
+  /** Sends one request, and resolves once `reader` has taken a whole reply. */
+  async exchange(path: string, body: object, reader: ReplyReader, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const request = new AbortController();
+    const abort = (): void => request.abort(signal.reason);
+    signal.addEventListener("abort", abort);
+    const idle = setTimeout(() => {
+      request.abort(
+        new ModelError("stalled", `The server sent nothing for ${this.#idleTimeoutMs / 1000} s.`),
+      );
+    }, this.#idleTimeoutMs);
+
+    try {
+      // The SDK's own stream hides the end marker and keep-alives, and ends in silence when cut.
+      const response = await this.#client.post(path, { body, signal: request.signal }).asResponse();
+      idle.refresh();
+      for await (const event of readEvents(response, () => idle.refresh())) {
+        request.signal.throwIfAborted();
+        reader.take(event);
+        if (reader.progress === "closed") return;
+      }
+      throw new ModelError("cut_off", "The stream ended before the reply did.");
+    } catch (error) {
+      const failure = request.signal.aborted ? request.signal.reason : error;
+      if (failure instanceof APIConnectionError) throw this.#unreachable(failure);
+      const lostOnlyUsage = reader.progress === "answered" && isInterruption(failure);
+      if (!lostOnlyUsage) throw failure;
+    } finally {
+      clearTimeout(idle);
+      signal.removeEventListener("abort", abort);
+    }
+  }
+
+  #unreachable(error: Error): ModelError {
+    let root = error;
+    while (root.cause instanceof Error) root = root.cause;
+    const reason = messageOf(root instanceof AggregateError ? root.errors[0] : root);
+    return new ModelError("unreachable", `Cannot reach ${new URL(this.#client.baseURL).host}: ${reason}`);
+  }
+}
+
+function isInterruption(error: unknown): boolean {
+  return error instanceof ModelError && (error.code === "cut_off" || error.code === "stalled");
+}
+
+/** The SDK with no retries, timer or log of its own, and every setting that it takes from the environment fixed. */
+class Client extends OpenAI {
+  constructor({ apiKey, baseUrl, idleTimeoutMs }: ConnectionOptions) {
+    checkKey(apiKey, baseUrl);
+    const url = parseBaseUrl(baseUrl || OPENAI_URL);
+    super({
+      apiKey: apiKey || "unused",
+      baseURL: url.origin + url.pathname,
+      defaultQuery: Object.fromEntries(url.searchParams),
+      adminAPIKey: null,
+      organization: null,
+      project: null,
+      webhookSecret: null,
+      logLevel: "off",
+      maxRetries: 0,
+      timeout: LONGEST_TIMER_MS,
+      ...(idleTimeoutMs >= FETCH_IDLE_TIMEOUT_MS && patientFetch()),
+    });
+    // Set afterwards, because the constructor mixes in OPENAI_CUSTOM_HEADERS.
+    this._options.defaultHeaders = apiKey ? {} : { authorization: null };
+  }
+
+  /** The SDK keeps only `body.error`, which many servers do not use. */
+  protected override makeStatusError(
+    status: number,
+    body: object | undefined,
+    text: string | undefined,
+    headers: Headers,
+  ): Complaint {
+    return new Complaint(body ?? text, status, headers);
+  }
+}
+
+/** Node's fetch gives up after five silent minutes, and a model on a CPU can need longer. */
+function patientFetch(): ClientOptions {
+  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  return { fetch: undiciFetch, fetchOptions: { dispatcher } } as unknown as ClientOptions;
+}
+
+function checkKey(apiKey: string | undefined, baseUrl: string | undefined): void {
+  if (!apiKey && !baseUrl) {
+    throw new SetupError("Set OPENAI_API_KEY, or set OPENAI_BASE_URL to a server that needs no key.");
+  }
+  if (apiKey && /[^!-~]/.test(apiKey)) {
+    throw new SetupError("OPENAI_API_KEY holds a space or a character that no key has. Copy it again.");
+  }
+}
+
+function parseBaseUrl(baseUrl: string): URL {
+  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
+  if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+    throw new SetupError("OPENAI_BASE_URL must be an http or https URL, such as http://localhost:11434/v1.");
+  }
+  if (url.username || url.password) {
+    throw new SetupError("OPENAI_BASE_URL must not hold a user or password. Put the key in OPENAI_API_KEY.");
+  }
+  return url;
+}

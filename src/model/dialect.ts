@@ -1,0 +1,72 @@
+import type { Complaint } from "./complaint.js";
+
+/** How a server wants its requests. Each field is absent until a refusal has taught it. */
+export interface Dialect {
+  /** `max_tokens` is tried first: servers that lack the newer name ignore it in silence. */
+  maxCompletionTokens?: boolean;
+  outputCap?: number;
+  toolsNeedReasoningOff?: boolean;
+  /** The server wants these even on messages that it did not write. */
+  needsReasoningContent?: boolean;
+  needsThoughtSignature?: boolean;
+  /** Mistral's rules: call ids of nine letters or digits, and no user message right after a result. */
+  needsShortIds?: boolean;
+  needsReplyAfterResults?: boolean;
+  refusesReplay?: boolean;
+  /** Stored reasoning cannot be read with this key. That is true of one history, not of the server. */
+  staleReplay?: boolean;
+  refusesStreamOptions?: boolean;
+  refusesInclude?: boolean;
+  refusesStore?: boolean;
+  refusesStrict?: boolean;
+  refusesStream?: boolean;
+}
+
+type Flag = Exclude<keyof Dialect, "outputCap">;
+
+const REFUSED =
+  /unsupported|not (\w+ )?(support|allow|permit)|unknown|unrecogni[sz]ed|unexpected|extra_forbidden|must be verified/i;
+
+/** A flag is set when all of its patterns match. */
+const SIGNS: [Flag, ...RegExp[]][] = [
+  ["maxCompletionTokens", /\bmax_tokens\b/, REFUSED],
+  ["toolsNeedReasoningOff", /reasoning_effort/, /tools/i],
+  ["needsReasoningContent", /reasoning_content/, /missing|passed back|required/i],
+  ["needsThoughtSignature", /thought_?signature/i, /missing/i],
+  ["needsShortIds", /tool call id/i, /length of 9/],
+  ["needsReplyAfterResults", /role 'user' after role 'tool'/],
+  [
+    "staleReplay",
+    /encrypted.content|signature/i,
+    /invalid_encrypted|could not be|corrupt|not valid|invalid `?sig/i,
+  ],
+  ["refusesStreamOptions", /stream_options|include_usage/, REFUSED],
+  ["refusesInclude", /\binclude\b|encrypted.content/i, REFUSED],
+  ["refusesReplay", /\b(reasoning(_content|_details)?|extra_content)\b/, REFUSED],
+  ["refusesStore", /\bstore\b/, REFUSED],
+  ["refusesStrict", /\bstrict\b/, REFUSED],
+  ["refusesStream", /\bstream\b/, REFUSED],
+];
+
+const OUTPUT_LIMIT = /max_?(completion_|output_?)?tokens/i;
+const HIGHEST_LIMIT =
+  /(?:at most|less than or equal to|<=|\[1,|\d >|\(inclusive\) to) ?`?(\d+)( \(exclusive\))?/;
+
+/** What to change so that a refused request may pass. Never repeats itself, so retrying ends. */
+export function lessonFrom({ status, text }: Complaint, tried: Dialect, limit: number): Dialect | undefined {
+  if (status !== 400 && status !== 422) return undefined;
+
+  const outputCap = statedOutputCap(text);
+  if (outputCap && outputCap < limit && tried.outputCap === undefined) return { outputCap };
+
+  const sign = SIGNS.find(([flag, ...patterns]) => !tried[flag] && patterns.every((each) => each.test(text)));
+  return sign && { [sign[0]]: true };
+}
+
+function statedOutputCap(text: string): number | undefined {
+  // A limit that is too high only beside this prompt says nothing about the next one.
+  if (!OUTPUT_LIMIT.test(text) || /context (length|limit)|input.tokens|`inputs`/i.test(text))
+    return undefined;
+  const [, highest, exclusive] = HIGHEST_LIMIT.exec(text) ?? [];
+  return highest ? Number(highest) - (exclusive ? 1 : 0) : undefined;
+}

@@ -1,0 +1,36 @@
+import type { Json, JsonObject } from "../agent/ports/json.js";
+
+// Compatible servers omit, null and retype fields freely, so a field of the wrong type reads as absent.
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function asObject(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+export function asObjects(value: unknown): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+export function asNumber(value: unknown): number | undefined {
+  return typeof value === "number" ? value : undefined;
+}
+
+/** Arguments should be JSON text, but some servers send the object itself. */
+export function asJsonText(value: Json | undefined): string {
+  return typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
+}
+
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

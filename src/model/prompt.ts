@@ -1,0 +1,128 @@
+import { createHash } from "node:crypto";
+import type { Json, JsonObject } from "../agent/ports/json.js";
+import type { AssistantMessage, ModelMessage, ModelRequest, ToolRequest } from "../agent/ports/model.js";
+import type { Dialect } from "./dialect.js";
+import { asObject, isObject, parseJson } from "./loose-json.js";
+
+/** A request that any server accepts. Each `replay` in it is this model's own, and unwrapped. */
+export interface Prompt extends ModelRequest {
+  model: string;
+}
+
+/** Whom a stored `replay` came from. */
+export interface Origin {
+  api: string;
+  model: string;
+}
+
+const PORTABLE_ID = /^[\w-]{1,40}$/;
+const SHORT_ID = /^[a-zA-Z0-9]{9}$/;
+
+export function wrapReplay({ api, model }: Origin, data: JsonObject): Json {
+  return { api, model, data };
+}
+
+/** A message's repair depends only on what precedes it, so a longer history keeps the same prefix. */
+export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Dialect): Prompt {
+  const messages: ModelMessage[] = [];
+  const ids = new CallIds(dialect);
+
+  for (const message of request.messages) {
+    if (message.role === "tool") {
+      append(messages, {
+        role: "tool",
+        callId: ids.answer(message.callId),
+        text: message.text || "(no output)",
+      });
+    } else if (message.role === "user") {
+      if (dialect.needsReplyAfterResults && messages.at(-1)?.role === "tool") {
+        append(messages, { role: "assistant", text: "(interrupted)", calls: [] });
+      }
+      append(messages, { role: "user", text: message.text.trim() ? message.text : "(empty message)" });
+    } else if (message.text.trim() || message.calls.length > 0) {
+      const replay = dialect.refusesReplay || dialect.staleReplay ? undefined : ownReplay(message, origin);
+      const calls = message.calls.map((call) => repairCall(call, ids.open(call.id, replay !== undefined)));
+      append(messages, { role: "assistant", text: message.text.trim() ? message.text : "", calls, replay });
+    }
+  }
+
+  return wellFormed({
+    model: origin.model,
+    system: request.system,
+    messages,
+    tools: request.tools.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
+    maxOutputTokens: Math.max(
+      1,
+      Math.floor(Math.min(request.maxOutputTokens, dialect.outputCap ?? Infinity)),
+    ),
+  });
+}
+
+/** Many chat templates fail unless the roles alternate, so a run of one role becomes one message. */
+function append(messages: ModelMessage[], message: ModelMessage): void {
+  const last = messages.at(-1);
+  if (message.role === "tool" || last?.role !== message.role) messages.push(message);
+  else messages.splice(-1, 1, { ...message, text: [last.text, message.text].filter(Boolean).join("\n\n") });
+}
+
+function ownReplay({ replay }: AssistantMessage, origin: Origin): Json | undefined {
+  const { api, model, data } = asObject(replay);
+  return api === origin.api && model === origin.model ? data : undefined;
+}
+
+function repairCall({ name, arguments: args }: ToolRequest, id: string): ToolRequest {
+  return {
+    id,
+    name: name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed",
+    arguments: repairArguments(args),
+  };
+}
+
+/** Servers parse the arguments of past calls too. The call's result tells the model what was wrong. */
+function repairArguments(args: string): string {
+  const parsed = parseJson(args);
+  if (!isObject(parsed) || nestsDeeperThan(parsed, 64)) return "{}";
+  return /\\ud[89a-f]/i.test(args) ? JSON.stringify(wellFormed(parsed)) : args;
+}
+
+function nestsDeeperThan(value: Json, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(child, levels - 1));
+}
+
+/** Replaces lone surrogates, which are left where a text was cut inside an emoji. */
+function wellFormed<T>(value: T): T;
+function wellFormed(value: unknown): unknown {
+  if (typeof value === "string") return value.replace(/\p{Surrogate}/gu, "\uFFFD");
+  if (Array.isArray(value)) return value.map(wellFormed);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, child]) => [wellFormed(key), wellFormed(child)]),
+  );
+}
+
+/** Keeps each stored call id that the server will accept, and derives a stable one for the rest. */
+class CallIds {
+  readonly #used = new Set<string>();
+  readonly #latest = new Map<string, string>();
+
+  constructor(private readonly dialect: Dialect) {}
+
+  /** An id that this model gave with its reasoning is kept in any shape: the two may be bound. */
+  open(stored: string, isOwn: boolean): string {
+    const fits = this.dialect.needsShortIds ? SHORT_ID.test(stored) : isOwn || PORTABLE_ID.test(stored);
+    let id = fits ? stored : this.#derive(stored);
+    while (this.#used.has(id)) id = this.#derive(id);
+    this.#used.add(id);
+    this.#latest.set(stored, id);
+    return id;
+  }
+
+  answer(stored: string): string {
+    return this.#latest.get(stored) ?? stored;
+  }
+
+  #derive(seed: string): string {
+    return createHash("sha256").update(`${this.#used.size} ${seed}`).digest("hex").slice(0, 9);
+  }
+}

@@ -1,0 +1,126 @@
+import type { Json, JsonObject } from "../../agent/ports/json.js";
+import { ModelError } from "../../agent/ports/model.js";
+import { Complaint } from "../complaint.js";
+import { asJsonText, asObject, asObjects, asText } from "../loose-json.js";
+import { type Outcome, type ReplyReader, type ServerEvent, totalTokens } from "../protocol.js";
+
+interface Slot {
+  index: Json | undefined;
+  item: JsonObject;
+  done: boolean;
+}
+
+export class ResponsesReader implements ReplyReader {
+  progress: ReplyReader["progress"] = "open";
+
+  readonly #slots: Slot[] = [];
+  #response: JsonObject = {};
+  #hasText = false;
+  #startsMessage = false;
+
+  constructor(private readonly onText: (delta: string) => void) {}
+
+  take(event: ServerEvent): void {
+    if (event === "done") return;
+    switch (event.type) {
+      case "response.output_text.delta":
+      case "response.refusal.delta":
+        this.#write(asText(event.delta));
+        break;
+      case "response.output_item.added":
+        this.#slots.push({ index: event.output_index, item: asObject(event.item), done: false });
+        this.#startsMessage ||= asObject(event.item).type === "message";
+        break;
+      case "response.function_call_arguments.delta":
+      case "response.function_call_arguments.done": {
+        const { item } = this.#slotOf(event);
+        item.arguments = event.arguments ?? asText(item.arguments) + asText(event.delta);
+        break;
+      }
+      case "response.output_item.done": {
+        const slot = this.#slotOf(event);
+        const item = asObject(event.item);
+        slot.item = { ...slot.item, ...item, arguments: item.arguments || slot.item.arguments || "" };
+        slot.done = true;
+        break;
+      }
+      case "response.completed":
+        this.#close(asObject(event.response));
+        break;
+      case "response.incomplete":
+        this.#close({ ...asObject(event.response), status: "incomplete" });
+        break;
+      case "response.failed":
+        throw new Complaint(event.response);
+      default:
+        if (Array.isArray(event.output)) this.#close(event);
+    }
+  }
+
+  finish(): Outcome {
+    const streamed = this.#slots.map((slot) => slot.item);
+    const listed = asObjects(this.#response.output);
+    // Encrypted reasoning is sure only in the streamed items, but some servers stream few items or none.
+    const items = listed.length > streamed.length ? listed : streamed;
+    if (!this.#hasText) {
+      for (const item of items.filter(({ type }) => type === "message")) this.#writeMessage(item);
+    }
+    const outline = items.flatMap(toOutline);
+    return {
+      calls: items
+        .filter(({ type }) => type === "function_call")
+        .map((item) => ({
+          id: asText(item.call_id),
+          name: asText(item.name),
+          arguments: asJsonText(item.arguments),
+        })),
+      truncated: this.#response.status === "incomplete",
+      tokens: totalTokens(this.#response.usage),
+      replay: outline.some((slot) => slot.type === "reasoning" || slot.phase) ? { outline } : undefined,
+    };
+  }
+
+  /** Some servers give every item the same index, and some proxies give every event a new id. */
+  #slotOf({ output_index: index, item_id, item }: JsonObject): Slot {
+    const id = item_id ?? asObject(item).id;
+    const open = this.#slots.filter((slot) => !slot.done && slot.index === index);
+    const known = open.find((slot) => id && slot.item.id === id) ?? open.at(-1);
+    if (known) return known;
+    const slot: Slot = { index, item: {}, done: false };
+    this.#slots.push(slot);
+    return slot;
+  }
+
+  #close(response: JsonObject): void {
+    if (response.status === "failed") throw new Complaint(response);
+    if (asObject(response.incomplete_details).reason === "content_filter") {
+      throw new ModelError("filtered", 'The server ended the reply with "content_filter".');
+    }
+    this.#response = response;
+    this.progress = "closed";
+  }
+
+  #writeMessage({ content }: JsonObject): void {
+    this.#startsMessage = true;
+    for (const part of asObjects(content)) this.#write(asText(part.text ?? part.refusal));
+  }
+
+  #write(text: string): void {
+    if (!text) return;
+    this.onText(this.#hasText && this.#startsMessage ? `\n\n${text}` : text);
+    this.#hasText = true;
+    this.#startsMessage = false;
+  }
+}
+
+/** Reasoning is kept whole. Of other items only the place and id are, as the message holds their content. */
+function toOutline({ type, id, phase, summary, content, encrypted_content }: JsonObject): JsonObject[] {
+  const identity = id ? { id } : undefined;
+  if (type === "message" || type === "function_call")
+    return [{ type, ...identity, ...(phase ? { phase } : {}) }];
+  if (type !== "reasoning") return [];
+  const item = { type, ...identity, summary: summary ?? [] };
+  if (encrypted_content) return [{ ...item, encrypted_content }];
+  // With neither, the item only points to something that the server did not store.
+  return asObjects(content).length > 0 ? [{ ...item, content: asObjects(content) }] : [];
+}

@@ -1,0 +1,33 @@
+import { expect, it } from "vitest";
+import { setUp } from "./harness.js";
+
+const hi = { role: "user", content: "Hi" };
+const call = (id: string) => ({ id, function: { name: "f", arguments: "{}" } });
+const calls = (...ids: string[]) => ({ role: "assistant", tool_calls: ids.map(call) });
+const result = (id: string) => ({ role: "tool", tool_call_id: id, content: "x" });
+const tool = (name: string, parameters: object) => ({ tools: [{ function: { name, parameters } }] });
+const item = { type: "function_call", call_id: "a", name: "f", arguments: "{}" };
+
+// Other suites take an empty `violations` as proof, so the stand-in must be shown to notice.
+it.each([
+  [/No result follows/, { messages: [hi, calls("a"), hi, result("a")] }],
+  [/answers no open call/, { messages: [hi, calls("a"), result("a"), result("a")] }],
+  [/Duplicate call id/, { messages: [hi, calls("a"), result("a"), calls("a"), result("a")] }],
+  [/empty array/, { tools: [] }],
+  [/Invalid tool name/, tool("a.b", { type: "object", properties: {} })],
+  [/missing properties/, tool("f", { type: "object" })],
+  [/missing items/, tool("f", { type: "object", properties: { list: { anyOf: [{ type: "array" }] } } })],
+  [/not valid Unicode/, { messages: [{ ...hi, content: "\ud83d" }] }],
+  [/maximum context length/, { max_tokens: 50_000 }],
+  [/No result follows/, { input: [hi, item] }],
+  [/answers no open call/, { input: [hi, { type: "function_call_output", call_id: "a", output: "x" }] }],
+  [/lacks its following item/, { input: [hi, { type: "reasoning", encrypted_content: "x" }, hi] }],
+])("the stand-in refuses with %s (%#)", async (violation, body) => {
+  const { server } = await setUp("chat");
+  const response = await fetch(`${server.url}/${"input" in body ? "responses" : "chat/completions"}`, {
+    method: "POST",
+    body: JSON.stringify({ model: "m", messages: [hi], ...body }),
+  });
+  expect(response.status).toBe(400);
+  expect(server.violations).toEqual([expect.stringMatching(violation)]);
+});
