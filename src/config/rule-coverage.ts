@@ -22,25 +22,30 @@ function valuesMeeting(when: Condition[], probe: Condition): Json[] {
 /** One value of each kind that the conditions can tell apart: those named, those between, and none of them. */
 function samples(conditions: Condition[]): Json[] {
   const named = conditions.flatMap(({ value }) => value);
-  const edges = [-Number.MAX_VALUE, ...named.filter((value) => typeof value === "number"), Number.MAX_VALUE];
+  const edges = [-Number.MAX_VALUE, ...named.map(asNumber).filter(Number.isFinite), Number.MAX_VALUE];
   edges.sort((a, b) => a - b);
   const between = edges.slice(1).map((edge, index) => edge / 2 + (edges[index] ?? edge) / 2);
   return [...named, ...between, {}];
 }
 
+/** As when a call is matched, `5` and `"5"` are the same value. */
 function holds(condition: Condition, value: Json): boolean {
   switch (condition.test) {
     case "in":
-      return condition.value.includes(value);
+      return condition.value.map(String).includes(String(value));
     case "notIn":
-      return !condition.value.includes(value);
+      return !condition.value.map(String).includes(String(value));
     case "gt":
-      return typeof value === "number" && value > condition.value;
+      return asNumber(value) > condition.value;
     case "gte":
-      return typeof value === "number" && value >= condition.value;
+      return asNumber(value) >= condition.value;
     case "lt":
-      return typeof value === "number" && value < condition.value;
+      return asNumber(value) < condition.value;
     case "lte":
-      return typeof value === "number" && value <= condition.value;
+      return asNumber(value) <= condition.value;
   }
+}
+
+function asNumber(value: Json): number {
+  return Number(String(value).trim() || Number.NaN);
 }

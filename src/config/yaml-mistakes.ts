@@ -13,6 +13,7 @@ const HASH = 'An unquoted # starts a comment: leave the # out, or put the value 
 const FIXES: [line: RegExp, fix: string][] = [
   [/^ *\t/, "Indent with spaces instead of tabs."],
   [/(^|[\s[{,])[“”‘’„]/, CURLY_QUOTES],
+  [/^\s*```/, "Remove this line, which is a Markdown code fence."],
   [/^(---|\.\.\.)/, "Remove this line."],
   [/[[{,]\s*#\S/, HASH],
   [/([[,:-]\s*)@/, `Write people as ids, and put other text in "quotes". ${HOW_TO_FIND_A_PERSON}.`],

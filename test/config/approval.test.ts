@@ -71,6 +71,7 @@ describe("approval", () => {
 
   it.each([
     "{quorum: 2, allowSelf: false}",
+    "[{when: {n: {gt: 1, in: ['5']}}}]",
     "{quorum: 3, approvers: [S012AB3CD]}",
     "{quorum: 3, approvers: [1234567890123456789]}",
     "[{when: {n: {gt: 100}}}, {when: {n: {gte: 100}}}]",
@@ -104,6 +105,7 @@ describe("approval", () => {
     ["[{when: {n: {gt: 100}}}, {when: {n: {gt: 1000}, env: prod}}]", /put the narrower rule first/],
     ["[{when: {env: {ne: test}}}, {when: {env: prod}}]", /rule 1 takes every call/],
     ["[{when: {n: {gt: 100, lte: 100}}}]", /no arguments meet/],
+    ["[{when: {n: {gt: 1}}}, {when: {n: '5'}}]", /rule 1 takes every call/],
     ["[{when: {n: []}}]", /no arguments meet/],
   ])("refuses %j", (approval, message) => {
     expect(refusalOf(() => rulesOf(approval))).toMatch(message);

@@ -197,6 +197,7 @@ describe("a wrong setting", () => {
     ["tools:\n  *__delete: {enabled: false}", /:2: .*starts with \* in "quotes"/],
     ["channels: {a: {tools: [*_read]}}", /starts with \* in "quotes"/],
     ["instructions: Note: be brief", /holds a colon in "quotes"/],
+    ["```yaml\nadmins: []\n```", /:1: .*Markdown code fence/],
     ["admins: []\nadmins: []", /:2: .*Merge this entry/],
     ["admins: []\n---\nmodel:", /:2: A second document/],
     ["instructions: Send people to #support if unsure.", /cuts the text short/],
