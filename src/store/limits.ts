@@ -5,4 +5,4 @@ export const MAX_CONCURRENT_STEPS = 2000;
 export const INBOX_KEEP_MS = 30 * 86_400_000;
 
 /** How many cards or audit records are fetched at a time. */
-export const PAGE_SIZE = 200;
+export const PAGE_SIZE = 100;

@@ -117,7 +117,10 @@ function saveState(sql: Sql, { conversationId, revision, state, consumed, dueAt,
 }
 
 function appendAudit(sql: Sql, { conversationId, audit }: Commit): void {
+  if (audit.records.length === 0) return;
   const now = Date.now();
+  // A shortened retention applies to earlier records too.
+  sql.run("DELETE FROM audit WHERE written_at < ?", now - wholeMs(audit.keepMs));
   for (const record of audit.records) {
     sql.run(
       "INSERT INTO audit (shard, written_at, expires_at, record) VALUES (?, ?, ?, ?)",

@@ -1,7 +1,7 @@
 import PQueue from "p-queue";
-import { messageOf } from "../../agent/ports/errors.js";
 import type { Log } from "../../agent/ports/log.js";
 import type { Scheduler, Worker } from "../../agent/ports/store.js";
+import { guarded } from "../guarded-worker.js";
 import { MAX_CONCURRENT_STEPS } from "../limits.js";
 
 /** Schedules steps within this process, which the file's lock makes the only one. */
@@ -18,7 +18,7 @@ export class EmbeddedScheduler implements Scheduler {
   }
 
   async start(worker: Worker): Promise<void> {
-    this.#worker = worker;
+    this.#worker = guarded(worker, this.#log);
     this.#queue.start();
   }
 
@@ -26,7 +26,7 @@ export class EmbeddedScheduler implements Scheduler {
     const running = this.#running.has(conversationId);
     const owed = this.#woken.has(conversationId);
     this.#woken.add(conversationId);
-    if (running) this.#nudge(conversationId);
+    if (running) this.#worker?.nudge(conversationId);
     else if (!owed) this.#enqueue(conversationId);
   }
 
@@ -49,20 +49,8 @@ export class EmbeddedScheduler implements Scheduler {
     const lost = new AbortController();
     this.#woken.delete(conversationId);
     this.#running.set(conversationId, lost);
-    try {
-      await this.#worker?.step(conversationId, lost.signal);
-    } catch (error) {
-      this.#log.error({ conversation: conversationId, error: messageOf(error) }, "A step failed");
-    }
+    await this.#worker?.step(conversationId, lost.signal);
     this.#running.delete(conversationId);
     if (this.#woken.has(conversationId)) this.#enqueue(conversationId);
-  }
-
-  #nudge(conversationId: string): void {
-    try {
-      this.#worker?.nudge(conversationId);
-    } catch (error) {
-      this.#log.error({ conversation: conversationId, error: messageOf(error) }, "A nudge failed");
-    }
   }
 }

@@ -43,6 +43,7 @@ const TABLES = `
     expires_at INTEGER NOT NULL,
     record TEXT NOT NULL
   );
+  CREATE INDEX audit_by_age ON audit (written_at);
   CREATE INDEX audit_by_expiry ON audit (expires_at);
 
   CREATE TABLE bookmarks (

@@ -38,7 +38,7 @@ function readAudit(database: Database, since: number, channelId?: string): Async
   return paged(database, Number.MAX_SAFE_INTEGER, (sql, before) =>
     sql.all(
       `SELECT position AS cursor, record AS value FROM audit
-       WHERE position < ? AND shard = coalesce(?, shard) AND written_at >= ? AND +expires_at > ?
+       WHERE position < ? AND shard = coalesce(?, shard) AND +written_at >= ? AND +expires_at > ?
        ORDER BY position DESC LIMIT ?`,
       before,
       channelId === undefined ? null : shardOf(channelId),

@@ -1,0 +1,57 @@
+import { Cluster, type ClusterOptions, Redis, type RedisOptions } from "ioredis";
+import type { Address } from "./address.js";
+
+export type Client = Redis | Cluster;
+
+export const COMMAND_TIMEOUT_MS = 2000;
+
+const retryDelayMs = (attempt: number): number => Math.min(attempt * 100, 1000);
+
+const EVERY_CLIENT = {
+  // Errand uses nothing of RESP3, and some proxies do not speak it.
+  protocol: 2,
+  // Replaces a link that died without closing.
+  socketTimeout: 10_000,
+  disconnectTimeout: 200,
+  // After a failover, the old primary stays connected as a replica.
+  reconnectOnError: (error: Error) => error.message.includes("READONLY"),
+} satisfies RedisOptions;
+
+/** For requests that someone waits on: it fails at once while Redis is away, and never resends. */
+export function promptClient(address: Address, cluster: boolean): Client {
+  const options = {
+    commandTimeout: COMMAND_TIMEOUT_MS,
+    maxRetriesPerRequest: 0,
+    autoResendUnfulfilledCommands: false,
+    lazyConnect: true,
+  };
+  // A Cluster keeps its offline queue, because it connects to each node on first use.
+  return cluster
+    ? clusterClient(address, options, { lazyConnect: true, retryDelayOnFailover: 0 })
+    : singleClient(address, { ...options, enableOfflineQueue: false });
+}
+
+/** For taking jobs and nudges: it waits for as long as Redis is away. */
+export function patientClient(address: Address, cluster: boolean): Client {
+  const options = { maxRetriesPerRequest: null };
+  return cluster ? clusterClient(address, options, {}) : singleClient(address, options);
+}
+
+/** For a first look at the server: one attempt, to the one node named. */
+export function probeClient(address: Address): Redis {
+  return singleClient(address, { lazyConnect: true, retryStrategy: () => null });
+}
+
+function singleClient({ host, port, options: login }: Address, options: RedisOptions): Redis {
+  return new Redis({ host, port, ...login, ...EVERY_CLIENT, retryStrategy: retryDelayMs, ...options });
+}
+
+function clusterClient(address: Address, nodeOptions: RedisOptions, options: ClusterOptions): Cluster {
+  return new Cluster([{ host: address.host, port: address.port }], {
+    clusterRetryStrategy: retryDelayMs,
+    // Keeps the host's name, which its certificate is checked against.
+    dnsLookup: (host, done) => done(null, host),
+    redisOptions: { ...address.options, ...EVERY_CLIENT, ...nodeOptions },
+    ...options,
+  });
+}

@@ -1,0 +1,61 @@
+import type { Log } from "../../agent/ports/log.js";
+import { type Backend, FORMAT_VERSION } from "../../agent/ports/store.js";
+import { requireKnownFormat } from "../format.js";
+import { parseAddress } from "./address.js";
+import { patientClient, promptClient } from "./clients.js";
+import { Keys } from "./keys.js";
+import { Link } from "./link.js";
+import { connect, explainFailure, probeServer, warnOfDataLoss } from "./preflight.js";
+import { RedisScheduler } from "./scheduler.js";
+import { createStore } from "./store.js";
+
+export interface RedisOptions {
+  url: string;
+  log: Log;
+  /** Begins every key, so that bots can share a server. */
+  prefix?: string;
+  /** Opening writes nothing and warns of nothing. */
+  readOnly?: boolean;
+}
+
+export async function openRedis({
+  url,
+  log,
+  prefix = "errand",
+  readOnly = false,
+}: RedisOptions): Promise<Backend> {
+  const address = parseAddress(url);
+  const keys = new Keys(prefix);
+  const { cluster } = await probeServer(address).catch((error) => {
+    throw explainFailure(error, address);
+  });
+
+  const link = new Link(promptClient(address, cluster), log);
+  try {
+    await connect(link.client);
+    if (!readOnly) await link.request((client) => client.set(keys.format, FORMAT_VERSION, "NX"));
+    const version = await link.request((client) => client.get(keys.format));
+    requireKnownFormat(Number(version), `Redis at ${address.label}`);
+    if (!readOnly) await warnOfDataLoss(link.client, log);
+  } catch (error) {
+    link.close();
+    throw explainFailure(error, address);
+  }
+
+  const scheduler = new RedisScheduler({
+    link,
+    keys,
+    log,
+    readOnly,
+    connect: () => patientClient(address, cluster),
+  });
+  return {
+    name: "Redis",
+    store: createStore(link, keys),
+    scheduler,
+    async close() {
+      await scheduler.close();
+      link.close();
+    },
+  };
+}

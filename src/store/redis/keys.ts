@@ -1,0 +1,55 @@
+import { shardOf } from "../../agent/ports/store.js";
+
+/** Every name that Errand uses in Redis. Keys that one script touches share a hash tag. */
+export class Keys {
+  readonly format: string;
+  readonly counters: string;
+  readonly queue: string;
+  readonly nudges: string;
+  readonly #prefix: string;
+
+  constructor(prefix: string) {
+    this.#prefix = prefix;
+    this.format = `${prefix}:format`;
+    this.counters = `${prefix}:count`;
+    this.queue = `${prefix}:{queue}`;
+    this.nudges = `${prefix}:nudges`;
+  }
+
+  conversation(id: string): [state: string, inbox: string] {
+    const shard = this.#shard(shardOf(id));
+    return [`${shard}:state:${id}`, `${shard}:inbox:${id}`];
+  }
+
+  mark(conversationId: string, mark: string): string {
+    return `${this.#shard(shardOf(conversationId))}:${mark}`;
+  }
+
+  journal(id: string): [entries: string, expiry: string, order: string] {
+    const shard = this.#shard(shardOf(id));
+    return [`${shard}:journal:${id}`, `${shard}:journal-expiry:${id}`, `${shard}:journal-order:${id}`];
+  }
+
+  cards(shard: number): [entries: string, expiry: string] {
+    return [`${this.#shard(shard)}:cards`, `${this.#shard(shard)}:cards-expiry`];
+  }
+
+  due(shard: number): string {
+    return `${this.#shard(shard)}:due`;
+  }
+
+  audit(shard: number): string {
+    return `${this.#shard(shard)}:audit`;
+  }
+
+  bookmarks(platform: string): [values: string, order: string] {
+    return [
+      `${this.#prefix}:{bookmarks}:values:${platform}`,
+      `${this.#prefix}:{bookmarks}:order:${platform}`,
+    ];
+  }
+
+  #shard(shard: number): string {
+    return `${this.#prefix}:{${shard}}`;
+  }
+}

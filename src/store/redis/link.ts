@@ -1,0 +1,60 @@
+import { messageOf } from "../../agent/ports/errors.js";
+import type { Log } from "../../agent/ports/log.js";
+import { type Client, COMMAND_TIMEOUT_MS } from "./clients.js";
+import { within } from "./deadline.js";
+
+const QUIET_MS = 30_000;
+
+type Argument = string | number;
+export type Script<Reply> = (keys: string[], args?: Argument[]) => Promise<Reply>;
+
+/** The connection that carries requests. It bounds each one, and logs an outage once. */
+export class Link {
+  readonly client: Client;
+  readonly #log: Log;
+  #state: "opening" | "up" | "down" | "closed" = "opening";
+  #quietUntil = 0;
+
+  constructor(client: Client, log: Log) {
+    this.client = client;
+    this.#log = log;
+    client.on("error", (error) => this.report(error));
+    client.on("ready", () => {
+      if (this.#state === "down") log.info({}, "Redis is back");
+      if (this.#state !== "closed") this.#state = "up";
+    });
+    client.on("close", () => {
+      if (this.#state !== "up") return;
+      this.#state = "down";
+      log.warn({}, "Lost the connection to Redis; work resumes when it is back");
+    });
+  }
+
+  async request<Reply>(send: (client: Client) => Promise<Reply>): Promise<Reply> {
+    if (this.client.status !== "ready") throw new Error("Redis cannot be reached.");
+    try {
+      return await within(COMMAND_TIMEOUT_MS, send(this.client));
+    } catch (error) {
+      // Not as `cause`: ioredis attaches the command's arguments, and they hold people's messages.
+      throw new Error(`A request to Redis failed: ${messageOf(error)}`);
+    }
+  }
+
+  script<Reply>(name: string, lua: string): Script<Reply> {
+    this.client.defineCommand(name, { lua });
+    const command = Reflect.get(this.client, name).bind(this.client);
+    return (keys, args = []) => this.request(() => command(keys.length, keys, args));
+  }
+
+  /** For errors that no caller waits on. They come in floods, so most are left at debug level. */
+  report(error: unknown): void {
+    const isNews = this.#state === "up" && Date.now() >= this.#quietUntil;
+    if (isNews) this.#quietUntil = Date.now() + QUIET_MS;
+    this.#log[isNews ? "warn" : "debug"]({ error: messageOf(error) }, "Redis reported an error");
+  }
+
+  close(): void {
+    this.#state = "closed";
+    this.client.disconnect();
+  }
+}

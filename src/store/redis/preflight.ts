@@ -1,0 +1,113 @@
+import { Cluster, type Redis } from "ioredis";
+import { messageOf, SetupError } from "../../agent/ports/errors.js";
+import type { Log } from "../../agent/ports/log.js";
+import type { Address } from "./address.js";
+import { type Client, probeClient } from "./clients.js";
+import { within } from "./deadline.js";
+
+const CONNECT_TIMEOUT_MS = 8000;
+
+/** What to do about a failed start, by the first pattern that its error matches. */
+const FIXES: [RegExp, string][] = [
+  [/NOAUTH/, "Add the password to REDIS_URL, as in redis://:password@host."],
+  [/WRONGPASS|invalid password/, "Correct the user name and password in REDIS_URL."],
+  [/NOPERM/, "Give this Redis user access to Errand's keys and channels, and to scripts."],
+  [/DB index|SELECT is not allowed/, "Remove the database number from the end of REDIS_URL."],
+  [/READONLY/, "Point REDIS_URL at the primary, not at a replica."],
+  [/altnames/, "In REDIS_URL, use a host name that the server's certificate lists."],
+  [
+    /certificate/i,
+    "Renew the certificate if it has expired, or name its authority's file in NODE_EXTRA_CA_CERTS.",
+  ],
+  [
+    /CLUSTERDOWN|startup nodes|slots cache/,
+    "Check that the cluster is up and each of its nodes can be reached.",
+  ],
+];
+const USUAL_FIX =
+  "Check that Redis is running, and that REDIS_URL has its host and port, with rediss:// if it uses TLS " +
+  "and redis:// if not. Without REDIS_URL, Errand stores its data in SQLite.";
+
+export function explainFailure(error: unknown, { label }: Address): SetupError {
+  if (error instanceof SetupError) return error;
+  // A host with several addresses fails with one error for each, and no message of its own.
+  const message = messageOf(error instanceof AggregateError ? error.errors[0] : error).trim();
+  const fix = FIXES.find(([pattern]) => pattern.test(message))?.[1] ?? USUAL_FIX;
+  // A server that does not know AUTH quotes the password back.
+  const cause = message.replace(/,? with args beginning with.*|\.$/s, "");
+  return new SetupError(`Cannot use Redis at ${label}: ${cause}. ${fix}`);
+}
+
+/** `connect` alone says only that the connection closed, and ignores a refused database number. */
+export async function connect(client: Client): Promise<void> {
+  const failed = new Promise<never>((_, reject) => client.once("error", reject));
+  await within(CONNECT_TIMEOUT_MS, Promise.race([failed, client.connect()]));
+}
+
+/** Refuses a server that is too old, and tells whether it is part of a cluster. */
+export async function probeServer(address: Address): Promise<{ cluster: boolean }> {
+  // `connect` reports the first error; without a listener, ioredis would print any others.
+  const probe = probeClient(address).on("error", () => {});
+  try {
+    await connect(probe);
+    const [info, cluster] = await Promise.all([
+      readInfo(probe),
+      probe.cluster("INFO").catch(() => undefined),
+    ]);
+    const version = info.get("redis_version");
+    if (version && version.localeCompare("6.2", "en", { numeric: true }) < 0) {
+      throw new SetupError(
+        `Redis at ${address.label} is version ${version}. Upgrade to 6.2 or later, or to Valkey.`,
+      );
+    }
+    return { cluster: cluster !== undefined };
+  } finally {
+    probe.disconnect();
+  }
+}
+
+export async function warnOfDataLoss(client: Client, log: Log): Promise<void> {
+  const nodes = client instanceof Cluster ? client.nodes("master") : [client];
+  const risks = await Promise.all(nodes.map(readRisks));
+
+  if (risks.some((risk) => risk.keepsNothing)) {
+    log.warn(
+      {},
+      "Redis keeps nothing on disk, so its restart loses conversations and approvals. Set `appendonly yes`",
+    );
+  } else if (risks.some((risk) => risk.lacksAppendOnlyFile)) {
+    log.info({}, "Redis has no append-only file, so its crash can lose recent work. Set `appendonly yes`");
+  }
+  const policy = risks.find((risk) => risk.evicts)?.evicts;
+  if (policy) {
+    log.warn(
+      { policy },
+      "Redis may evict keys, which loses conversations and approvals. Set `maxmemory-policy noeviction`",
+    );
+  }
+}
+
+interface Risks {
+  lacksAppendOnlyFile: boolean;
+  keepsNothing: boolean;
+  /** The eviction policy, if it is one that evicts. */
+  evicts: string | undefined;
+}
+
+async function readRisks(node: Redis): Promise<Risks> {
+  // Many hosts forbid CONFIG, and only it tells whether snapshots are on.
+  const [info, save] = await Promise.all([readInfo(node), node.config("GET", "save").catch(() => undefined)]);
+  const lacksAppendOnlyFile = info.get("aof_enabled") === "0";
+  const policy = info.get("maxmemory_policy");
+  return {
+    lacksAppendOnlyFile,
+    keepsNothing: lacksAppendOnlyFile && Array.isArray(save) && save[1] === "",
+    evicts: policy === "noeviction" ? undefined : policy,
+  };
+}
+
+/** Empty where the user may not run INFO. */
+async function readInfo(node: Redis): Promise<Map<string | undefined, string | undefined>> {
+  const text = await node.info().catch(() => "");
+  return new Map([...text.matchAll(/^(\w+):(.*)$/gm)].map(([, name, value]) => [name, value]));
+}

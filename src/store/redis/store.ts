@@ -1,0 +1,102 @@
+import { RateLimiterRedis } from "rate-limiter-flexible";
+import {
+  type AppendResult,
+  type CommitResult,
+  type JournalEntry,
+  type Store,
+  shardOf,
+} from "../../agent/ports/store.js";
+import { decode, encode, wholeMs } from "../encoding.js";
+import { eventMark, firstCommitMark } from "../marks.js";
+import { commitArgument, replacementArgument } from "./arguments.js";
+import type { Keys } from "./keys.js";
+import type { Link } from "./link.js";
+import { readAudit, waitingCards } from "./readers.js";
+import { APPEND, COMMIT, COUNT, LOAD, READ_JOURNAL, REPLACE_ENTRIES, SET_BOOKMARK } from "./scripts.js";
+import { createSweep } from "./sweep.js";
+
+export function createStore(link: Link, keys: Keys): Store {
+  const append = link.script<AppendResult>("errandAppend", APPEND);
+  const load = link.script<[string | null, string | null, string[]]>("errandLoad", LOAD);
+  const commit = link.script<CommitResult>("errandCommit", COMMIT);
+  const readJournal = link.script<string[]>("errandReadJournal", READ_JOURNAL);
+  const replaceEntries = link.script<0 | 1>("errandReplaceEntries", REPLACE_ENTRIES);
+  const setBookmark = link.script<null>("errandSetBookmark", SET_BOOKMARK);
+  const limiter = new RateLimiterRedis({
+    storeClient: link.client,
+    keyPrefix: keys.counters,
+    customIncrTtlLuaScript: COUNT,
+    // Callers apply their own limits and windows.
+    points: 0,
+    duration: 0,
+  });
+
+  return {
+    async append(request) {
+      const { conversationId: id, event, dueAt, maxDepth, onlyIfKnown } = request;
+      return append(
+        [...keys.conversation(id), keys.due(shardOf(id)), keys.mark(id, eventMark(request))],
+        [id, encode(event), wholeMs(dueAt), maxDepth, String(onlyIfKnown)],
+      );
+    },
+
+    async load(conversationId) {
+      const [revision, state, inbox] = await load(keys.conversation(conversationId));
+      return {
+        revision: revision ?? undefined,
+        state: state === null ? undefined : decode(state),
+        inbox: inbox.map((event) => decode(event)),
+      };
+    },
+
+    async commit(request) {
+      const id = request.conversationId;
+      const shard = shardOf(id);
+      return commit(
+        [
+          ...keys.conversation(id),
+          keys.due(shard),
+          keys.mark(id, firstCommitMark(request)),
+          keys.audit(shard),
+          ...keys.cards(shard),
+          ...request.journals.flatMap((change) => keys.journal(change.journal)),
+        ],
+        [commitArgument(request), encode(request.state)],
+      );
+    },
+
+    claimDue: createSweep(link, keys),
+
+    async readJournal(journal) {
+      const entries = await readJournal(keys.journal(journal));
+      const now = Date.now();
+      return entries.map((json) => decode<JournalEntry>(json)).filter((entry) => entry.expiresAt > now);
+    },
+
+    async replaceEntries(journal, ids, entry) {
+      if (ids.length === 0) return false;
+      return (await replaceEntries(keys.journal(journal), [replacementArgument(ids, entry)])) === 1;
+    },
+
+    waitingCards: () => waitingCards(link, keys),
+    readAudit: (options) => readAudit(link, keys, options),
+
+    async count(key, amount, windowMs) {
+      // The limiter hands the duration to our script untouched, and that reads it as milliseconds.
+      const window = { customDuration: Math.max(wholeMs(windowMs), 1) };
+      const counter = await link.request(() => limiter.penalty(encode(key), Math.ceil(amount), window));
+      return { total: counter.consumedPoints, resetInMs: counter.msBeforeNext };
+    },
+
+    async setBookmark(platform, key, value) {
+      await setBookmark(keys.bookmarks(platform), [encode(key), encode(value)]);
+    },
+
+    async bookmarks(platform) {
+      const values = await link.request((client) => client.hgetall(keys.bookmarks(platform)[0]));
+      return new Map(
+        Object.entries(values).map(([key, value]) => [decode<string>(key), decode<string>(value)]),
+      );
+    },
+  };
+}

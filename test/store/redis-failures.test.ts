@@ -1,0 +1,102 @@
+import { inspect as show } from "node:util";
+import { describe, expect, it } from "vitest";
+import { redisServerPath, startRedis, startRedisCluster } from "../support/redis.js";
+import {
+  aCommit,
+  anAppend,
+  closedAfterTest,
+  heldWorker,
+  ID,
+  inspect,
+  openTestRedis,
+  range,
+  spreadId,
+} from "./fixtures.js";
+
+const durable = { appendfsync: "always", password: "s3cret" } as const;
+
+describe.skipIf(!redisServerPath)("when Redis fails", () => {
+  it.each([
+    { name: "one server", start: startRedis },
+    { name: "a cluster", start: startRedisCluster },
+  ])("refuses requests, resumes after a restart of $name, and closes while it is down", async ({ start }) => {
+    const server = closedAfterTest(await start(durable));
+    const { store, scheduler, log, close } = await openTestRedis(server.url);
+    const worker = heldWorker();
+    await scheduler.start(worker);
+    await store.append(anAppend({ event: "before" }));
+
+    await server.kill();
+    await expect.poll(() => log.lines.warn).toContainEqual(expect.stringContaining("Lost the connection"));
+    for (const _ of range(50)) {
+      await expect(store.append(anAppend({ event: "refused" }))).rejects.toThrow(/Redis/);
+      await scheduler.wake(ID);
+    }
+    await expect(store.count("k", 1, 1000)).rejects.toThrow(/Redis/);
+    await expect(store.claimDue(0, 0)).rejects.toThrow(/Redis/);
+
+    await server.restart();
+    await expect.poll(() => store.load(ID)).toMatchObject({ inbox: ["before"] });
+    await scheduler.wake(ID);
+    await expect.poll(worker.stepped).toEqual([ID]);
+    worker.nudges.length = 0;
+    await expect.poll(() => scheduler.wake(ID).then(() => worker.nudges.length)).toBeGreaterThan(2);
+    expect(log.lines.info).toEqual([expect.stringContaining("Redis is back")]);
+    expect(log.lines.warn.length).toBeLessThanOrEqual(2);
+
+    await server.kill();
+    const stopping = scheduler.stop();
+    worker.steps[0].finish();
+    await stopping;
+    await close();
+    expect(log.lines.error).toEqual([]);
+    expect(JSON.stringify(log.lines)).not.toContain("s3cret");
+  });
+
+  it("sweeps the rest of a cluster while one node is down", async () => {
+    const cluster = closedAfterTest(await startRedisCluster());
+    const { store, log } = await openTestRedis(cluster.url);
+    await Promise.all(range(64).map((n) => store.append(anAppend({ conversationId: spreadId(n) }))));
+    const due = await inspect(cluster.nodes[0].url)
+      .on("error", () => {})
+      .keys("*:due");
+    await cluster.nodes[0].kill();
+    await expect.poll(() => store.claimDue(100, 100)).toHaveLength(64 - due.length);
+    expect(log.lines.warn).toHaveLength(1);
+  });
+
+  it("begins work once Redis is back, if it went away before the start", async () => {
+    const server = closedAfterTest(await startRedis());
+    const { scheduler } = await openTestRedis(server.url);
+    const worker = heldWorker();
+    await server.kill();
+    const starting = scheduler.start(worker);
+    await server.restart();
+    await starting;
+    await expect.poll(() => scheduler.wake(ID).then(() => worker.nudges)).toContain(ID);
+  });
+
+  it("refuses a full server's writes whole, and keeps their text out of the error", async () => {
+    const { url } = closedAfterTest(await startRedis());
+    const { store } = await openTestRedis(url);
+    const redis = inspect(url);
+    await store.append(anAppend());
+    await redis.config("SET", "maxmemory", "1");
+    const errors = await Promise.all([
+      store.append(anAppend({ event: "private words" })).catch((error) => error),
+      store.commit(aCommit({ state: "private words", consumed: 1 })).catch((error) => error),
+    ]);
+    expect(errors.map((error) => error.message)).toEqual(Array(2).fill(expect.stringContaining("OOM")));
+    expect(show(errors, { depth: null })).not.toContain("private words");
+    await redis.config("SET", "maxmemory", "0");
+    expect(await store.load(ID)).toEqual({ revision: undefined, state: undefined, inbox: ["hello"] });
+  });
+
+  it("carries on after the server has dropped its scripts", async () => {
+    const { url } = closedAfterTest(await startRedis());
+    const { store } = await openTestRedis(url);
+    await store.append(anAppend());
+    await inspect(url).script("FLUSH");
+    expect(await store.append(anAppend())).toBe("stored");
+  });
+});
