@@ -22,7 +22,7 @@ const UNITS: [spelling: RegExp, ms: number][] = [
 
 const PART = /(\d+(?:\.\d+)?)\s*([a-z]+)\s*/giy;
 
-function readDuration(typed: string, longestMs: number): number | undefined {
+export function readDuration(typed: string, longestMs: number): number | undefined {
   if (typed.replace(PART, "") !== "") return undefined;
   let totalMs = 0;
   for (const [, amount, unit = ""] of typed.matchAll(PART)) {

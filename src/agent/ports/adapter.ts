@@ -46,6 +46,8 @@ export interface Adapter<Part = unknown> {
    * looked up counts as a guest.
    */
   describe(message: MessageEvent): Promise<MessageEvent>;
+  /** Likewise for someone who has clicked, where a click does not tell enough about them. */
+  identify?(person: Person): Promise<Person>;
   /** What was said before this message, oldest first, without Errand's own cards and notices. */
   readThread(message: MessageEvent): Promise<Remark[]>;
   /**

@@ -1,0 +1,102 @@
+import { channelIdOf } from "./ids.js";
+import type { Place } from "./ports/events.js";
+import type { Settings } from "./ports/settings.js";
+import type { Store } from "./ports/store.js";
+import { day, duration } from "./wording.js";
+
+const DAY_MS = 86_400_000;
+/** With less room than this, a reply would be cut off before it said anything. */
+const SMALLEST_REPLY_TOKENS = 200;
+
+type Counters = Pick<Store, "count">;
+type BudgetName = keyof Settings["budgets"]["tokensPerDay"];
+
+/** Whose budgets a model call comes out of. A summary has no one person behind it. */
+export interface Payer {
+  place: Place;
+  personId?: string;
+}
+
+const OWNERS: Record<BudgetName, string> = { user: "Your", channel: "This channel's", total: "The team's" };
+
+/** The message is for the requester. */
+export class OverBudget extends Error {
+  override readonly name = "OverBudget";
+}
+
+export interface Reservation {
+  /** Less than was asked for, near the end of a budget. */
+  replyTokens: number;
+  settle(usedTokens: number): Promise<void>;
+}
+
+/** Takes the most that a call can cost before making it, so that replicas cannot overshoot together. */
+export async function reserveTokens(
+  store: Counters,
+  settings: Settings,
+  payer: Payer,
+  wanted: { promptTokens: number; replyTokens: number },
+): Promise<Reservation> {
+  const budgets = budgetsOf(settings, payer);
+  const add = (amount: number) => Promise.all(budgets.map(({ key }) => store.count(key, amount, 2 * DAY_MS)));
+  const reserved = wanted.promptTokens + wanted.replyTokens;
+  const counts = await add(reserved);
+  const excesses = budgets.map(({ limit }, index) => (counts[index]?.total ?? 0) - limit);
+  const excess = Math.max(0, ...excesses);
+  const spent = budgets[excesses.indexOf(excess)];
+
+  if (spent && excess > 0 && wanted.replyTokens - excess < SMALLEST_REPLY_TOKENS) {
+    await add(-reserved);
+    const limit = `daily budget of ${spent.limit.toLocaleString("en-US")} tokens (\`budgets.tokensPerDay.${spent.name}\`)`;
+    const renewal = `It renews in ${duration(DAY_MS - (Date.now() % DAY_MS))}, at midnight UTC.`;
+    throw new OverBudget(`${OWNERS[spent.name]} ${limit} has too little left for this request. ${renewal}`);
+  }
+  return {
+    replyTokens: wanted.replyTokens - excess,
+    settle: async (usedTokens) => void (await add(usedTokens - reserved)),
+  };
+}
+
+export function tokensUsed(
+  store: Counters,
+  settings: Settings,
+  payer: Payer,
+): Promise<{ name: BudgetName; used: number; limit: number }[]> {
+  return Promise.all(
+    budgetsOf(settings, payer).map(async ({ name, key, limit }) => ({
+      name,
+      limit,
+      used: (await store.count(key, 0, 2 * DAY_MS)).total,
+    })),
+  );
+}
+
+/** Counts a message, and says why it is refused if it is one too many. */
+export async function countMessage(
+  store: Counters,
+  { budgets }: Settings,
+  platform: string,
+  personId: string,
+): Promise<string | undefined> {
+  const { total, resetInMs } = await store.count(`messages:${platform}:${personId}`, 1, 60_000);
+  if (total <= budgets.messagesPerMinute) return undefined;
+  const limit = `${budgets.messagesPerMinute} messages a minute (\`budgets.messagesPerMinute\`)`;
+  return `You're over the limit of ${limit}. Send that again in ${duration(resetInMs)}.`;
+}
+
+function budgetsOf(
+  { budgets }: Settings,
+  { place, personId }: Payer,
+): { name: BudgetName; key: string; limit: number }[] {
+  const owners: [BudgetName, string][] = [
+    ["channel", channelIdOf(place)],
+    ["total", "all"],
+  ];
+  if (personId !== undefined) owners.unshift(["user", `${place.platform}:${personId}`]);
+  const today = day(Date.now());
+  return owners.map(([name, owner]) => ({
+    name,
+    key: `tokens:${today}:${name}:${owner}`,
+    limit: budgets.tokensPerDay[name],
+  }));
+}

@@ -1,0 +1,74 @@
+import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
+import type { CommandReply } from "../inputs.js";
+import { type Fact, readFacts, readMemories } from "../memory/entries.js";
+import { forgetFacts, mayForget } from "../memory/facts.js";
+import { mayManage } from "../rules/access.js";
+import type { Job } from "../services.js";
+import type { Turn } from "../state.js";
+import { bullets, day, literal, plural } from "../wording.js";
+
+const HOW_TO_FORGET =
+  "`forget ID` removes one, `forget me` all that you saved, and `forget all` this channel's whole memory.";
+
+export async function listMemory(turn: Turn, { store }: Job): Promise<CommandReply> {
+  const facts = await readFacts(store, factJournal(turn.place));
+  if (facts.length === 0) return { markdown: "No facts are saved here. Ask me to remember something." };
+  const line = ({ id, text, author, savedAt }: Fact): string =>
+    `\`${id}\` ${literal(text)} (${literal(author.name)}, ${day(savedAt)})`;
+  return { markdown: `**Saved here**\n${bullets(facts.map(line))}\n\n${HOW_TO_FORGET}` };
+}
+
+export async function forget(targets: string[], turn: Turn, job: Job): Promise<CommandReply> {
+  if (targets.length === 0) return listMemory(turn, job);
+  if (targets[0] === "all") return forgetAll(turn, job);
+
+  const facts = await readFacts(job.store, factJournal(turn.place));
+  const isMine = targets[0] === "me";
+  const chosen = facts.filter((fact) =>
+    isMine ? fact.author.id === turn.requester.id : targets.includes(fact.id),
+  );
+  const missing = isMine ? undefined : targets.find((id) => !facts.some((fact) => fact.id === id));
+  if (missing)
+    return { markdown: `There is no fact \`${missing}\` here, so I forgot nothing. \`memory\` lists them.` };
+  if (!chosen.every((fact) => mayForget(job.settings, turn, fact))) {
+    return { markdown: "Only an admin can forget someone else's fact.", whisper: true };
+  }
+  return {
+    markdown: `Forgot ${plural(chosen.length, "fact")}.`,
+    journals: await forgetFacts(job.store, turn, job.conversationId, chosen),
+  };
+}
+
+async function forgetAll(
+  { requester, place }: Turn,
+  { settings, store, conversationId }: Job,
+): Promise<CommandReply> {
+  if (!place.direct && !mayManage(settings, requester))
+    return { markdown: "Only an admin can clear a channel's memory.", whisper: true };
+  const journals = [factJournal(place), exchangeJournal(place)];
+  const entries = [
+    ...(await readFacts(store, factJournal(place))),
+    ...(await readMemories(store, exchangeJournal(place))),
+  ];
+  const conversations = new Set([
+    conversationId,
+    ...entries.map((entry) => entry.conversationId).filter(Boolean),
+  ]);
+  return {
+    markdown: "I've forgotten the facts, the summary and the recent conversations here.",
+    journals: [...journals, ...[...conversations].map(historyJournal)].map((journal) => ({
+      type: "clear",
+      journal,
+    })),
+  };
+}
+
+export function reset({ requester, place }: Turn, { settings, conversationId }: Job): CommandReply {
+  const isWholeChannel = !place.direct && place.thread === undefined;
+  if (isWholeChannel && !mayManage(settings, requester))
+    return { markdown: "Only an admin can reset a whole channel.", whisper: true };
+  return {
+    markdown: "This conversation starts afresh. Saved facts stay; `memory` lists them.",
+    journals: [{ type: "clear", journal: historyJournal(conversationId) }],
+  };
+}

@@ -1,0 +1,64 @@
+const PLAIN_COMMANDS = ["help", "tools", "status", "memory", "usage", "audit", "approvals", "reset"] as const;
+
+export type Command =
+  | { name: (typeof PLAIN_COMMANDS)[number] }
+  /** `targets` are ids of facts, or `me`, or `all`. */
+  | { name: "forget"; targets: string[] }
+  /** `pairs` is undefined if what follows the tool's name is not `key=value` pairs. */
+  | { name: "run"; tool?: string; pairs?: [string, string][] };
+
+const FACT_ID = /^f\d[0-9a-f]{4}$/;
+const PAIR =
+  /\s*([\w.-]+)=(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|[“”]([^“”]*)[“”]|‘([^’]*)’|((?!["'“‘])\S*))(?=\s|$)/sy;
+
+/** A message without the capitals, closing punctuation and backticks that typing and pasting add. */
+export function bareWords(text: string): string {
+  const short = text.length > 500 ? text : unwrap(text).replace(/[.!?]{1,5}$/, "");
+  return short.trim().toLowerCase();
+}
+
+export function voteIn(text: string): "approve" | "deny" | undefined {
+  const word = bareWords(text);
+  return word === "approve" || word === "deny" ? word : undefined;
+}
+
+/** Undefined for an ordinary sentence, even one that starts with a command's name. */
+export function parseCommand(text: string, isTool: (name: string) => boolean): Command | undefined {
+  const [first, ...rest] = bareWords(text).split(/[\s,]+/);
+  const plain = PLAIN_COMMANDS.find((name) => name === first);
+  if (plain) return rest.length === 0 ? { name: plain } : undefined;
+  if (first === "forget") {
+    const isGroup = rest.length === 1 && (rest[0] === "me" || rest[0] === "all");
+    return isGroup || rest.every((id) => FACT_ID.test(id)) ? { name: "forget", targets: rest } : undefined;
+  }
+  return first === "run" ? parseRun(unwrap(text).slice("run".length).trim(), isTool) : undefined;
+}
+
+function parseRun(text: string, isTool: (name: string) => boolean): Command | undefined {
+  const [tool] = /^[\w-]+(?=\s|$)/.exec(text) ?? [];
+  if (!tool) return /^[.!?]*$/.test(text) ? { name: "run" } : undefined;
+  const rest = text.slice(tool.length).trim();
+  const pairs = parsePairs(rest);
+  if (pairs) return isTool(tool) || pairs.length > 0 ? { name: "run", tool, pairs } : undefined;
+  // "run refund reason=two words" is a command with a slip in it; "run refund for Ann" is a sentence.
+  return isTool(tool) && /^[\w.-]+\s?=/.test(rest) ? { name: "run", tool } : undefined;
+}
+
+function parsePairs(text: string): [string, string][] | undefined {
+  const pairs: [string, string][] = [];
+  const scanner = new RegExp(PAIR);
+  while (scanner.lastIndex < text.length) {
+    const [, key, doubleQuoted, ...others] = scanner.exec(text) ?? [];
+    if (key === undefined) return undefined;
+    const value = doubleQuoted?.replace(/\\(["\\])/g, "$1") ?? others.find((other) => other !== undefined);
+    pairs.push([key, value ?? ""]);
+  }
+  return pairs;
+}
+
+function unwrap(text: string): string {
+  return text
+    .trim()
+    .replace(/^(`|```)([^`]+)\1$/, "$2")
+    .trim();
+}

@@ -1,0 +1,111 @@
+import { type AuditRecord, latestAudit } from "../audit.js";
+import { tokensUsed } from "../budgets.js";
+import { showArguments } from "../cards.js";
+import { channelIdOf } from "../ids.js";
+import type { CommandReply } from "../inputs.js";
+import type { ToolSpec } from "../ports/model.js";
+import { mayManage } from "../rules/access.js";
+import { mayDecide } from "../rules/policy.js";
+import type { Job } from "../services.js";
+import type { Turn } from "../state.js";
+import { findWaitingCards, type WaitingCard } from "../waiting-cards.js";
+import { bullets, clip, code, duration, literal, mention } from "../wording.js";
+import { parametersOf } from "./run.js";
+
+const MOST_LISTED = 20;
+
+const COMMANDS = [
+  "`tools`: what I can do here",
+  "`run TOOL key=value …`: call a tool yourself",
+  "`approve`, `deny`: decide the card that waits here",
+  "`approvals`: the cards that wait for you",
+  "`stop`: cancel your request",
+  "`status`: what is running or waiting here",
+  "`memory`: the facts saved here; `forget ID` removes one",
+  "`reset`: start this conversation afresh",
+  "`usage`: today's tokens",
+  "`audit`: the latest tool calls here",
+];
+
+export function help(_turn: Turn, { mind }: Job): CommandReply {
+  const opening = mind
+    ? "Ask me in your own words. These commands need no model:"
+    : "No model is set, but these commands work:";
+  return { markdown: `${opening}\n${bullets(COMMANDS)}` };
+}
+
+export function listTools(turn: Turn, { tools }: Job): CommandReply {
+  const line = (spec: ToolSpec): string => {
+    const required = Array.isArray(spec.parameters.required) ? spec.parameters.required : [];
+    const keys = [...parametersOf(spec).keys()].map((key) =>
+      required.includes(key) ? `${key}=` : `[${key}=]`,
+    );
+    return `${code([spec.name, ...keys].join(" "))} (${tools.traits(spec.name)?.effect}): ${literal(clip(spec.description, 200))}`;
+  };
+  return { markdown: bullets(tools.offer(turn).map(line)) || "You have no tools here." };
+}
+
+export function status(turn: Turn, { mind, storeName, adapters, current }: Job): CommandReply {
+  const connections = [...adapters.values()].map(
+    (adapter) => `${adapter.platform}${adapter.isReady() ? "" : " (reconnecting)"}`,
+  );
+  const setUp = `Model: ${mind ? code(mind.model.name) : "none"}. Store: ${storeName}. Connected to: ${connections.join(", ")}.`;
+  const line = ({ requester, state, begun, calls }: Turn): string => {
+    const open = calls.filter((call) => call.state !== "done").map(({ tool }) => code(tool));
+    return `${literal(requester.name)}'s request is ${begun ? state.replaceAll("_", " ") : "queued"}${open.length > 0 ? `: ${open.join(", ")}` : ""}`;
+  };
+  const open = current().turns.filter(
+    (other) => other.id !== turn.id && (other.command?.name ?? "run") === "run",
+  );
+  return { markdown: `${setUp}\n${bullets(open.map(line)) || "Nothing is running or waiting here."}` };
+}
+
+export async function usage({ place, requester }: Turn, { store, settings }: Job): Promise<CommandReply> {
+  const owners = { user: "You", channel: "This channel", total: "Everyone" };
+  const budgets = await tokensUsed(store, settings, { place, personId: requester.id });
+  const lines = budgets.map(
+    ({ name, used, limit }) =>
+      `${owners[name]}: ${used.toLocaleString("en-US")} of ${limit.toLocaleString("en-US")}`,
+  );
+  return { markdown: `**Tokens used today (UTC)**\n${bullets(lines)}` };
+}
+
+export async function audit({ place, requester }: Turn, { store, settings }: Job): Promise<CommandReply> {
+  if (!mayManage(settings, requester))
+    return { markdown: "Only an admin can read the audit log.", whisper: true };
+  const line = (record: AuditRecord): string => {
+    const approvers = record.approvers.map(({ name }) => literal(name)).join(" and ");
+    const call = code(`${record.tool} ${clip(showArguments(record.arguments).replaceAll("\n", " "), 200)}`);
+    const when = record.endedAt.slice(0, 16).replace("T", " ");
+    return `${when} ${call} for ${literal(record.requester.name)}${approvers && `, approved by ${approvers}`}: ${literal(record.outcome)}`;
+  };
+  const records = await latestAudit(store, { channelId: channelIdOf(place), limit: MOST_LISTED });
+  if (records.length === 0) return { markdown: "No tool has been called here." };
+  // With admins set, the rest of the channel may not read it.
+  return {
+    markdown: `**Latest tool calls here (UTC)**\n${bullets(records.map(line))}`,
+    whisper: settings.admins.length > 0,
+  };
+}
+
+/** Private, since it names requests from other channels. */
+export async function approvals({ place, requester }: Turn, { store }: Job): Promise<CommandReply> {
+  const waitsForMe = (card: WaitingCard): boolean =>
+    card.address.platform === place.platform &&
+    (!card.inDm || card.requesterId === requester.id) &&
+    !card.voterIds.includes(requester.id) &&
+    mayDecide(card.policy, card.requesterId, requester);
+  const line = ({ tool, requesterId, inDm, address, expiresAt }: WaitingCard): string =>
+    `${code(tool)} for ${mention({ id: requesterId })} in ${inDm ? "your DM" : `<#${address.channel}>`}, expires in ${duration(expiresAt - Date.now())}`;
+
+  const cards = await findWaitingCards(store, waitsForMe, MOST_LISTED + 1);
+  const lines = cards
+    .slice(0, MOST_LISTED)
+    .sort((a, b) => a.expiresAt - b.expiresAt)
+    .map(line);
+  if (cards.length > MOST_LISTED) lines.push("and more");
+  return {
+    markdown: lines.length > 0 ? `**Waiting for you**\n${bullets(lines)}` : "No card waits for you.",
+    whisper: true,
+  };
+}

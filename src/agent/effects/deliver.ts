@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Adapter, DeliveryError, type Parcel } from "../ports/adapter.js";
+import { adapterFor, type Job } from "../services.js";
+import type { Letter } from "../state.js";
+import { pause } from "../waiting.js";
+
+const PREVIEW_TICK_MS = 250;
+const PREVIEW_AFTER_ERROR_MS = 2000;
+
+/** Makes the platform show this version of the letter, once. */
+export async function deliver(letter: Letter, job: Job): Promise<void> {
+  const { key, version } = letter;
+  const courier = new Courier(letter, job);
+  const failure = await courier.deliver().then(
+    () => undefined,
+    (error: unknown) => ({ error }),
+  );
+  if (!failure) return job.report({ type: "delivered", key, version, ids: courier.ids });
+
+  const known = failure.error instanceof DeliveryError ? failure.error : undefined;
+  const fields = {
+    conversation: job.conversationId,
+    key,
+    code: known?.code ?? "no_reply",
+    err: failure.error,
+  };
+  if (known?.code === "undeliverable") {
+    job.log.error(fields, "delivery failed");
+    return job.report({ type: "delivery_failed", key });
+  }
+  job.log.warn(fields, "delivery delayed");
+  const retryAfterMs = known?.code === "rate_limited" ? known.retryAfterMs : undefined;
+  return job.report({
+    type: "delivery_delayed",
+    key,
+    version,
+    finishedParts: courier.finishedParts,
+    retryAfterMs,
+  });
+}
+
+/** Shows the latest of the streamed text until the draft is replaced. Nothing depends on it. */
+export async function preview(letter: Letter, job: Job): Promise<void> {
+  const courier = new Courier(letter, job);
+  do {
+    try {
+      await courier.preview(job.drafts.get(letter.key) ?? "");
+    } catch (error) {
+      job.log.debug({ conversation: job.conversationId, err: error }, "preview failed");
+      await pause(PREVIEW_AFTER_ERROR_MS, job.signal);
+    }
+  } while (await pause(PREVIEW_TICK_MS, job.signal));
+}
+
+/**
+ * Carries one letter. Each part's id is committed before the next part is posted, so after a crash
+ * or a lost reply at most one post is unaccounted for, and the platform is searched for that one.
+ */
+class Courier {
+  readonly ids: string[];
+  finishedParts: number;
+  #unsure: boolean;
+  readonly #previewed: unknown[] = [];
+
+  constructor(
+    private readonly letter: Letter,
+    private readonly job: Job,
+  ) {
+    this.ids = [...letter.ids];
+    this.finishedParts = letter.finishedParts;
+    this.#unsure = letter.unsure;
+  }
+
+  get #adapter(): Adapter {
+    return adapterFor(this.job, this.letter.to.platform);
+  }
+
+  async deliver(): Promise<void> {
+    const { to, key, content, onlyFor } = this.letter;
+    if (onlyFor !== undefined && content) {
+      await this.job.confirm();
+      return this.#adapter.whisper(to, onlyFor, content.markdown, key);
+    }
+    await this.#recoverLostPost();
+    const parts = content ? this.#adapter.render(content) : [];
+    for (; this.finishedParts < parts.length; this.finishedParts++) {
+      const index = this.finishedParts;
+      const parcel = this.#parcel(index, parts[index]);
+      const id = this.ids[index];
+      await this.job.confirm();
+      if (id !== undefined) await this.#edit(parcel, index, id);
+      // The last id is committed together with the end of the delivery.
+      else if (index === parts.length - 1) this.ids[index] = await this.#adapter.post(parcel);
+      else await this.#record(index, await this.#adapter.post(parcel));
+    }
+    for (const id of this.ids.splice(parts.length)) await this.#adapter.remove(to, id);
+  }
+
+  async preview(markdown: string): Promise<void> {
+    if (!markdown.trim()) return;
+    await this.#recoverLostPost();
+    for (const [index, part] of this.#adapter.render({ kind: "text", markdown }).entries()) {
+      if (isDeepStrictEqual(part, this.#previewed[index])) continue;
+      await this.job.confirm();
+      if (this.job.signal.aborted) return;
+      const isNew = this.ids[index] === undefined;
+      const id = await this.#adapter
+        .preview(this.#parcel(index, part), this.ids[index])
+        .catch(async (error: unknown) => {
+          if (isNew) await this.job.report({ type: "post_unsure", key: this.letter.key });
+          this.#unsure ||= isNew;
+          throw error;
+        });
+      if (id === undefined) return;
+      if (id !== this.ids[index]) await this.#record(index, id);
+      this.#previewed[index] = part;
+    }
+  }
+
+  async #edit(parcel: Parcel<unknown>, index: number, id: string): Promise<void> {
+    try {
+      await this.#adapter.edit(parcel, id);
+    } catch (error) {
+      if (!(error instanceof DeliveryError) || error.code !== "message_gone") throw error;
+      // Someone deleted it. An answer whose preview is gone must still arrive; an old card need not.
+      if (this.letter.status !== "unsent") return;
+      const again = { ...parcel, key: `${parcel.key}b` };
+      const found = await this.#adapter.find(again.to, again.key, this.letter.createdAt);
+      this.ids[index] = found ?? (await this.#adapter.post(again));
+    }
+  }
+
+  async #recoverLostPost(): Promise<void> {
+    if (!this.#unsure) return;
+    const index = this.ids.length;
+    const { to, key } = this.#parcel(index, undefined);
+    const id = await this.#adapter.find(to, key, this.letter.createdAt);
+    if (id !== undefined) await this.#record(index, id);
+    this.#unsure = false;
+  }
+
+  async #record(index: number, id: string): Promise<void> {
+    this.ids[index] = id;
+    await this.job.report({ type: "part_posted", key: this.letter.key, index, id });
+  }
+
+  #parcel(index: number, part: unknown): Parcel<unknown> {
+    return { to: this.letter.to, key: `${this.letter.key}.${index}`, part };
+  }
+}

@@ -1,0 +1,96 @@
+import { countMessage } from "../budgets.js";
+import { bareWords, voteIn } from "../commands/parse.js";
+import type { Heard, HeardMessage, ReceivedEvent } from "../inputs.js";
+import { LIMITS } from "../limits.js";
+import { quote, quoteRemarks } from "../memory/quote.js";
+import { sharesOf } from "../memory/tokens.js";
+import type { MessageEvent, Person } from "../ports/events.js";
+import type { Member } from "../ports/tools.js";
+import { groupCandidates, refusePerson, refusePlace } from "../rules/access.js";
+import type { Services } from "../services.js";
+import { type Conversation, openCards } from "../state.js";
+import { plural } from "../wording.js";
+
+const TOO_LONG = `That message is over my limit of ${plural(LIMITS.messageCharacters, "character")}. Please send a shorter one.`;
+
+/** Asks the platform and the counters whatever the state machine needs to know about an event. */
+export async function lookUp(
+  event: ReceivedEvent,
+  conversation: Conversation,
+  services: Services,
+): Promise<Heard> {
+  const { settings, adapters } = services;
+  const { platform } = event.address;
+  const isDecision = event.type === "click" || (event.type === "message" && voteIn(event.text) !== undefined);
+  const votes = isDecision
+    ? openCards(conversation.turns).flatMap(({ interaction }) => interaction.votes)
+    : [];
+  const withGroups = (person: Person): Promise<Member> => memberOf(person, platform, isDecision, services);
+  const memberships = Promise.all([withGroups(event.person), Promise.all(votes.map(withGroups))]);
+  const adapter = adapters.get(platform);
+
+  if (event.type === "message") {
+    const message = { ...event, ...(await adapter?.describe(event)) };
+    const [{ groups }, voters] = await memberships;
+    const heard = { ...message, person: { ...message.person, groups }, voters };
+    return admit(heard, event.tooLong, conversation, services);
+  }
+  const identity = (await adapter?.identify?.(event.person)) ?? event.person;
+  const [{ groups }, voters] = await memberships;
+  const person = { ...identity, groups };
+  return { ...event, person, voters, refusal: refusePerson(settings, person) };
+}
+
+async function memberOf(
+  person: Person,
+  platform: string,
+  fresh: boolean,
+  { settings, adapters, log }: Services,
+): Promise<Member> {
+  const candidates = groupCandidates(settings);
+  if (candidates.length === 0) return { ...person, groups: [] };
+  try {
+    return { ...person, groups: await adapters.get(platform)?.groupsOf(person, candidates, { fresh }) };
+  } catch (error) {
+    log.warn({ person: person.id, err: error }, "group look-up failed");
+    return { ...person, groups: undefined };
+  }
+}
+
+async function admit(
+  message: HeardMessage,
+  tooLong: boolean | undefined,
+  conversation: Conversation,
+  services: Services,
+): Promise<HeardMessage> {
+  const { settings, store } = services;
+  const { person, place, text, addressed } = message;
+  const mayBeForErrand = addressed || conversation.listeningTo.includes(person.id);
+  // However much someone has said, they can still stop it or decide on it. A terminal has only its operator.
+  const isCounted =
+    mayBeForErrand && bareWords(text) !== "stop" && !voteIn(text) && place.platform !== "terminal";
+  const refusal =
+    refusePerson(settings, person) ??
+    refusePlace(settings, person, place) ??
+    (tooLong ? TOO_LONG : undefined) ??
+    (isCounted ? await countMessage(store, settings, place.platform, person.id) : undefined);
+  if (refusal) return { ...message, refusal };
+
+  // Outside a thread, what came earlier is the one message that this replies to, which differs each time.
+  const isOutsideThreads = place.thread === undefined && place.parentChannel === undefined && !place.direct;
+  const needsEarlier = addressed && message.hasEarlier && (!conversation.joined || isOutsideThreads);
+  return needsEarlier ? { ...message, earlier: await readEarlier(message, services) } : message;
+}
+
+async function readEarlier(
+  message: MessageEvent,
+  { settings, adapters, log }: Services,
+): Promise<string | undefined> {
+  try {
+    const remarks = (await adapters.get(message.place.platform)?.readThread(message)) ?? [];
+    return quoteRemarks(remarks, sharesOf(settings.model.contextTokens).earlierThread);
+  } catch (error) {
+    log.warn({ err: error }, "could not read the thread");
+    return quote("note", "This thread has earlier messages, but they could not be read.");
+  }
+}

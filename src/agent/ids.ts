@@ -1,0 +1,45 @@
+import { createHash } from "node:crypto";
+import type { Place } from "./ports/events.js";
+
+export function digest(parts: string[], length: number): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, length);
+}
+
+export function channelIdOf(place: Place): string {
+  return digest([place.platform, place.workspace, place.channel], 20);
+}
+
+export function conversationIdOf(place: Place): string {
+  return `${channelIdOf(place)}-${digest([place.thread ?? ""], 16)}`;
+}
+
+/** Derived, not random, so that transitions stay pure and a replayed event yields the same keys. */
+export function idForEvent(conversationId: string, eventKey: string): string {
+  return digest([conversationId, eventKey], 14);
+}
+
+export const historyJournal = (conversationId: string): string => `${conversationId}-history`;
+export const exchangeJournal = (place: Place): string => `${channelIdOf(place)}-exchanges`;
+export const factJournal = (place: Place): string => `${channelIdOf(place)}-facts`;
+
+/** `o3` picks a question's fourth option. `other` and `reason` open a form. */
+export type Action = "approve" | "deny" | "reason" | "ran" | "again" | "giveup" | "other" | `o${number}`;
+
+export interface ControlTarget {
+  conversationId: string;
+  interactionId: string;
+  action: Action;
+}
+
+export function controlId({ conversationId, interactionId, action }: ControlTarget): string {
+  return `${conversationId}.${interactionId}.${action}`;
+}
+
+const CONTROL_ID =
+  /^([0-9a-f]{20}-[0-9a-f]{16})\.([0-9a-f]{14}\.\d{1,5})\.(approve|deny|reason|ran|again|giveup|other|o\d{1,2})$/;
+
+export function parseControlId(id: string): ControlTarget | undefined {
+  const [, conversationId, interactionId, action] = CONTROL_ID.exec(id) ?? [];
+  if (!conversationId || !interactionId) return undefined;
+  return { conversationId, interactionId, action: action as Action };
+}

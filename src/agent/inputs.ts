@@ -1,0 +1,85 @@
+import type { ClickEvent, MessageEvent, PlatformEvent, StopEvent } from "./ports/events.js";
+import type { JsonObject } from "./ports/json.js";
+import type { AssistantMessage } from "./ports/model.js";
+import type { JournalChange } from "./ports/store.js";
+import type { Member, ToolResult } from "./ports/tools.js";
+
+/** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
+export type StoredEvent = ReceivedEvent | CallFinished;
+
+/** The text of a message that is `tooLong` is not stored. */
+export type ReceivedEvent = PlatformEvent & { receivedAt: number; tooLong?: boolean };
+
+/** Everything that can change a conversation. */
+export type Input = Heard | Outcome;
+
+/** What had to be looked up about an event, so that the transition can be pure. */
+interface LookedUp {
+  receivedAt: number;
+  person: Member;
+  /** Why Errand will not act on it. */
+  refusal?: string;
+  /** The people who have voted on cards here, with their groups as they are now. */
+  voters: Member[];
+}
+
+export type HeardMessage = MessageEvent & LookedUp & { earlier?: string };
+export type HeardClick = ClickEvent & LookedUp;
+export type HeardStop = StopEvent & LookedUp;
+export type Heard = HeardMessage | HeardClick | HeardStop;
+
+/** A call that the model or a `run` command asks for, after validation. */
+export type Proposal = { requestId: string; tool: string } & ({ args: JsonObject } | { problem: string });
+
+export interface Replied {
+  type: "replied";
+  turnId: string;
+  message: AssistantMessage;
+  proposals: Proposal[];
+  modelMs: number;
+  /** Said after the reply, such as that it was cut short. */
+  notices: string[];
+}
+
+export interface CallFinished {
+  type: "call_finished";
+  callId: string;
+  /** Only writes have attempts. */
+  attemptId?: string;
+  startedAt?: number;
+  result: ToolResult;
+}
+
+export interface CommandReply {
+  markdown: string;
+  /** For the requester's eyes alone. */
+  whisper?: boolean;
+  journals?: JournalChange[];
+}
+
+export type DeliveryOutcome =
+  | { type: "part_posted"; key: string; index: number; id: string }
+  | { type: "post_unsure"; key: string }
+  | { type: "delivered"; key: string; version: number; ids: string[] }
+  | { type: "delivery_delayed"; key: string; version: number; finishedParts: number; retryAfterMs?: number }
+  | { type: "delivery_failed"; key: string };
+
+/** What a worker reports about the work it was given, or about itself. */
+export type Outcome =
+  | Replied
+  | { type: "model_failed"; turnId: string; code: string; notice: string }
+  | { type: "model_busy"; turnId: string }
+  | { type: "preview_wanted"; turnId: string }
+  | { type: "call_started"; callId: string; attemptId: string }
+  | { type: "call_running"; callId: string; elapsedMs: number }
+  | CallFinished
+  | ({ type: "command_done"; turnId: string } & CommandReply)
+  | DeliveryOutcome
+  /** A worker begins a step. */
+  | { type: "resumed" }
+  /** A piece of work threw, or these events could not be applied. */
+  | { type: "crashed"; dropped: Heard[] }
+  /** Changes nothing, but forces a commit, which proves that this worker is still in charge. */
+  | { type: "still_here" }
+  /** The worker is shutting down and has nothing in flight. */
+  | { type: "left" };

@@ -1,0 +1,122 @@
+import { bareWords, voteIn } from "./commands/parse.js";
+import { controlId, conversationIdOf, digest, parseControlId } from "./ids.js";
+import type { ReceivedEvent, StoredEvent } from "./inputs.js";
+import { LIMITS } from "./limits.js";
+import type { Adapter, Intake } from "./ports/adapter.js";
+import type { Card } from "./ports/content.js";
+import type { ClickEvent, MessageEvent, PlatformEvent } from "./ports/events.js";
+import type { AppendResult, Backend } from "./ports/store.js";
+import { configuredPolicies } from "./rules/access.js";
+import type { Services } from "./services.js";
+import { type Conversation, newConversation } from "./state.js";
+import { STALE_CARD } from "./transitions/decisions.js";
+import { findWaitingCards } from "./waiting-cards.js";
+
+/** If the wake is lost, the sweep finds the event this much later. */
+const WAKE_GRACE_MS = 1000;
+const ONCE_MS = 30 * 86_400_000;
+const INBOX_FULL = `I have ${LIMITS.inboxDepth} unread messages here, which is my limit. Please send that again in a moment.`;
+
+/** The one way in. It only stores and wakes, so that the platform can be acknowledged at once. */
+export function createIntake(adapter: Adapter, backend: Backend, { settings, log }: Services): Intake {
+  const { store } = backend;
+  const approversChannels = configuredPolicies(settings).flatMap(({ channels }) =>
+    channels.map(({ channel }) => channel),
+  );
+
+  /** For an event that is not stored, and so has no outbox to be answered from. */
+  function turnAway(event: PlatformEvent, markdown: string): void {
+    adapter
+      .whisper(event.address, event.person.id, markdown, digest([event.key], 14))
+      .catch((error: unknown) => log.warn({ err: error }, "could not say why an event was refused"));
+  }
+
+  /** A card in an approvers' channel belongs to the conversation that asked, so a typed vote is sent there. */
+  async function asRoutedVote(message: MessageEvent): Promise<ClickEvent | undefined> {
+    const { key, at, person, address } = message;
+    const action = voteIn(message.text);
+    if (!action || !message.addressed || !approversChannels.includes(address.channel)) return undefined;
+    const [card, ...others] = await findWaitingCards(
+      store,
+      (waiting) => waiting.address.channel === address.channel,
+      2,
+    );
+    if (!card?.routed || others.length > 0 || card.openedAt > at) return undefined;
+    const target = { conversationId: card.conversationId, interactionId: card.id, action };
+    return { type: "click", key, at, person, address, controlId: controlId(target) };
+  }
+
+  return {
+    async accept(incoming) {
+      const event = (incoming.type === "message" && (await asRoutedVote(incoming))) || incoming;
+      const conversationId =
+        event.type === "click"
+          ? parseControlId(event.controlId)?.conversationId
+          : conversationIdOf(event.place);
+      if (!conversationId) {
+        turnAway(event, STALE_CARD);
+        return false;
+      }
+      const result = await append(backend, conversationId, event.key, received(event));
+      if (result === "full") {
+        log.warn({ conversation: conversationId, code: "inbox_full" }, "event refused");
+        if (event.type !== "message" || event.addressed) turnAway(event, INBOX_FULL);
+      }
+      return result !== "unknown";
+    },
+
+    async inspect(place) {
+      const { state, inbox } = await store.load(conversationIdOf(place));
+      const { turns, outbox } = (state as Conversation | undefined) ?? newConversation();
+      return {
+        busy:
+          inbox.length > 0 ||
+          turns.some((turn) => turn.state === "running") ||
+          outbox.some(({ status }) => status !== "sent"),
+        cards: outbox
+          .filter(({ keep, status, to }) => keep && status === "sent" && to.channel === place.channel)
+          .map(({ content }) => content)
+          .filter((content): content is Card => content !== undefined && "controls" in content),
+      };
+    },
+
+    once: async (key) => (await store.count(`once:${adapter.platform}:${key}`, 1, ONCE_MS)).total === 1,
+    setBookmark: (key, value) => store.setBookmark(adapter.platform, key, value),
+    bookmarks: () => store.bookmarks(adapter.platform),
+  };
+}
+
+export async function postEvent(
+  backend: Backend,
+  conversationId: string,
+  key: string,
+  event: StoredEvent,
+): Promise<void> {
+  if ((await append(backend, conversationId, key, event)) === "full") throw new Error("The inbox is full.");
+}
+
+function received(event: PlatformEvent): ReceivedEvent {
+  const receivedAt = Date.now();
+  const tooLong = event.type === "message" && event.text.length > LIMITS.messageCharacters;
+  return tooLong ? { ...event, receivedAt, tooLong, text: "" } : { ...event, receivedAt };
+}
+
+async function append(
+  backend: Backend,
+  conversationId: string,
+  key: string,
+  event: StoredEvent,
+): Promise<AppendResult> {
+  // A flood of messages must leave room for the click or the stop that ends it.
+  const isOrdinary = event.type === "message" && bareWords(event.text) !== "stop";
+  const result = await backend.store.append({
+    conversationId,
+    key,
+    event,
+    dueAt: Date.now() + WAKE_GRACE_MS,
+    maxDepth: isOrdinary ? LIMITS.inboxDepth : 2 * LIMITS.inboxDepth,
+    onlyIfKnown: event.type === "message" && !event.addressed,
+  });
+  if (result === "stored") void backend.scheduler.wake(conversationId);
+  return result;
+}

@@ -1,0 +1,157 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { lookUp } from "./effects/look-up.js";
+import type { Heard, Input, Outcome, StoredEvent } from "./inputs.js";
+import { RESCUE_MS } from "./limits.js";
+import type { Commit } from "./ports/store.js";
+import type { Services } from "./services.js";
+import { type Conversation, newConversation, openCards } from "./state.js";
+import { advance } from "./transitions/advance.js";
+import type { Change, World } from "./transitions/change.js";
+import { pause } from "./waiting.js";
+import { waitingCardsOf } from "./waiting-cards.js";
+import { nextTimer, pendingWork, type Work } from "./work.js";
+
+const STORE_RETRY_MS = 250;
+const STORE_TRIES = 120;
+/** Unfinished work outlasts any plausible downtime, however short the retention of history. */
+const UNFINISHED_KEEP_MS = 30 * 86_400_000;
+
+/** Another worker has taken the conversation over. */
+export class Superseded extends Error {
+  override readonly name = "Superseded";
+}
+
+/** One worker's view of one conversation, and its only way to change it. */
+export class Ledger {
+  conversation: Conversation = newConversation();
+  /** What the committed state asks for. */
+  work: Work[] = [];
+  /** When the last commit that succeeded was sent. */
+  confirmedAt = 0;
+  #revision: string | undefined;
+  #inbox: StoredEvent[] = [];
+  /** The front of the inbox, already looked up. */
+  #inputs: Input[] = [];
+
+  constructor(
+    private readonly id: string,
+    private readonly services: Services,
+    /** Until it aborts, an unreachable store is waited for, so that finished work is not thrown away. */
+    private readonly lost: AbortSignal,
+  ) {}
+
+  async open(): Promise<void> {
+    const { revision, state, inbox } = await this.services.store.load(this.id);
+    this.#revision = revision;
+    this.conversation = (state as Conversation | undefined) ?? newConversation();
+    this.#inbox = inbox as StoredEvent[];
+  }
+
+  async checkInbox(): Promise<void> {
+    const { revision, inbox } = await this.#patiently(() => this.services.store.load(this.id));
+    if (revision !== this.#revision) throw new Superseded();
+    this.#inbox = inbox as StoredEvent[];
+  }
+
+  /** Applies the waiting events and then these outcomes, in one commit. */
+  async record(outcomes: Outcome[]): Promise<void> {
+    for (;;) {
+      const unseen = this.#inbox.slice(this.#inputs.length);
+      this.#inputs.push(...(await Promise.all(unseen.map((event) => this.#lookUp(event)))));
+      const change = this.#advance(outcomes);
+      const isIdle = this.#inputs.length === 0 && outcomes.every(({ type }) => type === "resumed");
+      if (isIdle && isDeepStrictEqual(change.conversation, this.conversation)) {
+        this.work = pendingWork(this.conversation, change.now);
+        return;
+      }
+      if (await this.#commit(change, outcomes)) return;
+      await this.checkInbox();
+    }
+  }
+
+  async #lookUp(event: StoredEvent): Promise<Input> {
+    if (event.type === "call_finished") return event;
+    return this.#patiently(() => lookUp(event, this.conversation, this.services));
+  }
+
+  #advance(outcomes: Outcome[]): Change {
+    const { settings, tools, mind, log } = this.services;
+    const world: World = {
+      conversationId: this.id,
+      now: Date.now(),
+      settings,
+      tools,
+      hasModel: mind !== undefined,
+    };
+    try {
+      return advance(this.conversation, [...this.#inputs, ...outcomes], world);
+    } catch (error) {
+      // An event that cannot be applied must not block the inbox for ever.
+      log.error({ conversation: this.id, err: error }, "transition failed");
+      const dropped = this.#inputs.filter((input): input is Heard => input.type !== "call_finished");
+      return advance(this.conversation, [{ type: "crashed", dropped }], world);
+    }
+  }
+
+  /** False if more events must be read first. */
+  async #commit(change: Change, outcomes: Outcome[]): Promise<boolean> {
+    const work = pendingWork(change.conversation, change.now);
+    const commit = this.#describe(change, work, outcomes);
+    const result = await this.#patiently(() => this.services.store.commit(commit));
+    if (result === "stale") throw new Superseded();
+    if (result === "behind") return false;
+
+    this.conversation = change.conversation;
+    this.work = work;
+    this.confirmedAt = change.now;
+    this.#revision = commit.revision;
+    this.#inbox = [];
+    this.#inputs = [];
+    for (const { fields, message } of change.log)
+      this.services.log.info({ conversation: this.id, ...fields }, message);
+    return true;
+  }
+
+  #describe(change: Change, work: Work[], outcomes: Outcome[]): Commit {
+    const { conversation, now, settings } = change;
+    const before = waitingCardsOf(this.conversation, change);
+    const after = waitingCardsOf(conversation, change);
+    const timer = nextTimer(conversation, now);
+    const workDueAt = conversation.stepping
+      ? Math.min(now + RESCUE_MS, timer ?? Number.POSITIVE_INFINITY)
+      : now;
+    const isUnfinished = conversation.turns.length > 0 || conversation.outbox.length > 0;
+    const lastExpiry = Math.max(
+      now,
+      ...openCards(conversation.turns).map(({ interaction }) => interaction.expiresAt),
+    );
+    return {
+      conversationId: this.id,
+      expected: this.#revision,
+      revision: randomUUID(),
+      state: conversation,
+      consumed: this.#inputs.length,
+      // No write may start after a stop has been stored.
+      onlyIfCaughtUp: outcomes.some(({ type }) => type === "call_started"),
+      dueAt: work.length > 0 ? workDueAt : timer,
+      keepMs: isUnfinished ? lastExpiry - now + UNFINISHED_KEEP_MS : settings.retention.historyMs,
+      journals: change.journals,
+      audit: { records: change.audit, keepMs: settings.retention.auditMs },
+      cards: {
+        put: after.filter((card) => !before.some((earlier) => isDeepStrictEqual(earlier, card))),
+        remove: before.map(({ id }) => id).filter((id) => !after.some((card) => card.id === id)),
+      },
+    };
+  }
+
+  async #patiently<Result>(operation: () => Promise<Result>): Promise<Result> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await operation();
+      } catch (error) {
+        if (tries >= STORE_TRIES || !(await pause(STORE_RETRY_MS, this.lost))) throw error;
+      }
+    }
+  }
+}

@@ -1,0 +1,25 @@
+/** The limits that are not settings. `docs/limits.md` lists them for users. */
+export const LIMITS = {
+  messageCharacters: 40_000,
+  inboxDepth: 200,
+  openTurns: 50,
+  /** Private notices are dropped while this many messages wait to be sent. */
+  outboxDepth: 200,
+  argumentCharacters: 32_000,
+  argumentDepth: 20,
+  factsPerChannel: 500,
+  factCharacters: 500,
+  /** A write may begin only this soon after its attempt was recorded. */
+  attemptWindowMs: 3000,
+  idempotentAttempts: 3,
+  modelAttempts: 4,
+  /** A longer wait for a rate limit is reported instead of waited out. */
+  shortWaitMs: 10_000,
+  /** From this many crashes in a row, a conversation is resumed apart from other suspects. */
+  crashesBeforeQuarantine: 2,
+  crashes: 5,
+  deliveryMs: 24 * 3_600_000,
+} as const;
+
+/** How soon the sweep looks again at a conversation that a worker should be stepping. */
+export const RESCUE_MS = 3000;

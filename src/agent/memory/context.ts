@@ -1,0 +1,143 @@
+import type { ModelMessage, ModelRequest, ToolSpec } from "../ports/model.js";
+import type { Turn } from "../state.js";
+import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
+import { factLine, quote } from "./quote.js";
+import {
+  clipToTokens,
+  estimateTokens,
+  messageTokens,
+  newestThatFit,
+  requestTokens,
+  sharesOf,
+} from "./tokens.js";
+
+/** A text cut shorter than this tells the model nothing. */
+const SHORTEST_CLIP_TOKENS = 40;
+const PENDING = "Pending: this call has no result yet. It may be waiting for a person. Do not repeat it.";
+
+export interface Material {
+  contextTokens: number;
+  system: string;
+  tools: ToolSpec[];
+  /** For a model that cannot take tools, earlier calls are retold as text. */
+  withoutCalls: boolean;
+  facts: Fact[];
+  /** Of the channel's other conversations. */
+  exchanges: Memory[];
+  history: Memory[];
+  /** The conversation's other open turns. */
+  others: Pick<Turn, "messages" | "calls">[];
+  current: ModelMessage[];
+}
+
+/**
+ * Fits a request and its reply into the context, or gives undefined if even the current turn does
+ * not fit. Turns are kept or dropped whole, so a call is never parted from its result.
+ */
+export function buildRequest(material: Material): ModelRequest | undefined {
+  const { contextTokens, system, tools } = material;
+  const shares = sharesOf(contextTokens);
+  const retell = (messages: ModelMessage[]): ModelMessage[] =>
+    material.withoutCalls ? messages.map(asProse) : messages;
+  let room = contextTokens - shares.reply - requestTokens({ system, tools, messages: [] });
+  const take = (messages: ModelMessage[]): ModelMessage[] => {
+    room -= messageTokens(messages);
+    return messages;
+  };
+
+  const current = squeeze(retell(material.current), room, (message) => message.role === "tool");
+  if (!current) return undefined;
+  take(current);
+  const memory = take(channelMemory(material, Math.min(room / 2, shares.facts + shares.exchanges)));
+  const [summary, recent] = splitSummary(material.history);
+  const summarised = take(fitTurns(summary.map(messagesOf), room / 2));
+  const earlier = fitTurns(
+    [...recent.map(messagesOf), ...material.others.map(withPendingResults)].map(retell),
+    room,
+  );
+  return {
+    system,
+    tools,
+    messages: [...memory, ...summarised, ...earlier, ...current],
+    maxOutputTokens: shares.reply,
+  };
+}
+
+function splitSummary(memories: Memory[]): [summary: Memory[], rest: Memory[]] {
+  return [
+    memories.filter(({ kind }) => kind === "summary"),
+    memories.filter(({ kind }) => kind !== "summary"),
+  ];
+}
+
+function messagesOf(memory: Memory): ModelMessage[] {
+  if (memory.kind === "turn") return memory.messages;
+  return [{ role: "user", text: memory.kind === "summary" ? quote("summary", memory.text) : memory.text }];
+}
+
+function withPendingResults({ messages, calls }: Pick<Turn, "messages" | "calls">): ModelMessage[] {
+  const results = calls.map(
+    ({ requestId, result }): ModelMessage => ({
+      role: "tool",
+      callId: requestId,
+      text: result?.text ?? PENDING,
+    }),
+  );
+  return [...messages, ...results];
+}
+
+function asProse(message: ModelMessage): ModelMessage {
+  const isPlain = message.role === "user" || (message.role === "assistant" && message.calls.length === 0);
+  return isPlain ? message : { role: "user", text: quote("note", transcribe(message)) };
+}
+
+/** The newest turns that fit. The next older one is shortened, if that makes it fit too. */
+function fitTurns(turns: ModelMessage[][], tokens: number): ModelMessage[] {
+  const whole = newestThatFit(turns, tokens, messageTokens);
+  const messages = whole.flat();
+  const next = turns[turns.length - whole.length - 1];
+  return [...((next && squeeze(next, tokens - messageTokens(messages), () => true)) ?? []), ...messages];
+}
+
+/** Cuts the longest of the texts that may be cut, until the messages fit. */
+function squeeze(
+  messages: ModelMessage[],
+  tokens: number,
+  mayCut: (message: ModelMessage) => boolean,
+): ModelMessage[] | undefined {
+  if (messageTokens(messages) <= tokens) return messages;
+  for (let cap = tokens / 2; cap >= SHORTEST_CLIP_TOKENS; cap /= 2) {
+    const cut = messages.map((message) =>
+      mayCut(message) ? { ...message, text: clipToTokens(message.text, cap) } : message,
+    );
+    if (messageTokens(cut) <= tokens) return cut;
+  }
+  return undefined;
+}
+
+function channelMemory({ facts, exchanges, contextTokens }: Material, tokens: number): ModelMessage[] {
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [[title, ...lines].join("\n")] : [];
+  const texts = (memories: Memory[]): string[] =>
+    memories.flatMap((memory) => (memory.kind === "turn" ? [] : [memory.text]));
+
+  const shown = newestThatFit(
+    facts.map(factLine),
+    Math.min(tokens / 2, sharesOf(contextTokens).facts),
+    estimateTokens,
+  );
+  const more = facts.length > shown.length ? [`(${facts.length - shown.length} more; use recall)`] : [];
+  const [summary, recent] = splitSummary(exchanges);
+  const stable = [
+    ...section("Saved facts:", [...shown, ...more]),
+    ...section("Earlier in this channel:", texts(summary)),
+  ];
+  const wrap = (sections: string[]): ModelMessage[] => [
+    { role: "user", text: quote("memory", sections.join("\n\n")) },
+  ];
+  const title = "Recently, in this channel's other threads:";
+  const latest = newestThatFit(recent, tokens - messageTokens(wrap([...stable, title])), tokensOf);
+
+  const sections = [...stable, ...section(title, texts(latest))];
+  return sections.length > 0 ? (squeeze(wrap(sections), tokens, () => true) ?? []) : [];
+}

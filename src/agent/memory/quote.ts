@@ -1,0 +1,64 @@
+import type { MessageEvent, Person, Remark } from "../ports/events.js";
+import { day } from "../wording.js";
+import type { Fact } from "./entries.js";
+import { clipToTokens, estimateTokens, newestThatFit } from "./tokens.js";
+
+const TAGS = ["message", "overheard", "memory", "summary", "note"] as const;
+const OUR_TAGS = new RegExp(`<(?=\\s{0,9}/?\\s{0,9}(?:${TAGS.join("|")})\\b)`, "gi");
+
+/** Wraps untrusted text for the model. The text cannot close the tag or open another like it. */
+export function quote(
+  tag: (typeof TAGS)[number],
+  text: string,
+  attributes: Record<string, string> = {},
+): string {
+  const listed = Object.entries(attributes).map(
+    ([name, value]) => ` ${name}=${JSON.stringify(defuse(value))}`,
+  );
+  return `<${tag}${listed.join("")}>\n${defuse(text)}\n</${tag}>`;
+}
+
+const defuse = (text: string): string => text.replace(OUR_TAGS, "&lt;");
+
+export const nameAndId = ({ name, id }: Pick<Person, "id" | "name">): string => `${name} <@${id}>`;
+
+export function quoteMessage(message: MessageEvent, defaultTimeZone: string): string {
+  return quote("message", message.text, {
+    from: nameAndId(message.person),
+    time: localTime(message.at, message.person.timeZone, defaultTimeZone),
+    ...(message.mentions.length > 0 && { mentions: message.mentions.map(nameAndId).join(", ") }),
+  });
+}
+
+/** Keeps the first remark, which the thread is about, and as many of the latest as fit. */
+export function quoteRemarks([first, ...rest]: Remark[], tokens: number): string | undefined {
+  if (!first) return undefined;
+  const quoteRemark = ({ author, text }: Remark): string =>
+    quote("overheard", clipToTokens(text, tokens / 2), { from: nameAndId(author) });
+  const opening = quoteRemark(first);
+  const latest = newestThatFit(rest.map(quoteRemark), tokens - estimateTokens(opening), estimateTokens);
+  const missing = rest.length - latest.length;
+  const gap = missing > 0 ? [quote("note", `${missing} messages are left out here.`)] : [];
+  return [opening, ...gap, ...latest].join("\n");
+}
+
+export function factLine(fact: Fact): string {
+  return `${fact.id}, from ${nameAndId(fact.author)} on ${day(fact.savedAt)}: ${JSON.stringify(fact.text)}`;
+}
+
+// Making a format takes far longer than using one. There are only some 600 zones.
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+function localTime(at: number, timeZone: string | undefined, fallback: string): string {
+  const zone = timeZone ?? fallback;
+  try {
+    const format =
+      formats.get(zone) ??
+      new Intl.DateTimeFormat("en-GB", { dateStyle: "full", timeStyle: "short", timeZone: zone });
+    formats.set(zone, format);
+    return `${format.format(at)} (${zone})`;
+  } catch {
+    // The platform knows a zone that this Node does not.
+    return timeZone ? localTime(at, undefined, fallback) : new Date(at).toISOString();
+  }
+}

@@ -1,0 +1,85 @@
+import type { ModelMessage, ModelRequest } from "../ports/model.js";
+
+type Share =
+  "reply" | "history" | "exchanges" | "earlierThread" | "toolResult" | "facts" | "summary" | "summaryInput";
+
+/** The shares of `model.contextTokens`. Large contexts are capped, since every token is paid for. */
+export function sharesOf(contextTokens: number): Record<Share, number> {
+  const share = (divisor: number, cap = Number.POSITIVE_INFINITY): number =>
+    Math.min(Math.floor(contextTokens / divisor), cap);
+  return {
+    reply: share(4, 16_000),
+    /** A conversation's history is summarised when it outgrows this. */
+    history: share(4),
+    /** Likewise a channel's exchanges. */
+    exchanges: share(6, 6000),
+    earlierThread: share(6, 12_000),
+    toolResult: share(8, 8000),
+    facts: share(16, 4000),
+    summary: share(20, 1000),
+    summaryInput: share(2),
+  };
+}
+
+const MESSAGE_OVERHEAD = 8;
+
+/**
+ * Errs high, because the tokeniser is unknown and some servers cut a long prompt in silence. Digits,
+ * punctuation and other scripts take far more tokens than English letters do.
+ */
+export function estimateTokens(text: string): number {
+  let tokens = 0;
+  for (let index = 0; index < text.length; index++) tokens += costOf(text.charCodeAt(index));
+  return Math.ceil(tokens);
+}
+
+function costOf(unit: number): number {
+  if (unit >= 0x800) return 1.5;
+  if (unit >= 0x80) return 0.75;
+  if (unit === 32 || (unit >= 97 && unit <= 122)) return 0.28;
+  return unit >= 48 && unit <= 57 ? 1 : 0.6;
+}
+
+export function messageTokens(messages: ModelMessage[]): number {
+  return sum(messages, (message) => {
+    const hasExtras = message.role === "assistant" && (message.calls.length > 0 || message.replay);
+    const extras = hasExtras ? JSON.stringify([message.calls, message.replay]) : "";
+    return MESSAGE_OVERHEAD + estimateTokens(message.text) + estimateTokens(extras);
+  });
+}
+
+export function requestTokens({ system, tools, messages }: Omit<ModelRequest, "maxOutputTokens">): number {
+  return (
+    MESSAGE_OVERHEAD +
+    estimateTokens(system) +
+    estimateTokens(JSON.stringify(tools)) +
+    messageTokens(messages)
+  );
+}
+
+export function clipToTokens(text: string, tokens: number): string {
+  const marker = (length: number): string => `\n[${length} more characters were cut]`;
+  const room = tokens - estimateTokens(marker(text.length));
+  let used = 0;
+  let end = 0;
+  for (let index = 0; index < text.length; index++) {
+    used += costOf(text.charCodeAt(index));
+    if (used <= room) end = index + 1;
+    if (used > tokens) return text.slice(0, end).replace(/[\ud800-\udbff]$/, "") + marker(text.length - end);
+  }
+  return text;
+}
+
+/** The longest run at the end of `items` that costs no more than `tokens`. */
+export function newestThatFit<Item>(items: Item[], tokens: number, cost: (item: Item) => number): Item[] {
+  let left = tokens;
+  const lastLeftOut = items.findLastIndex((item) => {
+    left -= cost(item);
+    return left < 0;
+  });
+  return items.slice(lastLeftOut + 1);
+}
+
+export function sum<Item>(items: Item[], cost: (item: Item) => number): number {
+  return items.reduce((total, item) => total + cost(item), 0);
+}

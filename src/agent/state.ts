@@ -1,0 +1,196 @@
+import type { Command } from "./commands/parse.js";
+import type { Content } from "./ports/content.js";
+import type { Address, Place } from "./ports/events.js";
+import type { JsonObject } from "./ports/json.js";
+import type { ModelMessage } from "./ports/model.js";
+import { FORMAT_VERSION } from "./ports/store.js";
+import type { Member, MemoryUse } from "./ports/tools.js";
+
+/** Everything unfinished in one thread or DM. What has finished lives in its history journal. */
+export interface Conversation {
+  version: typeof FORMAT_VERSION;
+  /** Open turns, oldest first. */
+  turns: Turn[];
+  outbox: Letter[];
+  /** People whose messages here are for Errand even without a mention. */
+  listeningTo: string[];
+  /** Someone has addressed Errand here, so it has read what came before. */
+  joined: boolean;
+  doubts: Doubt[];
+  /** A worker has work in hand. Whoever loads this as true is taking over from one that died. */
+  stepping: boolean;
+  /** Take-overs since the last progress. */
+  crashes: number;
+}
+
+export function newConversation(): Conversation {
+  return {
+    version: FORMAT_VERSION,
+    turns: [],
+    outbox: [],
+    listeningTo: [],
+    joined: false,
+    doubts: [],
+    stepping: false,
+    crashes: 0,
+  };
+}
+
+/** A write that may have happened and has no card any more. Repeating its tool needs approval. */
+export interface Doubt {
+  tool: string;
+  attemptId: string;
+  address: Address;
+  /** Set if a person settled it. The doubt then ends with that turn. */
+  turnId?: string;
+}
+
+export type EndState = "completed" | "failed" | "cancelled";
+export type TurnState = "running" | "waiting_for_input" | "waiting_for_approval" | EndState;
+
+/** One message to Errand. */
+export interface Request {
+  id: string;
+  requester: Member;
+  place: Place;
+  address: Address;
+  text: string;
+  /** The text as the model gets it, with its author and time. */
+  quoted: string;
+}
+
+export interface Turn extends Omit<Request, "quoted"> {
+  state: TurnState;
+  /** False while it queues behind an earlier running turn. */
+  begun: boolean;
+  /** Code carries it out, without the model. */
+  command?: Command;
+  /** The transcript so far, without the results of `calls`. */
+  messages: ModelMessage[];
+  /** Sent by the requester while the turn was busy. */
+  unread: Request[];
+  /** The calls of the latest model reply, until all of them are done. */
+  calls: Call[];
+  used: { steps: number; calls: number; modelMs: number; keys: number };
+  /** One line for each write that did or may have run. */
+  actions: string[];
+  /**
+   * So that a forgotten fact does not return, the words of a turn that showed facts stay out of
+   * summaries, and those of a turn that forgot one are not kept at all.
+   */
+  facts?: MemoryUse["facts"];
+  /** The requester knows that the model is busy. */
+  toldOfQueue?: boolean;
+  /** It has been halted, and ends like this as soon as its started write has. */
+  ending?: Ending;
+}
+
+export interface Ending {
+  state: EndState;
+  /** For the log and for the model's later reading. */
+  code: string;
+  /** What the requester is told, if they have not been already. */
+  notice?: string;
+}
+
+export const CALL_OUTCOMES = [
+  "ok",
+  "failed",
+  "invalid",
+  "rate_limited",
+  "denied",
+  "withdrawn",
+  "expired",
+  "skipped",
+  "cancelled",
+  // A person said that a write of unknown outcome ran.
+  "confirmed",
+  "unknown",
+] as const;
+export type CallOutcome = (typeof CALL_OUTCOMES)[number];
+
+export interface Call {
+  /** Given to the tool, and the same on every attempt. */
+  id: string;
+  /** The model's own id, by which it gets the result. */
+  requestId: string;
+  tool: string;
+  /** Stored, shown and executed as this very JSON. */
+  args: JsonObject;
+  effect: "read" | "write";
+  fingerprint: string;
+  /** `waiting` and `unknown` have an `interaction`. Only writes are ever `started` or `unknown`. */
+  state: "waiting" | "ready" | "started" | "unknown" | "done";
+  interaction?: Interaction;
+  approvers: Member[];
+  /** Who denied it, or settled its unknown outcome. */
+  decidedBy?: Member;
+  /** Counts the times it was made ready again. */
+  round: number;
+  /** The latest attempt that did or may have run. */
+  attemptId?: string;
+  /** Attempts that were started and have no result. */
+  unknownAttempts: string[];
+  /** The outbox key of the message that shows its elapsed time. */
+  progressKey?: string;
+  requestedAt: number;
+  startedAt?: number;
+  result?: { outcome: CallOutcome; text: string };
+}
+
+/** An open card. Its id is also its key in the outbox. */
+export interface Interaction {
+  id: string;
+  kind: "question" | "approval" | "unknown";
+  address: Address;
+  /** It was posted to an approvers' channel. */
+  routed: boolean;
+  openedAt: number;
+  expiresAt: number;
+  remindAt?: number;
+  votes: Member[];
+  /** Why the outcome is unknown, or a warning that this may be a repeat. */
+  note?: string;
+}
+
+/** One reply, card or notice on its way out. It may take several platform messages. */
+export interface Letter {
+  key: string;
+  to: Address;
+  /** Undefined in a draft, and in a draft that is being taken back. */
+  content: Content | undefined;
+  /** A `draft` is being previewed. A `changed` letter has been sent, in an earlier version. */
+  status: "draft" | "unsent" | "changed" | "sent";
+  version: number;
+  /** It will change again, so it stays in the outbox when sent. */
+  keep: boolean;
+  /** For this person's eyes alone. */
+  onlyFor?: string;
+  /** The platform's ids of the parts that have been posted. */
+  ids: string[];
+  /** How many of them already show this version, so that a retry carries on from there. */
+  finishedParts: number;
+  /** The next part may have been posted without our learning its id. */
+  unsure: boolean;
+  createdAt: number;
+  failures: number;
+  failingSince?: number;
+  retryAt?: number;
+}
+
+export interface OpenCard {
+  turn: Turn;
+  call: Call;
+  interaction: Interaction;
+}
+
+export function openCards(turns: Turn[]): OpenCard[] {
+  return turns.flatMap((turn) =>
+    turn.calls.flatMap((call) => (call.interaction ? [{ turn, call, interaction: call.interaction }] : [])),
+  );
+}
+
+/** The outbox key of the text that the turn's next model call writes. */
+export function replyKey(turn: Turn): string {
+  return `${turn.id}.r${turn.used.steps}`;
+}

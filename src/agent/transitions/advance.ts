@@ -1,0 +1,80 @@
+import type { Input, Outcome } from "../inputs.js";
+import type { Conversation } from "../state.js";
+import { pendingWork } from "../work.js";
+import { finishCall, showElapsed, startCall } from "./attempts.js";
+import { type Change, findTurn, type World } from "./change.js";
+import { takeClick } from "./decisions.js";
+import { openDraft, takeDelivery } from "./deliveries.js";
+import { takeMessage } from "./messages.js";
+import { tell } from "./outbox.js";
+import { takeStop } from "./stop.js";
+import { beginTurns, endTurn, finishCommand, settleTurn, takeReply } from "./turns.js";
+import { countCrash, takeOver, tendCards } from "./upkeep.js";
+
+const PROGRESS = new Set<Input["type"]>([
+  "replied",
+  "model_failed",
+  "call_finished",
+  "command_done",
+  "delivered",
+]);
+
+/** The state machine. It is pure: its arguments are left as they were, and it does no I/O. */
+export function advance(before: Conversation, inputs: Input[], world: World): Change {
+  const change: Change = {
+    ...world,
+    conversation: structuredClone(before),
+    journals: [],
+    audit: [],
+    log: [],
+  };
+  const { conversation } = change;
+
+  // First, so that a click cannot land on a card that has expired.
+  tendCards(change);
+  settle(change);
+  for (const input of inputs) {
+    if (PROGRESS.has(input.type)) conversation.crashes = 0;
+    apply(change, input);
+    settle(change);
+  }
+  beginTurns(change);
+  const isLeaving = inputs.some((input) => input.type === "left");
+  conversation.stepping = !isLeaving && pendingWork(conversation, world.now).length > 0;
+  return change;
+}
+
+function settle(change: Change): void {
+  for (const turn of [...change.conversation.turns]) settleTurn(change, turn);
+}
+
+function apply(change: Change, input: Input): void {
+  if (input.type === "message") takeMessage(change, input);
+  else if (input.type === "click") takeClick(change, input);
+  else if (input.type === "stop") takeStop(change, input);
+  else if (input.type === "call_started") startCall(change, input.callId, input.attemptId);
+  else if (input.type === "call_running") showElapsed(change, input.callId, input.elapsedMs);
+  else if (input.type === "call_finished") finishCall(change, input);
+  else if (input.type === "crashed") countCrash(change, input.dropped);
+  else if (input.type === "resumed") takeOver(change);
+  else if ("turnId" in input) applyToTurn(change, input);
+  else if ("key" in input) takeDelivery(change, input);
+}
+
+function applyToTurn(change: Change, outcome: Extract<Outcome, { turnId: string }>): void {
+  const turn = findTurn(change, outcome.turnId);
+  // The turn was stopped while this was on its way.
+  if (!turn) return;
+  if (outcome.type === "replied") {
+    takeReply(change, turn, outcome);
+  } else if (outcome.type === "command_done") {
+    finishCommand(change, turn, outcome);
+  } else if (outcome.type === "model_failed") {
+    endTurn(change, turn, { state: "failed", code: outcome.code, notice: outcome.notice });
+  } else if (outcome.type === "preview_wanted") {
+    openDraft(change, turn);
+  } else if (!turn.toldOfQueue) {
+    turn.toldOfQueue = true;
+    tell(change, turn, "The model is busy with other requests. Yours is in the queue, and I'll answer here.");
+  }
+}

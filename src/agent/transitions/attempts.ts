@@ -1,0 +1,110 @@
+import type { CallFinished } from "../inputs.js";
+import { LIMITS } from "../limits.js";
+import type { ToolResult } from "../ports/tools.js";
+import type { Call, Turn } from "../state.js";
+import { clip, code, codeBlock, duration, literal } from "../wording.js";
+import { runnableCalls } from "../work.js";
+import { dropCall, endProgress, settleCall } from "./calls.js";
+import { closeCard, openCard } from "./cards.js";
+import { type Change, findCall, setCallState } from "./change.js";
+import { newKey, notice, send, tell } from "./outbox.js";
+
+export function startCall(change: Change, callId: string, attemptId: string): void {
+  const { turn, call } = findCall(change, callId) ?? {};
+  if (!turn || call?.state !== "ready" || !runnableCalls(turn).includes(call)) return;
+  call.attemptId = attemptId;
+  call.startedAt = change.now;
+  setCallState(change, turn, call, "started");
+}
+
+export function showElapsed(change: Change, callId: string, elapsedMs: number): void {
+  const { turn, call } = findCall(change, callId) ?? {};
+  if (!turn || !call || !runnableCalls(turn).includes(call)) return;
+  call.progressKey ??= newKey(turn);
+  const content = notice(`${code(call.tool)} has been running for ${duration(elapsedMs)}…`);
+  send(change, call.progressKey, turn.address, content, { keep: true });
+}
+
+export function finishCall(change: Change, finished: CallFinished): void {
+  const { attemptId, result } = finished;
+  const { turn, call } = findCall(change, finished.callId) ?? {};
+  if (!turn || !call || call.state === "done") {
+    reportLateResult(change, finished);
+  } else if (attemptId && call.unknownAttempts.includes(attemptId)) {
+    takeLateResult(change, turn, call, attemptId, result);
+  } else if (attemptId && attemptId === call.attemptId && call.state === "started") {
+    if (result.status === "unknown") loseAttempt(change, turn, call, attemptId, result.text);
+    else takeResult(change, turn, call, result);
+  } else if (!attemptId && call.state === "ready") {
+    call.startedAt ??= finished.startedAt;
+    takeResult(change, turn, call, result);
+  }
+}
+
+export function retryCall(change: Change, turn: Turn, call: Call): void {
+  call.round += 1;
+  setCallState(change, turn, call, "ready");
+}
+
+function takeResult(change: Change, turn: Turn, call: Call, { status, text, memory }: ToolResult): void {
+  if (status === "not_started") {
+    call.attemptId = call.unknownAttempts.at(-1);
+    if (turn.ending) dropCall(change, turn, call, "cancelled", "", "the request was ended early.");
+    else retryCall(change, turn, call);
+  } else if (status !== "ok" && call.unknownAttempts.length > 0) {
+    askWhetherItRan(
+      change,
+      turn,
+      call,
+      `The latest try did nothing (${literal(clip(text, 200))}). The one before has no result.`,
+    );
+  } else {
+    change.journals.push(...(memory?.journals ?? []));
+    if (turn.facts !== "forgotten") turn.facts = memory?.facts ?? turn.facts;
+    if (status === "rate_limited" && !turn.command) tell(change, turn, text);
+    settleCall(change, turn, call, status, text);
+  }
+}
+
+function loseAttempt(change: Change, turn: Turn, call: Call, attemptId: string, cause: string): void {
+  call.unknownAttempts.push(attemptId);
+  const isSafe = change.tools.traits(call.tool)?.idempotent && !turn.ending;
+  if (isSafe && call.unknownAttempts.length < LIMITS.idempotentAttempts) retryCall(change, turn, call);
+  else askWhetherItRan(change, turn, call, literal(clip(cause, 300)));
+}
+
+function askWhetherItRan(change: Change, turn: Turn, call: Call, cause: string): void {
+  endProgress(change, call);
+  openCard(
+    change,
+    turn,
+    call,
+    "unknown",
+    `${cause}\nIt may or may not have taken effect. Please check, then tell me.`,
+  );
+}
+
+/** The result of an attempt that had been given up for lost. */
+function takeLateResult(change: Change, turn: Turn, call: Call, attemptId: string, result: ToolResult): void {
+  if (result.status === "unknown") return;
+  const ran = result.status === "ok";
+  if (!ran) call.unknownAttempts = call.unknownAttempts.filter((id) => id !== attemptId);
+  // A newer attempt will speak for itself, and an older one may still be unaccounted for.
+  if (call.state === "started" || (!ran && call.unknownAttempts.length > 0)) return;
+  closeCard(change, turn, call, `Its result came late: ${ran ? "it ran" : "nothing was done"}.`);
+  takeResult(change, turn, call, result);
+}
+
+/** The result of a write whose card has already been closed without one. */
+function reportLateResult(change: Change, { attemptId, result }: CallFinished): void {
+  const doubt = change.conversation.doubts.find((candidate) => candidate.attemptId === attemptId);
+  if (!doubt || result.status === "unknown") return;
+  const verdict =
+    result.status === "ok" ? `it did run.\n${codeBlock(clip(result.text, 1000))}` : "nothing was done.";
+  send(
+    change,
+    doubt.attemptId,
+    doubt.address,
+    notice(`A late result has come for ${code(doubt.tool)}: ${verdict}`),
+  );
+}

@@ -1,0 +1,138 @@
+import { auditRecord } from "../audit.js";
+import type { Proposal } from "../inputs.js";
+import { ASK_USER } from "../ports/tools.js";
+import { policyFor } from "../rules/policy.js";
+import type { Call, CallOutcome, Turn } from "../state.js";
+import { clip, code, duration } from "../wording.js";
+import { closeCard, openCard } from "./cards.js";
+import { type Change, setCallState } from "./change.js";
+import { notice, revise } from "./outbox.js";
+import { recordAction } from "./record.js";
+
+export function propose(change: Change, turn: Turn, proposals: Proposal[]): void {
+  for (const proposal of proposals) {
+    const traits = change.tools.traits(proposal.tool);
+    turn.used.calls += 1;
+    const call: Call = {
+      id: `${turn.id}-${turn.used.calls}`,
+      requestId: proposal.requestId,
+      tool: clip(proposal.tool, 64),
+      args: "args" in proposal ? proposal.args : {},
+      effect: traits?.effect ?? "read",
+      fingerprint: traits?.fingerprint ?? "",
+      state: "ready",
+      approvers: [],
+      round: 0,
+      unknownAttempts: [],
+      requestedAt: change.now,
+    };
+    turn.calls.push(call);
+    if ("problem" in proposal) {
+      settleCall(change, turn, call, "invalid", proposal.problem);
+    } else if (turn.unread.length > 0 && (call.effect === "write" || call.tool === ASK_USER)) {
+      settleCall(
+        change,
+        turn,
+        call,
+        "skipped",
+        "Not run: a new message came first. Read it, then decide again.",
+      );
+    } else {
+      setCallState(change, turn, call, "ready");
+    }
+  }
+}
+
+/** Puts a card in front of every call that may not run without a person. */
+export function gateCalls(change: Change, turn: Turn): void {
+  let afterFailedWrite = false;
+  for (const call of turn.calls) {
+    const isWrite = call.effect === "write";
+    if (call.state === "ready" && call.approvers.length === 0)
+      gateCall(change, turn, call, isWrite && afterFailedWrite);
+    const { outcome = "ok" } = call.result ?? {};
+    afterFailedWrite ||= isWrite && outcome !== "ok" && outcome !== "confirmed";
+  }
+}
+
+function gateCall(change: Change, turn: Turn, call: Call, lacksPrecursor: boolean): void {
+  const traits = change.tools.traits(call.tool);
+  if (call.tool === ASK_USER) {
+    openCard(change, turn, call, "question");
+  } else if (isInDoubt(change, call.tool)) {
+    openCard(
+      change,
+      turn,
+      call,
+      "approval",
+      `An earlier ${code(call.tool)} here may have run. This could repeat it.`,
+    );
+  } else if (traits && policyFor(traits, call.args)) {
+    openCard(change, turn, call, "approval");
+  } else if (lacksPrecursor) {
+    // Nobody will look at this write, so it must not go ahead as if the one before had happened.
+    settleCall(
+      change,
+      turn,
+      call,
+      "skipped",
+      "Not run: an earlier write did not succeed. Call again if still wanted.",
+    );
+  }
+}
+
+function isInDoubt({ conversation }: Change, tool: string): boolean {
+  const isUnknown = (call: Call): boolean => call.tool === tool && call.state === "unknown";
+  return (
+    conversation.doubts.some((doubt) => doubt.tool === tool) ||
+    conversation.turns.some((turn) => turn.calls.some(isUnknown))
+  );
+}
+
+export function settleCall(change: Change, turn: Turn, call: Call, outcome: CallOutcome, text: string): void {
+  if ((outcome === "unknown" || outcome === "confirmed") && call.attemptId) {
+    const turnId = call.decidedBy && turn.id;
+    change.conversation.doubts.push({
+      tool: call.tool,
+      attemptId: call.attemptId,
+      address: turn.address,
+      turnId,
+    });
+  }
+  endProgress(change, call);
+  call.result = { outcome, text };
+  setCallState(change, turn, call, "done");
+  const secrets = change.tools.traits(call.tool)?.secrets ?? [];
+  change.audit.push(auditRecord(turn, call, outcome, secrets, change.now));
+  recordAction(change, turn, call, secrets);
+}
+
+/** Ends a call that has a card, or has not started, without running it. */
+export function dropCall(
+  change: Change,
+  turn: Turn,
+  call: Call,
+  outcome: CallOutcome,
+  footer: string,
+  reason: string,
+): void {
+  // Closing the card of a write that may have run does not make it one that did not.
+  const mayHaveRun = call.unknownAttempts.length > 0;
+  closeCard(change, turn, call, footer);
+  if (mayHaveRun)
+    settleCall(
+      change,
+      turn,
+      call,
+      "unknown",
+      `It is unknown whether this ran; ${reason} Do not repeat it unless asked.`,
+    );
+  else settleCall(change, turn, call, outcome, `Not run: ${reason}`);
+}
+
+export function endProgress(change: Change, call: Call): void {
+  if (!call.progressKey) return;
+  const elapsed = call.startedAt === undefined ? "" : ` after ${duration(change.now - call.startedAt)}`;
+  revise(change, call.progressKey, notice(`${code(call.tool)} ended${elapsed}.`));
+  call.progressKey = undefined;
+}

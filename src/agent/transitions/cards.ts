@@ -1,0 +1,77 @@
+import { closedCard, liveCard, reminderCard } from "../cards.js";
+import { DEFAULT_POLICY, type Policy } from "../ports/settings.js";
+import { isRequestersAlone, mayDecide, policyFor } from "../rules/policy.js";
+import type { Call, Interaction, OpenCard, Turn } from "../state.js";
+import { code } from "../wording.js";
+import { type Change, listenTo, setCallState, type World } from "./change.js";
+import { newKey, revise, send, tell } from "./outbox.js";
+
+const LATEST_REMINDER_MS = 4 * 3_600_000;
+
+/** Read from today's settings each time, so that a card never outlives the policy behind it. */
+export function policyOf({ tools }: Pick<World, "tools">, call: Call): Policy {
+  const traits = tools.traits(call.tool);
+  return (traits && policyFor(traits, call.args)) ?? DEFAULT_POLICY;
+}
+
+export function openCard(
+  change: Change,
+  turn: Turn,
+  call: Call,
+  kind: Interaction["kind"],
+  note?: string,
+): void {
+  const policy = policyOf(change, call);
+  const route =
+    policy.channels.find(({ platform }) => platform === turn.place.platform) ?? policy.channels[0];
+  // A request made in the approvers' channel itself keeps its card in its thread.
+  const routed = route !== undefined && route.channel !== turn.address.channel;
+  const awaitsOthers = !isRequestersAlone(policy, turn.requester.id);
+  const interaction: Interaction = {
+    id: newKey(turn),
+    kind,
+    address: routed ? route : turn.address,
+    routed,
+    openedAt: change.now,
+    expiresAt: change.now + policy.expiresMs,
+    remindAt: awaitsOthers ? change.now + Math.min(policy.expiresMs / 2, LATEST_REMINDER_MS) : undefined,
+    votes: [],
+    note,
+  };
+  call.interaction = interaction;
+  setCallState(change, turn, call, kind === "unknown" ? "unknown" : "waiting");
+  showCard(change, { turn, call, interaction });
+  listenTo(change, turn.requester.id);
+
+  const needsOthers = policy.quorum > 1 || !mayDecide(policy, turn.requester.id, turn.requester);
+  if (routed) {
+    const matter =
+      kind === "unknown"
+        ? `I can't tell whether ${code(call.tool)} ran`
+        : `${code(call.tool)} needs approval`;
+    const where = route.platform === turn.place.platform ? `<#${route.channel}>` : "the approvers' channel";
+    tell(change, turn, `${matter}, so I've asked in ${where}. Say \`stop\` to cancel.`);
+  } else if (turn.place.direct && needsOthers) {
+    const fix =
+      "Say `stop` and ask in a channel with them, or have an admin give this tool an approvers' `channel`.";
+    tell(change, turn, `This needs other people's approval, and they can't see this DM. ${fix}`);
+  }
+}
+
+export function showCard(change: Change, card: OpenCard): void {
+  const content = liveCard(change.conversationId, card, policyOf(change, card.call));
+  send(change, card.interaction.id, card.interaction.address, content, { keep: true });
+}
+
+export function closeCard(change: Change, turn: Turn, call: Call, footer: string): void {
+  const { interaction } = call;
+  if (!interaction) return;
+  revise(change, interaction.id, closedCard({ turn, call, interaction }, footer));
+  call.interaction = undefined;
+}
+
+export function remind(change: Change, card: OpenCard): void {
+  card.interaction.remindAt = undefined;
+  const content = reminderCard(card, policyOf(change, card.call), change.now);
+  send(change, newKey(card.turn), card.interaction.address, content);
+}

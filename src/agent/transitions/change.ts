@@ -1,0 +1,71 @@
+import type { AuditRecord } from "../audit.js";
+import type { Settings } from "../ports/settings.js";
+import type { JournalChange } from "../ports/store.js";
+import type { Toolbox } from "../ports/tools.js";
+import type { Call, Conversation, Turn } from "../state.js";
+
+/** All that a transition may know, apart from the state and its input. */
+export interface World {
+  conversationId: string;
+  now: number;
+  settings: Settings;
+  tools: Pick<Toolbox, "traits">;
+  hasModel: boolean;
+}
+
+export interface LogLine {
+  message: string;
+  fields: {
+    turn?: string;
+    state?: string;
+    tool?: string;
+    call?: string;
+    interaction?: string;
+    code?: string;
+  };
+}
+
+/** A private copy of the conversation that transitions edit, and what is to be committed with it. */
+export interface Change extends World {
+  conversation: Conversation;
+  journals: JournalChange[];
+  audit: AuditRecord[];
+  /** Logged only once the commit has succeeded. */
+  log: LogLine[];
+}
+
+export function findTurn(change: Change, turnId: string): Turn | undefined {
+  return change.conversation.turns.find((turn) => turn.id === turnId);
+}
+
+export function findCall(change: Change, callId: string): { turn: Turn; call: Call } | undefined {
+  for (const turn of change.conversation.turns) {
+    const call = turn.calls.find((candidate) => candidate.id === callId);
+    if (call) return { turn, call };
+  }
+  return undefined;
+}
+
+export function setCallState(change: Change, turn: Turn, call: Call, state: Call["state"]): void {
+  call.state = state;
+  const { id, tool, interaction, result } = call;
+  const fields = {
+    turn: turn.id,
+    call: id,
+    tool,
+    state,
+    interaction: interaction?.id,
+    code: result?.outcome,
+  };
+  change.log.push({ message: "call", fields });
+}
+
+export function setTurnState(change: Change, turn: Turn, state: Turn["state"], code?: string): void {
+  turn.state = state;
+  change.log.push({ message: "turn", fields: { turn: turn.id, state, code } });
+}
+
+export function listenTo(change: Change, personId: string): void {
+  const { listeningTo } = change.conversation;
+  if (!listeningTo.includes(personId)) listeningTo.push(personId);
+}

@@ -1,0 +1,160 @@
+import { optionsOf } from "../cards.js";
+import { type Action, parseControlId } from "../ids.js";
+import type { Heard, HeardClick } from "../inputs.js";
+import { nameAndId } from "../memory/quote.js";
+import type { Member } from "../ports/tools.js";
+import { LOOK_UP_FAILED } from "../rules/access.js";
+import { isRequestersAlone, mayDecide } from "../rules/policy.js";
+import { type OpenCard, openCards } from "../state.js";
+import { clip, literal, mention } from "../wording.js";
+import { frontCalls } from "../work.js";
+import { retryCall } from "./attempts.js";
+import { dropCall, settleCall } from "./calls.js";
+import { closeCard, policyOf, showCard } from "./cards.js";
+import { type Change, listenTo, setCallState } from "./change.js";
+import { whisper } from "./outbox.js";
+
+export const STALE_CARD =
+  "That card is no longer open: it was decided, withdrawn or has expired. Ask me again if you still need it.";
+
+const QUOTED_LENGTH = 500;
+
+export function takeClick(change: Change, click: HeardClick): void {
+  const target = parseControlId(click.controlId);
+  const card = openCards(change.conversation.turns).find(
+    ({ interaction }) => interaction.id === target?.interactionId,
+  );
+  if (click.refusal) whisper(change, click, click.refusal);
+  else if (!target || !card) whisper(change, click, STALE_CARD);
+  else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
+  else decide(change, card, click, target.action, click.text);
+}
+
+function pickAnswer(change: Change, card: OpenCard, click: HeardClick, action: Action): void {
+  const text = action === "other" ? click.text?.trim() : optionsOf(card.call)[Number(action.slice(1))];
+  const { requester } = card.turn;
+  if (click.person.id !== requester.id) whisper(change, click, `That question is for ${mention(requester)}.`);
+  else if (!text) whisper(change, click, "That answer was empty, so the question is still open.");
+  else answer(change, card, text, `The answer is: ${text}`);
+}
+
+export function answer(change: Change, { turn, call }: OpenCard, shown: string, result: string): void {
+  closeCard(
+    change,
+    turn,
+    call,
+    `${mention(turn.requester)} answered: ${literal(clip(shown, QUOTED_LENGTH))}`,
+  );
+  settleCall(change, turn, call, "ok", result);
+  listenTo(change, turn.requester.id);
+}
+
+/** Applies a click, or the bare word that stands for one, to an approval or an unknown outcome. */
+export function decide(change: Change, card: OpenCard, event: Heard, action: Action, reason?: string): void {
+  const { turn, call, interaction } = card;
+  const { person } = event;
+  const isApproval = interaction.kind === "approval";
+  const denies = isApproval && (action === "deny" || action === "reason");
+  const policy = policyOf(change, call);
+  // Requesters may always take back their own request.
+  const isAllowed =
+    mayDecide(policy, turn.requester.id, person) || (denies && person.id === turn.requester.id);
+
+  if (!isAllowed) {
+    change.log.push({
+      message: "click refused",
+      fields: { interaction: interaction.id, code: "not_an_approver" },
+    });
+    whisper(change, event, whyNot(change, card, person));
+  } else if (action === (isApproval ? "approve" : "again")) {
+    vote(change, card, event);
+  } else if (denies) {
+    call.decidedBy = person;
+    const given = reason?.trim() ? clip(reason.trim(), QUOTED_LENGTH) : undefined;
+    const footer = `Denied by ${mention(person)}${given ? `: ${literal(given)}` : "."}`;
+    const because = given ? `, saying ${JSON.stringify(given)}` : "";
+    dropCall(
+      change,
+      turn,
+      call,
+      "denied",
+      footer,
+      `${nameAndId(person)} denied it${because}. Do not ask again unprompted.`,
+    );
+  } else if (!isApproval && action === "ran") {
+    call.decidedBy = person;
+    closeCard(change, turn, call, `${mention(person)} confirmed that it ran.`);
+    settleCall(
+      change,
+      turn,
+      call,
+      "confirmed",
+      `Its result was lost, but ${nameAndId(person)} confirmed that it ran.`,
+    );
+  } else if (!isApproval && action === "giveup") {
+    call.decidedBy = person;
+    dropCall(
+      change,
+      turn,
+      call,
+      "unknown",
+      `${mention(person)} gave up on it.`,
+      `${nameAndId(person)} gave up on it.`,
+    );
+  } else {
+    whisper(change, event, STALE_CARD);
+  }
+}
+
+function whyNot(change: Change, { turn, call }: OpenCard, person: Member): string {
+  const policy = policyOf(change, call);
+  if (isRequestersAlone(policy, turn.requester.id))
+    return `Only ${mention(turn.requester)} can decide this one.`;
+  if (person.id === turn.requester.id && !policy.allowSelf)
+    return "Someone else has to approve your own request.";
+  return person.groups ? "You aren't one of this request's approvers, so that didn't count." : LOOK_UP_FAILED;
+}
+
+function vote(change: Change, card: OpenCard, event: Heard): void {
+  const { turn, call, interaction } = card;
+  const policy = policyOf(change, call);
+  const counts = (voter: Member): boolean => mayDecide(policy, turn.requester.id, voter);
+  const others = interaction.votes
+    .filter((voter) => voter.id !== event.person.id)
+    .map((voter) => event.voters.find(({ id }) => id === voter.id) ?? voter);
+  if (others.some((voter) => !voter.groups && !counts(voter))) {
+    whisper(change, event, LOOK_UP_FAILED);
+    return;
+  }
+  const isRepeat = others.length < interaction.votes.length;
+  // Someone who has left the group since voting no longer counts.
+  interaction.votes = [...others.filter(counts), event.person];
+
+  if (interaction.votes.length >= policy.quorum) {
+    approve(change, card);
+    return;
+  }
+  change.log.push({
+    message: "vote",
+    fields: { turn: turn.id, tool: call.tool, interaction: interaction.id },
+  });
+  showCard(change, card);
+  if (isRepeat) whisper(change, event, "Your approval is already counted. It needs someone else's too.");
+}
+
+function approve(change: Change, { turn, call, interaction }: OpenCard): void {
+  const { conversation } = change;
+  const names = interaction.votes.map(mention).join(", ");
+  const isNew = ({ id }: Member): boolean => !call.approvers.some((earlier) => earlier.id === id);
+  call.approvers.push(...interaction.votes.filter(isNew));
+  if (interaction.kind === "unknown") {
+    retryCall(change, turn, call);
+    closeCard(change, turn, call, `${names} chose to run it again.`);
+    return;
+  }
+  // Its card warned of the earlier write, so that doubt has now been before a person.
+  if (interaction.note) conversation.doubts = conversation.doubts.filter(({ tool }) => tool !== call.tool);
+  setCallState(change, turn, call, "ready");
+  const order = frontCalls(turn).includes(call) ? "" : " It runs after the steps before it.";
+  closeCard(change, turn, call, `Approved by ${names}.${order}`);
+}

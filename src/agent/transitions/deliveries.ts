@@ -1,0 +1,87 @@
+import type { DeliveryOutcome } from "../inputs.js";
+import { LIMITS } from "../limits.js";
+import { type Letter, openCards, replyKey, type Turn } from "../state.js";
+import { code } from "../wording.js";
+import { dropCall } from "./calls.js";
+import type { Change } from "./change.js";
+import { findLetter, notice, send, tell } from "./outbox.js";
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 60_000;
+
+export function openDraft(change: Change, turn: Turn): void {
+  if (turn.calls.length > 0 || findLetter(change, replyKey(turn))) return;
+  send(change, replyKey(turn), turn.address, undefined, { status: "draft" });
+}
+
+export function takeDelivery(change: Change, outcome: DeliveryOutcome): void {
+  const letter = findLetter(change, outcome.key);
+  if (!letter) return;
+  switch (outcome.type) {
+    case "part_posted":
+      letter.ids[outcome.index] = outcome.id;
+      letter.unsure = false;
+      break;
+    case "post_unsure":
+      letter.unsure = true;
+      break;
+    case "delivered":
+      markDelivered(change, letter, outcome.version, outcome.ids);
+      break;
+    case "delivery_delayed":
+      if (outcome.version === letter.version) letter.finishedParts = outcome.finishedParts;
+      delay(change, letter, outcome.retryAfterMs);
+      break;
+    case "delivery_failed":
+      abandon(change, letter);
+      break;
+  }
+}
+
+function markDelivered(change: Change, letter: Letter, version: number, ids: string[]): void {
+  letter.status = letter.version === version ? "sent" : "changed";
+  letter.ids = ids;
+  letter.unsure = false;
+  letter.failures = 0;
+  letter.failingSince = undefined;
+  letter.retryAt = undefined;
+  if (letter.status === "sent" && !letter.keep) discard(change, letter);
+}
+
+/** Without `retryAfterMs` the platform did not say what became of the attempt. */
+function delay(change: Change, letter: Letter, retryAfterMs: number | undefined): void {
+  letter.failingSince ??= change.now;
+  if (change.now - letter.failingSince > LIMITS.deliveryMs) {
+    abandon(change, letter);
+    return;
+  }
+  letter.unsure ||= retryAfterMs === undefined;
+  letter.retryAt =
+    change.now + (retryAfterMs ?? Math.min(FIRST_RETRY_MS * 2 ** letter.failures, LONGEST_RETRY_MS));
+  letter.failures += 1;
+}
+
+export function abandon(change: Change, letter: Letter): void {
+  discard(change, letter);
+  change.log.push({ message: "message abandoned", fields: { code: "undeliverable" } });
+  const card = openCards(change.conversation.turns).find(({ interaction }) => interaction.id === letter.key);
+  if (card) {
+    const where = card.interaction.routed
+      ? " in the approvers' channel. An admin should check that I can post there"
+      : "";
+    tell(change, card.turn, `I couldn't post the card for ${code(card.call.tool)}${where}.`);
+    dropCall(change, card.turn, card.call, "withdrawn", "", "its card could not be posted.");
+  } else if (letter.content?.kind === "text") {
+    // If the platform refused only this text, the requester can at least be told.
+    send(
+      change,
+      `${letter.key}n`,
+      letter.to,
+      notice("I wrote an answer, but it was refused here. My log says why."),
+    );
+  }
+}
+
+function discard({ conversation }: Change, letter: Letter): void {
+  conversation.outbox = conversation.outbox.filter((other) => other !== letter);
+}

@@ -1,0 +1,176 @@
+import { optionsOf } from "../cards.js";
+import { bareWords, type Command, parseCommand, voteIn } from "../commands/parse.js";
+import { idForEvent } from "../ids.js";
+import type { HeardMessage } from "../inputs.js";
+import { LIMITS } from "../limits.js";
+import { quoteMessage, quoteRemarks } from "../memory/quote.js";
+import { sharesOf } from "../memory/tokens.js";
+import { isRequestersAlone } from "../rules/policy.js";
+import { type OpenCard, openCards, type Request, type Turn } from "../state.js";
+import { mention } from "../wording.js";
+import { dropCall } from "./calls.js";
+import { policyOf } from "./cards.js";
+import type { Change } from "./change.js";
+import { answer, decide } from "./decisions.js";
+import { respond, whisper } from "./outbox.js";
+import { recordNote } from "./record.js";
+import { stopOwnTurns, takeStop } from "./stop.js";
+import { join, openTurn } from "./turns.js";
+
+export const NO_MODEL =
+  "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `help` lists what I can do.";
+
+export function takeMessage(change: Change, message: HeardMessage): void {
+  const { conversation } = change;
+  const { person, text } = message;
+  const vote = voteIn(text);
+  const approvals = openCards(conversation.turns).filter(
+    ({ interaction }) => interaction.kind === "approval" && !interaction.routed,
+  );
+  const isVote = vote !== undefined && approvals.length > 0;
+  const isStop = bareWords(text) === "stop";
+  const isListenedTo = conversation.listeningTo.includes(person.id) && message.mentions.length === 0;
+
+  if (!message.addressed && !isListenedTo && !isVote && !(isStop && conversation.turns.length > 0)) {
+    overhear(change, message);
+    return;
+  }
+  if (message.refusal) {
+    whisper(change, message, message.refusal);
+    return;
+  }
+  if (message.addressed) takeFloor(change, message);
+
+  const question = openCards(ownTurns(change, message)).find(
+    ({ interaction }) => interaction.kind === "question",
+  );
+  const option = question && optionMeant(question, text);
+  const command = parseCommand(text, (name) => change.tools.traits(name) !== undefined);
+  if (isVote) typedVote(change, message, approvals, vote);
+  else if (question && option) typedAnswer(change, message, question, option, `The answer is: ${option}`);
+  else if (isStop) takeStop(change, message);
+  else if (command) takeCommand(change, message, command);
+  else if (question) typedAnswer(change, message, question, text, freeAnswer(change, message));
+  else if (!change.hasModel) respond(change, message, NO_MODEL);
+  else takeRequest(change, message);
+}
+
+function ownTurns({ conversation }: Change, { person }: HeardMessage): Turn[] {
+  return conversation.turns.filter((turn) => turn.requester.id === person.id);
+}
+
+/** People's talk with each other gets no reply, but is there to be asked about later. */
+function overhear(change: Change, message: HeardMessage): void {
+  const { conversation } = change;
+  if (message.mentions.length > 0) {
+    const talking = [message.person, ...message.mentions].map(({ id }) => id);
+    conversation.listeningTo = conversation.listeningTo.filter((id) => !talking.includes(id));
+  }
+  if (message.refusal || !conversation.joined) return;
+  const remark = { at: message.at, author: message.person, text: message.text };
+  const text = quoteRemarks([remark], sharesOf(change.settings.model.contextTokens).earlierThread);
+  if (text) recordNote(change, idForEvent(change.conversationId, message.key), text);
+}
+
+/** Errand is now talking to this person, and to those whose requests are still open. */
+function takeFloor(change: Change, message: HeardMessage): void {
+  const { conversation } = change;
+  const hasOpenTurn = (id: string): boolean => conversation.turns.some((turn) => turn.requester.id === id);
+  conversation.listeningTo = [
+    ...new Set([...conversation.listeningTo.filter(hasOpenTurn), message.person.id]),
+  ];
+  conversation.joined = true;
+  if (message.earlier)
+    recordNote(change, `${idForEvent(change.conversationId, message.key)}.before`, message.earlier);
+}
+
+function typedVote(change: Change, message: HeardMessage, cards: OpenCard[], vote: "approve" | "deny"): void {
+  const [card, ...others] = cards;
+  if (!card || others.length > 0) {
+    respond(change, message, "More than one card waits here, so please use the buttons on the one you mean.");
+  } else if (message.receivedAt < card.interaction.openedAt) {
+    respond(change, message, "That came before the card did. Please read the card, then decide.");
+  } else {
+    decide(change, card, message, vote);
+  }
+}
+
+/** The option that was typed out, or whose number was. If any option is a number, numbers are not positions. */
+function optionMeant({ call }: OpenCard, text: string): string | undefined {
+  const options = optionsOf(call);
+  const typed = bareWords(text);
+  const isPosition = /^\d+$/.test(typed) && !options.some((option) => /^\W*\d/.test(option));
+  return (
+    options.find((option) => bareWords(option) === typed) ??
+    (isPosition ? options[Number(typed) - 1] : undefined)
+  );
+}
+
+function freeAnswer(change: Change, message: HeardMessage): string {
+  const quoted = quoteMessage(message, change.settings.timeZone);
+  return `They typed this, which may be their answer or a new request:\n${quoted}`;
+}
+
+function typedAnswer(
+  change: Change,
+  message: HeardMessage,
+  card: OpenCard,
+  shown: string,
+  result: string,
+): void {
+  // A Slack DM has many threads; carry on in the one that they wrote in.
+  card.turn.address = message.address;
+  answer(change, card, shown, result);
+}
+
+function takeCommand(change: Change, message: HeardMessage, command: Command): void {
+  if (command.name === "reset") stopOwnTurns(change, message.person);
+  startTurn(change, message, command);
+}
+
+function takeRequest(change: Change, message: HeardMessage): void {
+  const turns = ownTurns(change, message);
+  for (const { turn, call, interaction } of openCards(turns)) {
+    if (interaction.kind !== "approval" || !isRequestersAlone(policyOf(change, call), turn.requester.id))
+      continue;
+    const footer = `Withdrawn: ${mention(turn.requester)} sent a new message instead.`;
+    dropCall(
+      change,
+      turn,
+      call,
+      "withdrawn",
+      footer,
+      "the requester sent a new message instead of approving it.",
+    );
+  }
+  const busy = turns.findLast(
+    (turn) =>
+      turn.state === "running" &&
+      !turn.command &&
+      !turn.ending &&
+      turn.address.thread === message.address.thread,
+  );
+  if (!busy) startTurn(change, message);
+  else if (busy.begun) busy.unread.push(toRequest(change, message));
+  else join(busy, toRequest(change, message));
+}
+
+function startTurn(change: Change, message: HeardMessage, command?: Command): void {
+  if (change.conversation.turns.length < LIMITS.openTurns) {
+    openTurn(change, toRequest(change, message), command);
+    return;
+  }
+  const fix = "Decide or `stop` some of them, then send that again.";
+  whisper(change, message, `This conversation is at its limit of ${LIMITS.openTurns} open requests. ${fix}`);
+}
+
+function toRequest(change: Change, message: HeardMessage): Request {
+  return {
+    id: idForEvent(change.conversationId, message.key),
+    requester: message.person,
+    place: message.place,
+    address: message.address,
+    text: message.text,
+    quoted: quoteMessage(message, change.settings.timeZone),
+  };
+}

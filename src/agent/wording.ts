@@ -1,0 +1,41 @@
+/** Small pieces of text for people, in Markdown. */
+
+export const mention = (person: { id: string }): string => `<@${person.id}>`;
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(1, Math.round(ms / 1000));
+  if (seconds < 120) return plural(seconds, "second");
+  if (seconds < 7200) return plural(Math.round(seconds / 60), "minute");
+  if (seconds < 172_800) return plural(Math.round(seconds / 3600), "hour");
+  return plural(Math.round(seconds / 86_400), "day");
+}
+
+export const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
+
+/** At most `length` UTF-16 units, never ending in half a character. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+/** Someone's words inside a line of ours: they can neither format it nor mention anyone. */
+export function literal(text: string): string {
+  return oneLine(text)
+    .replace(/[\\`*_~|[\]]/g, "\\$&")
+    .replace(/<(?=[@#!])/g, "<\u200b");
+}
+
+export const code = (text: string): string => `\`${oneLine(text).replaceAll("`", "'")}\``;
+
+export function codeBlock(text: string): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
+
+export const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join("\n");

@@ -1,0 +1,124 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import stringWidth from "string-width";
+import { type AuditRecord, latestAudit } from "../agent/audit.js";
+import { showArguments } from "../agent/cards.js";
+import { SetupError } from "../agent/ports/errors.js";
+import type { Person } from "../agent/ports/events.js";
+import { matchesGlob } from "../agent/rules/globs.js";
+import type { CallOutcome } from "../agent/state.js";
+import { clip, oneLine } from "../agent/wording.js";
+import { openBackend, sqliteDirectory } from "../bot.js";
+import { readDuration } from "../config/durations.js";
+import { loadEnvironment } from "../config/environment.js";
+import { createLog } from "../config/log.js";
+
+export interface AuditOptions {
+  tool?: string;
+  user?: string;
+  approver?: string;
+  channel?: string;
+  outcome?: CallOutcome;
+  since?: string;
+  until?: string;
+  limit?: string;
+  json?: boolean;
+}
+
+const TABLE_ROWS = 50;
+const ARGUMENTS_WIDTH = 80;
+
+export async function audit(folder: string, options: AuditOptions): Promise<void> {
+  const { redisUrl, secrets } = loadEnvironment(folder, process.env);
+  const log = createLog({ level: "silent", secrets });
+  const since = options.since === undefined ? undefined : readTime("--since", options.since);
+  const query = { limit: readLimit(options), since, test: filterFor(options, since) };
+
+  const users = (["bot", "chat"] as const).filter(
+    (user) => redisUrl || existsSync(join(sqliteDirectory(folder, user), "errand.db")),
+  );
+  if (users.length === 0) {
+    throw new SetupError(
+      `Nothing is stored in ${join(folder, "data")}. Run this in the bot's folder, or set REDIS_URL if the bot uses Redis.`,
+    );
+  }
+  const found = await Promise.all(
+    users.map(async (user) => {
+      const backend = await openBackend({ folder, redisUrl, user, log, readOnly: true });
+      return latestAudit(backend.store, query).finally(() => backend.close());
+    }),
+  );
+  const records = found
+    .flat()
+    .sort((a, b) => Date.parse(a.endedAt) - Date.parse(b.endedAt))
+    .slice(-query.limit);
+
+  // As when the output is piped into `head`.
+  process.stdout.on("error", () => process.exit());
+  const lines = options.json ? records.map((record) => JSON.stringify(record)) : table(records);
+  for (const line of lines) console.log(line);
+  if (records.length === 0) console.error("No tool call matches.");
+  if (!options.limit && records.length === query.limit)
+    console.error(`These are the latest ${query.limit}. Use --limit for more.`);
+}
+
+function readLimit({ limit, json }: AuditOptions): number {
+  if (limit === undefined) return json ? Number.POSITIVE_INFINITY : TABLE_ROWS;
+  if (!/^[1-9]\d*$/.test(limit))
+    throw new SetupError(`--limit must be a whole number above 0, not "${limit}".`);
+  return Number(limit);
+}
+
+function readTime(flag: string, typed: string): number {
+  const agoMs = readDuration(typed, Number.MAX_SAFE_INTEGER);
+  if (agoMs !== undefined) return Math.max(0, Date.now() - agoMs);
+  const [, date, time = "00:00", zone = "Z"] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?$/.exec(typed) ?? [];
+  const at = Date.parse(`${date}T${time}${zone}`);
+  // Date.parse takes 30 February for 2 March.
+  if (!Number.isNaN(at) && new Date(`${date}`).toISOString().startsWith(`${date}`)) return at;
+  throw new SetupError(
+    `${flag} must be a time ago, such as 24h, or a UTC date, such as 2026-03-01 or 2026-03-01T09:30, not "${typed}".`,
+  );
+}
+
+function filterFor(options: AuditOptions, since = 0): (record: AuditRecord) => boolean {
+  const { tool, user, approver, channel, outcome } = options;
+  const until = options.until === undefined ? Number.POSITIVE_INFINITY : readTime("--until", options.until);
+  const is = (typed: string, { id, name }: Person): boolean =>
+    [id, name].some((key) => key.toLowerCase() === typed.replace(/^[@#]/, "").toLowerCase());
+  return (record) =>
+    (!tool || matchesGlob(tool, record.tool)) &&
+    (!user || is(user, record.requester)) &&
+    (!approver || record.approvers.some((person) => is(approver, person))) &&
+    (!channel || is(channel, { id: record.channel, name: record.channelName ?? "" })) &&
+    (!outcome || record.outcome === outcome) &&
+    Date.parse(record.endedAt) >= since &&
+    Date.parse(record.endedAt) < until;
+}
+
+function table(records: AuditRecord[]): string[] {
+  if (records.length === 0) return [];
+  const rows = [
+    ["ENDED (UTC)", "TOOL", "OUTCOME", "REQUESTER", "APPROVERS", "CHANNEL", "ARGUMENTS"],
+    ...records.map((record) => [
+      record.endedAt.slice(0, 19).replace("T", " "),
+      record.tool,
+      record.outcome,
+      record.requester.name,
+      record.approvers.map(({ name }) => name).join(", ") || "-",
+      record.channelName ? `#${record.channelName}` : record.channel,
+      clip(oneLine(showArguments(record.arguments)), ARGUMENTS_WIDTH),
+    ]),
+    // Names come from users, and must not reach the terminal as escape sequences.
+  ].map((row) => row.map((cell) => cell.replace(/[\p{Cc}\p{Cf}]/gu, "\ufffd")));
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? "")), 0),
+  );
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - stringWidth(cell)))
+      .join("  ")
+      .trimEnd(),
+  );
+}

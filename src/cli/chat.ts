@@ -1,0 +1,40 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { destination } from "pino";
+import { createTerminalAdapter } from "../adapters/terminal/index.js";
+import { openBackend, startBot } from "../bot.js";
+import { loadEnvironment } from "../config/environment.js";
+import { createLog } from "../config/log.js";
+import { loadSettings } from "../config/settings.js";
+import { loadTools } from "../tools/load.js";
+import { stopRequested, surviveStrayRejections } from "./signals.js";
+import { tourFor } from "./tour.js";
+
+const NO_MODEL_GREETING =
+  "No model is set, so I understand only commands; `help` lists them. " +
+  "To talk in your own words, put `OPENAI_API_KEY` in `.env`.";
+
+export async function chat(folder: string): Promise<void> {
+  const environment = loadEnvironment(folder, process.env);
+  const settings = loadSettings(folder);
+  const tools = await loadTools(folder);
+  const { logLevel: level, secrets, redisUrl, model } = environment;
+
+  // Log lines would garble the chat, so they go to a file unless someone asks for them.
+  if (!level) mkdirSync(join(folder, "data"), { recursive: true, mode: 0o700 });
+  const dest = level ? process.stderr.fd : join(folder, "data", "chat.log");
+  const log = createLog({ level, secrets, destination: destination({ dest, append: false, sync: true }) });
+  surviveStrayRejections(log);
+
+  const greeting = `Errand, with \`${model?.model}\`. Type \`help\` for commands, or \`quit\` to leave.`;
+  const terminal = createTerminalAdapter({
+    input: process.stdin,
+    output: process.stdout,
+    ...(model
+      ? { greeting: process.stdin.isTTY ? greeting : undefined }
+      : { greeting: NO_MODEL_GREETING, suggestions: tourFor(tools) }),
+  });
+  const backend = await openBackend({ folder, redisUrl, user: "chat", log });
+  const bot = await startBot({ environment, settings, tools, log, backend, adapters: [terminal] });
+  await Promise.race([terminal.closed, stopRequested()]).finally(() => bot.stop());
+}

@@ -1,0 +1,49 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, Option } from "commander";
+import { SetupError } from "../agent/ports/errors.js";
+import { CALL_OUTCOMES } from "../agent/state.js";
+import type { AuditOptions } from "./audit.js";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
+  string,
+  string
+>;
+
+const program = new Command("errand")
+  .description(`${description}\nThe working directory is the bot folder.`)
+  .version(version ?? "")
+  .showHelpAfterError();
+
+program
+  .command("start")
+  .description("run the bot on Slack and Discord")
+  .action(async () => (await import("./start.js")).start(process.cwd()));
+
+program
+  .command("chat")
+  .description("talk to the bot in this terminal, or pipe lines to it")
+  .action(async () => (await import("./chat.js")).chat(process.cwd()));
+
+program
+  .command("audit")
+  .description("print the record of tool calls, oldest first")
+  .option("--tool <name>", "by name or glob")
+  .option("--user <person>", "by requester's id or name")
+  .option("--approver <person>", "by approver's id or name")
+  .option("--channel <channel>", "by id or name")
+  .addOption(new Option("--outcome <outcome>").choices(CALL_OUTCOMES))
+  .option("--since <time>", "a time ago, such as 24h, or a UTC date")
+  .option("--until <time>", "likewise")
+  .option("--limit <count>", "only the latest (default: 50 in a table, all as JSON)")
+  .option("--json", "JSON Lines instead of a table")
+  .action(async (options: AuditOptions) => (await import("./audit.js")).audit(process.cwd(), options));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(error instanceof SetupError ? error.message : error);
+  process.exitCode = 1;
+}
+// A tool may hold a timer or a socket open, so the process is ended once its output is written.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));

@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { conversationIdOf, factJournal } from "../../agent/ids.js";
+import { LIMITS } from "../../agent/limits.js";
+import { type Fact, type JournalReader, readFacts } from "../../agent/memory/entries.js";
+import { forgetFacts, mayForget, newFactId } from "../../agent/memory/facts.js";
+import { factLine } from "../../agent/memory/quote.js";
+import type { Settings } from "../../agent/ports/settings.js";
+import { maySaveFacts } from "../../agent/rules/access.js";
+import { ToolError } from "../define-tool.js";
+import type { Builtin } from "../registry.js";
+
+const builtin = <Schema extends z.ZodType>(tool: Builtin<Schema>): Builtin<Schema> => tool;
+
+/** Each works on the channel of the call alone: no argument can name another. */
+export function factTools(store: JournalReader, settings: Settings): Builtin[] {
+  const remember = builtin({
+    name: "remember",
+    description: "Save a lasting fact for this channel, when asked to. Say whom it is about, by name.",
+    schema: z.object({ fact: z.string().trim().min(1).max(LIMITS.factCharacters) }),
+    isOffered: (scope) => maySaveFacts(settings, scope),
+    async run({ fact: text }, { place, requester, callId, turnId }) {
+      const journal = factJournal(place);
+      const facts = await readFacts(store, journal);
+      const same = facts.find((fact) => fact.text === text && fact.author.id === requester.id);
+      if (same) return { value: `Already saved as ${same.id}.`, memory: { journals: [], facts: "shown" } };
+      if (facts.length >= LIMITS.factsPerChannel) {
+        throw new ToolError(
+          `This channel is at its limit of ${LIMITS.factsPerChannel} facts. Some must be forgotten first.`,
+        );
+      }
+      const savedAt = Date.now();
+      const entry: Fact = {
+        id: newFactId(callId, facts),
+        text,
+        author: { id: requester.id, name: requester.name },
+        savedAt,
+        expiresAt: savedAt + settings.retention.factsMs,
+        conversationId: conversationIdOf(place),
+        turnId,
+      };
+      return {
+        value: `Saved as ${entry.id}.`,
+        memory: { journals: [{ type: "append", journal, entry }], facts: "shown" },
+      };
+    },
+  });
+
+  const recall = builtin({
+    name: "recall",
+    description: "Search this channel's saved facts by words or author. With no query, list them.",
+    schema: z.object({ query: z.string().optional() }),
+    async run({ query = "" }, { place }) {
+      const lines = (await readFacts(store, factJournal(place))).map(factLine).reverse();
+      return {
+        value: rank(lines, query).join("\n") || "No saved fact matches.",
+        memory: { journals: [], facts: "shown" },
+      };
+    },
+  });
+
+  const forget = builtin({
+    name: "forget",
+    description: "Delete a saved fact, when asked to.",
+    schema: z.object({ id: z.string().describe("The fact's id, such as f3a90c") }),
+    async run({ id }, invocation) {
+      const { place } = invocation;
+      const fact = (await readFacts(store, factJournal(place))).find((candidate) => candidate.id === id);
+      if (!fact) throw new ToolError("There is no fact with that id here. Use recall to find it.");
+      if (!mayForget(settings, invocation, fact))
+        throw new ToolError("Only an admin can forget someone else's fact.");
+      const journals = await forgetFacts(store, invocation, conversationIdOf(place), [fact]);
+      return { value: "Forgotten.", memory: { journals, facts: "forgotten" } };
+    },
+  });
+
+  return [remember, recall, forget];
+}
+
+const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+
+/** The lines that hold any of the query's words, those with most first. */
+function rank(lines: string[], query: string): string[] {
+  const fold = (text: string): string =>
+    text
+      .normalize("NFKD")
+      .replace(/\p{Diacritic}/gu, "")
+      .toLowerCase();
+  const words = [...segmenter.segment(fold(query))]
+    .filter(({ isWordLike }) => isWordLike)
+    .map(({ segment }) => segment);
+  if (words.length === 0) return lines;
+  return lines
+    .map((line) => ({ line, folded: fold(line) }))
+    .map(({ line, folded }) => ({ line, score: words.filter((word) => folded.includes(word)).length }))
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .map(({ line }) => line);
+}
