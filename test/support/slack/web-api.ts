@@ -48,7 +48,9 @@ export class WebApi {
     if (fault?.type === "server_error") return void response.writeHead(500).end();
     const wait = fault?.type === "rate_limit" ? fault.retryAfterSeconds : this.#secondsToWait(name, args);
     if (wait !== undefined) {
-      return void response.writeHead(429, { "retry-after": wait }).end('{"ok":false,"error":"ratelimited"}');
+      return void response
+        .writeHead(429, { "retry-after": String(wait) })
+        .end('{"ok":false,"error":"ratelimited"}');
     }
     const result = this.#run(name, args, request.headers.authorization?.replace("Bearer ", "") ?? args.token);
     if (fault?.type === "lost_reply") return void request.socket.destroy();

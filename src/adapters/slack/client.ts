@@ -1,0 +1,95 @@
+import {
+  type WebAPICallResult,
+  WebAPIPlatformError,
+  WebAPIRateLimitedError,
+  WebClient,
+  type WebClientOptions,
+} from "@slack/web-api";
+import { DeliveryError } from "../../agent/ports/adapter.js";
+import { bucketOf, type Quota } from "./quota.js";
+
+/** After these, the call may or may not have taken effect. */
+const PASSING_ERRORS = new Set([
+  "fatal_error",
+  "internal_error",
+  "org_login_required",
+  "request_timeout",
+  "service_unavailable",
+  "team_added_to_org",
+]);
+const RATE_ERRORS = new Set(["ratelimited", "rate_limited", "message_limit_exceeded"]);
+
+/** Slack said no, and did nothing. */
+export class Refusal extends DeliveryError {
+  constructor(
+    method: string,
+    readonly reason: string,
+  ) {
+    super(
+      reason === "message_not_found" ? "message_gone" : "undeliverable",
+      `Slack refused ${method}: ${reason}`,
+    );
+  }
+}
+
+export function isRefusal(error: unknown, ...reasons: string[]): boolean {
+  return error instanceof Refusal && reasons.includes(error.reason);
+}
+
+export function isRateLimit(error: unknown): boolean {
+  return error instanceof DeliveryError && error.code === "rate_limited";
+}
+
+/** A `catch` handler that lets only these refusals pass as harmless. */
+export function ignoring(...reasons: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!isRefusal(error, ...reasons)) throw error;
+  };
+}
+
+/**
+ * A Web API client that makes one attempt at each call. Left to itself the SDK repeats a post whose
+ * reply was lost, and pauses every method when one of them gets a 429.
+ */
+export class SlackClient extends WebClient {
+  constructor(
+    token: string,
+    private readonly quota: Quota,
+    options: WebClientOptions & { timeout: number },
+  ) {
+    super(token, { ...options, retryConfig: { retries: 0 }, rejectRateLimitedCalls: true });
+  }
+
+  override async apiCall(method: string, options: Record<string, unknown> = {}): Promise<WebAPICallResult> {
+    const bucket = bucketOf(method, options.channel);
+    if (this.quota.waitMs(bucket) > 0) throw rateLimit(method, this.quota.waitMs(bucket));
+    this.quota.spend(bucket);
+    try {
+      return await super.apiCall(method, options);
+    } catch (error) {
+      const waitMs = requestedWaitMs(error);
+      if (waitMs === undefined) throw asRefusal(method, error) ?? error;
+      this.quota.block(bucket, waitMs);
+      throw rateLimit(method, waitMs);
+    }
+  }
+}
+
+export function asRefusal(method: string, error: unknown): Refusal | undefined {
+  if (!(error instanceof WebAPIPlatformError)) return undefined;
+  // The SDK reports a body that is not JSON, such as a proxy's error page, as if it were an error code.
+  const reason = error.data.error;
+  return /^\w+$/.test(reason) && !PASSING_ERRORS.has(reason) ? new Refusal(method, reason) : undefined;
+}
+
+function requestedWaitMs(error: unknown): number | undefined {
+  if (error instanceof WebAPIRateLimitedError) return error.retryAfter * 1000;
+  if (error instanceof WebAPIPlatformError && RATE_ERRORS.has(error.data.error)) {
+    return (error.data.response_metadata?.retryAfter ?? 1) * 1000;
+  }
+  return undefined;
+}
+
+function rateLimit(method: string, waitMs: number): DeliveryError {
+  return new DeliveryError("rate_limited", `Slack is rate-limiting ${method}`, waitMs);
+}

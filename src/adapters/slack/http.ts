@@ -1,0 +1,35 @@
+import { HTTPReceiver, type Logger } from "@slack/bolt";
+import { attach, type Transport } from "./transport.js";
+
+/** Takes signed requests at `/slack/events`, on a server that someone else owns. */
+export function httpTransport(signingSecret: string, logger: Logger): Transport {
+  let isOpen = false;
+  const receiver = new HTTPReceiver({
+    signingSecret,
+    logger,
+    async processEventErrorHandler({ response }) {
+      if (!response.headersSent) response.writeHead(503).end();
+      // Tells Bolt that the request has had its answer.
+      return true;
+    },
+  });
+  return {
+    requestListener(request, response) {
+      if (!isOpen) return void response.writeHead(503).end();
+      try {
+        receiver.requestListener(request, response);
+      } catch {
+        // Bolt throws for any other path or method.
+        response.writeHead(404).end();
+      }
+    },
+    async open(receive) {
+      attach(receiver, receive);
+      isOpen = true;
+    },
+    async close() {
+      isOpen = false;
+    },
+    isOpen: () => isOpen,
+  };
+}

@@ -1,0 +1,64 @@
+import type { WebClient } from "@slack/web-api";
+import { messageOf, SetupError } from "../../agent/ports/errors.js";
+import type { Log } from "../../agent/ports/log.js";
+import { Refusal } from "./client.js";
+
+/** Who Errand is in this workspace. */
+export interface Identity {
+  name: string;
+  user: string;
+  bot: string;
+  team: string;
+  enterprise: string | undefined;
+}
+
+const SCOPES = [
+  "app_mentions:read",
+  "assistant:write",
+  "channels:history",
+  "channels:read",
+  "chat:write",
+  "groups:history",
+  "groups:read",
+  "im:history",
+  "mpim:history",
+  "usergroups:read",
+  "users:read",
+];
+
+const WHERE = 'Copy the Bot User OAuth Token (xoxb-…) from the Slack app\'s "OAuth & Permissions" page.';
+
+/** Asks Slack on first use, and again only after a failure. */
+export function identifier(client: WebClient, log: Log): () => Promise<Identity> {
+  let identity: Promise<Identity> | undefined;
+  return () => {
+    identity ??= identify(client, log).catch((error: unknown) => {
+      identity = undefined;
+      throw error;
+    });
+    return identity;
+  };
+}
+
+async function identify(client: WebClient, log: Log): Promise<Identity> {
+  const auth = await client.auth.test().catch((error: unknown) => {
+    throw error instanceof Refusal
+      ? new SetupError(`Slack refused SLACK_BOT_TOKEN (${error.reason}). ${WHERE}`)
+      : unreachable(error);
+  });
+  if (!auth.bot_id || !auth.user_id || !auth.team_id) {
+    throw new SetupError(`SLACK_BOT_TOKEN is not a bot token. ${WHERE}`);
+  }
+  const missing = SCOPES.filter((scope) => auth.response_metadata?.scopes?.includes(scope) === false);
+  if (missing.length > 0) {
+    log.warn({ missing }, "The Slack app lacks scopes: apply slack-manifest.yaml, then reinstall the app");
+  }
+  const name = auth.user ?? "Errand";
+  return { name, user: auth.user_id, bot: auth.bot_id, team: auth.team_id, enterprise: auth.enterprise_id };
+}
+
+export function unreachable(error: unknown): SetupError {
+  return new SetupError(
+    `Slack could not be reached (${messageOf(error)}). Check the network, and SLACK_API_URL if it is set.`,
+  );
+}

@@ -1,0 +1,109 @@
+import type { RequestListener } from "node:http";
+import type { Logger } from "@slack/bolt";
+import type { Adapter } from "../../agent/ports/adapter.js";
+import type { Content } from "../../agent/ports/content.js";
+import { SetupError } from "../../agent/ports/errors.js";
+import type { Log } from "../../agent/ports/log.js";
+import { SlackClient } from "./client.js";
+import { Delivery } from "./delivery.js";
+import { Directory } from "./directory.js";
+import { Drafts } from "./drafts.js";
+import { History } from "./history.js";
+import { httpTransport } from "./http.js";
+import { identifier } from "./identity.js";
+import { PLATFORM } from "./ids.js";
+import { Reception } from "./intake.js";
+import { Previews } from "./previews.js";
+import { Quota } from "./quota.js";
+import { render, type SlackPart } from "./render.js";
+import { sdkLogger } from "./sdk-logger.js";
+import { SocketTransport } from "./socket.js";
+import { WorkingStatus } from "./status.js";
+import type { Transport } from "./transport.js";
+
+export interface SlackOptions {
+  botToken: string;
+  /** Selects Socket Mode. */
+  appToken?: string;
+  /** With no `appToken`, selects HTTP. */
+  signingSecret?: string;
+  apiUrl?: string;
+  /** How long a socket may leave pings unanswered before it is replaced. */
+  pingTimeoutMs?: number;
+  log: Log;
+}
+
+export interface SlackAdapter extends Adapter<SlackPart> {
+  /** In HTTP mode, serves `POST /slack/events`. It must get the request with its body unread. */
+  readonly requestListener: RequestListener | undefined;
+}
+
+const SEND_TIMEOUT_MS = 10_000;
+const LOOKUP_TIMEOUT_MS = 3000;
+const PING_TIMEOUT_MS = 10_000;
+
+export function createSlackAdapter(options: SlackOptions): SlackAdapter {
+  const { botToken, apiUrl: slackApiUrl, log } = options;
+  const logger = sdkLogger(log);
+  const transport = transportFor(options, logger);
+  const quota = new Quota();
+  const client = new SlackClient(botToken, quota, { slackApiUrl, logger, timeout: SEND_TIMEOUT_MS });
+  const lookups = new SlackClient(botToken, quota, { slackApiUrl, logger, timeout: LOOKUP_TIMEOUT_MS });
+
+  const self = identifier(client, log);
+  const directory = new Directory(lookups, self, log);
+  const history = new History(client, directory, self);
+  const status = new WorkingStatus(client, log);
+  const renderContent = (content: Content): SlackPart[] => render(content, (id) => directory.groupName(id));
+  const delivery = new Delivery(client, status, (markdown) => renderContent({ kind: "notice", markdown }));
+  const drafts = new Drafts(quota);
+  const previews = new Previews(delivery, history, drafts);
+  let reception: Reception | undefined;
+
+  return {
+    platform: PLATFORM,
+    requestListener: transport.requestListener,
+    async start(intake) {
+      const opened = new Reception({ intake, self: await self(), client, delivery, status, log });
+      reception = opened;
+      await directory.loadGroupNames();
+      await transport.open((payload) => opened.receive(payload));
+    },
+    async stop() {
+      const closing = reception;
+      reception = undefined;
+      await closing?.close();
+      await transport.close();
+    },
+    isReady: () => reception !== undefined && transport.isOpen(),
+
+    describe: (message) => directory.describe(message),
+    readThread: (message) => history.readThread(message),
+    groupsOf: (person, candidates, freshness) => directory.groupsOf(person, candidates, freshness),
+
+    render: renderContent,
+    post(parcel) {
+      previews.forget(parcel.key);
+      return delivery.post(parcel);
+    },
+    edit: (parcel, id) => previews.finish(parcel, id),
+    remove(to, id) {
+      previews.forget(drafts.keyOf(id));
+      return delivery.remove(to, id);
+    },
+    find: (to, key, since) => previews.find(to, key, since),
+    preview: (parcel, id) => previews.show(parcel, id),
+    whisper: (to, personId, markdown) => delivery.whisper(to, personId, markdown),
+    showWorking: (to, signal) => status.show(to, signal),
+  };
+}
+
+function transportFor(options: SlackOptions, logger: Logger): Transport {
+  const { appToken, signingSecret, apiUrl, pingTimeoutMs = PING_TIMEOUT_MS, log } = options;
+  if (appToken) return new SocketTransport({ appToken, apiUrl, pingTimeoutMs, logger, log });
+  if (signingSecret) return httpTransport(signingSecret, logger);
+  throw new SetupError(
+    "SLACK_BOT_TOKEN is set, but Slack has no way to send events. " +
+      "Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.",
+  );
+}

@@ -1,0 +1,108 @@
+import { escapeWireText } from "./wire-text.js";
+
+/** The fields that Errand reads, whether the message came as an event or from a history call. */
+export interface SlackMessage {
+  ts?: string;
+  thread_ts?: string;
+  subtype?: string;
+  user?: string;
+  bot_id?: string;
+  bot_profile?: { name?: string };
+  username?: string;
+  text?: string;
+  blocks?: unknown[];
+  attachments?: Attachment[];
+  files?: { name?: string }[];
+  metadata?: { event_type?: string; event_payload?: object };
+  streaming_state?: string;
+}
+
+interface Attachment {
+  is_share?: boolean;
+  author_name?: string;
+  pretext?: string;
+  title?: string;
+  text?: string;
+  fields?: { title?: string; value?: string }[];
+  footer?: string;
+  fallback?: string;
+  blocks?: unknown[];
+}
+
+/** Any Block Kit block, element or text object, as far as it can hold words. */
+interface Node {
+  type?: string;
+  text?: string | Node;
+  title?: string | Node;
+  elements?: Node[];
+  fields?: Node[];
+  rows?: Node[][];
+  url?: string;
+  name?: string;
+  range?: string;
+  user_id?: string;
+  channel_id?: string;
+  usergroup_id?: string;
+}
+
+/** Everything readable in a message, in Slack's wire format. */
+export function wireTextOf(message: SlackMessage): string {
+  const { text = "", blocks, attachments = [], files = [] } = message;
+  const fromApp = message.bot_id !== undefined;
+  return lines([
+    // A person's blocks only repeat the text; an app's text only stands in for the blocks.
+    (fromApp && blocksText(blocks)) || text,
+    // A person's other attachments are link previews.
+    ...attachments.filter(({ is_share }) => fromApp || is_share).map(attachmentText),
+    ...files.map(({ name }) => `[attached file: ${escapeWireText(name ?? "unnamed")}]`),
+  ]);
+}
+
+function attachmentText(attachment: Attachment): string {
+  const { author_name, pretext, title, text, fields = [], blocks, footer, fallback = "" } = attachment;
+  const pairs = fields.map((field) => [field.title, field.value].filter(Boolean).join(": "));
+  return lines([pretext, author_name, title, text, ...pairs, blocksText(blocks), footer]) || fallback;
+}
+
+function blocksText(blocks: unknown[] = []): string {
+  return lines((blocks as Node[]).map(nodeText));
+}
+
+function nodeText(node: Node | string | null | undefined): string {
+  if (!node || typeof node === "string") return escapeWireText(node ?? "");
+  const children = (node.elements ?? node.fields ?? []).map(nodeText);
+  switch (node.type) {
+    case "actions":
+      return "";
+    case "mrkdwn":
+      return typeof node.text === "string" ? node.text : "";
+    case "user":
+      return `<@${node.user_id}>`;
+    case "usergroup":
+      return `<!subteam^${node.usergroup_id}>`;
+    case "channel":
+      return `<#${node.channel_id}>`;
+    case "broadcast":
+      return `<!${node.range}>`;
+    case "emoji":
+      return `:${node.name}:`;
+    case "link":
+      return `<${nodeText(node.url)}|${nodeText(node.text)}>`;
+    case "rich_text_section":
+      return children.join("");
+    case "rich_text_quote":
+      return `&gt; ${children.join("")}`;
+    case "rich_text_preformatted":
+      return `\`\`\`\n${children.join("")}\n\`\`\``;
+    case "rich_text_list":
+      return lines(children.map((item) => `- ${item}`));
+    case "table":
+      return lines((node.rows ?? []).map((row) => `| ${row.map(nodeText).join(" | ")} |`));
+    default:
+      return lines([nodeText(node.title), nodeText(node.text), ...children]);
+  }
+}
+
+function lines(pieces: (string | undefined)[]): string {
+  return pieces.filter(Boolean).join("\n");
+}

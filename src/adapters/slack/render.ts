@@ -1,0 +1,144 @@
+import type { Button, KnownBlock, PlainTextElement, SectionBlock, StaticSelect } from "@slack/types";
+import { type Card, type Content, type Control, MAX_CHOICE_BUTTONS } from "../../agent/ports/content.js";
+import { splitMarkdown } from "../markdown/split.js";
+import { asWireText, defuse, inertMention } from "./escape.js";
+import { isGroup, isUser } from "./ids.js";
+
+export interface SlackPart {
+  kind: Content["kind"];
+  /** What notifications and screen readers show. */
+  text: string;
+  blocks: KnownBlock[];
+}
+
+/** Slack's limit for a message's Markdown is 12,000, and streams fail a little short of that. */
+const MESSAGE_LENGTH = 11_000;
+const SECTION_LENGTH = 3000;
+const SUMMARY_LENGTH = 300;
+/** Room kept for any footer, so that votes and decisions do not move a card's text between messages. */
+const FOOTER_LENGTH = 2000;
+const MENTIONS_PER_SECTION = 100;
+
+/** A block, and how much of a message it takes up. */
+type Piece = [block: KnownBlock, length: number];
+
+export function render(content: Content, groupName: (id: string) => string): SlackPart[] {
+  const { kind } = content;
+  const texts = splitMarkdown(defuse(content.markdown), MESSAGE_LENGTH);
+  // Slack refuses an empty message.
+  if (texts.length === 0) texts.push("…");
+  if (!("footer" in content)) {
+    return texts.map((text) => ({ kind, text: summaryOf(text), blocks: [{ type: "markdown", text }] }));
+  }
+  const messages = pack([
+    ...texts.map((text): Piece => [{ type: "markdown", text }, text.length]),
+    ...cutVerbatim(content.details ?? "").map((text): Piece => [preformatted(text), text.length]),
+    ...footerOf(content, groupName),
+  ]);
+  messages.at(-1)?.push(...mentionsOf(content.notify), ...actionsOf(content));
+  return messages.map((blocks) => ({ kind, text: summaryOf(texts[0] ?? ""), blocks }));
+}
+
+/** The Markdown of a part that holds nothing else, and so can be streamed. */
+export function markdownOf({ blocks: [block, ...others] }: SlackPart): string | undefined {
+  return block?.type === "markdown" && others.length === 0 ? block.text : undefined;
+}
+
+/** The same words as plain sections, for Markdown that Slack will not take. */
+export function plainBlocks({ blocks }: SlackPart): KnownBlock[] {
+  return blocks.flatMap((block): KnownBlock[] =>
+    block.type === "markdown" ? splitMarkdown(asWireText(block.text), SECTION_LENGTH).map(section) : [block],
+  );
+}
+
+function summaryOf(defused: string): string {
+  const start = defused.trimStart();
+  return asWireText(start.length > SUMMARY_LENGTH ? `${headOf(start, SUMMARY_LENGTH)}…` : start);
+}
+
+function pack(pieces: Piece[]): KnownBlock[][] {
+  const messages: KnownBlock[][] = [];
+  let room = 0;
+  for (const [block, length] of pieces) {
+    if (length > room) {
+      messages.push([]);
+      room = MESSAGE_LENGTH;
+    }
+    messages.at(-1)?.push(block);
+    room -= length;
+  }
+  return messages;
+}
+
+/** Cuts after a line where it can, and drops nothing. */
+function cutVerbatim(text: string): string[] {
+  const pieces: string[] = [];
+  for (let rest = text; rest !== ""; ) {
+    const head = headOf(rest, SECTION_LENGTH);
+    const lineEnd = head.lastIndexOf("\n") + 1;
+    const piece = rest.length > SECTION_LENGTH && lineEnd > head.length / 2 ? head.slice(0, lineEnd) : head;
+    pieces.push(piece);
+    rest = rest.slice(piece.length);
+  }
+  return pieces;
+}
+
+/** At most `length` units, and never half a character. */
+function headOf(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** Slack parses nothing in rich text, so this needs no escaping. */
+function preformatted(text: string): KnownBlock {
+  return {
+    type: "rich_text",
+    elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text }] }],
+  };
+}
+
+function footerOf({ footer }: Card, groupName: (id: string) => string): Piece[] {
+  const named = footer.replace(/<@&?(\w+)>/g, (_token, id: string) =>
+    isUser(id) ? `<@${id}>` : inertMention(isGroup(id) ? groupName(id) : id),
+  );
+  return splitMarkdown(defuse(named), MESSAGE_LENGTH).map((text) => [
+    { type: "markdown", text },
+    Math.max(text.length, FOOTER_LENGTH),
+  ]);
+}
+
+function mentionsOf(notify: string[]): KnownBlock[] {
+  const tokens = notify.flatMap((id) => (isUser(id) ? `<@${id}>` : isGroup(id) ? `<!subteam^${id}>` : []));
+  const blocks: KnownBlock[] = [];
+  while (tokens.length > 0) blocks.push(section(tokens.splice(0, MENTIONS_PER_SECTION).join(" ")));
+  return blocks;
+}
+
+/** Without `verbatim`, Slack makes mentions of bare names. */
+function section(text: string): SectionBlock {
+  return { type: "section", text: { type: "mrkdwn", text, verbatim: true } };
+}
+
+function actionsOf({ choices, controls }: Card): KnownBlock[] {
+  const elements = [
+    ...(choices.length > MAX_CHOICE_BUTTONS ? [select(choices)] : choices.map(button)),
+    ...controls.map(button),
+  ];
+  return elements.length > 0 ? [{ type: "actions", elements }] : [];
+}
+
+function button({ id, label, style }: Control): Button {
+  return { type: "button", action_id: id, text: plainText(label), ...(style && { style }) };
+}
+
+function select(choices: Control[]): StaticSelect {
+  return {
+    type: "static_select",
+    action_id: "errand_choice",
+    placeholder: plainText("Choose one"),
+    options: choices.map(({ id, label }) => ({ value: id, text: plainText(label) })),
+  };
+}
+
+function plainText(text: string): PlainTextElement {
+  return { type: "plain_text", text, emoji: false };
+}
