@@ -1,0 +1,149 @@
+import {
+  type APIInteraction,
+  type APIInteractionResponse,
+  type APIMessageComponentInteraction,
+  type APIModalSubmitInteraction,
+  ComponentType,
+  InteractionResponseType,
+  InteractionType,
+  MessageFlags,
+  RESTJSONErrorCodes,
+  Routes,
+  TextInputStyle,
+} from "discord.js";
+import type { Intake } from "../../agent/ports/adapter.js";
+import { type Form, formFor } from "../../agent/ports/content.js";
+import { messageOf } from "../../agent/ports/errors.js";
+import type { ClickEvent } from "../../agent/ports/events.js";
+import type { Log } from "../../agent/ports/log.js";
+import { type Api, unlessRefused } from "./api.js";
+import type { Hints } from "./hints.js";
+import { keyFor, timeOf } from "./ids.js";
+import type { Lanes } from "./lanes.js";
+import { addressOf } from "./messages.js";
+import { personOf } from "./text.js";
+
+/** Discord allows 3 s for a response, the way there and back included. */
+const STORE_DEADLINE_MS = 2000;
+
+const STORED: APIInteractionResponse = { type: InteractionResponseType.DeferredMessageUpdate };
+const NOT_STORED: APIInteractionResponse = {
+  type: InteractionResponseType.ChannelMessageWithSource,
+  data: {
+    content: "I couldn't record that just now. Please try again in a moment.",
+    flags: MessageFlags.Ephemeral,
+  },
+};
+
+type Click = APIMessageComponentInteraction | APIModalSubmitInteraction;
+
+/** Responds to buttons, selects and forms. */
+export class Clicks {
+  private readonly responding = new Set<Promise<void>>();
+
+  constructor(
+    private readonly api: Api,
+    private readonly intake: Intake,
+    private readonly lanes: Lanes,
+    private readonly log: Log,
+  ) {}
+
+  receive(interaction: APIInteraction): void {
+    const { type } = interaction;
+    if (type !== InteractionType.MessageComponent && type !== InteractionType.ModalSubmit) return;
+    const response = this.respond(interaction)
+      .catch((error) => this.log.warn({ error: messageOf(error) }, "Could not respond to a Discord click"))
+      .finally(() => this.responding.delete(response));
+    this.responding.add(response);
+  }
+
+  async drain(): Promise<void> {
+    await Promise.all(this.responding);
+  }
+
+  private async respond(click: Click): Promise<void> {
+    const controlId = controlIdOf(click);
+    const form = click.type === InteractionType.MessageComponent ? formFor(controlId) : undefined;
+    const body = form ? modalFor(controlId, form) : await this.store(eventOf(click, controlId));
+    // Every replica gets the click, and Discord takes the first response.
+    await unlessRefused(
+      this.api.call("post", Routes.interactionCallback(click.id, click.token), { body, auth: false }),
+      RESTJSONErrorCodes.InteractionHasAlreadyBeenAcknowledged,
+    );
+  }
+
+  /** A click takes its turn behind its channel's messages, but is never kept for later. */
+  private store(event: ClickEvent): Promise<APIInteractionResponse> {
+    return new Promise((resolve) => {
+      let tooLate = false;
+      const deadline = setTimeout(() => {
+        tooLate = true;
+        resolve(NOT_STORED);
+      }, STORE_DEADLINE_MS);
+      void this.lanes.add(event.address.thread ?? event.address.channel, async () => {
+        if (tooLate) return;
+        try {
+          await this.intake.accept(event);
+          resolve(STORED);
+        } catch (error) {
+          this.log.warn({ error: messageOf(error) }, "Could not store a Discord click");
+          resolve(NOT_STORED);
+        }
+        clearTimeout(deadline);
+      });
+    });
+  }
+}
+
+function controlIdOf({ data }: Click): string {
+  return ("values" in data && data.values[0]) || data.custom_id;
+}
+
+function eventOf(click: Click, controlId: string): ClickEvent {
+  const { id, channel, member } = click;
+  const user = member?.user ?? click.user;
+  if (!user || !channel) throw new Error("The interaction names no person or no channel.");
+  const parentId = ("parent_id" in channel && channel.parent_id) || undefined;
+  const hints: Hints = {
+    application: click.application_id,
+    token: click.token,
+    receivedAt: String(Date.now()),
+  };
+  return {
+    type: "click",
+    key: keyFor(id),
+    at: timeOf(id),
+    person: personOf(user, member),
+    address: { ...addressOf({ id: channel.id, type: channel.type, parentId }), hints },
+    controlId,
+    ...(click.type === InteractionType.ModalSubmit && { text: typedText(click) }),
+  };
+}
+
+function typedText({ data }: APIModalSubmitInteraction): string {
+  const [field] = data.components;
+  const input = field?.type === ComponentType.Label ? field.component : undefined;
+  return input?.type === ComponentType.TextInput ? input.value : "";
+}
+
+function modalFor(controlId: string, { title, label, maxLength }: Form): APIInteractionResponse {
+  return {
+    type: InteractionResponseType.Modal,
+    data: {
+      custom_id: controlId,
+      title,
+      components: [
+        {
+          type: ComponentType.Label,
+          label,
+          component: {
+            type: ComponentType.TextInput,
+            custom_id: "text",
+            style: TextInputStyle.Paragraph,
+            max_length: maxLength,
+          },
+        },
+      ],
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import { type APIMessage, RESTJSONErrorCodes, Routes } from "discord.js";
+import { LRUCache } from "lru-cache";
+import { DeliveryError, type Parcel } from "../../agent/ports/adapter.js";
+import { type Api, type Request, unlessRefused } from "./api.js";
+import type { Directory } from "./directory.js";
+import { handleOf, idAt, nonceFor, parseHandle } from "./ids.js";
+import type { Part } from "./render.js";
+import type { Threads } from "./threads.js";
+
+const { UnknownChannel, UnknownMessage } = RESTJSONErrorCodes;
+/** Discord keeps a nonce for "a few minutes". This much is relied on. */
+const NONCE_LIFETIME_MS = 60_000;
+/** How many times one key's message may be deleted and posted anew while its nonces are kept. */
+const MAX_GENERATIONS = 10;
+
+/** Posts each key's message at most once, and changes it. */
+export class Delivery {
+  /** Handles by nonce, for every post that this process has made or has seen another replica make. */
+  private readonly posted = new LRUCache<string, string>({ max: 10_000 });
+  /** By key, the time since which a post may have arrived that `find` could not identify. */
+  private readonly doubts = new LRUCache<string, number>({ max: 1000 });
+
+  constructor(
+    private readonly api: Api,
+    private readonly directory: Directory,
+    private readonly threads: Threads,
+  ) {}
+
+  /** The gateway's echo of a post carries its nonce, which history does not. */
+  noteEcho(message: Pick<APIMessage, "id" | "channel_id" | "nonce">): void {
+    if (message.nonce) this.posted.set(String(message.nonce), handleOf(message));
+  }
+
+  async post(parcel: Parcel<Part>): Promise<string> {
+    const message = (await this.lookAlike(parcel)) ?? (await this.create(parcel));
+    // Given a nonce that it knows, Discord returns the earlier message, which may be a preview.
+    if (!shows(message, parcel.part)) await this.edit(parcel.part, handleOf(message));
+    this.doubts.delete(parcel.key);
+    return handleOf(message);
+  }
+
+  /** Resolves with the new message, or with the one that this key made in the last few minutes. */
+  async create({ to, key, part }: Parcel<Part>, request: Request = {}): Promise<APIMessage> {
+    const { channelId, replyTo } = await this.threads.destinationOf(to, request);
+    const reply = replyTo && { message_reference: { message_id: replyTo, fail_if_not_exists: false } };
+    for (let generation = 0; generation < MAX_GENERATIONS; generation += 1) {
+      const body = { ...part, ...reply, nonce: nonceFor(key, generation), enforce_nonce: true };
+      const posting = this.api.call<APIMessage>("post", Routes.channelMessages(channelId), {
+        ...request,
+        body,
+      });
+      const message = await unlessRefused(posting, UnknownMessage);
+      if (!message) continue;
+      this.posted.set(body.nonce, handleOf(message));
+      return message;
+    }
+    throw new DeliveryError("undeliverable", "This message was deleted each time that it was posted.");
+  }
+
+  edit(part: Part, handle: string, request: Request = {}): Promise<APIMessage> {
+    const { channelId, messageId } = parseHandle(handle);
+    const route = Routes.channelMessage(channelId, messageId);
+    const change = (): Promise<APIMessage> => this.api.call("patch", route, { ...request, body: part });
+    return this.threads.reviving(channelId, change, request);
+  }
+
+  async remove(handle: string): Promise<void> {
+    const { channelId, messageId } = parseHandle(handle);
+    const change = (): Promise<unknown> =>
+      this.api.call("delete", Routes.channelMessage(channelId, messageId));
+    await unlessRefused(this.threads.reviving(channelId, change), UnknownMessage, UnknownChannel);
+  }
+
+  /** Where this finds nothing, `post` still avoids a double: by its nonce, or else by its content. */
+  async find(key: string, since: number): Promise<string | undefined> {
+    for (let generation = 0; generation < MAX_GENERATIONS; generation += 1) {
+      const handle = this.posted.get(nonceFor(key, generation));
+      if (!handle) continue;
+      const { channelId, messageId } = parseHandle(handle);
+      if (await unlessRefused(this.api.message(channelId, messageId))) return handle;
+    }
+    this.doubts.set(key, since);
+    return undefined;
+  }
+
+  /** Once a nonce may have been forgotten, only its content gives away a post that did arrive. */
+  private async lookAlike({ to, key, part }: Parcel<Part>): Promise<APIMessage | undefined> {
+    const since = this.doubts.get(key);
+    if (since === undefined || Date.now() - since < NONCE_LIFETIME_MS) return undefined;
+    const { channelId } = await this.threads.destinationOf(to);
+    const history = (await unlessRefused(this.api.messages(channelId, { after: idAt(since) }))) ?? [];
+    const otherKeys = new Set(this.posted.values());
+    return history.find(
+      (message) =>
+        message.author.id === this.directory.botId &&
+        shows(message, part) &&
+        !otherKeys.has(handleOf(message)),
+    );
+  }
+}
+
+export function shows(message: APIMessage, part: Part): boolean {
+  const controlIds = (components: unknown): string => JSON.stringify(components, ["components", "custom_id"]);
+  return (
+    message.content.trim() === part.content.trim() &&
+    controlIds(message.components ?? []) === controlIds(part.components)
+  );
+}

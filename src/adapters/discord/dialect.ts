@@ -1,0 +1,36 @@
+import { mapMarkdown } from "../markdown/regions.js";
+import { tablesToText } from "../markdown/tables.js";
+
+const FENCE = "```";
+const OPENING_FENCE = /^([ \t>]*(?:[-*+] +|\d+[.)] +)?)(`{3,}|~{3,}) *([^`\s]*)[^`]*$/;
+
+/** Rewrites GitHub-flavoured Markdown wherever Discord would show it raw, or read it differently. */
+export function toDiscordMarkdown(markdown: string): string {
+  return mapMarkdown(tablesToText(markdown), { prose: rewriteProse, code: rewriteFence });
+}
+
+function rewriteProse(text: string): string {
+  return text
+    .replace(/^#{4,6} /gm, "### ")
+    .replace(/!(\[[^[\]\n]+\]\(https?:)/g, "$1")
+    .replace(
+      /^( *[-*] )\[([ xX])\] /gm,
+      (_, bullet: string, mark: string) => `${bullet}${mark === " " ? "☐" : "☑"} `,
+    )
+    .replaceAll("||", "\\|\\|")
+    .replaceAll(FENCE, "\\`\\`\\`");
+}
+
+/** Discord knows only closed fences of three backticks, and ends one at the next three, wherever they are. */
+function rewriteFence(code: string): string {
+  const [first = "", ...rest] = code.split(/\r?\n/);
+  const [, margin, marker, language] = OPENING_FENCE.exec(first) ?? [];
+  if (margin === undefined || !marker) return code;
+  const closing = new RegExp(`^[ \\t>]*${marker}+\\s*$`);
+  const body = closing.test(rest.at(-1) ?? "") ? rest.slice(0, -1) : rest;
+  return [
+    `${margin}${FENCE}${language}`,
+    ...body.map((line) => line.replace(/``(?=`)/g, "``\u200b")),
+    `${margin.replace(/[^\t>]/g, " ")}${FENCE}`,
+  ].join("\n");
+}

@@ -1,0 +1,123 @@
+import {
+  type APIChannel,
+  type APIGuildMember,
+  ChannelType,
+  type Client,
+  PermissionFlagsBits,
+  RESTJSONErrorCodes,
+  Routes,
+} from "discord.js";
+import { LRUCache } from "lru-cache";
+import { type Api, unlessRefused } from "./api.js";
+import { isSnowflake } from "./ids.js";
+
+const CACHE = { max: 10_000, ttl: 60_000 };
+const THREAD_PERMISSIONS = [
+  PermissionFlagsBits.CreatePublicThreads,
+  PermissionFlagsBits.SendMessagesInThreads,
+];
+
+export interface Channel {
+  id: string;
+  type: ChannelType;
+  /** Absent in a DM. */
+  serverId?: string;
+  name?: string;
+  parentId?: string;
+  ownerId?: string;
+}
+
+export function isThread({ type }: Pick<Channel, "type">): boolean {
+  return [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread].includes(type);
+}
+
+/** Looks up channels, roles and members: in what the gateway has told, and else through the API. */
+export class Directory {
+  private readonly fetchedChannels = new LRUCache<string, Channel>(CACHE);
+  /** By server and person: the server's id and their roles' ids, or nothing if they are no member. */
+  private readonly memberships = new LRUCache<string, string[]>(CACHE);
+
+  constructor(
+    private readonly client: Client,
+    private readonly api: Api,
+  ) {}
+
+  get botId(): string | undefined {
+    return this.client.user?.id;
+  }
+
+  cachedChannel(id: string): Channel | undefined {
+    const channel = this.client.channels.cache.get(id);
+    if (!channel || channel.isDMBased()) return this.fetchedChannels.get(id);
+    return {
+      id,
+      type: channel.type,
+      serverId: channel.guildId,
+      name: channel.name,
+      ...(channel.isThread() && { parentId: channel.parentId ?? undefined, ownerId: channel.ownerId }),
+    };
+  }
+
+  /** Undefined if it is gone, or hidden from the bot. */
+  async channel(id: string): Promise<Channel | undefined> {
+    const cached = this.cachedChannel(id);
+    if (cached) return cached;
+    const found = await unlessRefused(this.api.call<APIChannel>("get", Routes.channel(id)));
+    if (!found) return undefined;
+    const channel: Channel = {
+      id,
+      type: found.type,
+      serverId: "guild_id" in found ? found.guild_id : undefined,
+      name: found.name ?? undefined,
+      ...("thread_metadata" in found && { parentId: found.parent_id ?? undefined, ownerId: found.owner_id }),
+    };
+    this.fetchedChannels.set(id, channel);
+    return channel;
+  }
+
+  /** True unless it is known that the bot cannot answer in a new thread here. */
+  allowsThreads({ id, type }: Channel): boolean {
+    if (type !== ChannelType.GuildText && type !== ChannelType.GuildAnnouncement) return false;
+    const channel = this.client.channels.cache.get(id);
+    if (!channel || channel.isDMBased() || !channel.guild.members.me) return true;
+    return channel.permissionsFor(channel.guild.members.me).has(THREAD_PERMISSIONS);
+  }
+
+  role(id: string): { name: string; isBots: boolean; isEveryone: boolean } | undefined {
+    const role = this.client.guilds.cache.find(({ roles }) => roles.cache.has(id))?.roles.cache.get(id);
+    if (!role) return undefined;
+    const owner = role.tags?.botId;
+    return {
+      name: role.name,
+      isBots: owner !== undefined && owner === this.botId,
+      isEveryone: id === role.guild.id,
+    };
+  }
+
+  async groupsOf(personId: string, candidates: string[], fresh: boolean): Promise<string[]> {
+    const ids = candidates.filter(isSnowflake);
+    if (ids.length === 0) return [];
+    if (!this.client.readyAt) throw new Error("Roles cannot be looked up before Discord is connected.");
+    // A server that is having an outage has not told its roles, so any of the ids may be one of them.
+    const servers = this.client.guilds.cache.filter(
+      ({ available, roles }) => !available || ids.some((id) => roles.cache.has(id)),
+    );
+    const held = await Promise.all(servers.map(({ id }) => this.membership(id, personId, fresh)));
+    return ids.filter((id) => held.some((groups) => groups.includes(id)));
+  }
+
+  private async membership(serverId: string, personId: string, fresh: boolean): Promise<string[]> {
+    const key = `${serverId}/${personId}`;
+    const cached = fresh ? undefined : this.memberships.get(key);
+    if (cached) return cached;
+    const member = await unlessRefused(
+      this.api.call<APIGuildMember>("get", Routes.guildMember(serverId, personId)),
+      RESTJSONErrorCodes.UnknownMember,
+      RESTJSONErrorCodes.UnknownUser,
+      RESTJSONErrorCodes.UnknownGuild,
+    );
+    const groups = member ? [serverId, ...member.roles] : [];
+    this.memberships.set(key, groups);
+    return groups;
+  }
+}

@@ -1,0 +1,17 @@
+import type { Address } from "../../agent/ports/events.js";
+
+/** What this adapter keeps in `Address.hints`. */
+export type Hints = {
+  /** The thread is yet to be made, under this name, from the message whose id it takes. */
+  threadName?: string;
+  /** Answers are replies to this message. */
+  replyTo?: string;
+  /** The message that this one replies to, outside a thread. */
+  quoted?: string;
+  /** These three let `whisper` follow up on a click. The token is a secret. */
+  application?: string;
+  token?: string;
+  receivedAt?: string;
+};
+
+export const hintsOf = (address: Address): Hints => address.hints ?? {};

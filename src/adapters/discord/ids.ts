@@ -1,0 +1,34 @@
+import { createHash } from "node:crypto";
+import { SnowflakeUtil } from "discord.js";
+
+export const PLATFORM = "discord";
+
+export const isSnowflake = (id: string): boolean => /^\d{17,20}$/.test(id);
+export const isAfter = (id: string, other: string): boolean => BigInt(id) > BigInt(other);
+export const timeOf = (id: string): number => SnowflakeUtil.timestampFrom(id);
+
+/** Where to page from in order to read what was written since this time. */
+export function idAt(epochMs: number): string {
+  return String((BigInt(Math.floor(epochMs)) - SnowflakeUtil.epoch) << 22n);
+}
+
+/** The key of an event or a bookmark. */
+export const keyFor = (id: string): string => `${PLATFORM}:${id}`;
+
+export function idInKey(key: string): string | undefined {
+  return key.startsWith(keyFor("")) ? key.slice(keyFor("").length) : undefined;
+}
+
+/** The agent's id for a message names its channel, since an answer meant for a thread may be inline. */
+export function handleOf(message: { id: string; channel_id: string }): string {
+  return `${message.channel_id}/${message.id}`;
+}
+
+export function parseHandle(handle: string): { channelId: string; messageId: string } {
+  const [channelId = "", messageId = ""] = handle.split("/");
+  return { channelId, messageId };
+}
+
+export function nonceFor(key: string, generation: number): string {
+  return createHash("sha256").update(`${key}/${generation}`).digest("base64url").slice(0, 25);
+}

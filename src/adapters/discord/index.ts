@@ -1,0 +1,84 @@
+import type { Adapter } from "../../agent/ports/adapter.js";
+import { SetupError } from "../../agent/ports/errors.js";
+import type { Place } from "../../agent/ports/events.js";
+import type { Log } from "../../agent/ports/log.js";
+import { Api } from "./api.js";
+import { Delivery } from "./delivery.js";
+import { Directory } from "./directory.js";
+import { Gateway } from "./gateway.js";
+import { readThread } from "./history.js";
+import { PLATFORM } from "./ids.js";
+import { Receiver } from "./intake.js";
+import { MessageReader } from "./messages.js";
+import { Previews } from "./previews.js";
+import { type Part, render } from "./render.js";
+import { Threads } from "./threads.js";
+import { showTyping } from "./typing.js";
+import { whisper } from "./whisper.js";
+
+export interface DiscordOptions {
+  token: string;
+  /** The API's base, without a version. */
+  apiUrl?: string;
+  log: Log;
+  /** Whether a mention at the top of this server channel gets a reply, and no thread. */
+  repliesInline: (place: Place) => boolean;
+}
+
+export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
+  const { log, repliesInline } = options;
+  const token = options.token.trim().replace(/^Bot\s+/i, "");
+  if (!/^[\x21-\x7e]+$/.test(token)) {
+    throw new SetupError(
+      "DISCORD_TOKEN is not a token. Copy it from the Bot page of Discord's Developer Portal.",
+    );
+  }
+  const apiUrl = options.apiUrl?.replace(/\/+$/, "");
+  const api = new Api(token, apiUrl);
+  const gateway = new Gateway({ token, apiUrl, api, log });
+  const directory = new Directory(gateway.client, api);
+  const reader = new MessageReader(directory, repliesInline);
+  const threads = new Threads(api, directory, log);
+  const delivery = new Delivery(api, directory, threads);
+  const previews = new Previews(api, delivery);
+  let receiver: Receiver | undefined;
+
+  return {
+    platform: PLATFORM,
+
+    async start(intake) {
+      receiver = new Receiver(intake, { api, gateway, directory, reader, delivery, log });
+      try {
+        await gateway.open((event) => receiver?.receive(event));
+      } catch (error) {
+        await receiver.stop();
+        throw error;
+      }
+      log.info({ messageContent: gateway.readsContent }, "Connected to Discord");
+    },
+    async stop() {
+      await Promise.all([gateway.close(), receiver?.stop()]);
+    },
+    isReady: () => gateway.isReady(),
+
+    // Discord's events carry their names, and it tells of neither time zones nor guests.
+    describe: async (message) => message,
+    readThread: (message) => readThread(api, directory, message),
+    groupsOf: (person, candidates, { fresh }) => directory.groupsOf(person.id, candidates, fresh),
+
+    render: (content) => render(content, directory),
+    async post(parcel) {
+      await previews.finish(parcel.key);
+      return delivery.post(parcel);
+    },
+    async edit({ key, part }, id) {
+      await previews.finish(key);
+      await delivery.edit(part, id);
+    },
+    remove: (_to, id) => delivery.remove(id),
+    find: (_to, key, since) => delivery.find(key, since),
+    preview: (parcel, id) => previews.show(parcel, id),
+    whisper: (to, personId, markdown, key) => whisper(api, delivery, { to, personId, markdown, key }),
+    showWorking: (to, signal) => showTyping({ api, threads, log }, to, signal),
+  };
+}

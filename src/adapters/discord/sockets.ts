@@ -1,0 +1,64 @@
+import { SimpleShardingStrategy, type WebSocketOptions, WebSocketShardStatus } from "discord.js";
+
+const CHECK_INTERVAL_MS = 500;
+
+interface Socket {
+  readonly readyState: number;
+  readonly OPEN: number;
+  readonly CLOSING: number;
+  on(event: "error", listener: () => void): unknown;
+  terminate(): void;
+}
+
+interface Shard {
+  status: WebSocketShardStatus;
+  connection: Socket | null;
+}
+
+/**
+ * Mends two habits of discord.js, which takes a look at its private sockets. Having found a link
+ * dead, it waits 30 s for that link to confirm the close, and calls itself ready meanwhile. And if
+ * it is destroyed between two attempts to connect, it goes on connecting for ever.
+ */
+export class Sockets {
+  private shards = new Map<number, Shard>();
+  private watchdog: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  readonly buildStrategy: NonNullable<WebSocketOptions["buildStrategy"]> = (manager) => {
+    // Each attempt to connect begins by asking for the session, so no answer means no attempt.
+    const { retrieveSessionInfo } = manager.options;
+    manager.options.retrieveSessionInfo = (shardId) =>
+      this.closed ? new Promise(() => {}) : retrieveSessionInfo(shardId);
+
+    const strategy = new SimpleShardingStrategy(manager);
+    this.shards = Reflect.get(strategy, "shards");
+    this.watchdog = setInterval(() => {
+      for (const socket of this.sockets()) if (socket.readyState === socket.CLOSING) socket.terminate();
+    }, CHECK_INTERVAL_MS).unref();
+    return strategy;
+  };
+
+  areOpen(): boolean {
+    return [...this.shards.values()].every(
+      ({ status, connection }) =>
+        status === WebSocketShardStatus.Ready &&
+        connection !== null &&
+        connection.readyState === connection.OPEN,
+    );
+  }
+
+  async closeWith(destroyClient: () => Promise<void>): Promise<void> {
+    this.closed = true;
+    const sockets = this.sockets();
+    // discord.js abandons a socket that is still connecting, and stops listening for its errors.
+    for (const socket of sockets) socket.on("error", () => {});
+    await destroyClient();
+    clearInterval(this.watchdog);
+    for (const socket of sockets) socket.terminate();
+  }
+
+  private sockets(): Socket[] {
+    return [...this.shards.values()].flatMap(({ connection }) => connection ?? []);
+  }
+}
