@@ -53,15 +53,23 @@ describe.skipIf(!redisServerPath)("when Redis fails", () => {
     expect(JSON.stringify(log.lines)).not.toContain("s3cret");
   });
 
-  it("sweeps the rest of a cluster while one node is down", async () => {
-    const cluster = closedAfterTest(await startRedisCluster());
-    const { store, log } = await openTestRedis(cluster.url);
+  it("sweeps and nudges on the rest of a cluster while the node in its URL is down", async () => {
+    const { nodes } = closedAfterTest(await startRedisCluster());
+    const { store, scheduler, log } = await openTestRedis(nodes[1].url);
+    const worker = heldWorker();
+    await scheduler.start(worker);
+    await scheduler.wake(ID);
+    await expect.poll(worker.stepped).toEqual([ID]);
     await Promise.all(range(64).map((n) => store.append(anAppend({ conversationId: spreadId(n) }))));
-    const due = await inspect(cluster.nodes[0].url)
-      .on("error", () => {})
-      .keys("*:due");
-    await cluster.nodes[0].kill();
-    await expect.poll(() => store.claimDue(100, 100)).toHaveLength(64 - due.length);
+    const doomed = inspect(nodes[1].url);
+    const lostShards = await doomed.keys("*:due");
+    expect(await doomed.keys("*{queue}*")).toEqual([]);
+    doomed.disconnect();
+
+    await nodes[1].kill();
+    worker.nudges.length = 0;
+    await expect.poll(() => store.claimDue(100, 100)).toHaveLength(64 - lostShards.length);
+    await expect.poll(() => scheduler.wake(ID).then(() => worker.nudges.length)).toBeGreaterThan(2);
     expect(log.lines.warn).toHaveLength(1);
   });
 

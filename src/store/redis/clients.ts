@@ -18,7 +18,7 @@ const EVERY_CLIENT = {
 } satisfies RedisOptions;
 
 /** For requests that someone waits on: it fails at once while Redis is away, and never resends. */
-export function promptClient(address: Address, cluster: boolean): Client {
+export function requestClient(address: Address, cluster: boolean): Client {
   const options = {
     commandTimeout: COMMAND_TIMEOUT_MS,
     maxRetriesPerRequest: 0,
@@ -31,10 +31,25 @@ export function promptClient(address: Address, cluster: boolean): Client {
     : singleClient(address, { ...options, enableOfflineQueue: false });
 }
 
-/** For taking jobs and nudges: it waits for as long as Redis is away. */
-export function patientClient(address: Address, cluster: boolean): Client {
+/** For taking jobs: it waits for as long as Redis is away. */
+export function jobClient(address: Address, cluster: boolean): Client {
   const options = { maxRetriesPerRequest: null };
   return cluster ? clusterClient(address, options, {}) : singleClient(address, options);
+}
+
+/**
+ * For hearing nudges, from any one node, since a cluster passes each message to all of them.
+ * The subscriber in ioredis's own Cluster retries without a pause while every node is down.
+ */
+export function subscriberClient(address: Address, requests: Client): Redis {
+  const subscriber = singleClient(address, { maxRetriesPerRequest: null, autoResubscribe: false });
+  if (!(requests instanceof Cluster)) return subscriber;
+  let attempts = 0;
+  return subscriber.on("reconnecting", () => {
+    const nodes = requests.nodes();
+    const { host, port } = nodes[attempts++ % nodes.length]?.options ?? address;
+    Object.assign(subscriber.options, { host, port });
+  });
 }
 
 /** For a first look at the server: one attempt, to the one node named. */

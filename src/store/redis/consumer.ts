@@ -1,7 +1,8 @@
 import { type Job, Worker as QueueWorker, WaitingError } from "bullmq";
 import type { Worker } from "../../agent/ports/store.js";
 import { MAX_CONCURRENT_STEPS } from "../limits.js";
-import { type Client, COMMAND_TIMEOUT_MS } from "./clients.js";
+import type { Address } from "./address.js";
+import { type Client, COMMAND_TIMEOUT_MS, jobClient, subscriberClient } from "./clients.js";
 import { within } from "./deadline.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
@@ -26,13 +27,13 @@ export class Consumer {
   readonly #runs = new Map<string, Run>();
   #stopping = false;
 
-  constructor(worker: Worker, link: Link, keys: Keys, connect: () => Client) {
+  constructor(worker: Worker, link: Link, keys: Keys, address: Address) {
     const report = (error: unknown): void => link.report(error);
     this.#worker = worker;
     this.#link = link;
     this.#keys = keys;
-    this.#jobClient = connect().on("error", report);
-    this.#nudgeClient = connect().on("error", report);
+    this.#jobClient = jobClient(address, link.client.isCluster).on("error", report);
+    this.#nudgeClient = subscriberClient(address, link.client).on("error", report);
     this.#jobs = new QueueWorker<string>(QUEUE_NAME, (job, token) => this.#process(job, token), {
       connection: this.#jobClient,
       prefix: keys.queue,

@@ -2,7 +2,7 @@ import type { Log } from "../../agent/ports/log.js";
 import { type Backend, FORMAT_VERSION } from "../../agent/ports/store.js";
 import { requireKnownFormat } from "../format.js";
 import { parseAddress } from "./address.js";
-import { patientClient, promptClient } from "./clients.js";
+import { requestClient } from "./clients.js";
 import { Keys } from "./keys.js";
 import { Link } from "./link.js";
 import { connect, explainFailure, probeServer, warnOfDataLoss } from "./preflight.js";
@@ -30,7 +30,7 @@ export async function openRedis({
     throw explainFailure(error, address);
   });
 
-  const link = new Link(promptClient(address, cluster), log);
+  const link = new Link(requestClient(address, cluster), log);
   try {
     await connect(link.client);
     if (!readOnly) await link.request((client) => client.set(keys.format, FORMAT_VERSION, "NX"));
@@ -42,13 +42,7 @@ export async function openRedis({
     throw explainFailure(error, address);
   }
 
-  const scheduler = new RedisScheduler({
-    link,
-    keys,
-    log,
-    readOnly,
-    connect: () => patientClient(address, cluster),
-  });
+  const scheduler = new RedisScheduler({ link, keys, log, address, readOnly });
   return {
     name: "Redis",
     store: createStore(link, keys),

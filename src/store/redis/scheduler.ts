@@ -2,7 +2,7 @@ import { Queue } from "bullmq";
 import type { Log } from "../../agent/ports/log.js";
 import type { Scheduler, Worker } from "../../agent/ports/store.js";
 import { guarded } from "../guarded-worker.js";
-import type { Client } from "./clients.js";
+import type { Address } from "./address.js";
 import { Consumer, QUEUE_NAME } from "./consumer.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
@@ -11,8 +11,7 @@ interface Options {
   link: Link;
   keys: Keys;
   log: Log;
-  /** Opens a connection that waits for as long as Redis is away. */
-  connect: () => Client;
+  address: Address;
   readOnly: boolean;
 }
 
@@ -38,8 +37,8 @@ export class RedisScheduler implements Scheduler {
   }
 
   async start(worker: Worker): Promise<void> {
-    const { link, keys, log, connect } = this.#options;
-    this.#consumer = new Consumer(guarded(worker, log), link, keys, connect);
+    const { link, keys, log, address } = this.#options;
+    this.#consumer = new Consumer(guarded(worker, log), link, keys, address);
     await this.#consumer.listen();
   }
 
