@@ -1,5 +1,6 @@
 import type { Json } from "../agent/ports/json.js";
 import type { Condition } from "../agent/ports/settings.js";
+import { asNumber, holds } from "../agent/rules/policy.js";
 
 /** Whether some arguments meet all of the conditions. */
 export function canMatch(when: Condition[]): boolean {
@@ -26,26 +27,4 @@ function samples(conditions: Condition[]): Json[] {
   edges.sort((a, b) => a - b);
   const between = edges.slice(1).map((edge, index) => edge / 2 + (edges[index] ?? edge) / 2);
   return [...named, ...between, {}];
-}
-
-/** As when a call is matched, `5` and `"5"` are the same value. */
-function holds(condition: Condition, value: Json): boolean {
-  switch (condition.test) {
-    case "in":
-      return condition.value.map(String).includes(String(value));
-    case "notIn":
-      return !condition.value.map(String).includes(String(value));
-    case "gt":
-      return asNumber(value) > condition.value;
-    case "gte":
-      return asNumber(value) >= condition.value;
-    case "lt":
-      return asNumber(value) < condition.value;
-    case "lte":
-      return asNumber(value) <= condition.value;
-  }
-}
-
-function asNumber(value: Json): number {
-  return Number(String(value).trim() || Number.NaN);
 }

@@ -16,6 +16,7 @@ export interface Builtin<Schema extends z.ZodType = z.ZodType> {
   name: string;
   description: string;
   schema: Schema;
+  secrets?: string[];
   isOffered?(scope: Scope): boolean;
   run(args: z.output<Schema>, invocation: Invocation): Promise<Output>;
 }

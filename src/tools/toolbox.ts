@@ -10,7 +10,7 @@ import { clip, duration } from "../agent/wording.js";
 import { checkArguments } from "./arguments.js";
 import { askUser } from "./builtin/ask-user.js";
 import { factTools } from "./builtin/facts.js";
-import { type Tool, ToolError } from "./define-tool.js";
+import type { Tool } from "./define-tool.js";
 import { passRateLimits } from "./rate-limits.js";
 import { buildRegistry, type Entry } from "./registry.js";
 
@@ -41,7 +41,8 @@ export function createToolbox(options: {
       return { status: "ok", text: clipToTokens(asText(value), resultTokens), memory };
     } catch (error) {
       const text = clipToTokens(messageOf(error), resultTokens);
-      if (error instanceof ToolError) return { status: "failed", text };
+      // By name, since a bot folder may have installed a copy of Errand of its own.
+      if (error instanceof Error && error.name === "ToolError") return { status: "failed", text };
       // The message may quote the arguments, so it is logged at debug level only.
       const fields = { tool: invocation.tool, call: invocation.callId };
       if (!signal.aborted)

@@ -40,7 +40,8 @@ export function listTools(turn: Turn, { tools }: Job): CommandReply {
     const keys = [...parametersOf(spec).keys()].map((key) =>
       required.includes(key) ? `${key}=` : `[${key}=]`,
     );
-    return `${code([spec.name, ...keys].join(" "))} (${tools.traits(spec.name)?.effect}): ${literal(clip(spec.description, 200))}`;
+    const mark = tools.traits(spec.name)?.effect === "write" ? " (write)" : "";
+    return `${code([spec.name, ...keys].join(" "))}${mark}: ${literal(clip(spec.description, 200))}`;
   };
   return { markdown: bullets(tools.offer(turn).map(line)) || "You have no tools here." };
 }

@@ -17,7 +17,7 @@ export async function proposeRun(
   const spec = job.tools.offer(turn).find(({ name }) => name === tool);
   const schemas = spec ? parametersOf(spec) : new Map<string, JsonObject>();
   const json = JSON.stringify(
-    Object.fromEntries(pairs.map(([key, text]) => [key, valueOf(text, schemas.get(key))])),
+    Object.fromEntries(pairs.map(([key, text]) => [key, typedValue(text, schemas.get(key))])),
   );
   const repeated = pairs.find(([key], index) => pairs.findIndex(([other]) => other === key) < index);
   const checked = repeated
@@ -39,12 +39,12 @@ export function parametersOf({ parameters }: ToolSpec): Map<string, JsonObject> 
 }
 
 /** Text stays text wherever the schema takes it, so `007` and long ids keep every digit. */
-function valueOf(text: string, schema: JsonObject | undefined): Json {
+function typedValue(text: string, schema: JsonObject | undefined): Json {
   const types = typesOf(schema);
   if (types.includes("string")) return text;
   if (types.includes("array") && !text.startsWith("[")) {
     const items = text === "" ? [] : text.split(",");
-    return items.map((item) => valueOf(item.trim(), schema?.items as JsonObject | undefined));
+    return items.map((item) => typedValue(item.trim(), schema?.items as JsonObject | undefined));
   }
   try {
     return JSON.parse(text) as Json;

@@ -5,7 +5,9 @@ import { isAmong } from "./access.js";
 
 /** The policy that a call must meet, or undefined if it may run at once. */
 export function policyFor(traits: ToolTraits, args: JsonObject): Policy | undefined {
-  const rule = traits.approval.find(({ when }) => when.every((condition) => holds(condition, args)));
+  const isMet = (condition: Condition): boolean =>
+    holds(condition, condition.path.reduce<Json | undefined>(child, args));
+  const rule = traits.approval.find(({ when }) => when.every(isMet));
   if (rule) return rule.policy === "never" ? undefined : rule.policy;
   return traits.effect === "write" ? DEFAULT_POLICY : undefined;
 }
@@ -22,19 +24,26 @@ export function isRequestersAlone(policy: Policy, requesterId: string): boolean 
   return policy.allowSelf && policy.approvers.every((id) => id === requesterId);
 }
 
-function holds(condition: Condition, args: JsonObject): boolean {
-  const value = condition.path.reduce<Json | undefined>(child, args);
-  if ("in" === condition.test || "notIn" === condition.test) {
-    const listed = condition.value.some((candidate) => asText(candidate) === asText(value));
-    return listed === (condition.test === "in");
+export function holds(condition: Condition, value: Json | undefined): boolean {
+  switch (condition.test) {
+    case "in":
+      return condition.value.map(asText).includes(asText(value));
+    case "notIn":
+      return !condition.value.map(asText).includes(asText(value));
+    case "gt":
+      return asNumber(value) > condition.value;
+    case "gte":
+      return asNumber(value) >= condition.value;
+    case "lt":
+      return asNumber(value) < condition.value;
+    case "lte":
+      return asNumber(value) <= condition.value;
   }
-  // An amount held as "150" must not slip under `gt: 100`.
-  const number = typeof value === "string" && value.trim() ? Number(value) : value;
-  if (typeof number !== "number" || typeof condition.value !== "number") return false;
-  const bound = condition.value;
-  return { gt: number > bound, gte: number >= bound, lt: number < bound, lte: number <= bound }[
-    condition.test
-  ];
+}
+
+/** An amount held as "150" must not slip under `gt: 100`. */
+export function asNumber(value: Json | undefined): number {
+  return Number(asText(value).trim() || Number.NaN);
 }
 
 function child(parent: Json | undefined, key: string): Json | undefined {

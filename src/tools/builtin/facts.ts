@@ -17,6 +17,8 @@ export function factTools(store: JournalReader, settings: Settings): Builtin[] {
     name: "remember",
     description: "Save a lasting fact for this channel, when asked to. Say whom it is about, by name.",
     schema: z.object({ fact: z.string().trim().min(1).max(LIMITS.factCharacters) }),
+    // Otherwise the audit log would keep a fact after it is forgotten.
+    secrets: ["fact"],
     isOffered: (scope) => maySaveFacts(settings, scope),
     async run({ fact: text }, { place, requester, callId, turnId }) {
       const journal = factJournal(place);
