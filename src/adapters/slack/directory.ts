@@ -1,5 +1,6 @@
 import type { UsersInfoResponse, WebClient } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
+import { DeliveryError } from "../../agent/ports/adapter.js";
 import { messageOf } from "../../agent/ports/errors.js";
 import type { MessageEvent, Person } from "../../agent/ports/events.js";
 import type { Log } from "../../agent/ports/log.js";
@@ -119,8 +120,13 @@ export class Directory {
 function cache<Value extends object>(
   max: number,
   ttl: number,
-  fetchMethod: (id: string) => Promise<Value>,
+  lookUp: (id: string) => Promise<Value>,
 ): LRUCache<string, Value> {
+  // A dropped connection or a time-out gets a second try, as a failure costs a member their tools.
+  const fetchMethod = (id: string): Promise<Value> =>
+    lookUp(id).catch((error: unknown) =>
+      error instanceof DeliveryError ? Promise.reject(error) : lookUp(id),
+    );
   return new LRUCache({ max, ttl, fetchMethod, ignoreFetchAbort: true });
 }
 

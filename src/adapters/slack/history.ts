@@ -3,7 +3,7 @@ import type { Address, MessageEvent, Person, Remark } from "../../agent/ports/ev
 import type { Directory } from "./directory.js";
 import type { Identity } from "./identity.js";
 import { millisOf } from "./ids.js";
-import { labelOf } from "./label.js";
+import { isStreamable, labelOf } from "./label.js";
 import { type SlackMessage, wireTextOf } from "./message-text.js";
 import { readWireText } from "./wire-text.js";
 
@@ -48,7 +48,7 @@ export class History {
     const [self, messages] = await Promise.all([this.self(), this.#read(to, { oldest })]);
     const own = messages.filter((message) => message.bot_id === self.bot);
     const labelled = own.find((message) => labelOf(message)?.key === key);
-    if (labelled) return labelled.ts;
+    if (labelled || !isStreamable(key)) return labelled?.ts;
 
     // A stream takes metadata only when it stops. Until then, ours is the one that began at that time.
     const streams = own.filter(

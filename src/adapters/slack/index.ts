@@ -78,6 +78,7 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
     isReady: () => reception !== undefined && transport.isOpen(),
 
     describe: (message) => directory.describe(message),
+    identify: ({ id }) => directory.person(id),
     readThread: (message) => history.readThread(message),
     groupsOf: (person, candidates, freshness) => directory.groupsOf(person, candidates, freshness),
 

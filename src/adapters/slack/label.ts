@@ -18,3 +18,11 @@ export function metadataFor({ key, part }: Parcel<SlackPart>): MessageMetadata {
 export function labelOf({ metadata }: SlackMessage): Label | undefined {
   return metadata?.event_type === EVENT_TYPE ? metadata.event_payload : undefined;
 }
+
+/**
+ * Only an answer's first part is streamed. An open stream has no label, so after a crash it could
+ * not be told from that of another part.
+ */
+export function isStreamable(key: string): boolean {
+  return key.endsWith(".0");
+}

@@ -7,6 +7,7 @@ import type { Draft, Drafts } from "./drafts.js";
 import { settledPart } from "./escape.js";
 import type { History } from "./history.js";
 import { isDirect } from "./ids.js";
+import { isStreamable } from "./label.js";
 import { markdownOf, type SlackPart } from "./render.js";
 
 type SlackParcel = Parcel<SlackPart>;
@@ -67,7 +68,8 @@ export class Previews {
     const text = settledPart(markdownOf(parcel.part) ?? "");
     if (!text) return undefined;
     const hasRecipient = isDirect(channel) || to.hints?.user !== undefined;
-    if (thread && hasRecipient && !this.#refusesStreams.has(channel) && this.drafts.mayStream()) {
+    const canStream = isStreamable(key) && hasRecipient && !this.#refusesStreams.has(channel);
+    if (thread && canStream && this.drafts.mayStream()) {
       try {
         return await this.#create(key, text, () => this.delivery.startStream({ ...to, thread }, text));
       } catch (error) {
@@ -94,6 +96,7 @@ export class Previews {
     }
   }
 
+  /** Whether the message now shows this text. */
   async #advance(parcel: SlackParcel, id: string): Promise<boolean> {
     const known = this.drafts.byKey.get(parcel.key);
     const draft: Draft = known && (known.id ?? id) === id ? known : { mode: "edits", shownAt: 0 };
@@ -101,7 +104,7 @@ export class Previews {
     if (draft.mode === "halted") return false;
 
     const text = settledPart(markdownOf(parcel.part) ?? "");
-    if (draft.streamed?.startsWith(text)) return false;
+    if (draft.streamed?.startsWith(text)) return true;
     const rest = unstreamed(draft, text);
     if (!(rest === undefined ? this.drafts.mayUpdate(draft) : this.drafts.mayAppend(draft))) return false;
     draft.shownAt = Date.now();

@@ -22,9 +22,10 @@ test.each([{ guest: true }, { team: "T0OTHER" }])("a person with %j is a guest",
   const { slack, adapter, channel, heard } = await setUp();
   const message = await heard(slack.mention(slack.addPerson("Gil", options), channel, "hi"));
   expect((await adapter.describe(message)).person).toMatchObject({ name: "Gil", guest: true });
+  expect(await adapter.identify?.(message.person)).toMatchObject({ name: "Gil", guest: true });
 });
 
-test("a failed look-up leaves ids and a guest, and is not remembered", async () => {
+test("a look-up that fails twice leaves ids and a guest, and is not remembered", async () => {
   const { slack, adapter, ana, channel, heard } = await setUp();
   const message = await heard(slack.mention(ana, channel, "hi"));
   slack.api.refusals.set("users.info", "internal_error").set("conversations.info", "internal_error");
@@ -32,6 +33,7 @@ test("a failed look-up leaves ids and a guest, and is not remembered", async () 
     ...message,
     person: { id: ana, name: ana, guest: true },
   });
+  expect(slack.calls("users.info")).toBe(2);
   slack.api.refusals.clear();
   expect((await adapter.describe(message)).person.guest).toBe(false);
 });

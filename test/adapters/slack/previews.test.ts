@@ -60,7 +60,7 @@ test("where streams are refused, a post is edited, and the channel is not asked 
   await grow("One two");
   expect(shown()).toMatchObject({ text: "One two", streaming: false });
   await finish("One two three");
-  expect(await adapter.preview(parcel(await newThread(), "Next", "k.1"), undefined)).toBeDefined();
+  expect(await adapter.preview(parcel(await newThread(), "Next", "next.0"), undefined)).toBeDefined();
   expect(slack.calls("chat.startStream")).toBe(1);
 });
 
@@ -121,18 +121,31 @@ test("a lost reply to an append or a stop repeats no text", async () => {
   await finish("One two three");
 });
 
-test("a stream whose start reply is lost is found, and not mistaken for the one before", async () => {
-  const { slack, adapter, to, parcel, failOnce } = await startPreview("Part one");
-  aheadMs += 100;
+test("a stream whose start reply is lost is found, by this process or another", async () => {
+  const { slack, adapter, newThread, parcel, failOnce } = await setUp();
+  const to = await newThread();
   const since = Date.now();
-  expect(await adapter.find(to, "k.1", since)).toBeUndefined();
   failOnce({ type: "lost_reply" });
-  await expect(adapter.preview(parcel(to, "Part two", "k.1"), undefined)).rejects.toThrow();
-  const id = required(slack.messages(to)[1]).id;
-  expect(await adapterFor(slack).adapter.find(to, "k.1", since)).toBe(id);
+  await expect(adapter.preview(parcel(to, "One"), undefined)).rejects.toThrow();
+  const { id } = required(slack.messages(to)[0]);
+  expect(await adapterFor(slack).adapter.find(to, "k.0", since)).toBe(id);
   aheadMs += 4000;
-  expect(await adapter.preview(parcel(to, "Part two, longer", "k.1"), undefined)).toBe(id);
-  expect(slack.messages(to)).toMatchObject([{ text: "Part one" }, { text: "Part two, longer" }]);
+  expect(await adapter.preview(parcel(to, "One two"), undefined)).toBe(id);
+  expect(slack.messages(to)).toMatchObject([{ text: "One two" }]);
+});
+
+test("an open stream is not taken for a later part, or for another answer", async () => {
+  const { slack, adapter, to, id } = await startPreview("One");
+  const restarted = adapterFor(slack).adapter;
+  expect(await restarted.find(to, "k.1", 0)).toBeUndefined();
+  expect(await restarted.find(to, "next.0", Number(id) * 1000 + 5000)).toBeUndefined();
+  expect(await adapter.find(to, "next.0", 0)).toBeUndefined();
+});
+
+test("text that a stream already shows counts as shown, at no cost", async () => {
+  const { slack, id, grow } = await startPreview("One two");
+  expect([await grow("One two <"), await grow("One")]).toEqual([id, id]);
+  expect(slack.calls("chat.appendStream", "chat.update")).toBe(0);
 });
 
 test("a preview in a deleted message says so", async () => {
@@ -170,10 +183,10 @@ test.each([true, false])(
         ids[index] = (await adapter.preview(parcel, ids[index])) ?? ids[index];
       }
     }
-    expect(slack.messages(to)[1]).toMatchObject({
-      streaming: streams,
-      text: expect.stringContaining("line 1999;"),
-    });
+    expect(slack.messages(to)).toMatchObject([
+      { streaming: streams },
+      { text: expect.stringContaining("line 1999;") },
+    ]);
     for (const [index, parcel] of parcels(lines.length, "\n```").entries()) {
       await adapter.edit(parcel, required(ids[index]));
     }
@@ -197,7 +210,7 @@ test("of 100 slow answers in a minute, some get previews and no final text has t
   const { slack, adapter, intake, ana, parcel, settled } = await setUp({ enforceRates: true });
   for (let index = 0; index < 100; index++) await slack.mention(ana, slack.addChannel(`c${index}`), "go");
   await settled();
-  const answers = intake.messages.map(({ address: to }, index) => ({ to, key: `k.${index}` }));
+  const answers = intake.messages.map(({ address: to }, index) => ({ to, key: `k${index}.0` }));
   const ids = new Map<string, string>();
   for (let words = 1; words <= 10; words++) {
     await Promise.all(
