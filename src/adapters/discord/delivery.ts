@@ -90,12 +90,14 @@ export class Delivery {
     const { channelId } = await this.threads.destinationOf(to);
     const history = (await unlessRefused(this.api.messages(channelId, { after: idAt(since) }))) ?? [];
     const otherKeys = new Set(this.posted.values());
-    return history.find(
+    const match = history.find(
       (message) =>
         message.author.id === this.directory.botId &&
         shows(message, part) &&
         !otherKeys.has(handleOf(message)),
     );
+    if (match) this.posted.set(nonceFor(key, 0), handleOf(match));
+    return match;
   }
 }
 

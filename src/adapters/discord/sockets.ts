@@ -1,6 +1,7 @@
 import { SimpleShardingStrategy, type WebSocketOptions, WebSocketShardStatus } from "discord.js";
 
 const CHECK_INTERVAL_MS = 500;
+const CLOSE_TIMEOUT_MS = 500;
 
 interface Socket {
   readonly readyState: number;
@@ -16,7 +17,7 @@ interface Shard {
 }
 
 /**
- * Mends two habits of discord.js, which takes a look at its private sockets. Having found a link
+ * Mends how discord.js ends connections, which means reaching its private sockets. Having found a link
  * dead, it waits 30 s for that link to confirm the close, and calls itself ready meanwhile. And if
  * it is destroyed between two attempts to connect, it goes on connecting for ever.
  */
@@ -53,7 +54,11 @@ export class Sockets {
     const sockets = this.sockets();
     // discord.js abandons a socket that is still connecting, and stops listening for its errors.
     for (const socket of sockets) socket.on("error", () => {});
-    await destroyClient();
+    // Nor does it ever finish destroying one that is open and has had no hello.
+    await new Promise((resolve) => {
+      const deadline = setTimeout(resolve, CLOSE_TIMEOUT_MS);
+      void Promise.allSettled([destroyClient()]).then(() => resolve(clearTimeout(deadline)));
+    });
     clearInterval(this.watchdog);
     for (const socket of sockets) socket.terminate();
   }

@@ -46,8 +46,8 @@ interface GatewayOptions {
 
 /** Every session gets every event that its intents cover, and can resume for a minute. */
 export class Gateway {
-  /** While set, new connections are dropped at once. */
-  refusing = false;
+  /** What becomes of new connections. An ignored one stays open, and gets no hello. */
+  newcomers: "greeted" | "dropped" | "ignored" = "greeted";
   readonly #sessions = new Map<string, Session>();
   readonly #silent = new WeakSet<WebSocket>();
   readonly #server: WebSocketServer;
@@ -101,7 +101,8 @@ export class Gateway {
   #greet(socket: WebSocket) {
     socket.on("error", () => socket.terminate());
     this.count("CONNECT");
-    if (this.refusing) return socket.terminate();
+    if (this.newcomers === "dropped") return socket.terminate();
+    if (this.newcomers === "ignored") return;
     let session: Session | undefined;
     socket.on("message", (raw) => {
       if (this.#silent.has(socket)) return;

@@ -262,8 +262,8 @@ export class DiscordStandIn implements Workplace {
     this.#gateway.disconnect(code, resumable);
   }
 
-  refuseConnections(refusing: boolean) {
-    this.#gateway.refusing = refusing;
+  setNewConnections(fate: Gateway["newcomers"]) {
+    this.#gateway.newcomers = fate;
   }
 
   /** Sends any event to every session. */
