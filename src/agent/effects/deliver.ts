@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { DeliveryOutcome } from "../inputs.js";
 import { type Adapter, DeliveryError, type Parcel } from "../ports/adapter.js";
 import { adapterFor, type Job } from "../services.js";
 import type { Letter } from "../state.js";
@@ -15,7 +16,7 @@ export async function deliver(letter: Letter, job: Job): Promise<void> {
     () => undefined,
     (error: unknown) => ({ error }),
   );
-  if (!failure) return job.report({ type: "delivered", key, version, ids: courier.ids });
+  if (!failure) return courier.report({ type: "delivered", key, version, ids: courier.ids });
 
   const known = failure.error instanceof DeliveryError ? failure.error : undefined;
   const fields = {
@@ -61,6 +62,8 @@ class Courier {
   finishedParts: number;
   #unsure: boolean;
   readonly #previewed: unknown[] = [];
+  /** A post whose id has not been committed yet. */
+  #unrecorded: { key: string; id: string } | undefined;
 
   constructor(
     private readonly letter: Letter,
@@ -90,8 +93,8 @@ class Courier {
       await this.job.confirm();
       if (id !== undefined) await this.#edit(parcel, index, id);
       // The last id is committed together with the end of the delivery.
-      else if (index === parts.length - 1) this.ids[index] = await this.#adapter.post(parcel);
-      else await this.#record(index, await this.#adapter.post(parcel));
+      else if (index === parts.length - 1) this.ids[index] = await this.#post(parcel);
+      else await this.#record(index, await this.#post(parcel));
     }
     for (const id of this.ids.splice(parts.length)) await this.#adapter.remove(to, id);
   }
@@ -104,17 +107,52 @@ class Courier {
       await this.job.confirm();
       if (this.job.signal.aborted) return;
       const isNew = this.ids[index] === undefined;
-      const id = await this.#adapter
-        .preview(this.#parcel(index, part), this.ids[index])
-        .catch(async (error: unknown) => {
-          if (isNew) await this.job.report({ type: "post_unsure", key: this.letter.key });
-          this.#unsure ||= isNew;
-          throw error;
-        });
+      const parcel = this.#parcel(index, part);
+      const id = await this.#adapter.preview(parcel, this.ids[index]).catch(async (error: unknown) => {
+        if (isNew) await this.job.report({ type: "post_unsure", key: this.letter.key });
+        this.#unsure ||= isNew;
+        throw error;
+      });
       if (id === undefined) return;
-      if (id !== this.ids[index]) await this.#record(index, id);
+      if (id !== this.ids[index]) await this.#record(index, await this.#posted(parcel.key, id));
       this.#previewed[index] = part;
     }
+  }
+
+  /** If this worker turns out to have been replaced, its successor may have made the same post. */
+  async report(outcome: DeliveryOutcome): Promise<void> {
+    const post = this.#unrecorded;
+    this.#unrecorded = undefined;
+    try {
+      await this.job.report(outcome);
+    } catch (error) {
+      if (post) await this.#keepFirst(post.key, post.id);
+      throw error;
+    }
+  }
+
+  async #post(parcel: Parcel<unknown>): Promise<string> {
+    const id = await this.#adapter.post(parcel);
+    const kept = await this.#posted(parcel.key, id);
+    if (kept !== id) await this.#adapter.edit(parcel, kept);
+    return kept;
+  }
+
+  /** An attempt that the search did not find may have been only slow, and have landed since. */
+  async #posted(key: string, id: string): Promise<string> {
+    const kept = this.letter.unsure ? await this.#keepFirst(key, id) : id;
+    this.#unrecorded = { key, id: kept };
+    return kept;
+  }
+
+  /** Of two posts with one key, whoever made the later one takes it back. Gives the id that stays. */
+  async #keepFirst(key: string, id: string): Promise<string> {
+    const { to, createdAt } = this.letter;
+    const tolerate = (error: unknown): undefined =>
+      void this.job.log.warn({ conversation: this.job.conversationId, key, err: error }, "may be doubled");
+    const first = (await this.#adapter.find(to, key, createdAt).catch(tolerate)) ?? id;
+    if (first !== id) await this.#adapter.remove(to, id).catch(tolerate);
+    return first;
   }
 
   async #edit(parcel: Parcel<unknown>, index: number, id: string): Promise<void> {
@@ -126,7 +164,9 @@ class Courier {
       if (this.letter.status !== "unsent") return;
       const again = { ...parcel, key: `${parcel.key}b` };
       const found = await this.#adapter.find(again.to, again.key, this.letter.createdAt);
-      this.ids[index] = found ?? (await this.#adapter.post(again));
+      await this.job.confirm();
+      if (found !== undefined) await this.#adapter.edit(again, found);
+      await this.#record(index, found ?? (await this.#post(again)));
     }
   }
 
@@ -141,7 +181,7 @@ class Courier {
 
   async #record(index: number, id: string): Promise<void> {
     this.ids[index] = id;
-    await this.job.report({ type: "part_posted", key: this.letter.key, index, id });
+    await this.report({ type: "part_posted", key: this.letter.key, index, id });
   }
 
   #parcel(index: number, part: unknown): Parcel<unknown> {
