@@ -3,7 +3,7 @@ import type { DeliveryOutcome } from "../inputs.js";
 import { type Adapter, DeliveryError, type Parcel } from "../ports/adapter.js";
 import { adapterFor, type Job } from "../services.js";
 import type { Letter } from "../state.js";
-import { pause } from "../waiting.js";
+import { aborted, pause } from "../waiting.js";
 
 const PREVIEW_TICK_MS = 250;
 const PREVIEW_AFTER_ERROR_MS = 2000;
@@ -43,11 +43,17 @@ export async function deliver(letter: Letter, job: Job): Promise<void> {
 /** Shows the latest of the streamed text until the draft is replaced. Nothing depends on it. */
 export async function preview(letter: Letter, job: Job): Promise<void> {
   const courier = new Courier(letter, job);
+  const note = (error: unknown): void =>
+    job.log.debug({ conversation: job.conversationId, err: error }, "preview failed");
+  if (letter.unsure) {
+    await courier.withdrawPreviews().catch(note);
+    if (courier.ids.length > 0) return aborted(job.signal);
+  }
   do {
     try {
       await courier.preview(job.drafts.get(letter.key) ?? "");
     } catch (error) {
-      job.log.debug({ conversation: job.conversationId, err: error }, "preview failed");
+      note(error);
       await pause(PREVIEW_AFTER_ERROR_MS, job.signal);
     }
   } while (await pause(PREVIEW_TICK_MS, job.signal));
@@ -116,6 +122,19 @@ class Courier {
       if (id === undefined) return;
       if (id !== this.ids[index]) await this.#record(index, await this.#posted(parcel.key, id));
       this.#previewed[index] = part;
+    }
+  }
+
+  /**
+   * Deletes what the last worker previewed, so that the answer is posted anew. That worker may be
+   * only frozen, with an edit on its way that would put half a text in place of the whole.
+   */
+  async withdrawPreviews(): Promise<void> {
+    await this.#recoverLostPost();
+    // Last first, so that the parts stay in order even if some cannot be deleted.
+    for (const id of this.ids.toReversed()) {
+      await this.job.confirm();
+      await this.#adapter.remove(this.letter.to, id);
     }
   }
 
