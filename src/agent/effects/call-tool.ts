@@ -6,7 +6,7 @@ import type { Job } from "../services.js";
 import type { Call, Turn } from "../state.js";
 import { pause } from "../waiting.js";
 
-const FIRST_PROGRESS_MS = 10_000;
+const FIRST_PROGRESS_MS = 5000;
 const LONGEST_PROGRESS_GAP_MS = 60_000;
 const LATE_RESULT_TRIES = 600;
 
@@ -85,7 +85,7 @@ async function showProgress(callId: string, startedAt: number, ended: AbortSigna
   for (
     let gap = FIRST_PROGRESS_MS;
     await pause(gap, ended);
-    gap = Math.min(gap * 1.5, LONGEST_PROGRESS_GAP_MS)
+    gap = Math.min(gap * 2, LONGEST_PROGRESS_GAP_MS)
   ) {
     await job
       .report({ type: "call_running", callId, elapsedMs: Date.now() - startedAt })

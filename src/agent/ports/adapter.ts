@@ -1,5 +1,5 @@
 import type { Card, Content } from "./content.js";
-import type { Address, MessageEvent, Person, Place, PlatformEvent, Remark } from "./events.js";
+import type { Address, Attachment, MessageEvent, Person, Place, PlatformEvent, Remark } from "./events.js";
 
 /** What the agent offers to an adapter. */
 export interface Intake {
@@ -76,6 +76,35 @@ export interface Adapter<Part = unknown> {
   whisper(to: Address, personId: string, markdown: string, key: string): Promise<void>;
   /** Shows that Errand is working until the signal aborts, then clears that. Never rejects. */
   showWorking(to: Address, signal: AbortSignal): Promise<void>;
+
+  /** Absent where there are no channels, other people or attachments, as in a terminal. */
+  readonly workspace?: Workspace;
+}
+
+/** What a team's platform offers beyond one conversation. A `RefusedError` says why not, for the requester. */
+export interface Workspace {
+  /**
+   * The latest `limit` messages in this time range, oldest first, without Errand's own cards and
+   * notices. With `thread`, the thread at the address; otherwise the top level of the place's channel.
+   */
+  readHistory(
+    place: Place,
+    address: Address,
+    range: { thread: boolean; since?: number; until?: number; limit: number },
+  ): Promise<Remark[]>;
+  /**
+   * Where a post to `target` goes: a channel (`#name`, `<#id>` or an id) or a person's DM (`<@id>` or
+   * an id). Refuses unless the requester could post there themselves, right now.
+   */
+  destination(requester: Person, from: Place, target: string): Promise<Address>;
+  /** The thread under a message that was posted at the top of a channel, where one can be had. */
+  threadUnder(
+    place: Place,
+    requester: Person,
+    messageId: string,
+  ): Promise<{ place: Place; address: Address } | undefined>;
+  /** Stops, and refuses, past `maxBytes`. Credentials go only to the platform's own hosts. */
+  download(attachment: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
 }
 
 export type DeliveryFailure =

@@ -2,11 +2,39 @@
  * Markdown fields hold GitHub-flavoured Markdown from untrusted writers. In them, `<@id>` names a
  * person and `<#id>` a channel; nothing in them may ping a channel, a role or everyone.
  */
-export type Content = Prose | Card;
+export type Content = Prose | Card | Checklist | TextFile;
 
 export interface Prose {
   /** `text` is an answer; a `notice` is Errand speaking about itself, and is left out of history. */
   kind: "text" | "notice";
+  markdown: string;
+  /** People, groups or roles to ping with it. Only code sets this, as on a card. */
+  notify?: string[];
+}
+
+/** A plan's progress. It is one message, edited as the plan goes on. */
+export interface Checklist {
+  kind: "plan";
+  /** Plain text, at most 100 characters. */
+  title: string;
+  /** 1 to 20. A title is plain text of at most 80 characters. */
+  steps: {
+    id: string;
+    title: string;
+    status: "pending" | "running" | "waiting" | "done" | "failed" | "skipped";
+  }[];
+  /** At most 200 characters, shown last. It is empty until the plan has ended. */
+  markdown: string;
+}
+
+/** A file to download, such as a CSV report. It is never edited. */
+export interface TextFile {
+  kind: "file";
+  /** Letters, digits, `.`, `_` and `-` only. */
+  name: string;
+  /** To be written as UTF-8, unchanged. */
+  text: string;
+  /** A short caption. */
   markdown: string;
 }
 

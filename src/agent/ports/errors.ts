@@ -6,3 +6,8 @@ export class SetupError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A request that cannot be met, and of which nothing was done. The message is for the requester. */
+export class RefusedError extends Error {
+  override readonly name = "RefusedError";
+}

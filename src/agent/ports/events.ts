@@ -5,6 +5,8 @@ export interface Person {
   timeZone?: string;
   /** A guest, or someone from another organisation. */
   guest?: boolean;
+  /** Another app or a webhook. `name` is the app's own, not one that a post chose for itself, where the platform tells them apart. */
+  app?: boolean;
 }
 
 /** Identifies a conversation, and the channel whose memory it shares. */
@@ -53,6 +55,15 @@ export interface MessageEvent extends PersonEvent {
   mentions: Person[];
   /** It follows earlier messages that `Adapter.readThread` can fetch. */
   hasEarlier: boolean;
+  attachments?: Attachment[];
+}
+
+export interface Attachment {
+  name: string;
+  mimeType: string;
+  bytes: number;
+  /** Whatever the adapter needs to download it, on any replica and days later. The agent never reads it. */
+  source: Record<string, string>;
 }
 
 export interface ClickEvent extends PersonEvent {

@@ -1,0 +1,24 @@
+import type { Place } from "./events.js";
+
+export interface Passage {
+  /** Relative to `knowledge/`, with forward slashes. */
+  file: string;
+  title: string;
+  /** The headings above it, outermost first. */
+  headings: string[];
+  page?: number;
+  /** From the file's front matter; http or https only. */
+  url?: string;
+  text: string;
+}
+
+export interface Knowledge {
+  /** Whether there is anything to search, or will be once indexing has caught up. */
+  hasDocuments(): boolean;
+  /** Best first, and only from folders that this place may see. With no place, from all. */
+  search(query: string, options: { limit: number; place?: Place; signal?: AbortSignal }): Promise<Passage[]>;
+  /** Adds or replaces a document for every replica. Rejects with a `RefusedError` if it cannot be read, or its path is bad. */
+  save(file: string, bytes: Uint8Array, place: Place): Promise<void>;
+  /** Rejects with a `RefusedError` if this place can see no such document. */
+  remove(file: string, place: Place): Promise<void>;
+}

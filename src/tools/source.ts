@@ -1,0 +1,21 @@
+import type { JsonObject } from "../agent/ports/json.js";
+import type { Tool, ToolContext } from "./define-tool.js";
+
+/** A tool whose arguments are described by JSON Schema. */
+export interface SchemaTool extends Omit<Tool, "schema" | "execute"> {
+  /** As the model is shown it. */
+  parameters: JsonObject;
+  /** Fills in defaults, or says what is wrong. */
+  validate(given: JsonObject): { args: JsonObject } | { problem: string };
+  execute(args: JsonObject, context: ToolContext): unknown;
+}
+
+/** Tools that come and go while Errand runs. */
+export interface ToolSource {
+  /** The very same array until something changes. A server that is down keeps its last known tools. */
+  tools(): SchemaTool[];
+  /** This name would belong to a server that has not listed its tools yet. */
+  isPending(name: string): boolean;
+  /** Resolves once the server behind this name, or else every server, has had its first try at connecting. */
+  tried(name?: string): Promise<void>;
+}

@@ -1,0 +1,216 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { type Action, controlId, conversationIdOf } from "../../src/agent/ids.js";
+import type { Input, Proposal } from "../../src/agent/inputs.js";
+import type { ToolResult, ToolTraits } from "../../src/agent/ports/tools.js";
+import { newConversation, openCards } from "../../src/agent/state.js";
+import { advance } from "../../src/agent/transitions/advance.js";
+import { nextTimer, pendingWork, type Work } from "../../src/agent/work.js";
+import { parseSettings } from "../../src/config/settings.js";
+
+const place = { platform: "slack", workspace: "T1", channel: "C1", thread: "1.0", direct: false };
+const address = { platform: "slack", channel: "C1", thread: "1.0" };
+const conversationId = conversationIdOf(place);
+const settings = parseSettings(`
+tools:
+  free: {approval: never}
+  pair: {approval: {approvers: [U2, U3], quorum: 2}}`);
+const TOOLS = ["read", "own", "free", "pair", "ask_user", "missing"];
+const PEOPLE = ["U1", "U2", "U3"];
+const TEXTS = ["do it", "do it", "approve", "deny", "stop", "reset", "status"];
+const ACTIONS: Action[] = ["approve", "approve", "approve", "deny", "ran", "again", "giveup", "o0"];
+const STATUSES: ToolResult["status"][] = ["ok", "ok", "failed", "unknown", "not_started", "rate_limited"];
+
+function traits(tool: string): ToolTraits | undefined {
+  if (tool === "missing") return undefined;
+  const effect = tool === "read" || tool === "ask_user" ? "read" : "write";
+  return {
+    effect,
+    fingerprint: "",
+    idempotent: false,
+    secrets: [],
+    approval: settings.tools.get(tool)?.approval ?? [],
+  };
+}
+
+/** Plays people, the model, the tools and the clock at random, and checks the promises after every input. */
+class Simulation {
+  conversation = newConversation();
+  now = 0;
+  events = 0;
+  readonly controls = new Set<string>();
+  /** Attempts that may have had an effect, by call. */
+  readonly runs = new Map<string, number>();
+  readonly reruns = new Map<string, number>();
+  readonly proposed = new Set<string>();
+  readonly audited: string[] = [];
+  readonly lateResults: Input[] = [];
+
+  constructor(private readonly random: (below: number) => number) {}
+
+  pick<Item>(items: Item[]): Item | undefined {
+    return items[this.random(Math.max(items.length, 1))];
+  }
+
+  apply(...inputs: (Input | undefined)[]) {
+    const before = JSON.stringify(this.conversation);
+    const world = { conversationId, now: this.now, settings, tools: { traits }, hasModel: true };
+    const change = advance(
+      this.conversation,
+      inputs.filter((input) => input !== undefined),
+      world,
+    );
+    expect(JSON.stringify(this.conversation)).toBe(before);
+    this.conversation = JSON.parse(JSON.stringify(change.conversation));
+    this.audited.push(...change.audit.map(({ callId }) => callId));
+    for (const { message, fields } of change.log)
+      if (message === "call" && fields.call) this.proposed.add(fields.call);
+    this.check();
+  }
+
+  check() {
+    const { turns, outbox } = this.conversation;
+    const live = outbox.flatMap(({ key, content }) =>
+      content && "controls" in content && content.controls.length > 0 ? [key] : [],
+    );
+    const cards = openCards(turns).map(({ interaction }) => interaction.id);
+    expect(live.sort()).toEqual(cards.sort());
+    for (const id of cards) this.controls.add(id);
+    expect(new Set(this.audited).size).toBe(this.audited.length);
+    for (const { calls } of turns) {
+      const started = calls.findIndex(({ state }) => state === "started");
+      expect(calls.slice(0, Math.max(started, 0)).filter(({ state }) => state !== "done")).toEqual([]);
+    }
+    // Whatever is unfinished is being worked on, or has a timer.
+    if (turns.length > 0)
+      expect(this.work().length > 0 || nextTimer(this.conversation, this.now) !== undefined).toBe(true);
+  }
+
+  work(): Work[] {
+    return pendingWork(this.conversation, this.now).filter(
+      ({ type }) => type !== "show_working" && type !== "preview",
+    );
+  }
+
+  person() {
+    const id = this.pick(PEOPLE) ?? "";
+    const person = { id, name: id, groups: [] };
+    return { key: `e${this.events++}`, at: this.now, receivedAt: this.now, address, person, voters: [] };
+  }
+
+  step() {
+    const roll = this.random(20);
+    if (roll < 3) {
+      this.apply({
+        ...this.person(),
+        type: "message",
+        place,
+        text: this.pick(TEXTS) ?? "",
+        addressed: true,
+        mentions: [],
+        hasEarlier: false,
+      });
+    } else if (roll < 8) {
+      this.click();
+    } else if (roll === 8) {
+      this.now += this.pick([1000, 1000, 1000, 25 * 3_600_000]) ?? 0;
+      this.apply({ type: "resumed" }, this.lateResults.shift());
+    } else {
+      const work = this.pick(this.work());
+      if (work) this.perform(work);
+    }
+  }
+
+  click() {
+    const interactionId = this.pick([...this.controls].slice(-3));
+    const action = this.pick(ACTIONS);
+    if (!interactionId || !action) return;
+    const card = openCards(this.conversation.turns).find(
+      ({ interaction }) => interaction.id === interactionId,
+    );
+    if (card?.interaction.kind === "unknown" && action === "again")
+      this.reruns.set(card.call.id, (this.reruns.get(card.call.id) ?? 0) + 1);
+    this.apply({
+      ...this.person(),
+      type: "click",
+      controlId: controlId({ conversationId, interactionId, action }),
+    });
+  }
+
+  perform(work: Work, settling = false) {
+    if (work.type === "deliver") {
+      this.apply({ type: "delivered", key: work.letter.key, version: work.letter.version, ids: ["m"] });
+    } else if (work.type === "command") {
+      this.apply({ type: "command_done", turnId: work.turn.id, markdown: "done" });
+    } else if (work.type === "think") {
+      const proposals = Array.from({ length: settling ? 0 : this.random(4) }, (_, index): Proposal => {
+        const tool = this.pick(TOOLS) ?? "";
+        return {
+          requestId: `r${index}`,
+          tool,
+          ...(traits(tool) ? { args: { question: "?", options: ["a"] } } : { problem: "no" }),
+        };
+      });
+      const calls = proposals.map(({ requestId, tool }) => ({ id: requestId, name: tool, arguments: "{}" }));
+      this.apply({
+        type: "replied",
+        turnId: work.turn.id,
+        message: { role: "assistant", text: "hi", calls },
+        proposals,
+        modelMs: 1,
+        notices: [],
+      });
+    } else if (work.type === "call") {
+      this.runCall(work, settling ? "ok" : (this.pick(STATUSES) ?? "ok"));
+    }
+  }
+
+  runCall({ turn, call }: Extract<Work, { type: "call" }>, status: ToolResult["status"]) {
+    const finished = { type: "call_finished", callId: call.id, attemptId: call.attemptId } as const;
+    if (call.effect === "read") {
+      this.apply({ ...finished, result: { status: "ok", text: "" } });
+    } else if (call.state === "ready") {
+      const approvers = call.approvers.map(({ id }) => id).sort();
+      if (call.tool === "own") expect(approvers).toEqual([turn.requester.id]);
+      if (call.tool === "pair") expect(approvers).toEqual(["U2", "U3"]);
+      if (turn.ending) expect(this.reruns.get(call.id)).toBeGreaterThan(0);
+      this.apply({ type: "call_started", callId: call.id, attemptId: `a${this.events++}` });
+    } else {
+      const runs = (this.runs.get(call.id) ?? 0) + (status === "ok" || status === "unknown" ? 1 : 0);
+      this.runs.set(call.id, runs);
+      expect(runs).toBeLessThanOrEqual(1 + (this.reruns.get(call.id) ?? 0));
+      if (status === "unknown") this.lateResults.push({ ...finished, result: { status: "ok", text: "" } });
+      this.apply({ ...finished, result: { status, text: "" } });
+    }
+  }
+
+  /** With people gone, time and the workers alone must finish everything. */
+  settle() {
+    for (let rounds = 0; rounds < 2000; rounds++) {
+      const [work] = this.work();
+      const timer = nextTimer(this.conversation, this.now);
+      if (work) this.perform(work, true);
+      else if (timer === undefined) return;
+      else {
+        this.now = timer;
+        this.apply();
+      }
+    }
+  }
+}
+
+it("keeps the promises whatever happens in whatever order, and always comes to rest", () => {
+  let writes = 0;
+  fc.assert(
+    fc.property(fc.infiniteStream(fc.noBias(fc.nat())), (numbers) => {
+      const simulation = new Simulation((below) => numbers.next().value % below);
+      for (let steps = 0; steps < 150; steps++) simulation.step();
+      simulation.settle();
+      expect(simulation.conversation).toMatchObject({ turns: [], outbox: [], stepping: false });
+      expect(simulation.audited.toSorted()).toEqual([...simulation.proposed].sort());
+      writes += simulation.runs.size;
+    }),
+    { seed: 4521, numRuns: Number(process.env.PROPERTY_RUNS ?? 100), endOnFailure: true },
+  );
+  expect(writes).toBeGreaterThan(50);
+});

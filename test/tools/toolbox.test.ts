@@ -1,0 +1,213 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { estimateTokens } from "../../src/agent/memory/tokens.js";
+import type { Scope } from "../../src/agent/ports/tools.js";
+import { createLog } from "../../src/config/log.js";
+import { parseSettings } from "../../src/config/settings.js";
+import { type Tool, z } from "../../src/index.js";
+import { openSqlite } from "../../src/store/sqlite/index.js";
+import { createToolbox } from "../../src/tools/toolbox.js";
+import { gate, lookupTool, refundTool } from "../support/tools.js";
+
+const log = createLog({ level: "silent", secrets: [] });
+const scopeOf = (person = "U1", channel = "C1"): Scope => ({
+  requester: { id: person, name: "Ann", groups: [] },
+  place: { platform: "slack", workspace: "T1", channel, channelName: "support", direct: false },
+});
+
+async function open(tools: Tool[], yaml = "") {
+  const directory = mkdtempSync(join(tmpdir(), "errand-tools-"));
+  const backend = await openSqlite({ directory, log });
+  onTestFinished(() => backend.close().then(() => rmSync(directory, { recursive: true })));
+  const toolbox = createToolbox({ tools, settings: parseSettings(yaml), store: backend.store, log });
+  const run = (tool: string, scope = scopeOf(), signal = new AbortController().signal) =>
+    toolbox.run(
+      {
+        tool,
+        args: { order: 1 },
+        fingerprint: toolbox.traits(tool)?.fingerprint ?? "",
+        callId: "c1",
+        turnId: "t1",
+        ...scope,
+      },
+      { signal, begin: async () => true, onLateResult: () => {} },
+    );
+  return { toolbox, run };
+}
+
+describe("arguments", () => {
+  it("get their defaults", async () => {
+    const { toolbox } = await open([refundTool()]);
+    expect(await toolbox.check("refund", '{"order":1}', scopeOf())).toEqual({
+      args: { order: 1, amount: 10 },
+    });
+  });
+
+  it.each([
+    ["cut JSON", '{"order":', "not valid JSON"],
+    ["a list", "[1]", "must be a JSON object"],
+    ["a wrong type", '{"order":"x"}', "order: Invalid input: expected number"],
+    ["a misspelt key", '{"order":1,"amuont":5}', 'there is no "amuont". It takes: order, amount, note'],
+    ["a prototype key", '{"order":1,"__proto__":{}}', 'there is no "__proto__"'],
+    ["a rounded number", '{"order":1234567890123456789}', "too large to keep every digit"],
+    ["deep nesting", `{"note":${"[".repeat(5000)}${"]".repeat(5000)}}`, "more than 20 levels"],
+    ["great length", JSON.stringify({ order: 1, note: "x".repeat(32_000) }), "limit of 32000 characters"],
+  ])("are refused for %s", async (_name, json, problem) => {
+    const { toolbox } = await open([refundTool()]);
+    expect(await toolbox.check("refund", json, scopeOf())).toEqual({
+      problem: expect.stringContaining(problem),
+    });
+  });
+
+  it("are refused if the card could not show what would run", async () => {
+    const schema = z.object({ on: z.string().transform((text) => new Date(text)) });
+    const { toolbox } = await open([refundTool({ schema })]);
+    expect(await toolbox.check("refund", '{"on":"2030-01-01"}', scopeOf())).toEqual({
+      problem: expect.stringContaining("other than JSON"),
+    });
+  });
+});
+
+describe("running", () => {
+  it("tells the tool who asked, where, and its call's id", async () => {
+    const lookup = lookupTool();
+    await (await open([lookup])).run("lookup");
+    expect(lookup.contexts).toEqual([
+      {
+        callId: "c1",
+        requester: { id: "U1", name: "Ann" },
+        place: scopeOf().place,
+        signal: expect.any(AbortSignal),
+      },
+    ]);
+  });
+
+  it("caps a result by the context, and says so", async () => {
+    const { run } = await open(
+      [lookupTool({ execute: () => "row,".repeat(1_000_000) })],
+      "model: {contextTokens: 8000}",
+    );
+    const { text } = await run("lookup");
+    expect(estimateTokens(text)).toBeLessThanOrEqual(1001);
+    expect(text).toMatch(/^row,.*\[\d+ more characters were cut\]$/s);
+  });
+
+  it("does not turn a successful write into a failure over its result", async () => {
+    const circular: Record<string, unknown> = {};
+    circular.self = circular;
+    const { run } = await open([
+      refundTool({ execute: () => circular }),
+      lookupTool({ execute: () => ({ id: 2n ** 64n }) }),
+    ]);
+    expect(await run("refund")).toMatchObject({ status: "ok" });
+    expect(await run("lookup")).toMatchObject({ status: "ok", text: '{"id":"18446744073709551616"}' });
+  });
+
+  it("times a read out and aborts it, by the operator's setting over the author's", async () => {
+    const lookup = lookupTool({ timeoutMs: 3_600_000, execute: () => gate().opened });
+    const { run } = await open([lookup], "tools: {lookup: {timeout: 20ms}}");
+    expect(await run("lookup")).toMatchObject({
+      status: "failed",
+      text: expect.stringContaining("timed out"),
+    });
+    expect(lookup.contexts[0]?.signal.aborted).toBe(true);
+  });
+
+  it("queues calls past the concurrency, and drops one that is stopped while it waits", async () => {
+    const end = gate();
+    const lookup = lookupTool({ execute: () => end.opened });
+    const { run } = await open([lookup], "limits: {toolConcurrency: 2}");
+    const stop = new AbortController();
+    const [stopped, ...others] = [
+      run("lookup"),
+      run("lookup"),
+      run("lookup"),
+      run("lookup", scopeOf(), stop.signal),
+    ].reverse();
+    await expect.poll(() => lookup.runs).toHaveLength(2);
+    stop.abort();
+    await expect(stopped).rejects.toThrow();
+    end.open();
+    await Promise.all(others);
+    expect(lookup.runs).toHaveLength(3);
+  });
+});
+
+describe("rate limits", () => {
+  it("wait a short time out", async () => {
+    const { run } = await open([lookupTool()], "tools: {lookup: {rateLimit: 1/s}}");
+    expect(await Promise.all([run("lookup"), run("lookup")])).toMatchObject([
+      { status: "ok" },
+      { status: "ok" },
+    ]);
+  });
+
+  it("apply per person and per channel, and a refused call uses up no other limit", async () => {
+    const limits = "{rateLimit: 3/hour, rateLimitPerUser: 1/hour, rateLimitPerChannel: 2/hour}";
+    const { run } = await open([lookupTool()], `tools: {lookup: ${limits}}`);
+    const texts: string[] = [];
+    for (const [person, channel] of ["U1 C1", "U1 C2", "U2 C1", "U3 C1", "U3 C2", "U4 C2"].map((pair) =>
+      pair.split(" "),
+    )) {
+      texts.push((await run("lookup", scopeOf(person, channel))).text);
+    }
+    const expected = [
+      "found",
+      "for each person",
+      "found",
+      "in each channel",
+      "found",
+      "3 calls every 60 minutes. Try again in 60 minutes",
+    ];
+    expect(texts).toEqual(expected.map((text) => expect.stringContaining(text)));
+  });
+});
+
+describe("settings", () => {
+  it("merge key by key, the most specific first", async () => {
+    const yaml =
+      'tools: {refund: {idempotent: true}, "re*": {approval: {quorum: 2, allowSelf: false}}, "*": {approval: never, idempotent: false}}';
+    const { toolbox } = await open([refundTool()], yaml);
+    expect(toolbox.traits("refund")).toMatchObject({
+      idempotent: true,
+      approval: [{ policy: { quorum: 2 } }],
+    });
+  });
+
+  it("reach Errand's own bookkeeping only by exact name", async () => {
+    const { toolbox } = await open(
+      [refundTool()],
+      'tools: {"*": {enabled: false, approval: always}, recall: {enabled: false}}',
+    );
+    const names = toolbox.offer(scopeOf()).map(({ name }) => name);
+    expect(names).toEqual(expect.arrayContaining(["ask_user", "remember", "forget"]));
+    for (const gone of ["refund", "recall"]) expect(names).not.toContain(gone);
+    expect(toolbox.traits("remember")?.approval).toEqual([]);
+  });
+
+  it("withhold a tool that a named channel bars, while the channel's name is unknown", async () => {
+    const { toolbox } = await open([refundTool(), lookupTool()], "channels: {ops: {tools: [lookup]}}");
+    const { requester, place } = scopeOf();
+    const names = toolbox
+      .offer({ requester, place: { ...place, channelName: undefined } })
+      .map(({ name }) => name);
+    expect(names).toContain("lookup");
+    expect(names).not.toContain("refund");
+  });
+
+  it.each([
+    ["tools: {refnud: {approval: always}}", /errand\.yaml: tools\.refnud: there is no such tool.*refund/],
+    [
+      "tools: {refund: {approval: [{when: {amuont: {gt: 1}}, approval: always}]}}",
+      /"amuont".*order, amount, note/,
+    ],
+  ])("that name nothing stop the start: %s", async (yaml, message) => {
+    await expect(open([refundTool()], yaml)).rejects.toThrow(message);
+  });
+
+  it("refuse a tool named like a built-in one", async () => {
+    await expect(open([refundTool({ name: "remember" })])).rejects.toThrow("name of a built-in tool");
+  });
+});
