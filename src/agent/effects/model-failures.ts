@@ -19,6 +19,7 @@ const EXPLANATIONS: Record<ModelFailure, string> = {
   context_overflow:
     "This doesn't fit in the model's context. Try a shorter or smaller request; an admin can check `model.contextTokens` or give this channel fewer tools.",
   tools_unsupported: "This model can't use tools, so I'll chat without them. `run` still works.",
+  images_unsupported: "This model can't see images, so I've left them out.",
   filtered: "The model's content filter blocked this.",
   bad_request: "The model's server refused my request. My log has its reason; `reset` may help.",
 };

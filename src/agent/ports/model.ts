@@ -23,8 +23,15 @@ export interface AssistantMessage {
   replay?: Json;
 }
 
+export interface Image {
+  mimeType: string;
+  base64: string;
+}
+
 export type ModelMessage =
-  { role: "user"; text: string } | AssistantMessage | { role: "tool"; callId: string; text: string };
+  | { role: "user"; text: string; images?: Image[] }
+  | AssistantMessage
+  | { role: "tool"; callId: string; text: string };
 
 export interface ModelRequest {
   system: string;
@@ -32,6 +39,8 @@ export interface ModelRequest {
   messages: ModelMessage[];
   tools: ToolSpec[];
   maxOutputTokens: number;
+  /** Lets the provider search the web, where its API offers that. */
+  webSearch?: boolean;
 }
 
 export interface ModelReply {
@@ -65,6 +74,7 @@ export type ModelFailure =
   | "unknown_model"
   | "context_overflow"
   | "tools_unsupported"
+  | "images_unsupported"
   | "filtered"
   | "bad_request";
 

@@ -15,6 +15,10 @@ export interface Settings {
     tokensPerDay: { user: number; channel: number; total: number };
   };
   retention: { historyMs: number; factsMs: number; auditMs: number };
+  /** Pages under `domains`, or their subdomains, are fetched without approval. */
+  web: { domains: string[]; search: boolean };
+  /** Folders under `knowledge/`, such as `hr/payroll`, and the only channels that may search each. */
+  knowledge: { folders: Map<string, { channels: string[] }> };
   /** By id, by lower-case name without `#`, or `dm`. */
   channels: Map<string, ChannelSettings>;
   /** By name or glob, in which `*` is the only wildcard. */
@@ -43,6 +47,20 @@ export interface ChannelSettings {
   replies?: "thread" | "inline";
   /** Who may save facts. */
   facts?: "everyone" | "admins" | "off";
+  listen?: ListenRule[];
+  /** A person, group or role to mention when the documents hold no answer. */
+  expert?: string;
+}
+
+/** Lets another app's posts start a turn with no mention. */
+export interface ListenRule {
+  /** The app's id or name, in any case. */
+  app: string;
+  /** The post must hold one of these texts, in any case. Empty matches every post. */
+  match: string[];
+  /** What to do about such a post. */
+  instructions?: string;
+  rateLimit: Rate;
 }
 
 export interface Rate {

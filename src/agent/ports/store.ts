@@ -134,3 +134,13 @@ export interface Backend {
   scheduler: Scheduler;
   close(): Promise<void>;
 }
+
+/** Named values that all replicas share and that last until removed: uploaded documents, sign-ins. */
+export interface Shelf {
+  /** Up to about 15 MB of JSON. */
+  put(name: string, value: unknown): Promise<void>;
+  get(name: string): Promise<unknown>;
+  remove(name: string): Promise<void>;
+  /** Each name with a version that changes at every put. Cheap enough to poll. */
+  list(): Promise<Map<string, string>>;
+}
