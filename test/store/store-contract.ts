@@ -418,6 +418,46 @@ export function storeContract(open: () => Promise<Backend>) {
     });
   });
 
+  describe("shelves", () => {
+    it("keeps a value until it is replaced or removed, apart from other shelves", async () => {
+      const [documents, mcp] = [store.shelf("documents"), store.shelf("mcp")];
+      await mcp.put("a", "other shelf");
+      expect(await documents.get("a")).toBeUndefined();
+      await documents.put("a", 1);
+      await documents.put("a", 2);
+      expect(await store.shelf("documents").get("a")).toBe(2);
+      await documents.remove("a");
+      await documents.remove("never there");
+      expect([await documents.get("a"), await documents.list()]).toEqual([undefined, new Map()]);
+      expect(await mcp.get("a")).toBe("other shelf");
+    });
+
+    it("gives a new version at every put, even after a removal, and at no other time", async () => {
+      const shelf = store.shelf("documents");
+      const putAgain = async () => {
+        await shelf.put("a", "same");
+        return (await shelf.list()).get("a");
+      };
+      await shelf.put("b", "untouched");
+      const before = await shelf.list();
+      const versions = [await putAgain(), await putAgain()];
+      await shelf.remove("a");
+      expect(await shelf.list()).toEqual(before);
+      expect(new Set([...versions, await putAgain()]).size).toBe(3);
+    });
+
+    it("holds any name and any JSON, up to 15 MB", async () => {
+      const shelf = store.shelf("documents");
+      const names = ["__proto__", ...AWKWARD_VALUES.map((_, n) => `${AWKWARD_TEXT}${n}`)];
+      const values = ["x".repeat(15_000_000), ...AWKWARD_VALUES];
+      for (const [n, name] of names.entries()) {
+        await shelf.put(name, values[n]);
+        expect(await shelf.get(name)).toEqual(values[n]);
+      }
+      expect(new Set((await shelf.list()).keys())).toEqual(new Set(names));
+    });
+  });
+
   it("returns any JSON unchanged", async () => {
     const entries = AWKWARD_VALUES.map((value, n) => anEntry(`${AWKWARD_TEXT}${n}`, { value }));
     for (const value of AWKWARD_VALUES) {

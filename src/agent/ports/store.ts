@@ -103,6 +103,7 @@ export interface Store {
   count(key: string, amount: number, windowMs: number): Promise<{ total: number; resetInMs: number }>;
   setBookmark(platform: string, key: string, value: string): Promise<void>;
   bookmarks(platform: string): Promise<Map<string, string>>;
+  shelf(name: "documents" | "mcp"): Shelf;
 }
 
 export interface Worker {

@@ -49,6 +49,11 @@ export class Keys {
     ];
   }
 
+  shelf(name: string): [values: string, versions: string] {
+    const shelf = `${this.#prefix}:{shelf:${name}}`;
+    return [`${shelf}:values`, `${shelf}:versions`];
+  }
+
   #shard(shard: number): string {
     return `${this.#prefix}:{${shard}}`;
   }

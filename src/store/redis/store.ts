@@ -13,6 +13,7 @@ import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
 import { readAudit, waitingCards } from "./readers.js";
 import { APPEND, COMMIT, COUNT, LOAD, READ_JOURNAL, REPLACE_ENTRIES, SET_BOOKMARK } from "./scripts.js";
+import { createShelves } from "./shelves.js";
 import { createSweep } from "./sweep.js";
 
 export function createStore(link: Link, keys: Keys): Store {
@@ -98,5 +99,7 @@ export function createStore(link: Link, keys: Keys): Store {
         Object.entries(values).map(([key, value]) => [decode<string>(key), decode<string>(value)]),
       );
     },
+
+    shelf: createShelves(link, keys),
   };
 }

@@ -55,6 +55,15 @@ const TABLES = `
   );
   CREATE INDEX bookmarks_in_order ON bookmarks (platform);
 
+  -- The value comes last, so that listing versions never reads through it.
+  CREATE TABLE shelves (
+    shelf TEXT NOT NULL,
+    name TEXT NOT NULL,
+    version TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (shelf, name)
+  );
+
   -- The columns that rate-limiter-flexible expects.
   CREATE TABLE counters (key TEXT PRIMARY KEY, points INTEGER NOT NULL DEFAULT 0, expire INTEGER);
   CREATE INDEX counters_by_expiry ON counters (expire);

@@ -5,6 +5,7 @@ import { append, claimDue, commit, load } from "./conversations.js";
 import { createCounters } from "./counters.js";
 import type { Database, Sql } from "./database.js";
 import { readJournal, replaceEntries } from "./journals.js";
+import { createShelf } from "./shelves.js";
 
 export function createStore(database: Database): Store {
   return {
@@ -20,6 +21,7 @@ export function createStore(database: Database): Store {
     count: createCounters(database),
     setBookmark: (platform, key, value) => database.write((sql) => setBookmark(sql, platform, key, value)),
     bookmarks: (platform) => database.read((sql) => bookmarks(sql, platform)),
+    shelf: (name) => createShelf(database, name),
   };
 }
 
