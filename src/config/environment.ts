@@ -10,6 +10,7 @@ export interface Environment {
   slack?: { botToken: string; appToken?: string; signingSecret?: string; apiUrl?: string };
   discord?: { token: string; apiUrl?: string };
   model?: { apiKey?: string; baseUrl?: string; model: string; api: "responses" | "chat" };
+  embeddings?: { apiKey?: string; baseUrl?: string; model: string };
   redisUrl?: string;
   http: { port: number; host: string };
   logLevel?: LevelWithSilent;
@@ -32,7 +33,7 @@ export function loadEnvironment(folder: string, env: NodeJS.ProcessEnv): Environ
   const environment: Environment = {
     slack: readSlack(variables),
     discord: readDiscord(variables),
-    model: readModel(variables),
+    ...readModels(variables),
     redisUrl: readUrl(variables, "REDIS_URL", "redis", "redis://localhost:6379"),
     http: readListener(variables),
     logLevel: readChoice(variables, "LOG_LEVEL", LOG_LEVELS),
@@ -95,12 +96,16 @@ function readDiscord(variables: Variables): Environment["discord"] {
   return token ? { token, apiUrl } : undefined;
 }
 
-function readModel(variables: Variables): Environment["model"] {
+function readModels(variables: Variables): Pick<Environment, "model" | "embeddings"> {
   const apiKey = readToken(variables, "OPENAI_API_KEY");
   const baseUrl = readUrl(variables, "OPENAI_BASE_URL", "http", "http://localhost:11434/v1");
   const api = readChoice(variables, "OPENAI_API", ["responses", "chat"]);
-  const model = variables.get("OPENAI_MODEL");
-  if (!apiKey && !baseUrl) return undefined;
+  const embeddingModel = variables.get("OPENAI_EMBEDDING_MODEL");
+  if (!apiKey && !baseUrl) {
+    const fix = "Set OPENAI_API_KEY, or OPENAI_BASE_URL for another server.";
+    if (embeddingModel) variables.refuse("OPENAI_EMBEDDING_MODEL", `has no server to run on. ${fix}`);
+    return {};
+  }
 
   const isOpenAi = !baseUrl || /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
   if (baseUrl && /\/(chat\/completions|responses)\/?$/.test(baseUrl)) {
@@ -110,10 +115,14 @@ function readModel(variables: Variables): Environment["model"] {
     );
   }
   if (isOpenAi && !apiKey) variables.refuse("OPENAI_BASE_URL", "points at OpenAI. Set OPENAI_API_KEY too.");
-  if (!isOpenAi && !model) {
+  const model = variables.get("OPENAI_MODEL") ?? (isOpenAi ? DEFAULT_MODEL : undefined);
+  if (!model && !embeddingModel) {
     variables.refuse("OPENAI_BASE_URL", "needs OPENAI_MODEL beside it. Set that to a model on this server.");
   }
-  return { apiKey, baseUrl, model: model ?? DEFAULT_MODEL, api: api ?? (isOpenAi ? "responses" : "chat") };
+  return {
+    model: model ? { apiKey, baseUrl, model, api: api ?? (isOpenAi ? "responses" : "chat") } : undefined,
+    embeddings: embeddingModel ? { apiKey, baseUrl, model: embeddingModel } : undefined,
+  };
 }
 
 function readListener(variables: Variables): Environment["http"] {

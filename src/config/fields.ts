@@ -109,6 +109,10 @@ export function oneOf<const Option extends string>(...options: Option[]): z.ZodT
 
 export const text = scalar('text (in "quotes" if it holds a colon or starts with a symbol)', String);
 
+export function nonBlank(expected: string): z.ZodType<string> {
+  return scalar(expected, (typed) => typed || undefined);
+}
+
 export function readSwitch(typed: string): boolean | undefined {
   if (/^(true|yes|on)$/i.test(typed)) return true;
   return /^(false|no|off)$/i.test(typed) ? false : undefined;

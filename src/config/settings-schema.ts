@@ -1,8 +1,9 @@
 import type { z } from "zod";
 import type { Settings, ToolSettings } from "../agent/ports/settings.js";
 import { approval } from "./approval.js";
+import { domain } from "./domains.js";
 import { DAY_MS, duration, MINUTE_MS, rate, timeout } from "./durations.js";
-import { flag, list, named, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
+import { flag, list, named, nonBlank, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
 import { channel, person, server } from "./ids.js";
 
 function readTimeZone(timeZone: string | undefined): string | undefined {
@@ -24,11 +25,34 @@ const toolPattern = scalar("one tool's name, in letters, digits, _ and -, with *
 
 const argumentName = scalar("one argument's name", (typed) => (/^[^,]+$/.test(typed) ? typed : undefined));
 
+/** A limit on a folder that does not exist would protect nothing, so what cannot be a folder is refused. */
+const knowledgeFolder = scalar(
+  "a folder's path inside knowledge/, such as hr/payroll, with no .. or *",
+  (typed) => {
+    if (/^([/\\]|~\/|[a-z]:)|\*/i.test(typed)) return undefined;
+    const steps = typed
+      .normalize("NFC")
+      .split(/[/\\]/)
+      .filter((step) => step !== "" && step !== ".");
+    if (steps[0] === "knowledge") steps.shift();
+    return steps.length === 0 || steps.includes("..") ? undefined : steps.join("/");
+  },
+);
+
+const listenRule = section({
+  app: scalar("the app's name or id", (typed) => typed.replace(/^@/, "") || undefined),
+  match: list(nonBlank("text to look for in the app's posts")).default([]),
+  instructions: text.optional(),
+  rateLimit: rate.default({ count: 10, windowMs: 60 * MINUTE_MS }),
+});
+
 const channelSettings = section({
   instructions: text.optional(),
   tools: list(toolPattern).optional(),
   replies: oneOf("thread", "inline").optional(),
   facts: oneOf("everyone", "admins", "off").optional(),
+  listen: list(listenRule).optional(),
+  expert: person.optional(),
 });
 
 const toolSettings = section({
@@ -88,6 +112,8 @@ export const settingsSchema: z.ZodType<Settings> = section({
     facts: duration.default(365 * DAY_MS),
     audit: duration.default(400 * DAY_MS),
   }).transform(({ history, facts, audit }) => ({ historyMs: history, factsMs: facts, auditMs: audit })),
+  web: section({ domains: list(domain).default([]), search: flag.default(false) }),
+  knowledge: section({ folders: named(knowledgeFolder, section({ channels: list(channel) })) }),
   channels: named(channel, channelSettings),
   tools: named(toolPattern, toolSettings),
 });

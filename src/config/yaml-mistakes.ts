@@ -8,6 +8,8 @@ export interface Mistake {
 
 const CURLY_QUOTES = 'Replace the curly quotes with straight ones (").';
 const HASH = 'An unquoted # starts a comment: leave the # out, or put the value in "quotes".';
+const FREE_TEXT_KEYS = ["instructions", "match", "description"];
+const CHANNEL_KEYS = "instructions|tools|replies|facts|expert|listen|app|match|rateLimit";
 
 /** What a line that does not parse most likely needs, first match first. */
 const FIXES: [line: RegExp, fix: string][] = [
@@ -50,7 +52,7 @@ export function findMisreadings(document: Document, text: string): Mistake[] {
 
 function misreading({ value, source = "", range }: Scalar, key: string, text: string): string | undefined {
   const endsAtHash = /^ *#[^\s#]/.test(text.slice(range?.[1]));
-  if (key === "instructions") {
+  if (FREE_TEXT_KEYS.includes(key)) {
     return endsAtHash
       ? 'An unquoted # starts a comment and cuts the text short: put it in "quotes".'
       : undefined;
@@ -67,7 +69,7 @@ function hashedChannels({ contents }: Document, text: string): Mistake[] {
   const start = keys[index]?.range?.[0];
   if (start === undefined) return [];
   const lines = text.slice(start, keys[index + 1]?.range?.[0]);
-  return [...lines.matchAll(/^ +#(?!(?:instructions|tools|replies|facts):)([^\s#:]+):/gm)].map((match) => ({
+  return [...lines.matchAll(new RegExp(`^ +#(?!(?:${CHANNEL_KEYS}):)([^\\s#:]+):`, "gm"))].map((match) => ({
     offset: start + match.index,
     message: `channels.#${match[1]} is read as a comment. Leave the # out; or, if it is a comment, put a space after the #.`,
   }));

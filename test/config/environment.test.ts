@@ -70,6 +70,18 @@ describe("the environment", () => {
     expect(fromEnv(env).model).toMatchObject(model);
   });
 
+  it("takes a server for embeddings, with or without a chat model", () => {
+    const baseUrl = "http://127.0.0.1:3/v1";
+    expect(fromEnv({ OPENAI_BASE_URL: baseUrl, OPENAI_EMBEDDING_MODEL: "e" })).toEqual({
+      ...NOTHING_SET,
+      embeddings: { baseUrl, model: "e" },
+    });
+    expect(fromEnv({ OPENAI_API_KEY: "k", OPENAI_EMBEDDING_MODEL: "e" })).toMatchObject({
+      model: { model: "gpt-5.4-mini" },
+      embeddings: { apiKey: "k", model: "e" },
+    });
+  });
+
   it("strips the quotes and line ends that Docker keeps, for SDKs too", () => {
     const env = { DISCORD_TOKEN: '"example"\r', PORT: "'80'", OPENAI_BASE_URL: '""' };
     expect(loadEnvironment(folderWith(), env)).toMatchObject({
@@ -101,6 +113,7 @@ describe("the environment", () => {
     [{ OPENAI_BASE_URL: "http://hidden/v1" }, /needs OPENAI_MODEL/],
     [{ OPENAI_BASE_URL: "http://hidden/v1/chat/completions", OPENAI_MODEL: "m" }, /names an endpoint/],
     [{ OPENAI_BASE_URL: "https://api.openai.com/v1" }, /Set OPENAI_API_KEY/],
+    [{ OPENAI_EMBEDDING_MODEL: "hidden" }, /OPENAI_EMBEDDING_MODEL has no server/],
     [{ OPENAI_API: "hidden" }, /OPENAI_API must be one of responses, chat/],
     [{ REDIS_URL: "http://hidden" }, /REDIS_URL must be .*redis:\/\//],
     [{ REDIS_URL: "redis://:hidden#1@host" }, /# as %23/],

@@ -25,9 +25,18 @@ budgets:
     channel: 2e6
     total: "3000000"
 retention: {history: 7 days, facts: 1y, audit: 2w}
+web: {domains: [Docs.Example.com], search: on}
+knowledge:
+  folders:
+    hr: {channels: "#People-Ops"}
 channels:
   "#Support": {instructions: Be brief., tools: ["billing__*"], replies: inline, facts: off}
   C012AB3CD: {tools: []}
+  alerts:
+    expert: S012AB3CD
+    listen:
+      - app: Grafana
+      - {app: A012AB3CD, match: 500, instructions: Find the cause., rateLimit: 1/min}
   1234567890123456789:
 tools:
   "*": {enabled: no}
@@ -55,6 +64,8 @@ describe("settings", () => {
         tokensPerDay: { user: 2_000_000, channel: 10_000_000, total: 50_000_000 },
       },
       retention: { historyMs: 30 * DAY, factsMs: 365 * DAY, auditMs: 400 * DAY },
+      web: { domains: [], search: false },
+      knowledge: { folders: new Map() },
       channels: new Map(),
       tools: new Map(),
     });
@@ -74,9 +85,26 @@ describe("settings", () => {
       limits: { stepsPerTurn: 5, callsPerTurn: 6, turnTimeMs: 5_400_000, toolConcurrency: 7 },
       budgets: { messagesPerMinute: 8, tokensPerDay: { user: 1e6, channel: 2e6, total: 3e6 } },
       retention: { historyMs: 7 * DAY, factsMs: 365 * DAY, auditMs: 14 * DAY },
+      web: { domains: ["docs.example.com"], search: true },
+      knowledge: { folders: new Map([["hr", { channels: ["people-ops"] }]]) },
       channels: new Map<string, object>([
         ["support", { instructions: "Be brief.", tools: ["billing__*"], replies: "inline", facts: "off" }],
         ["C012AB3CD", { tools: [] }],
+        [
+          "alerts",
+          {
+            expert: "S012AB3CD",
+            listen: [
+              { app: "Grafana", match: [], rateLimit: { count: 10, windowMs: 3_600_000 } },
+              {
+                app: "A012AB3CD",
+                match: ["500"],
+                instructions: "Find the cause.",
+                rateLimit: { count: 1, windowMs: 60_000 },
+              },
+            ],
+          },
+        ],
         ["1234567890123456789", {}],
       ]),
       tools: new Map<string, object>([
@@ -121,6 +149,24 @@ describe("settings", () => {
     });
     fc.assert(property, { seed: 1 });
   });
+
+  it.each([
+    ["https://Example.com/", "example.com"],
+    ["*.example.com", "example.com"],
+    ["*.example.com/*", "example.com"],
+    [".example.com.", "example.com"],
+    ["bücher.example", "xn--bcher-kva.example"],
+  ])("reads the domain %s as %s", (typed, host) => {
+    expect(parseSettings(`web: {domains: "${typed}"}`).web.domains).toEqual([host]);
+  });
+
+  it.each(["hr/pay/", "./hr//pay", "hr\\pay", "knowledge/hr/pay"])(
+    "reads the folder %s as hr/pay",
+    (typed) => {
+      const { folders } = parseSettings(`knowledge: {folders: {'${typed}': {channels: []}}}`).knowledge;
+      expect([...folders]).toEqual([["hr/pay", { channels: [] }]]);
+    },
+  );
 
   it("shares settings through anchors", () => {
     const { tools } = parseSettings("tools:\n  a: &slow {timeout: 1h}\n  b: {<<: *slow, enabled: true}");
@@ -182,6 +228,21 @@ describe("a wrong setting", () => {
     ["channels: [support]", /channels is a list/],
     ["channels:\n  Support:\n  '#support':", /:3: channels.#support is a second entry for support/],
     ["channels: {a: {replies: top}}", /must be thread or inline/],
+    ["channels: {a: {expert: alice}}", /channels.a.expert is "alice", .*Copy member ID/],
+    ["channels: {a: {listen: {match: x}}}", /channels.a.listen.app is empty, but must be the app's name/],
+    ["channels: {a: {listen: Grafana}}", /must be a section with the keys app, match/],
+    ["channels: {a: {listen: {app: b, match: ''}}}", /listen.match is "", but must be text/],
+    ["channels:\n  a:\n    listen:\n      app: b\n      match: #sev1", /:5: match is misread/],
+    ["web: {domains: [https://example.com/docs]}", /only a whole site can be listed. Write example.com/],
+    ["web: {domains: ['example.com:8443']}", /only a whole site/],
+    ["web: {domains: ['https://me:pw@example.com']}", /^[^p]*holds an @/],
+    ["web: {domains: ['*']}", /one host name/],
+    ["web: {domains: 'a.com, b.com'}", /one host name/],
+    ["knowledge: {folders: {../hr: {channels: a}}}", /inside knowledge\/.* no \.\./],
+    ["knowledge: {folders: {/srv/hr: {channels: a}}}", /inside knowledge\//],
+    ["knowledge: {folders: {hr/*: {channels: a}}}", /inside knowledge\//],
+    ["knowledge: {folders: {hr: }}", /knowledge.folders.hr.channels is empty/],
+    ["knowledge: {folders: {hr: {channels: a}, hr/: {channels: b}}}", /a second entry for hr/],
     ["tools: {billing.refund: {}}", /tools.billing.refund is .* letters, digits/],
     ["tools: {a: {timeout: 30}}", /a duration with its unit/],
     ["tools: {a: {timeout: 25d}}", /at most 24 days/],
