@@ -4,7 +4,7 @@ import { messageOf, SetupError } from "../agent/ports/errors.js";
 import { ModelError } from "../agent/ports/model.js";
 import { Complaint } from "./complaint.js";
 import { readEvents } from "./events.js";
-import type { ReplyReader } from "./protocol.js";
+import type { EventReader } from "./protocol.js";
 
 const OPENAI_URL = "https://api.openai.com/v1";
 const FETCH_IDLE_TIMEOUT_MS = 300_000;
@@ -28,7 +28,7 @@ export class Connection {
   }
 
   /** Sends one request, and resolves once `reader` has taken a whole reply. */
-  async exchange(path: string, body: object, reader: ReplyReader, signal: AbortSignal): Promise<void> {
+  async exchange(path: string, body: object, reader: EventReader, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     const request = new AbortController();
     const abort = (): void => request.abort(signal.reason);

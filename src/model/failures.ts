@@ -18,6 +18,7 @@ const WORDINGS: [ModelFailure, RegExp[]][] = [
       /(exceeds?|greater than) [^.]{0,40}context (size|length|window|limit)/i,
       /context (size|length|window)[^.]{0,20}(exceeded|of only)/i,
       /(prompt|input) is too long|input token count.*exceeds|reduce the length of the messages/i,
+      /input.{0,20} is too large to process|must have less than \d+ tokens|maximum input length/i,
       /`inputs` tokens \+|max_tokens must be at least 1, got -/,
       // Larger than a whole minute's allowance: it comes as a 429, but waiting cannot help.
       /request too large/i,

@@ -14,11 +14,14 @@ export interface Protocol {
 /** An event, a whole reply that was not streamed, or the `[DONE]` marker. */
 export type ServerEvent = JsonObject | "done";
 
-export interface ReplyReader {
+export interface EventReader {
   /** Throws if the event reports a failure. */
   take(event: ServerEvent): void;
   /** `answered`: the reply is whole, though its usage may follow. `closed`: nothing follows. */
   readonly progress: "open" | "answered" | "closed";
+}
+
+export interface ReplyReader extends EventReader {
   finish(): Outcome;
 }
 

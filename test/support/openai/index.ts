@@ -2,12 +2,13 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { countWords, embeddingsBody, findEmbeddingFault } from "./embeddings.js";
 import { promptTokens, readPrompt } from "./read.js";
 import { findViolation, type Rules } from "./rules.js";
-import type { Answer, Asked, Body, Raw, Refusal, Reply } from "./types.js";
+import type { Answer, Asked, Body, EmbeddingsBody, Raw, Refusal, Reply } from "./types.js";
 import { chatEvents, responsesEvents } from "./wire.js";
 
-export type { Answer, Asked, AskedMessage } from "./types.js";
+export type { Answer, Asked, AskedMessage, Refusal } from "./types.js";
 
 export interface OpenAIStandIn {
   /** The base URL, with `/v1`. */
@@ -18,6 +19,10 @@ export interface OpenAIStandIn {
   /** Why requests were refused, and anything that `respond` threw. */
   violations: string[];
   respond: (asked: Asked) => Answer | Promise<Answer>;
+  /** By default, texts that share words get similar vectors. */
+  embed: (texts: string[]) => number[][] | Refusal;
+  /** Every text that `embed` was given. */
+  embedded: string[];
   close(): Promise<void>;
 }
 
@@ -26,7 +31,7 @@ const APIS: Record<string, Asked["api"]> = {
   "POST /v1/responses": "responses",
 };
 
-/** Serves Chat Completions and Responses on loopback, and refuses what a strict server would. */
+/** Serves Chat Completions, Responses and Embeddings on loopback, and refuses what a strict server would. */
 export async function startOpenAI(options: { contextTokens?: number } = {}): Promise<OpenAIStandIn> {
   const rules: Rules = { contextTokens: options.contextTokens ?? 128_000, reasoning: new Map() };
   let replies = 0;
@@ -46,6 +51,7 @@ export async function startOpenAI(options: { contextTokens?: number } = {}): Pro
 
   async function answer(request: IncomingMessage, signal: AbortSignal): Promise<Raw> {
     const route = `${request.method} ${request.url?.split("?")[0]}`;
+    if (route === "POST /v1/embeddings") return embed((await json(request)) as EmbeddingsBody);
     const api = APIS[route];
     if (!api) return refuse({ status: 404, error: { message: `Invalid URL (${route})` } });
 
@@ -62,6 +68,18 @@ export async function startOpenAI(options: { contextTokens?: number } = {}): Pro
     if (typeof given === "string") return stream({ text: given }, asked);
     if ("chunks" in given) return given;
     return "error" in given ? refuse(given) : stream(given, asked);
+  }
+
+  function embed(body: EmbeddingsBody): Raw {
+    const message = findEmbeddingFault(body);
+    if (message) {
+      standIn.violations.push(message);
+      return refuse({ status: 400, error: { type: "invalid_request_error", message } });
+    }
+    standIn.embedded.push(...body.input);
+    const given = standIn.embed(body.input);
+    if ("error" in given) return refuse(given);
+    return { headers: { "content-type": "application/json" }, chunks: [embeddingsBody(given)] };
   }
 
   function stream(reply: Reply, asked: Asked): Raw {
@@ -87,6 +105,8 @@ export async function startOpenAI(options: { contextTokens?: number } = {}): Pro
     requests: [],
     violations: [],
     respond: () => "OK",
+    embed: (texts) => texts.map(countWords),
+    embedded: [],
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());

@@ -27,7 +27,7 @@ function readChatMessage(item: WireItem): AskedMessage {
   const text = textOf(item);
   if (item.role === "tool") return { role: "tool", text, callId: item.tool_call_id };
   const calls = item.tool_calls?.map(({ id, function: call }) => ({ id, ...call }));
-  return { role: roleOf(item), text, ...(calls && { calls }) };
+  return { role: roleOf(item), text, ...imagesOf(item), ...(calls && { calls }) };
 }
 
 function readResponsesItems(items: WireItem[]): AskedMessage[] {
@@ -41,7 +41,7 @@ function readResponsesItems(items: WireItem[]): AskedMessage[] {
       if (last?.role === "assistant") last.calls = [...(last.calls ?? []), call];
       else messages.push({ role: "assistant", text: "", calls: [call] });
     } else if (item.type !== "reasoning") {
-      messages.push({ role: roleOf(item), text: textOf(item) });
+      messages.push({ role: roleOf(item), text: textOf(item), ...imagesOf(item) });
     }
   }
   return messages;
@@ -54,4 +54,12 @@ function roleOf({ role }: WireItem) {
 
 function textOf({ content }: WireItem): string {
   return Array.isArray(content) ? content.map((part) => part.text ?? "").join("") : (content ?? "");
+}
+
+function imagesOf({ content }: WireItem): Pick<AskedMessage, "images"> {
+  const parts = Array.isArray(content) ? content : [];
+  const images = parts.flatMap(({ image_url: image }) =>
+    typeof image === "object" ? image.url : (image ?? []),
+  );
+  return images.length > 0 ? { images } : {};
 }

@@ -1,6 +1,8 @@
 export interface AskedMessage {
   role: "user" | "assistant" | "tool";
   text: string;
+  /** Data URLs, on a user message that has any. */
+  images?: string[];
   calls?: { id: string; name: string; arguments: string }[];
   callId?: string;
 }
@@ -51,10 +53,17 @@ export interface Schema {
 }
 
 interface WireTool {
+  type?: string;
   name?: string;
   parameters?: Schema;
   strict?: boolean;
   function?: WireTool;
+}
+
+export interface WirePart {
+  type?: string;
+  text?: string;
+  image_url?: string | { url: string };
 }
 
 /** A Chat Completions message or a Responses input item. */
@@ -62,7 +71,7 @@ export interface WireItem {
   type?: string;
   id?: string;
   role?: string;
-  content?: string | null | { text?: string }[];
+  content?: string | null | WirePart[];
   tool_calls?: { id: string; function: { name: string; arguments: string } }[];
   tool_call_id?: string;
   reasoning_content?: string;
@@ -86,4 +95,10 @@ export interface Body {
   stream_options?: { include_usage?: boolean };
   store?: boolean;
   [parameter: string]: unknown;
+}
+
+export interface EmbeddingsBody {
+  model?: string;
+  input: string[];
+  encoding_format?: string;
 }

@@ -1,0 +1,107 @@
+import type { JsonObject } from "../agent/ports/json.js";
+import { ModelError } from "../agent/ports/model.js";
+import { Connection, type ConnectionOptions } from "./connection.js";
+import { toModelError } from "./failures.js";
+import { asNumber, asObjects } from "./loose-json.js";
+import type { EventReader, ServerEvent } from "./protocol.js";
+
+/** Text Embeddings Inference takes no more by default, and OpenAI's 300,000 tokens hold this many. */
+const BATCH_SIZE = 32;
+/** A token is at least a byte, so this fits OpenAI's 8,192 in any language. */
+const MAX_TEXT_BYTES = 8000;
+/** Every model takes this much, so refusing it is not a matter of size. */
+const MIN_TEXT_BYTES = 250;
+const IDLE_TIMEOUT_MS = 120_000;
+
+export interface Embedder {
+  readonly model: string;
+  /**
+   * A vector for each text, all of one length. Of a text too long for the model, the start is used.
+   * Makes one attempt. Rejects with the signal's reason if aborted, otherwise with a `ModelError`.
+   */
+  embed(texts: string[], signal: AbortSignal): Promise<Float32Array[]>;
+}
+
+/** Throws a `SetupError` if the key or the URL cannot work. */
+export function createEmbedder(
+  options: Omit<ConnectionOptions, "idleTimeoutMs"> & { model: string },
+): Embedder {
+  const { model, apiKey } = options;
+  const connection = new Connection({ ...options, idleTimeoutMs: IDLE_TIMEOUT_MS });
+  let dimensions: number | undefined;
+
+  async function request(input: string[], signal: AbortSignal): Promise<Float32Array[]> {
+    const reader = new ListReader();
+    // Servers that lack base64 send floats regardless, so floats are the one form that all agree on.
+    await connection.exchange("/embeddings", { model, input, encoding_format: "float" }, reader, signal);
+    const vectors = inOrder(reader.items, input.length).map(toVector);
+    const expected = dimensions ?? vectors[0]?.length;
+    const odd = vectors.find((vector) => vector.length !== expected);
+    if (odd) throw unusable(`a vector of ${odd.length} numbers where the others have ${expected}`);
+    dimensions = expected;
+    return vectors;
+  }
+
+  /** Local models take far less than OpenAI's, and say so only by refusing. */
+  async function embedBatch(texts: string[], maxBytes: number, signal: AbortSignal): Promise<Float32Array[]> {
+    const input = texts.map((text) => startOf(text, maxBytes));
+    try {
+      return await request(input, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      const failure = toModelError(error, apiKey);
+      const isOverflow = failure instanceof ModelError && failure.code === "context_overflow";
+      const longest = Math.max(...input.map((text) => Buffer.byteLength(text)));
+      if (!isOverflow || longest <= MIN_TEXT_BYTES) throw failure;
+      return embedBatch(texts, Math.max(Math.floor(longest * 0.7), MIN_TEXT_BYTES), signal);
+    }
+  }
+
+  return {
+    model,
+    async embed(texts, signal) {
+      const vectors: Float32Array[] = [];
+      for (let start = 0; start < texts.length; start += BATCH_SIZE) {
+        vectors.push(...(await embedBatch(texts.slice(start, start + BATCH_SIZE), MAX_TEXT_BYTES, signal)));
+      }
+      return vectors;
+    },
+  };
+}
+
+class ListReader implements EventReader {
+  progress: EventReader["progress"] = "open";
+  items: JsonObject[] = [];
+
+  take(event: ServerEvent): void {
+    if (event === "done" || !Array.isArray(event.data)) return;
+    this.items = asObjects(event.data);
+    this.progress = "closed";
+  }
+}
+
+/** Whole characters, well formed, and never empty. */
+function startOf(text: string, maxBytes: number): string {
+  const bytes = Buffer.alloc(maxBytes);
+  return bytes.toString("utf8", 0, bytes.write(text.trim())) || "(empty)";
+}
+
+/** Gemini leaves out an index of zero, and some servers every index. */
+function inOrder(items: JsonObject[], count: number): JsonObject[] {
+  if (items.length !== count) throw unusable(`${items.length} vectors for ${count} texts`);
+  return items.toSorted((a, b) => (asNumber(a.index) ?? 0) - (asNumber(b.index) ?? 0));
+}
+
+function toVector({ embedding }: JsonObject): Float32Array {
+  const numbers = Array.isArray(embedding) ? embedding : [];
+  const vector = Float32Array.from(numbers, (value) => asNumber(value) ?? Number.NaN);
+  if (vector.length === 0 || !vector.every(Number.isFinite))
+    throw unusable("a vector that is not a list of numbers");
+  if (vector.every((value) => value === 0)) throw unusable("a vector of zeros");
+  return vector;
+}
+
+function unusable(what: string): ModelError {
+  const advice = "Check that OPENAI_EMBEDDING_MODEL names an embedding model.";
+  return new ModelError("server_error", `The server sent ${what}. ${advice}`);
+}
