@@ -1,6 +1,7 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { FORMAT_VERSION } from "../../src/agent/ports/store.js";
 import { parseAddress } from "../../src/store/redis/address.js";
+import { jobClient } from "../../src/store/redis/clients.js";
 import { type RedisOptions, redisServerPath, startRedis } from "../support/redis.js";
 import {
   anAppend,
@@ -62,6 +63,16 @@ describe.skipIf(!redisServerPath)("starting on Redis", () => {
     );
   });
 
+  it("explains a cluster that is down, and lets a worker finish connecting to one", async () => {
+    const { url } = await server({ config: { "cluster-enabled": "yes" } });
+    await inspect(url).call("CLUSTER", "ADDSLOTS", 0);
+    await expect(openTestRedis(url)).rejects.toEqual(setupError(/Check that the cluster is up/));
+
+    const client = jobClient(parseAddress(url), true);
+    onTestFinished(() => client.disconnect());
+    await expect.poll(() => client.status).toBe("ready");
+  });
+
   it("takes a password, and explains a wrong or missing one", async () => {
     const { url } = await server({ password: PASSWORD });
     expect(await (await openTestRedis(url)).store.append(anAppend())).toBe("stored");
@@ -86,6 +97,7 @@ describe.skipIf(!redisServerPath)("starting on Redis", () => {
       "on",
       ">pw",
       "~errand:*",
+      "resetchannels",
       "&errand:*",
       "+@all",
       "-@dangerous",

@@ -34,7 +34,10 @@ export function requestClient(address: Address, cluster: boolean): Client {
 /** For taking jobs: it waits for as long as Redis is away. */
 export function jobClient(address: Address, cluster: boolean): Client {
   const options = { maxRetriesPerRequest: null };
-  return cluster ? clusterClient(address, options, {}) : singleClient(address, options);
+  // BullMQ awaits `connect` to recover, and a Cluster never settles that once its ready check has failed.
+  return cluster
+    ? clusterClient(address, options, { enableReadyCheck: false })
+    : singleClient(address, options);
 }
 
 /**

@@ -20,7 +20,7 @@ const FIXES: [RegExp, string][] = [
     "Renew the certificate if it has expired, or name its authority's file in NODE_EXTRA_CA_CERTS.",
   ],
   [
-    /CLUSTERDOWN|startup nodes|slots cache/,
+    /cluster is down|startup nodes|slots cache/i,
     "Check that the cluster is up and each of its nodes can be reached.",
   ],
 ];
@@ -60,6 +60,7 @@ export async function probeServer(address: Address): Promise<{ cluster: boolean 
         `Redis at ${address.label} is version ${version}. Upgrade to 6.2 or later, or to Valkey.`,
       );
     }
+    if (cluster?.includes("cluster_state:fail")) throw new Error("the cluster is down");
     return { cluster: cluster !== undefined };
   } finally {
     probe.disconnect();
