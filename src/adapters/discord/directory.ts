@@ -8,8 +8,9 @@ import {
   Routes,
 } from "discord.js";
 import { LRUCache } from "lru-cache";
+import type { Address } from "../../agent/ports/events.js";
 import { type Api, unlessRefused } from "./api.js";
-import { isSnowflake } from "./ids.js";
+import { isSnowflake, PLATFORM } from "./ids.js";
 
 const CACHE = { max: 10_000, ttl: 60_000 };
 const THREAD_PERMISSIONS = [
@@ -25,6 +26,8 @@ export interface Channel {
   name?: string;
   parentId?: string;
   ownerId?: string;
+  /** The person in a DM. */
+  recipientId?: string;
 }
 
 export function isThread({ type }: Pick<Channel, "type">): boolean {
@@ -36,6 +39,8 @@ export class Directory {
   private readonly fetchedChannels = new LRUCache<string, Channel>(CACHE);
   /** By server and person: the server's id and their roles' ids, or nothing if they are no member. */
   private readonly memberships = new LRUCache<string, string[]>(CACHE);
+  /** Channel ids by person. They never change. */
+  private readonly dms = new LRUCache<string, string>({ max: CACHE.max });
 
   constructor(
     private readonly client: Client,
@@ -70,9 +75,19 @@ export class Directory {
       serverId: "guild_id" in found ? found.guild_id : undefined,
       name: found.name ?? undefined,
       ...("thread_metadata" in found && { parentId: found.parent_id ?? undefined, ownerId: found.owner_id }),
+      ...(found.type === ChannelType.DM && { recipientId: found.recipients?.[0]?.id }),
     };
     this.fetchedChannels.set(id, channel);
     return channel;
+  }
+
+  /** Discord opens a DM with anyone. Whether they take messages shows only on posting. */
+  async openDm(personId: string): Promise<Address> {
+    const body = { recipient_id: personId };
+    const channel =
+      this.dms.get(personId) ?? (await this.api.call<APIChannel>("post", Routes.userChannels(), { body })).id;
+    this.dms.set(personId, channel);
+    return { platform: PLATFORM, channel };
   }
 
   /** True unless it is known that the bot cannot answer in a new thread here. */

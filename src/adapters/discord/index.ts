@@ -78,7 +78,8 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
     remove: (_to, id) => delivery.remove(id),
     find: (_to, key, since) => delivery.find(key, since),
     preview: (parcel, id) => previews.show(parcel, id),
-    whisper: (to, personId, markdown, key) => whisper(api, delivery, { to, personId, markdown, key }),
+    whisper: (to, personId, markdown, key) =>
+      whisper({ api, directory, delivery }, { to, personId, markdown, key }),
     showWorking: (to, signal) => showTyping({ api, threads, log }, to, signal),
   };
 }

@@ -3,12 +3,15 @@ import { MessageFlags, RESTJSONErrorCodes, Routes } from "discord.js";
 import type { Address } from "../../agent/ports/events.js";
 import { type Api, isRefusal } from "./api.js";
 import type { Delivery } from "./delivery.js";
+import type { Directory } from "./directory.js";
 import { hintsOf } from "./hints.js";
 import { type Part, renderNotice } from "./render.js";
 
 const TOKEN_LIFETIME_MS = 15 * 60_000;
 const RESPONSE_DEADLINE_MS = 3000;
 const RETRY_MS = 200;
+const DMS_CLOSED =
+  "I have something to tell you privately, but I can't DM you. Allow direct messages in this server's Privacy Settings, then try again.";
 
 interface Whisper {
   to: Address;
@@ -17,15 +20,31 @@ interface Whisper {
   key: string;
 }
 
-/** Only a click can be answered in private. Anything else is answered in the open, without a ping. */
+interface Parts {
+  api: Api;
+  directory: Directory;
+  delivery: Delivery;
+}
+
+/** Only a click can be answered privately where it happened. Anything else is answered in a DM. */
 export async function whisper(
-  api: Api,
-  delivery: Delivery,
+  { api, directory, delivery }: Parts,
   { to, personId, markdown, key }: Whisper,
 ): Promise<void> {
+  const post = async (address: Address, text: string, prefix = key): Promise<void> => {
+    for (const [index, part] of renderNotice(text).entries()) {
+      await delivery.post({ to: address, key: `${prefix}:${index}`, part });
+    }
+  };
   if (await followUp(api, to, renderNotice(markdown))) return;
-  for (const [index, part] of renderNotice(`<@${personId}>\n${markdown}`).entries()) {
-    await delivery.post({ to, key: `${key}:${index}`, part });
+  if ((await directory.channel(to.channel))?.recipientId === personId) return post(to, markdown);
+
+  const origin = to.thread && !hintsOf(to).threadName ? to.thread : to.channel;
+  try {
+    await post(await directory.openDm(personId), `-# From <#${origin}>\n${markdown}`);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    await post(to, `<@${personId}>, ${DMS_CLOSED}`, `${key}:closed`);
   }
 }
 

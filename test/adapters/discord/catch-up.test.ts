@@ -88,7 +88,7 @@ test("a live message waits for the catch-up when the store comes back late", asy
 test("it replays nothing that the agent may have forgotten, and skips what is gone", async ({ office }) => {
   const { discord, intake, adapter, ann, general, connect } = office;
   await adapter.stop();
-  const dm = discord.dmOf(ann);
+  const dm = discord.openDm(ann);
   const ago = (ms: number) => ({ at: Date.now() - ms });
   intake.marks.set(`discord:${dm.channel}`, discord.write(ann, dm, "read", ago(2 * DEDUPLICATION_MS)));
   intake.marks.set(`discord:${general}`, general);

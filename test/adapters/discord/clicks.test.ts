@@ -52,7 +52,7 @@ test("Approval: double click: two clicks are two events, whichever replica wins 
 
 test("Approval: restart: a card from before it can be clicked, in a DM too", async ({ office }) => {
   const { discord, intake, adapter, ann, connect, send } = office;
-  const dm = { platform: "discord", ...discord.dmOf(ann) };
+  const dm = { platform: "discord", ...discord.openDm(ann) };
   await send(dm, card());
   await adapter.stop();
   await connect();
@@ -115,13 +115,33 @@ test("a whisper that outruns the click's acknowledgement stays private", async (
   expect(discord.messages(lobby)).toHaveLength(1);
 });
 
-test("with no usable token, a whisper is one plain message that pings nobody", async ({ office }) => {
-  const { discord, intake, adapter, ann, lobby } = office;
+test("with no usable token, a whisper is one message in the person's DM", async ({ office }) => {
+  const { discord, intake, adapter, ann, general, lobby } = office;
   await discord.click(ann, await postCard(office), "Approve");
   discord.expireNoncesAndTokens();
   await adapter.whisper(present(intake.clicks[0]).address, ann, "Too late.", "w");
   await adapter.whisper(lobby, ann, "Too late.", "w");
-  expect(discord.messages(lobby).slice(1)).toMatchObject([{ text: `<@${ann}>\nToo late.`, pings: [] }]);
+  expect(discord.whispers(ann)).toEqual([`-# From <#${general}>\nToo late.`]);
+  expect(discord.messages(lobby)).toHaveLength(1);
+});
+
+test("a whisper in a DM stays there only if the DM is that person's", async ({ office }) => {
+  const { discord, adapter, ann, bob, textsAt } = office;
+  const dm = { platform: "discord", ...discord.openDm(ann) };
+  await adapter.whisper(dm, ann, "For Ann.", "a");
+  await adapter.whisper(dm, bob, "For Bob.", "b");
+  expect(textsAt(dm)).toEqual(["For Ann."]);
+  expect(discord.whispers(bob)).toEqual([expect.stringContaining("For Bob.")]);
+});
+
+test("with DMs closed, the channel is told only how to open them", async ({ office }) => {
+  const { discord, adapter, ann, lobby } = office;
+  discord.closeDms(ann);
+  await adapter.whisper(lobby, ann, "Hush.", "w");
+  await adapter.whisper(lobby, ann, "Hush.", "w");
+  const shown = discord.messages(lobby);
+  expect(shown).toMatchObject([{ text: expect.stringMatching(/privately.*Privacy Settings/), pings: [] }]);
+  expect(shown[0]?.text).not.toContain("Hush");
 });
 
 test("a failed whisper's error holds neither the token nor the text", async ({ office }) => {

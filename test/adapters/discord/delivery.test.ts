@@ -153,7 +153,7 @@ describe("failures", () => {
   }) => {
     discord.deleteChannel(lobby.channel);
     discord.closeDms(ann);
-    for (const to of [lobby, { platform: "discord", ...discord.dmOf(ann) }]) {
+    for (const to of [lobby, { platform: "discord", ...discord.openDm(ann) }]) {
       await expect(send(to, card())).rejects.toMatchObject({ name: "DeliveryError", code: "undeliverable" });
     }
   });

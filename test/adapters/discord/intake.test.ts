@@ -120,7 +120,7 @@ describe("whom a message is for", () => {
 
   test("Duplicate reply: link preview: an update to a message is no event", async ({ office }) => {
     const { discord, intake, ann, heard } = office;
-    const spot = discord.dmOf(ann);
+    const spot = discord.openDm(ann);
     const id = discord.write(ann, spot, "see https://example.com");
     const author = { id: ann, username: "ann" };
     discord.dispatch("MESSAGE_UPDATE", {
@@ -164,8 +164,8 @@ describe("text", () => {
     const attachments = [{ id: "1", filename: "log.txt" }];
     const forwarded = { content: "one\ntwo", embeds: [], attachments: [], mentions: [], mention_roles: [] };
     const message_reference = { type: 1, channel_id: "1", message_id: "2" };
-    discord.write(ann, discord.dmOf(ann), "", { extra: { attachments } });
-    discord.write(ann, discord.dmOf(ann), "", {
+    discord.write(ann, discord.openDm(ann), "", { extra: { attachments } });
+    discord.write(ann, discord.openDm(ann), "", {
       extra: { message_reference, message_snapshots: [{ message: forwarded }] },
     });
     await expect.poll(() => intake.texts).toEqual(["[attached file, not read: log.txt]", "> one\n> two"]);

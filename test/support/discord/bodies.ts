@@ -99,6 +99,8 @@ export const threadBody = z.object({
 
 export const channelBody = z.object({ archived: z.boolean() });
 
+export const dmBody = z.object({ recipient_id: snowflake });
+
 export const historyQuery = z.object({
   limit: z.coerce.number().int().min(1).max(100).default(50),
   before: snowflake.optional(),

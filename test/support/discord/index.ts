@@ -9,7 +9,7 @@ import { serveRest } from "./http.js";
 import { controlsIn, Interactions } from "./interactions.js";
 import { roleJson } from "./payloads.js";
 import { createRoutes } from "./routes.js";
-import { CHANNEL, type Channel, type Draft, MESSAGE, type Message, World } from "./world.js";
+import { CHANNEL, type Draft, MESSAGE, type Message, World } from "./world.js";
 
 const TOKEN = "stand-in.discord.token";
 const FAULT_ACTIONS: Record<string, "post" | "edit"> = {
@@ -57,7 +57,6 @@ export class DiscordStandIn implements Workplace {
   readonly #interactions: Interactions;
   readonly #nonces = new Map<string, Message>();
   readonly #calls = new Map<string, number>();
-  readonly #dms = new Map<string, Channel>();
   readonly #shown = new WeakMap<Seen, { message: Message; rows: Row[] }>();
 
   constructor(server: Server, { messageContent = true, heartbeatMs = 41_250 }: Options) {
@@ -118,7 +117,7 @@ export class DiscordStandIn implements Workplace {
   }
 
   async dm(person: string, text: string) {
-    const spot = this.dmOf(person);
+    const spot = this.openDm(person);
     this.write(person, spot, text);
     return spot;
   }
@@ -172,7 +171,18 @@ export class DiscordStandIn implements Workplace {
   }
 
   whispers(person: string) {
-    return (this.#interactions.whispers.get(person) ?? []).map(visible);
+    const { messages = [], openedByBot } = this.#world.dms.get(person) ?? {};
+    const inDm = messages.filter(
+      ({ id, author }) => author === this.#world.bot && openedByBot && BigInt(id) > BigInt(openedByBot),
+    );
+    return [...this.#interactions.whispers.filter((each) => each.person === person), ...inDm]
+      .sort((a, b) => Number(BigInt(a.id) - BigInt(b.id)))
+      .map(({ content }) => visible(content));
+  }
+
+  dmOf(person: string): Spot | undefined {
+    const channel = this.#world.dms.get(person);
+    return channel && { channel: channel.id };
   }
 
   connections() {
@@ -205,12 +215,8 @@ export class DiscordStandIn implements Workplace {
     }).id;
   }
 
-  dmOf(person: string): Spot {
-    const channel =
-      this.#dms.get(person) ??
-      this.#world.addChannel({ type: CHANNEL.dm, recipient: this.#world.user(person) });
-    this.#dms.set(person, channel);
-    return { channel: channel.id };
+  openDm(person: string): Spot {
+    return { channel: this.#world.openDm(person).id };
   }
 
   startPrivateThread(person: string, channel: string) {
@@ -239,7 +245,7 @@ export class DiscordStandIn implements Workplace {
   }
 
   closeDms(person: string) {
-    this.#world.channel(this.dmOf(person).channel).closed = true;
+    this.#world.openDm(person).closed = true;
   }
 
   leaveServer(person: string) {

@@ -36,7 +36,7 @@ export function controlsIn(rows: Row[]) {
 
 /** Clicks and form submissions: each takes one response within 3 s, and follow-ups for 15 minutes. */
 export class Interactions {
-  readonly whispers = new Map<string, string[]>();
+  readonly whispers: { id: string; person: string; content: string }[] = [];
   readonly #byToken = new Map<string, Interaction>();
 
   constructor(
@@ -87,7 +87,7 @@ export class Interactions {
 
   #show({ person, message }: Interaction, { content = "", flags = 0, allowed_mentions }: MessageBody) {
     if (!content.trim()) throw new ApiError("emptyMessage");
-    if (flags & EPHEMERAL) this.whispers.set(person.id, [...(this.whispers.get(person.id) ?? []), content]);
+    if (flags & EPHEMERAL) this.whispers.push({ id: this.world.newId(), person: person.id, content });
     else this.activity.post(message.channel, this.world.bot, { content, flags, allowed: allowed_mentions });
   }
 

@@ -1,5 +1,5 @@
 import type { Activity } from "./activity.js";
-import { channelBody, historyQuery, messageBody, parse, threadBody } from "./bodies.js";
+import { channelBody, dmBody, historyQuery, messageBody, parse, threadBody } from "./bodies.js";
 import { ApiError } from "./errors.js";
 import type { Interactions } from "./interactions.js";
 import { channelJson, memberJson, messageJson, userJson } from "./payloads.js";
@@ -101,6 +101,13 @@ export function createRoutes(context: Context): Record<string, Handler> {
       session_start_limit: { total: 1000, remaining: 1000, reset_after: 86_400_000, max_concurrency: 1 },
     }),
     "GET /users/@me": () => userJson(world.bot),
+    "POST /users/@me/channels": (input) => {
+      const { recipient_id: person } = parse(dmBody, input);
+      if (!world.users.has(person)) throw new ApiError("unknownUser");
+      const channel = world.openDm(person);
+      channel.openedByBot ??= world.newId();
+      return channelJson(world, channel);
+    },
     "GET /applications/@me": () => ({
       id: world.bot.id,
       name: world.bot.name,

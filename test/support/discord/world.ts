@@ -26,6 +26,8 @@ export interface Channel {
   owner?: User;
   /** The person in a DM. */
   recipient?: User;
+  /** In a DM: an id from when the bot first asked for it. */
+  openedByBot?: string;
   archived?: boolean;
   locked?: boolean;
   closed?: boolean;
@@ -69,6 +71,8 @@ export class World {
   readonly roles = new Map<string, Role>();
   readonly channels = new Map<string, Channel>();
   readonly messages = new Map<string, Message>();
+  /** By person. */
+  readonly dms = new Map<string, Channel>();
   readonly bot = this.addUser("Errand", true);
   readonly otherApp = this.addUser("Monitor", true);
   readonly botRole = this.addRole("Errand", this.bot.id);
@@ -93,6 +97,13 @@ export class World {
   addChannel(fields: Omit<Channel, "id" | "messages">, id = this.newId()) {
     const channel: Channel = { ...fields, id, messages: [] };
     this.channels.set(id, channel);
+    return channel;
+  }
+
+  openDm(person: string) {
+    const channel =
+      this.dms.get(person) ?? this.addChannel({ type: CHANNEL.dm, recipient: this.user(person) });
+    this.dms.set(person, channel);
     return channel;
   }
 
