@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { perform } from "./effects/perform.js";
 import type { Outcome } from "./inputs.js";
 import { type Ledger, Superseded } from "./ledger.js";
@@ -116,14 +117,18 @@ export class Step {
       drafts: this.#drafts,
       current: () => this.ledger.conversation,
       report: (outcome) => this.#report(outcome),
-      confirm: async () => {
-        // The second commit covers a freeze during the first.
-        for (let commits = 0; commits < 2; commits++) {
-          if (this.#ended || Date.now() - this.ledger.confirmedAt > FRESH_MS)
-            await this.#report({ type: "still_here" });
-        }
-      },
+      confirm: () => this.#confirm(),
     };
+  }
+
+  async #confirm(): Promise<void> {
+    // The second commit covers a freeze during the first.
+    for (let commits = 0; commits < 2; commits++) {
+      // In a task of its own, so that no other conversation's work comes between the check and the call.
+      await setImmediate();
+      if (!this.#ended && Date.now() - this.ledger.confirmedAt <= FRESH_MS) return;
+      await this.#report({ type: "still_here" });
+    }
   }
 
   #report(outcome: Outcome): Promise<void> {

@@ -3,8 +3,6 @@ import type { Store } from "../../src/agent/ports/store.js";
 import { openStore, STORES, sweepLater } from "./stores.js";
 import { answerOf, Story } from "./story.js";
 
-/** The one place where a freeze is not covered: the deadline has been checked, and the call is next. */
-const PAST_THE_LAST_CHECK = "before refund";
 const SAVED_BY = ["assistant message 1", "assistant message 2", "assistant message 3", "the turn's end"];
 
 let rehearsal: Promise<string[]> | undefined;
@@ -65,6 +63,10 @@ function promisedFor({ haltAt, first: { stored }, modelCalls, lookup }: Story) {
   };
 }
 
+/** The one freeze that is not covered: the write's deadline has been checked, and the call is next. */
+const isPastLastCheck = ({ first: { boundaries } }: Story) =>
+  boundaries.includes("before refund") && !boundaries.includes("after refund");
+
 describe.each(STORES)("on %s", (kind) => {
   it("keeps the promises through a crash at every boundary", async () => {
     const store = await openStore(kind);
@@ -79,13 +81,14 @@ describe.each(STORES)("on %s", (kind) => {
 
   it("lets no frozen worker commit, post or start a write when it wakes, wherever it froze", async () => {
     const store = await openStore(kind);
-    const boundaries = (await boundariesOn(store)).filter((name) => name !== PAST_THE_LAST_CHECK);
-    const { stories, promised } = await haltAtEach(store, boundaries);
+    const { stories, promised } = await haltAtEach(store, await boundariesOn(store));
+    const sleepers = stories.filter((story) => !isPastLastCheck(story));
+    expect(sleepers.map(({ haltAt }) => haltAt)).toContain("after commit of refund started");
 
     const revisions = () => Promise.all(stories.map(async ({ id }) => (await store.load(id)).revision));
     const before = await revisions();
     const begunLate = await Promise.all(
-      stories.map(async ({ first, haltAt }) => {
+      sleepers.map(async ({ first, haltAt }) => {
         const known = first.boundaries.length;
         await first.thaw();
         const begun = first.boundaries.slice(known);

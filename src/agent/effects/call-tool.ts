@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import type { CallFinished } from "../inputs.js";
 import { LIMITS } from "../limits.js";
 import type { ToolResult } from "../ports/tools.js";
@@ -59,6 +60,8 @@ async function recordAttempt(callId: string, attemptId: string, job: Job): Promi
   } catch {
     return false;
   }
+  // In a task of its own, so that no other conversation's work comes between the check and the write.
+  await setImmediate();
   const calls = job.current().turns.flatMap((turn) => turn.calls);
   return calls.some((call) => call.attemptId === attemptId) && Date.now() <= deadline;
 }
