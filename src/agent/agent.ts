@@ -17,6 +17,7 @@ import { pause } from "./waiting.js";
 const SWEEP_MS = 1000;
 /** How long a suspect has the quarantine to itself: time enough to crash again, if it is going to. */
 const QUARANTINE_MS = 10_000;
+const SUSPECTS_PER_GROUP = 20;
 
 export interface AgentOptions {
   settings: Settings;
@@ -27,12 +28,16 @@ export interface AgentOptions {
   log: Log;
 }
 
+type Resume = () => Promise<void>;
+
 /** Steps the conversations that the scheduler hands to this process, and sweeps for those that are due. */
 export class Agent {
   readonly #backend: Backend;
   readonly #services: Services;
   readonly #steps = new Map<string, Step>();
   readonly #quarantine = new PQueue({ concurrency: 1 });
+  /** Suspects that wait for a place in a group. */
+  readonly #suspects: Resume[] = [];
   readonly #stopping = new AbortController();
   #sweeping: Promise<void> | undefined;
 
@@ -82,7 +87,7 @@ export class Agent {
       await ledger.open();
       const { stepping, crashes } = ledger.conversation;
       if (this.#stopping.signal.aborted) return;
-      if (stepping && crashes >= LIMITS.crashesBeforeQuarantine) await this.#runApart(step, lost);
+      if (stepping && crashes >= LIMITS.crashesBeforeQuarantine) await this.#runApart(step, lost, crashes);
       else await step.run(lost);
     } catch (error) {
       if (error instanceof Superseded)
@@ -94,18 +99,25 @@ export class Agent {
   }
 
   /**
-   * A crash counts against every conversation that was running. Resuming repeat suspects one at a
-   * time lets the innocent ones make progress, which clears them, so that only the cause fails.
+   * A crash counts against every conversation that was running. Resuming repeat suspects apart, in
+   * groups and then one at a time, lets the innocent ones make progress, which clears them, so that
+   * only the cause fails.
    */
-  async #runApart(step: Step, lost: AbortSignal): Promise<void> {
-    let run: Promise<void> | undefined;
-    await this.#quarantine.add(async () => {
-      if (this.#stopping.signal.aborted || lost.aborted) return;
-      const done = new AbortController();
-      run = step.run(lost);
-      await Promise.race([run, pause(QUARANTINE_MS, done.signal)]).finally(() => done.abort());
+  #runApart(step: Step, lost: AbortSignal, crashes: number): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const resume: Resume = async () => {
+        if (this.#stopping.signal.aborted || lost.aborted) resolve();
+        else await step.run(lost).then(resolve, reject);
+      };
+      const isAlone = crashes > LIMITS.crashesBeforeQuarantine;
+      if (!isAlone) this.#suspects.push(resume);
+      void this.#quarantine.add(async () => {
+        const group = isAlone ? [resume] : this.#suspects.splice(0, SUSPECTS_PER_GROUP);
+        const done = new AbortController();
+        await Promise.race([Promise.all(group.map((begin) => begin())), pause(QUARANTINE_MS, done.signal)]);
+        done.abort();
+      });
     });
-    await run;
   }
 
   /** The only timer. It fires expiries and retries, and rescues any wake that was lost. */

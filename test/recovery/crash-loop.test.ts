@@ -10,28 +10,31 @@ import { Worker } from "./worker.js";
 
 /** Long enough for conversations that resume together to be caught in one crash. */
 const MODEL_MS = 50;
+const NEIGHBOURS = Array.from({ length: 60 }, (_, index) => `neighbour ${index}`);
 
 describe.each(STORES)("a conversation that keeps crashing its worker, on %s", (kind) => {
-  it.each([
-    ["poison", "one", "two"],
-    ["one", "two", "poison"],
-  ])("fails visibly and alone, when resumed in the order %s, %s, %s", async (...texts) => {
+  it.each([0, 30])("fails visibly and alone, with %i neighbours ahead of it", async (ahead) => {
     const store = await openStore(kind);
+    const texts = NEIGHBOURS.toSpliced(ahead, 0, "poison");
     const platform = new Platform();
     const messages = texts.map((text) => {
       const message = platform.message(text);
-      return { ...message, place: { ...message.place, thread: text } };
+      const place = { ...message.place, thread: text };
+      return { ...message, place, person: { id: text, name: "Someone" } };
     });
     const ids = messages.map(({ place }) => conversationIdOf(place));
+    let soloCalls = 0;
 
     function hire() {
-      let isPoisoned = false;
+      const calls = { open: 0, poisoned: false };
       const complete: Model["complete"] = async (request) => {
-        const text = texts.find((each) => request.messages[0].text.includes(`\n${each}\n`));
-        isPoisoned ||= text === "poison";
+        const asked = request.messages.at(-1)?.text.split("\n").at(-2);
+        calls.poisoned ||= asked === "poison";
+        const isFirst = ++calls.open === 1;
         await sleep(MODEL_MS);
-        if (isPoisoned) worker.halt();
-        return reply(`Answer ${text}`);
+        if (--calls.open === 0 && isFirst) soloCalls++;
+        if (calls.poisoned) worker.halt();
+        return reply(`Answer to ${asked}`);
       };
       const model = { name: "scripted", complete };
       const worker = new Worker({ store, adapter: platform.adapter, model, tools: [] });
@@ -50,10 +53,11 @@ describe.each(STORES)("a conversation that keeps crashing its worker, on %s", (k
 
     expect(crashes).toBe(LIMITS.crashes);
     expect(platform.texts.toSorted()).toEqual([
-      "Answer one",
-      "Answer two",
+      ...NEIGHBOURS.map((text) => `Answer to ${text}`).toSorted(),
       expect.stringContaining("I had to give up on this"),
     ]);
+    // Most of them are cleared side by side, without waiting for each other.
+    expect(soloCalls).toBeLessThan(NEIGHBOURS.length / 2);
     expect(await sweepLater(store)).toEqual([]);
   });
 });
