@@ -6,6 +6,7 @@ import { LEADS_ABOVE, type Plan } from "./script.js";
 import type { Tally } from "./tally.js";
 
 const GLANCE_MS = 200;
+const BEFORE_NEW_TRY_MS = 1000;
 
 /**
  * The people in one conversation. They act only on what they see. A click that was acknowledged is
@@ -16,8 +17,8 @@ export class People {
   readonly #requester: string;
   readonly #meddler: string;
   readonly #clicks: Click[] = [];
-  /** By person and card, the button that they chose and how often they had been told to try again by then. */
-  readonly #pressed = new Map<string, { label: string; apologies: number }>();
+  /** How each press went, and how often that person had been told to try again before it. */
+  readonly #pressed = new Map<string, { acknowledged: boolean; apologies: number }>();
   #spot: Spot = { channel: "" };
 
   constructor(
@@ -77,10 +78,13 @@ export class People {
   }
 
   async #press(person: string, card: Seen, label: string) {
-    const key = `${person} ${card.id}`;
+    const key = `${person} ${card.id} ${label}`;
     const apologies = this.chat.whispers(person).filter((text) => /try again/i.test(text)).length;
     const earlier = this.#pressed.get(key);
-    if (earlier?.label === label && earlier.apologies === apologies) return;
+    if (earlier?.acknowledged && earlier.apologies === apologies) return;
+    if (earlier) await sleep(BEFORE_NEW_TRY_MS);
+    else if (person === this.#meddler) this.tally["clicks by the wrong person"]++;
+    else if (label === "Deny") this.tally.denials++;
 
     this.#clicks.push({ person, label, card: card.text, at: Date.now() });
     const clicks = [this.chat.click(person, card, label)];
@@ -89,9 +93,7 @@ export class People {
       clicks.push(this.chat.click(person, card, label));
       this.tally["double clicks"]++;
     }
-    if (person === this.#meddler) this.tally["clicks by the wrong person"]++;
-    if (label === "Deny") this.tally.denials++;
-    if ((await Promise.all(clicks)).includes(true)) this.#pressed.set(key, { label, apologies });
+    this.#pressed.set(key, { acknowledged: (await Promise.all(clicks)).includes(true), apologies });
   }
 
   /** Call it before anything is awaited, while the last event is still this conversation's. */
