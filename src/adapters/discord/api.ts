@@ -22,7 +22,7 @@ const RESERVED_REQUESTS = 25;
 
 type Method = "get" | "post" | "patch" | "delete";
 
-export interface Request extends Pick<RequestData, "body" | "query" | "auth"> {
+export interface Request extends Pick<RequestData, "body" | "query" | "auth" | "files"> {
   /** How long to wait for rate limits in all. */
   patienceMs?: number;
 }
@@ -109,8 +109,8 @@ export class Api {
     return this.call("get", Routes.channelMessage(channelId, messageId), request);
   }
 
-  /** The page of messages next to an id, oldest first. */
-  async messages(channelId: string, from: { before: string } | { after: string }): Promise<APIMessage[]> {
+  /** The page of messages next to an id, or else the latest, oldest first. */
+  async messages(channelId: string, from: { before?: string; after?: string }): Promise<APIMessage[]> {
     const query = new URLSearchParams({ ...from, limit: String(PAGE_SIZE) });
     const page = await this.call<APIMessage[]>("get", Routes.channelMessages(channelId), { query });
     return page.sort((a, b) => (isAfter(a.id, b.id) ? 1 : -1));

@@ -1,13 +1,14 @@
 import { type APIMessage, RESTJSONErrorCodes, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { DeliveryError, type Parcel } from "../../agent/ports/adapter.js";
-import { type Api, type Request, unlessRefused } from "./api.js";
+import { type Api, isRefusal, type Request, unlessRefused } from "./api.js";
+import { escapeText } from "./dialect.js";
 import type { Directory } from "./directory.js";
 import { handleOf, idAt, nonceFor, parseHandle } from "./ids.js";
-import type { Part } from "./render.js";
+import { noticePart, type Part } from "./render.js";
 import type { Threads } from "./threads.js";
 
-const { UnknownChannel, UnknownMessage } = RESTJSONErrorCodes;
+const { MissingPermissions, RequestEntityTooLarge, UnknownChannel, UnknownMessage } = RESTJSONErrorCodes;
 /** Discord keeps a nonce for "a few minutes". This much is relied on. */
 const NONCE_LIFETIME_MS = 60_000;
 /** How many times one key's message may be deleted and posted anew while its nonces are kept. */
@@ -32,22 +33,36 @@ export class Delivery {
   }
 
   async post(parcel: Parcel<Part>): Promise<string> {
-    const message = (await this.lookAlike(parcel)) ?? (await this.create(parcel));
-    // Given a nonce that it knows, Discord returns the earlier message, which may be a preview.
-    if (!shows(message, parcel.part)) await this.edit(parcel.part, handleOf(message));
-    this.doubts.delete(parcel.key);
-    return handleOf(message);
+    const { to, key, part } = parcel;
+    try {
+      const message = (await this.lookAlike(parcel)) ?? (await this.create(parcel));
+      // Given a nonce that it knows, Discord returns the earlier message, which may be a preview.
+      if (!shows(message, part)) await this.edit(part, handleOf(message));
+      this.doubts.delete(key);
+      return handleOf(message);
+    } catch (error) {
+      if (!part.file || !isRefusal(error, MissingPermissions, RequestEntityTooLarge)) throw error;
+      const reason =
+        error.discordCode === MissingPermissions
+          ? "an admin must give me Attach Files here"
+          : "it is larger than Discord allows";
+      const notice = noticePart(`I couldn't attach ${escapeText(part.file.name)}: ${reason}.`);
+      return this.post({ to, key: `${key}:refused`, part: notice });
+    }
   }
 
   /** Resolves with the new message, or with the one that this key made in the last few minutes. */
   async create({ to, key, part }: Parcel<Part>, request: Request = {}): Promise<APIMessage> {
     const { channelId, replyTo } = await this.threads.destinationOf(to, request);
     const reply = replyTo && { message_reference: { message_id: replyTo, fail_if_not_exists: false } };
+    const { file, ...fields } = part;
+    const files = file && [{ name: file.name, data: file.text, contentType: "text/plain; charset=utf-8" }];
     for (let generation = 0; generation < MAX_GENERATIONS; generation += 1) {
-      const body = { ...part, ...reply, nonce: nonceFor(key, generation), enforce_nonce: true };
+      const body = { ...fields, ...reply, nonce: nonceFor(key, generation), enforce_nonce: true };
       const posting = this.api.call<APIMessage>("post", Routes.channelMessages(channelId), {
         ...request,
         body,
+        files,
       });
       const message = await unlessRefused(posting, UnknownMessage);
       if (!message) continue;
@@ -57,10 +72,11 @@ export class Delivery {
     throw new DeliveryError("undeliverable", "This message was deleted each time that it was posted.");
   }
 
-  edit(part: Part, handle: string, request: Request = {}): Promise<APIMessage> {
+  /** A message keeps the file that it was posted with. */
+  edit({ file: _, ...body }: Part, handle: string, request: Request = {}): Promise<APIMessage> {
     const { channelId, messageId } = parseHandle(handle);
     const route = Routes.channelMessage(channelId, messageId);
-    const change = (): Promise<APIMessage> => this.api.call("patch", route, { ...request, body: part });
+    const change = (): Promise<APIMessage> => this.api.call("patch", route, { ...request, body });
     return this.threads.reviving(channelId, change, request);
   }
 
@@ -105,6 +121,7 @@ export function shows(message: APIMessage, part: Part): boolean {
   const controlIds = (components: unknown): string => JSON.stringify(components, ["components", "custom_id"]);
   return (
     message.content.trim() === part.content.trim() &&
+    message.attachments[0]?.size === (part.file && Buffer.byteLength(part.file.text)) &&
     controlIds(message.components ?? []) === controlIds(part.components)
   );
 }

@@ -9,6 +9,14 @@ export function toDiscordMarkdown(markdown: string): string {
   return mapMarkdown(tablesToText(markdown), { prose: rewriteProse, code: rewriteFence });
 }
 
+/** Plain text on one line, with no marks, links or mentions. It must not begin a line. */
+export function escapeText(text: string): string {
+  return text
+    .trim()
+    .replace(/\s+/g, " ")
+    .replace(/[\\*_~`|<[]|:(?=\/\/)/g, "\\$&");
+}
+
 function rewriteProse(text: string): string {
   return text
     .replace(/^#{4,6} /gm, "### ")

@@ -34,6 +34,11 @@ export function isThread({ type }: Pick<Channel, "type">): boolean {
   return [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread].includes(type);
 }
 
+/** False for what only lists channels or posts. */
+export function holdsMessages({ type }: Pick<Channel, "type">): boolean {
+  return ![ChannelType.GuildCategory, ChannelType.GuildForum, ChannelType.GuildMedia].includes(type);
+}
+
 /** Looks up channels, roles and members: in what the gateway has told, and else through the API. */
 export class Directory {
   private readonly fetchedChannels = new LRUCache<string, Channel>(CACHE);
@@ -49,6 +54,18 @@ export class Directory {
 
   get botId(): string | undefined {
     return this.client.user?.id;
+  }
+
+  get serverIds(): string[] {
+    return [...this.client.guilds.cache.keys()];
+  }
+
+  /** In every server, whoever may see them. Threads and categories are not found by name. */
+  channelsNamed(name: string): Channel[] {
+    return [...this.client.channels.cache.keys()]
+      .flatMap((id) => this.cachedChannel(id) ?? [])
+      .filter((channel) => !isThread(channel) && channel.type !== ChannelType.GuildCategory)
+      .filter((channel) => channel.name?.toLowerCase() === name.toLowerCase());
   }
 
   cachedChannel(id: string): Channel | undefined {
@@ -93,9 +110,12 @@ export class Directory {
   /** True unless it is known that the bot cannot answer in a new thread here. */
   allowsThreads({ id, type }: Channel): boolean {
     if (type !== ChannelType.GuildText && type !== ChannelType.GuildAnnouncement) return false;
-    const channel = this.client.channels.cache.get(id);
-    if (!channel || channel.isDMBased() || !channel.guild.members.me) return true;
-    return channel.permissionsFor(channel.guild.members.me).has(THREAD_PERMISSIONS);
+    return this.botMayHave(THREAD_PERMISSIONS, id);
+  }
+
+  /** True unless it is known that the bot cannot read earlier messages here. */
+  allowsHistory({ id, parentId }: Channel): boolean {
+    return this.botMayHave([PermissionFlagsBits.ReadMessageHistory], parentId ?? id);
   }
 
   role(id: string): { name: string; isBots: boolean; isEveryone: boolean } | undefined {
@@ -121,16 +141,27 @@ export class Directory {
     return ids.filter((id) => held.some((groups) => groups.includes(id)));
   }
 
-  private async membership(serverId: string, personId: string, fresh: boolean): Promise<string[]> {
-    const key = `${serverId}/${personId}`;
-    const cached = fresh ? undefined : this.memberships.get(key);
-    if (cached) return cached;
-    const member = await unlessRefused(
+  /** As of now. Undefined if the person is not in the server. */
+  member(serverId: string, personId: string): Promise<APIGuildMember | undefined> {
+    return unlessRefused(
       this.api.call<APIGuildMember>("get", Routes.guildMember(serverId, personId)),
       RESTJSONErrorCodes.UnknownMember,
       RESTJSONErrorCodes.UnknownUser,
       RESTJSONErrorCodes.UnknownGuild,
     );
+  }
+
+  private botMayHave(permissions: bigint[], channelId: string): boolean {
+    const channel = this.client.channels.cache.get(channelId);
+    if (!channel || channel.isDMBased() || !channel.guild.members.me) return true;
+    return channel.permissionsFor(channel.guild.members.me).has(permissions);
+  }
+
+  private async membership(serverId: string, personId: string, fresh: boolean): Promise<string[]> {
+    const key = `${serverId}/${personId}`;
+    const cached = fresh ? undefined : this.memberships.get(key);
+    if (cached) return cached;
+    const member = await this.member(serverId, personId);
     const groups = member ? [serverId, ...member.roles] : [];
     this.memberships.set(key, groups);
     return groups;

@@ -14,6 +14,7 @@ import { messageOf, SetupError } from "../../agent/ports/errors.js";
 import type { Log } from "../../agent/ports/log.js";
 import { type Api, isRefusal } from "./api.js";
 import { Sockets } from "./sockets.js";
+import type { Message } from "./text.js";
 
 const INTENTS = [GatewayIntentBits.Guilds, GatewayIntentBits.GuildMessages, GatewayIntentBits.DirectMessages];
 const CONTENT_GRANTED =
@@ -100,6 +101,13 @@ export class Gateway {
   /** Resolves once the session that has just begun has described its servers. */
   serversLoaded(): Promise<void> {
     return this.next(Events.ShardReady);
+  }
+
+  /** Without the Message Content intent, Discord blanks all in a server but the bot's own and what pings it. */
+  withholds({ content, author, mentions }: Message): boolean {
+    return (
+      !this.readsContent && !content && ![author, ...mentions].some(({ id }) => id === this.client.user?.id)
+    );
   }
 
   isReady(): boolean {

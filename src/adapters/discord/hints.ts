@@ -4,6 +4,8 @@ import type { Address } from "../../agent/ports/events.js";
 export type Hints = {
   /** The thread is yet to be made, under this name, from the message whose id it takes. */
   threadName?: string;
+  /** Set where no answer is better than one outside that thread. */
+  threadOnly?: string;
   /** Answers are replies to this message. */
   replyTo?: string;
   /** The message that this one replies to, outside a thread. */
@@ -15,3 +17,7 @@ export type Hints = {
 };
 
 export const hintsOf = (address: Address): Hints => address.hints ?? {};
+
+export function withHints(address: Address, hints: Hints): Address {
+  return { ...address, hints: { ...address.hints, ...hints } };
+}

@@ -9,7 +9,8 @@ export const timeOf = (id: string): number => SnowflakeUtil.timestampFrom(id);
 
 /** Where to page from in order to read what was written since this time. */
 export function idAt(epochMs: number): string {
-  return String((BigInt(Math.floor(epochMs)) - SnowflakeUtil.epoch) << 22n);
+  const sinceEpochMs = Math.max(Math.floor(epochMs) - Number(SnowflakeUtil.epoch), 0);
+  return String(BigInt(sinceEpochMs) << 22n);
 }
 
 /** The key of an event or a bookmark. */

@@ -6,7 +6,7 @@ import { Api } from "./api.js";
 import { Delivery } from "./delivery.js";
 import { Directory } from "./directory.js";
 import { Gateway } from "./gateway.js";
-import { readThread } from "./history.js";
+import { History } from "./history.js";
 import { PLATFORM } from "./ids.js";
 import { Receiver } from "./intake.js";
 import { MessageReader } from "./messages.js";
@@ -15,6 +15,7 @@ import { type Part, render } from "./render.js";
 import { Threads } from "./threads.js";
 import { showTyping } from "./typing.js";
 import { whisper } from "./whisper.js";
+import { createWorkspace } from "./workspace.js";
 
 export interface DiscordOptions {
   token: string;
@@ -41,6 +42,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
   const threads = new Threads(api, directory, log);
   const delivery = new Delivery(api, directory, threads);
   const previews = new Previews(api, delivery);
+  const history = new History(api, directory, gateway);
   let receiver: Receiver | undefined;
 
   return {
@@ -63,7 +65,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
 
     // Discord's events carry their names, and it tells of neither time zones nor guests.
     describe: async (message) => message,
-    readThread: (message) => readThread(api, directory, message),
+    readThread: (message) => history.before(message),
     groupsOf: (person, candidates, { fresh }) => directory.groupsOf(person.id, candidates, fresh),
 
     render: (content) => render(content, directory),
@@ -81,5 +83,6 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
     whisper: (to, personId, markdown, key) =>
       whisper({ api, directory, delivery }, { to, personId, markdown, key }),
     showWorking: (to, signal) => showTyping({ api, threads, log }, to, signal),
+    workspace: createWorkspace({ api, apiUrl, directory, history }),
   };
 }

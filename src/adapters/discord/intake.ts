@@ -19,7 +19,7 @@ import { type Channel, type Directory, isThread } from "./directory.js";
 import type { Gateway } from "./gateway.js";
 import { keyFor, timeOf } from "./ids.js";
 import { Lanes } from "./lanes.js";
-import { isFromPerson, type MessageReader } from "./messages.js";
+import type { MessageReader } from "./messages.js";
 import { noticePart } from "./render.js";
 import type { Message } from "./text.js";
 
@@ -97,7 +97,7 @@ export class Receiver {
     const { directory, reader, delivery, log } = this.parts;
     const { id, channel_id: channelId } = message;
     if (message.author.id === directory.botId) delivery.noteEcho(message);
-    if (!isFromPerson(message)) return;
+    if (!reader.isFromOthers(message)) return;
     const channel = message.guild_id
       ? directory.cachedChannel(channelId)
       : { id: channelId, type: ChannelType.DM };
@@ -122,25 +122,18 @@ export class Receiver {
   }
 
   private async take(message: Message, known?: Channel): Promise<void> {
-    const { directory, reader } = this.parts;
+    const { gateway, directory, reader } = this.parts;
     // By now the agent may have forgotten that it took an older message already.
-    if (!isFromPerson(message) || Date.now() - timeOf(message.id) >= DEDUPLICATION_MS) return;
+    if (!reader.isFromOthers(message) || Date.now() - timeOf(message.id) >= DEDUPLICATION_MS) return;
     const channel = known ?? (await directory.channel(message.channel_id));
     if (!channel || !reader.mayConcernBot(message, channel)) return;
 
     const event = await reader.toEvent(message, channel);
-    if (this.isWithheld(message, channel)) return this.askForMention(event, channel);
-    if (!event.addressed && !event.text) return;
+    if (channel.serverId && gateway.withholds(message)) return this.askForMention(event, channel);
+    if (!event.addressed && !event.text && !event.attachments) return;
     if (!(await this.intake.accept(event))) return;
     const followed = event.place.direct || isThread(channel) ? channel.id : event.place.thread;
     if (followed) await this.catchUp.advance(followed, message.id);
-  }
-
-  /** Without the Message Content intent, Discord blanks all but DMs and what pings the bot itself. */
-  private isWithheld(message: Message, channel: Channel): boolean {
-    const { gateway, directory } = this.parts;
-    if (gateway.readsContent || !channel.serverId || message.content) return false;
-    return !message.mentions.some(({ id }) => id === directory.botId);
   }
 
   /** Once for each thread of Errand's, and once for each message that was plainly meant for it. */

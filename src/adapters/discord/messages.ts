@@ -1,46 +1,63 @@
 import { ChannelType, MessageType } from "discord.js";
 import type { Address, MessageEvent, Person, Place } from "../../agent/ports/events.js";
+import { attachmentsOf } from "./attachments.js";
 import { type Channel, type Directory, isThread } from "./directory.js";
-import type { Hints } from "./hints.js";
+import { withHints } from "./hints.js";
 import { keyFor, PLATFORM, timeOf } from "./ids.js";
-import { clip, type Message, personOf, textOf } from "./text.js";
+import { clip, isWritten, type Message, personOf, textOf } from "./text.js";
 
 const MAX_THREAD_NAME_LENGTH = 80;
 
 type Whereabouts = Pick<MessageEvent, "place" | "address">;
+type Origin = Whereabouts & Pick<MessageEvent, "person" | "addressed" | "hasEarlier">;
 
-export function isFromPerson({ type, author, webhook_id }: Message): boolean {
-  const written = type === MessageType.Default || type === MessageType.Reply;
-  return written && !author.bot && !author.system && !webhook_id;
+function isFromApp({ author, webhook_id }: Message): boolean {
+  return Boolean(author.bot || webhook_id);
 }
 
-/** Turns people's messages into the agent's events. */
+/** Turns people's and other apps' messages into the agent's events. */
 export class MessageReader {
   constructor(
     private readonly directory: Directory,
     private readonly repliesInline: (place: Place) => boolean,
   ) {}
 
-  /** False for talk at the top of a channel that is not meant for the bot. */
+  isFromOthers(message: Message): boolean {
+    return isWritten(message) && message.author.id !== this.directory.botId;
+  }
+
+  /** An app is heard only at the top of a channel and answered only in a thread, so that bots cannot loop. */
   mayConcernBot(message: Message, channel: Channel): boolean {
+    if (isFromApp(message)) return this.directory.allowsThreads(channel);
     return isThread(channel) || this.isAddressed(message, channel);
   }
 
   async toEvent(message: Message, channel: Channel): Promise<MessageEvent> {
     const text = textOf(message, this.directory);
-    const inThread = isThread(channel);
-    const quoted = inThread ? undefined : repliedTo(message)?.id;
-    const { place, address } = inThread ? await this.inThread(channel) : this.atTop(message, channel, text);
+    const attachments = attachmentsOf(message);
+    const topic = text || (attachments[0]?.name ?? "");
     return {
       type: "message",
       key: keyFor(message.id),
       at: timeOf(message.id),
+      text,
+      mentions: this.othersIn(message),
+      ...(attachments.length > 0 && { attachments }),
+      ...(isFromApp(message)
+        ? fromApp(message, channel, topic)
+        : await this.fromPerson(message, channel, topic)),
+    };
+  }
+
+  private async fromPerson(message: Message, channel: Channel, topic: string): Promise<Origin> {
+    const inThread = isThread(channel);
+    const quoted = inThread ? undefined : repliedTo(message)?.id;
+    const { place, address } = inThread ? await this.inThread(channel) : this.atTop(message, channel, topic);
+    return {
       person: personOf(message.author, message.member),
       place,
-      address: quoted ? { ...address, hints: { ...address.hints, quoted } satisfies Hints } : address,
-      text,
+      address: quoted ? withHints(address, { quoted }) : address,
       addressed: this.isAddressed(message, channel),
-      mentions: this.othersIn(message),
       // A forum post has the id of the thread that it opens.
       hasEarlier: inThread ? message.id !== channel.id : quoted !== undefined,
     };
@@ -76,19 +93,35 @@ export class MessageReader {
     };
   }
 
-  private atTop(message: Message, channel: Channel, text: string): Whereabouts {
+  private atTop(message: Message, channel: Channel, topic: string): Whereabouts {
     const place = placeOf(channel);
     const address = addressOf(channel);
     if (place.direct) return { place, address };
     if (this.repliesInline(place) || !this.directory.allowsThreads(channel)) {
-      return { place, address: { ...address, hints: { replyTo: message.id } satisfies Hints } };
+      return { place, address: withHints(address, { replyTo: message.id }) };
     }
-    const threadName = clip(text.replace(/\s+/g, " "), MAX_THREAD_NAME_LENGTH) || "Errand";
-    return {
-      place: { ...place, thread: message.id },
-      address: { ...address, thread: message.id, hints: { threadName } satisfies Hints },
-    };
+    return threadOn(channel, message.id, topic);
   }
+}
+
+function fromApp(message: Message, channel: Channel, topic: string): Origin {
+  const { place, address } = threadOn(channel, message.id, topic);
+  return {
+    person: { ...personOf(message.author), app: true },
+    place,
+    address: withHints(address, { threadOnly: "yes" }),
+    addressed: false,
+    hasEarlier: false,
+  };
+}
+
+/** The thread is made when something is first sent to it. */
+export function threadOn(channel: Channel, messageId: string, topic: string): Whereabouts {
+  const threadName = clip(topic.replace(/[\s\u200b]+/g, " ").trim(), MAX_THREAD_NAME_LENGTH) || "Errand";
+  return {
+    place: { ...placeOf(channel), thread: messageId },
+    address: withHints({ ...addressOf(channel), thread: messageId }, { threadName }),
+  };
 }
 
 export function addressOf({ id, type, parentId }: Channel): Address {

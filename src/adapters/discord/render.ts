@@ -6,11 +6,19 @@ import {
   ComponentType,
   MessageFlags,
 } from "discord.js";
-import { type Card, type Content, type Control, MAX_CHOICE_BUTTONS } from "../../agent/ports/content.js";
+import {
+  type Card,
+  type Content,
+  type Control,
+  MAX_CHOICE_BUTTONS,
+  type Prose,
+  type TextFile,
+} from "../../agent/ports/content.js";
 import { splitMarkdown } from "../markdown/split.js";
+import { checklistText } from "./checklist.js";
 import { toDiscordMarkdown } from "./dialect.js";
 import type { Directory } from "./directory.js";
-import { isSnowflake } from "./ids.js";
+import { Pings } from "./pings.js";
 
 const MAX_CONTENT_LENGTH = 2000;
 const MAX_SELECT_OPTIONS = 25;
@@ -21,20 +29,47 @@ const BUTTON_STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger
 
 type Row = APIActionRowComponent<APIComponentInMessageActionRow>;
 
-/** Every field is always there, as an edit keeps a missing one and pings by default. */
+/** Every field of the body is always there, as an edit keeps a missing one and pings by default. */
 export interface Part {
   content: string;
   components: Row[];
   allowed_mentions: APIAllowedMentions;
   flags: MessageFlags;
+  /** Uploaded beside the body. */
+  file?: Pick<TextFile, "name" | "text">;
 }
 
 export function render(content: Content, directory: Directory): Part[] {
-  if ("footer" in content) return renderCard(content, directory);
-  if (content.kind === "notice") return renderNotice(content.markdown);
-  return orEllipsis(split(content.markdown)).map((text) =>
-    partOf(text.endsWith(MARK) ? text.slice(0, -1) : text),
-  );
+  switch (content.kind) {
+    case "text":
+      return renderAnswer(content, new Pings(content.notify, directory));
+    case "notice": {
+      const pings = new Pings(content.notify, directory);
+      return markedParts([...split(content.markdown), ...split(pings.missingFrom(content.markdown))], pings);
+    }
+    case "plan":
+      return [noticePart(checklistText(content, ROOM))];
+    case "file":
+      return renderFile(content);
+    default:
+      return renderCard(content, new Pings(content.notify, directory));
+  }
+}
+
+/** Its pings are a message of their own: an answer may replace a preview, and an edit notifies nobody. */
+function renderAnswer({ markdown }: Prose, pings: Pings): Part[] {
+  const parts = orEllipsis(split(markdown)).map(answerPart);
+  return pings.line ? [...parts, ...markedParts(split(pings.line), pings)] : parts;
+}
+
+function renderFile({ name, text, markdown }: TextFile): Part[] {
+  const captions = split(markdown);
+  const last = captions.pop() ?? "";
+  return [...captions.map(answerPart), { ...answerPart(last), file: { name, text } }];
+}
+
+function answerPart(text: string): Part {
+  return partOf(text.endsWith(MARK) ? text.slice(0, -1) : text);
 }
 
 export function renderNotice(markdown: string): Part[] {
@@ -63,25 +98,22 @@ function orEllipsis(texts: string[]): string[] {
   return texts.length > 0 ? texts : ["…"];
 }
 
-function renderCard(card: Card, directory: Directory): Part[] {
-  const notified = [...new Set(card.notify)].filter(
-    (id) => isSnowflake(id) && !directory.role(id)?.isEveryone,
-  );
-  const mention = (id: string): string => (directory.role(id) ? `<@&${id}>` : `<@${id}>`);
-  const texts = pack([
+function renderCard(card: Card, pings: Pings): Part[] {
+  const blocks = [
     ...split(card.markdown),
     ...codeBlocks(card.details ?? ""),
-    ...split([card.footer, notified.map(mention).join(" ")].join("\n").trim()),
-  ]);
-  return orEllipsis(texts).map((text, index, all) => {
-    const pinged = notified.filter((id) => text.includes(mention(id)));
-    const roles = pinged.filter((id) => directory.role(id));
-    return {
-      ...noticePart(text),
-      components: index === all.length - 1 ? rowsOf(card) : [],
-      allowed_mentions: { parse: [], roles, users: pinged.filter((id) => !roles.includes(id)) },
-    };
-  });
+    ...split([card.footer, pings.line].join("\n").trim()),
+  ];
+  return markedParts(blocks, pings).map((part, index, all) =>
+    index === all.length - 1 ? { ...part, components: rowsOf(card) } : part,
+  );
+}
+
+function markedParts(blocks: string[], pings: Pings): Part[] {
+  return orEllipsis(pack(blocks)).map((text) => ({
+    ...noticePart(text),
+    allowed_mentions: pings.allowedIn(text),
+  }));
 }
 
 /** Cuts at line ends where it can, and changes nothing. */

@@ -1,4 +1,11 @@
-import type { APIEmbed, APIMessage, APIUser, APIUserWithMember } from "discord.js";
+import {
+  type APIAttachment,
+  type APIEmbed,
+  type APIMessage,
+  type APIUser,
+  type APIUserWithMember,
+  MessageType,
+} from "discord.js";
 import type { Person } from "../../agent/ports/events.js";
 import { mapMarkdown } from "../markdown/regions.js";
 import type { Directory } from "./directory.js";
@@ -11,15 +18,34 @@ export type Message = Omit<APIMessage, "mentions"> & {
 
 const MENTION = /<(@!?|@&|#)(\d+)>( ?)/g;
 const CUSTOM_EMOJI = /<a?(:\w+:)\d+>/g;
+const WRITTEN = [
+  MessageType.Default,
+  MessageType.Reply,
+  MessageType.ChatInputCommand,
+  MessageType.ContextMenuCommand,
+];
 
-export function personOf(user: APIUser, member?: { nick?: string | null }): Person {
-  return { id: user.id, name: member?.nick ?? user.global_name ?? user.username };
+/** False for Discord's own messages, such as "pinned a message". */
+export function isWritten({ type, author }: Message): boolean {
+  return WRITTEN.includes(type) && !author.system;
 }
 
-/** What a person typed, with names for mentions and none of the bot, and what they sent with it. */
+/** An app can give itself any nickname, so that is ignored. A webhook has only the name on its post. */
+export function personOf(user: APIUser, member?: { nick?: string | null }): Person {
+  const name = user.global_name ?? user.username;
+  return user.bot ? { id: user.id, name, app: true } : { id: user.id, name: member?.nick ?? name };
+}
+
+/** Those of a forwarded message too. */
+export function filesIn(message: Message): APIAttachment[] {
+  const forwarded = (message.message_snapshots ?? []).map((snapshot) => snapshot.message);
+  return [message, ...forwarded].flatMap(({ attachments }) => attachments);
+}
+
+/** What a person typed, with names for mentions and none of the bot, and what they forwarded. */
 export function textOf(message: Message, directory: Directory): string {
   const forwarded = (message.message_snapshots ?? []).flatMap(({ message: { content, embeds } }) =>
-    lines([content, ...embeds.flatMap(embedLines)]).replace(/^/gm, "> "),
+    lines([content, ...embeds.flatMap(embedLines)]).replace(/^(?=[\s\S])/gm, "> "),
   );
   // The embeds of a person's message are only previews of its links.
   const appContent = message.author.bot
@@ -27,7 +53,6 @@ export function textOf(message: Message, directory: Directory): string {
     : [];
   return lines([
     withNames(lines([message.content, ...appContent, ...forwarded]), message, directory),
-    ...message.attachments.map(({ filename }) => `[attached file, not read: ${filename}]`),
     ...(message.sticker_items ?? []).map(({ name }) => `[sticker: ${name}]`),
   ]).trim();
 }

@@ -1,5 +1,6 @@
 import { RESTJSONErrorCodes, Routes, ThreadAutoArchiveDuration } from "discord.js";
 import { LRUCache } from "lru-cache";
+import { DeliveryError } from "../../agent/ports/adapter.js";
 import type { Address } from "../../agent/ports/events.js";
 import type { Log } from "../../agent/ports/log.js";
 import { type Api, isRefusal, type Request } from "./api.js";
@@ -22,10 +23,13 @@ export class Threads {
   ) {}
 
   async destinationOf(to: Address, request: Request = {}): Promise<Destination> {
-    const { threadName, replyTo } = hintsOf(to);
+    const { threadName, threadOnly, replyTo } = hintsOf(to);
     if (!to.thread || !threadName) return { channelId: to.thread ?? to.channel, replyTo };
     const hasThread = await this.openOnce(to.channel, to.thread, threadName, request);
-    return hasThread ? { channelId: to.thread } : { channelId: to.channel, replyTo: to.thread };
+    if (hasThread) return { channelId: to.thread };
+    if (threadOnly)
+      throw new DeliveryError("undeliverable", "Discord allows no thread under the app's post.");
+    return { channelId: to.channel, replyTo: to.thread };
   }
 
   /** A new message revives an archived thread by itself, but a change to an old one is refused. */
@@ -60,10 +64,7 @@ export class Threads {
       if (error.discordCode === RESTJSONErrorCodes.ThreadAlreadyCreatedForMessage) return true;
       // A thread outlives its first message, and the permission that it was made with.
       if (await this.directory.channel(messageId)) return true;
-      this.log.info(
-        { channel: channelId, code: error.discordCode },
-        "Discord allows no thread; replying inline",
-      );
+      this.log.info({ channel: channelId, code: error.discordCode }, "Discord allows no thread here");
       return false;
     }
   }

@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { userInfo } from "node:os";
 import { createInterface, type Interface } from "node:readline";
 import type { Adapter, Intake } from "../../agent/ports/adapter.js";
-import type { Content } from "../../agent/ports/content.js";
+import type { Content, TextFile } from "../../agent/ports/content.js";
 import { messageOf } from "../../agent/ports/errors.js";
 import type { Person } from "../../agent/ports/events.js";
 import { Dialogue, PLACE, PLATFORM } from "./dialogue.js";
+import { saveFile } from "./files.js";
 import { Menu, type Suggestion } from "./menu.js";
 import { Screen } from "./screen.js";
 import { Typesetter } from "./text.js";
@@ -19,6 +20,8 @@ export interface TerminalOptions {
   /** Markdown. */
   greeting?: string;
   suggestions?: Suggestion[];
+  /** Where files from the agent are saved. It is made when the first one arrives. */
+  filesDirectory?: string;
 }
 
 export interface TerminalAdapter extends Adapter<Content> {
@@ -31,6 +34,7 @@ export function createTerminalAdapter({
   output,
   greeting,
   suggestions = [],
+  filesDirectory = "data/files",
 }: TerminalOptions): TerminalAdapter {
   const interactive = isTerminal(input) && isTerminal(output) && process.env.TERM !== "dumb";
   const person = localPerson();
@@ -98,6 +102,15 @@ export function createTerminalAdapter({
     });
   }
 
+  async function save(id: string, file: TextFile): Promise<void> {
+    if (transcript.has(id)) return;
+    const outcome = await saveFile(filesDirectory, file).then(
+      (path) => typeset.plain(`Saved ${path}`),
+      (error: unknown) => typeset.plain(`Could not save ${file.name} (${messageOf(error)}).`, "red"),
+    );
+    transcript.file(id, file, outcome);
+  }
+
   return {
     platform: PLATFORM,
     closed,
@@ -111,10 +124,11 @@ export function createTerminalAdapter({
     async post({ key, part }) {
       // If this fails, the new card only gets higher numbers.
       if ("footer" in part) await dialogue?.refreshMenu().catch(() => {});
-      transcript.post(key, part);
+      if (part.kind === "file") await save(key, part);
+      else transcript.post(key, part);
       return key;
     },
-    edit: async ({ part }, id) => transcript.edit(id, part),
+    edit: async ({ part }, id) => (part.kind === "file" ? save(id, part) : transcript.edit(id, part)),
     remove: async (_to, id) => transcript.endStream(id),
     find: async (_to, key) => (transcript.has(key) ? key : undefined),
     async preview({ key, part }, id = key) {

@@ -1,4 +1,5 @@
-import type { Card, Content } from "../../agent/ports/content.js";
+import { isDeepStrictEqual } from "node:util";
+import type { Card, Checklist, Content, TextFile } from "../../agent/ports/content.js";
 import { controlsOf, type Menu, type Suggestion } from "./menu.js";
 import type { Typesetter } from "./text.js";
 
@@ -7,9 +8,13 @@ const MAX_REMEMBERED = 200;
 /** A mention, a line break or a surrogate pair whose end has not arrived. */
 const UNFINISHED = /(?:<(?:@\w*)?|\r|\p{Surrogate})$/u;
 
+const MARKS = { pending: " ", running: ">", waiting: "?", done: "x", failed: "!", skipped: "-" };
+
+type Printable = Exclude<Content, TextFile>;
+
 /** Output that can only grow: a message that changes is continued if it can be, or else repeated. */
 export class Transcript {
-  /** By message id: the Markdown printed so far, or a card's footer. */
+  /** By message id: the Markdown printed so far, a card's footer, or a checklist as JSON. */
   readonly #printed = new Map<string, string>();
   /** The answer whose last line is still open. */
   #streaming: string | undefined;
@@ -44,7 +49,7 @@ export class Transcript {
     const { typeset } = this;
     const items = this.menu
       .add(card)
-      .map(({ number, control }) => this.#item(number, typeset.plain(control.label.replace(/\s+/g, " "))));
+      .map(({ number, control }) => this.#item(number, typeset.plain(oneLine(control.label))));
     const sections = [
       typeset.markdown(card.markdown),
       card.details && typeset.code(card.details),
@@ -53,7 +58,7 @@ export class Transcript {
     this.say([...sections, ...items].filter(Boolean).join("\n"));
   }
 
-  post(id: string, content: Content): void {
+  post(id: string, content: Printable): void {
     if ("footer" in content) {
       this.card(content);
       this.#remember(id, content.footer);
@@ -62,12 +67,14 @@ export class Transcript {
     }
   }
 
-  edit(id: string, content: Content): void {
+  edit(id: string, content: Printable): void {
     const isNew = (text: string): boolean => this.#printed.get(id) !== text;
     if ("footer" in content) {
       if (!controlsOf(content).every((control) => this.menu.lists(control))) this.card(content);
       else if (content.footer && isNew(content.footer)) this.say(this.typeset.markdown(content.footer));
       this.#remember(id, content.footer);
+    } else if (content.kind === "plan") {
+      this.#checklist(id, content);
     } else if (content.kind === "notice") {
       if (isNew(content.markdown)) this.say(this.typeset.markdown(content.markdown));
       this.#remember(id, content.markdown);
@@ -75,6 +82,12 @@ export class Transcript {
       this.#extend(id, content.markdown.trimEnd());
       this.endStream(id);
     }
+  }
+
+  /** `outcome` is from the typesetter. */
+  file(id: string, { name, markdown }: TextFile, outcome: string): void {
+    this.say([this.typeset.markdown(markdown).trimEnd(), outcome].filter(Boolean).join("\n"));
+    this.#remember(id, name);
   }
 
   preview(id: string, markdown: string): void {
@@ -86,6 +99,26 @@ export class Transcript {
     if (id === undefined || id !== this.#streaming) return;
     this.#streaming = undefined;
     this.write("\n\n");
+  }
+
+  /** Whole at first, and then only what has changed. */
+  #checklist(id: string, checklist: Checklist): void {
+    const { typeset } = this;
+    const { title, steps, markdown } = checklist;
+    const before: Partial<Checklist> = JSON.parse(this.#printed.get(id) ?? "{}");
+    const changed = steps.filter(
+      (step) => !before.steps?.some((earlier) => isDeepStrictEqual(earlier, step)),
+    );
+    const lines = [
+      title !== before.title && typeset.plain(oneLine(title), "bold"),
+      ...changed.map(
+        ({ title, status }) =>
+          `  [${MARKS[status]}] ${typeset.plain(oneLine(title))} ${typeset.plain(`(${status})`, "dim")}`,
+      ),
+      markdown !== before.markdown && typeset.markdown(markdown),
+    ].filter(Boolean);
+    if (lines.length > 0) this.say(lines.join("\n"));
+    this.#remember(id, JSON.stringify(checklist));
   }
 
   #extend(id: string, markdown: string): void {
@@ -108,4 +141,8 @@ export class Transcript {
     const [oldest] = this.#printed.keys();
     if (oldest !== undefined && this.#printed.size > MAX_REMEMBERED) this.#printed.delete(oldest);
   }
+}
+
+function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ");
 }

@@ -106,12 +106,11 @@ describe("whom a message is for", () => {
     expect(await heard("thanks")).toMatchObject({ addressed: false, mentions: [{ id: bob, name: "Bob" }] });
   });
 
-  test("other talk, system messages, apps and its own posts start nothing", async ({ office }) => {
+  test("other talk, system messages and its own posts start nothing", async ({ office }) => {
     const { discord, intake, ann, lobby, heard, send } = office;
     const bot = `<@${discord.botId}>`;
     discord.write(ann, lobby, "@everyone lunch?");
     discord.write(ann, lobby, bot, { type: 6 });
-    discord.write(undefined, lobby, `${bot} I am an app`);
     await send(lobby, { kind: "text", markdown: `${bot} is me` });
     discord.write(ann, lobby, `${bot} last`);
     await heard("last");
@@ -160,15 +159,80 @@ describe("text", () => {
     });
   });
 
-  test("files are named, and forwarded messages are quoted", async ({ office: { discord, intake, ann } }) => {
-    const attachments = [{ id: "1", filename: "log.txt" }];
+  test("a file alone is a message, and forwarded messages are quoted", async ({
+    office: { discord, intake, ann },
+  }) => {
+    const files = [{ name: "log.txt", mimeType: "text/plain", bytes: Buffer.from("boot") }];
     const forwarded = { content: "one\ntwo", embeds: [], attachments: [], mentions: [], mention_roles: [] };
     const message_reference = { type: 1, channel_id: "1", message_id: "2" };
-    discord.write(ann, discord.openDm(ann), "", { extra: { attachments } });
+    await discord.dm(ann, "", { files });
     discord.write(ann, discord.openDm(ann), "", {
       extra: { message_reference, message_snapshots: [{ message: forwarded }] },
     });
-    await expect.poll(() => intake.texts).toEqual(["[attached file, not read: log.txt]", "> one\n> two"]);
+    await expect.poll(() => intake.texts).toEqual(["", "> one\n> two"]);
+    expect(intake.messages[0]?.attachments).toMatchObject([
+      { name: "log.txt", mimeType: "text/plain", bytes: 4 },
+    ]);
+  });
+
+  test("a file alone counts as a follow-up in a thread", async ({ office }) => {
+    const { discord, ann, general, heard } = office;
+    const spot = await discord.mention(ann, general, "hi");
+    await heard("hi");
+    await discord.say(ann, spot, "", {
+      files: [{ name: "a.png", mimeType: "image/png", bytes: Buffer.of(1) }],
+    });
+    expect(await heard("")).toMatchObject({ addressed: false, attachments: [{ name: "a.png" }] });
+  });
+});
+
+describe("other apps", () => {
+  test("Alert with no text: its embed is the message, answered in a thread even where replies are inline", async ({
+    office,
+  }) => {
+    const { discord, intake, send, textsAt } = office;
+    const spot = await discord.appPost("Grafana", discord.addChannel("inline"), "Disk full");
+    await expect
+      .poll(() => intake.offered)
+      .toMatchObject([
+        {
+          text: "Disk full",
+          person: { name: "Grafana", app: true },
+          addressed: false,
+          place: spot,
+          address: spot,
+        },
+      ]);
+    expect(discord.nameOf(spot.thread)).toBeUndefined();
+    await send(present(intake.offered[0]).address, { kind: "text", markdown: "Looking." });
+    expect(textsAt(spot)).toEqual(["Looking."]);
+  });
+
+  test("they address nobody, and are unheard in threads, in DMs and where no thread can be had", async ({
+    office,
+  }) => {
+    const { discord, intake, ann, general, lobby, heard } = office;
+    const bot = `<@${discord.botId}>`;
+    const closed = discord.addChannel("closed");
+    discord.forbidThreads(closed);
+    const thread = await discord.startThread(ann, general, "lunch?");
+    for (const spot of [thread, discord.openDm(ann), { channel: closed }, lobby]) {
+      discord.write(undefined, spot, `${bot} ping`, { extra: { webhook_id: "1" } });
+      discord.write(ann, spot, `${bot} ${JSON.stringify(spot)}`);
+      await heard(JSON.stringify(spot));
+    }
+    expect(intake.offered.filter(({ person }) => person.app)).toMatchObject([
+      { text: "ping", addressed: false, place: { channel: general } },
+    ]);
+  });
+
+  test("an answer to one never falls back to the channel", async ({ office }) => {
+    const { discord, intake, general, lobby, send } = office;
+    const { thread } = await discord.appPost("Grafana", general, "Disk full");
+    await expect.poll(() => intake.offered).toHaveLength(1);
+    discord.deleteMessage(lobby, thread);
+    const sending = send(present(intake.offered[0]).address, { kind: "text", markdown: "Looking." });
+    await expect(sending).rejects.toMatchObject({ code: "undeliverable" });
   });
 });
 

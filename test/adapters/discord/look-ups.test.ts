@@ -17,6 +17,12 @@ describe("readThread", () => {
     await send(to, { kind: "text", markdown: "Looking." });
     await send(to, { kind: "notice", markdown: "Stopped." });
     await send(to, card({ details: "x".repeat(3000), controls: [] }));
+    await send(to, {
+      kind: "plan",
+      title: "Fix",
+      steps: [{ id: "a", title: "Look", status: "done" }],
+      markdown: "",
+    });
     await discord.say(ann, spot, "why?", { mention: true });
     await discord.say(bob, spot, "later");
     expect(await earlier(office, "why?")).toEqual([

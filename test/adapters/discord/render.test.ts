@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect } from "vitest";
-import { card, type Office, present, test } from "./harness.js";
+import { card, firstTime, type Office, present, test } from "./harness.js";
 
 async function shown({ send, lobby, textsAt }: Office, markdown: string) {
   await send(lobby, { kind: "text", markdown });
@@ -130,4 +130,80 @@ describe("cards", () => {
       [...content.choices, ...content.controls].map(({ label }) => label),
     );
   });
+});
+
+describe("checklists", () => {
+  const plan = (title: string, status: "running" | "done" = "running") => ({
+    kind: "plan" as const,
+    title: "T".repeat(100),
+    steps: Array.from({ length: 20 }, (_, index) => ({ id: String(index), title, status })),
+    markdown: "m".repeat(200),
+  });
+
+  test("the largest is one whole message, edited in place", async ({ office }) => {
+    const { discord, adapter, lobby, send } = office;
+    const title = "s".repeat(80);
+    const [id] = await send(lobby, plan(title));
+    expect(discord.messages(lobby)).toMatchObject([{ steps: Array(20).fill({ title, status: "running" }) }]);
+    await adapter.edit(
+      { to: lobby, key: "k", part: present(adapter.render(plan(title, "done"))[0]) },
+      present(id),
+    );
+    expect(discord.messages(lobby)).toMatchObject([
+      { steps: Array(20).fill({ title, status: "done" }), text: expect.stringMatching(/T{100}.*m{200}$/s) },
+    ]);
+  });
+
+  test("titles stay text, and are cut only if their escapes do not fit", async ({ office }) => {
+    const { discord, adapter, ann, lobby, send } = office;
+    expect(adapter.render(plan("a_b *c*\n[d](https://e) <@1>"))[0]?.content).toContain(
+      "▶️ a\\_b \\*c\\* \\[d](https\\://e) \\<@1>\n",
+    );
+    await send(lobby, {
+      ...plan("*".repeat(80)),
+      title: "_".repeat(100),
+      markdown: `<@${ann}>${"||".repeat(85)}`,
+    });
+    expect(discord.messages(lobby)).toMatchObject([
+      { pings: [], steps: Array(20).fill({ title: expect.stringMatching(/^\*{20,}…$/), status: "running" }) },
+    ]);
+  });
+});
+
+describe("files", () => {
+  const file = { kind: "file", name: "report.csv", text: "\ufeffcity\r\nZürich\n", markdown: "" } as const;
+
+  test("one arrives unchanged, and once although the reply was lost", async ({ office }) => {
+    const { discord, adapter, lobby } = office;
+    const parcel = { to: lobby, key: "k", part: present(adapter.render(file)[0]) };
+    discord.faults = firstTime({ type: "lost_reply" });
+    await expect(adapter.post(parcel)).rejects.toThrow("failed");
+    await adapter.edit(parcel, await adapter.post(parcel));
+    expect(discord.messages(lobby)).toMatchObject([
+      { text: "", files: [{ name: file.name, text: file.text }] },
+    ]);
+  });
+
+  test("where Discord refuses one, the channel is told why", async ({ office }) => {
+    const { discord, general, lobby, send, textsAt } = office;
+    await send(lobby, { ...file, text: "x".repeat(10 * 2 ** 20 + 1) });
+    discord.setOverwrites(general, { [discord.botId]: { deny: ["attachFiles"] } });
+    await send(lobby, file);
+    expect(textsAt(lobby)).toEqual([
+      expect.stringMatching(/report.csv.*larger than/),
+      expect.stringMatching(/report.csv.*Attach Files/),
+    ]);
+  });
+});
+
+test("prose pings only whom it is to notify, and never by an edit of its preview", async ({ office }) => {
+  const { discord, ann, bob, lobby, send } = office;
+  const notify = [ann, discord.botRoleId, discord.workspace];
+  await send(lobby, { kind: "text", markdown: `Ask <@${bob}>, @everyone.`, notify });
+  await send(lobby, { kind: "notice", markdown: `<@${ann}>, <@${bob}>: it is time.`, notify: [ann] });
+  expect(discord.messages(lobby)).toMatchObject([
+    { text: `Ask <@${bob}>, @everyone.`, pings: [] },
+    { text: `<@${ann}> <@&${discord.botRoleId}>`, pings: [ann, discord.botRoleId] },
+    { text: `<@${ann}>, <@${bob}>: it is time.`, pings: [ann] },
+  ]);
 });

@@ -1,6 +1,8 @@
-import { userInfo } from "node:os";
+import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
+import { tmpdir, userInfo } from "node:os";
+import { join } from "node:path";
 import { PassThrough } from "node:stream";
-import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createTerminalAdapter } from "../../../src/adapters/terminal/index.js";
 
 const to = { platform: "terminal", channel: "terminal" };
@@ -275,4 +277,44 @@ describe("a TTY", () => {
     await expect.poll(() => chat.printed).toContain("\u001b[31mThat was not sent (store down).");
     expect(chat.adapter.isReady()).toBe(true);
   });
+});
+
+test("a checklist is printed once, and then only its changes", async () => {
+  const chat = await open();
+  const plan = (first, markdown = "") => ({
+    kind: "plan",
+    title: "Book",
+    steps: [
+      { id: "a", title: "Find a\nroom", status: first },
+      { id: "b", title: "Confirm\u001b", status: "pending" },
+    ],
+    markdown,
+  });
+  await chat.adapter.post(parcel("k", plan("running")));
+  await chat.adapter.edit(parcel("k", plan("running")), "k");
+  await chat.adapter.edit(parcel("k", plan("failed", "Nothing was **booked**.")), "k");
+  expect(chat.printed).toBe(
+    "Book\n  [>] Find a room (running)\n  [ ] Confirm\\u001b (pending)\n\n" +
+      "  [!] Find a room (failed)\nNothing was booked.\n\n",
+  );
+});
+
+test("a file is saved once, over nothing and inside its directory, or the reason is printed", async () => {
+  const root = await mkdtemp(join(tmpdir(), "errand-files-"));
+  onTestFinished(() => rm(root, { recursive: true }));
+  const filesDirectory = join(root, "files");
+  const file = (name, text) => ({ kind: "file", name, text, markdown: "Sales" });
+  const chat = await open({ filesDirectory });
+  await chat.adapter.post(parcel("a", file("report.csv", "\ufeffé\r\n")));
+  await chat.adapter.post(parcel("b", file("report.csv", "second")));
+  await chat.adapter.edit(parcel("b", file("report.csv", "second")), "b");
+  await chat.adapter.post(parcel("c", file("..", "")));
+  const first = join(filesDirectory, "report.csv");
+  expect((await readdir(filesDirectory)).sort()).toEqual(["_.", "report-2.csv", "report.csv"]);
+  expect(await readFile(first, "utf8")).toBe("\ufeffé\r\n");
+  expect(chat.printed).toContain(`Sales\nSaved ${first}\n\n`);
+
+  const blocked = await open({ filesDirectory: first });
+  await blocked.adapter.post(parcel("a", file("report.csv", "")));
+  expect(blocked.printed).toContain("Could not save report.csv (EEXIST");
 });

@@ -39,7 +39,7 @@ const row = z.object({
     .refine((items) => items.length === 1 || items.every((item) => item.type === 2), "crowds a select"),
 });
 
-export const messageBody = z.object({
+export const messageBody = z.strictObject({
   content: text(2000).optional(),
   components: z
     .array(row)

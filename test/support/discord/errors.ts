@@ -8,6 +8,7 @@ const ERRORS = {
   unknownUser: [404, 10013, "Unknown User"],
   unknownWebhook: [404, 10015, "Unknown Webhook"],
   unknownInteraction: [404, 10062, "Unknown interaction"],
+  tooLarge: [413, 40005, "Request entity too large"],
   acknowledged: [400, 40060, "Interaction has already been acknowledged."],
   notAuthor: [403, 50005, "Cannot edit a message authored by another user"],
   emptyMessage: [400, 50006, "Cannot send an empty message"],

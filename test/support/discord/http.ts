@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { text } from "node:stream/consumers";
-import type { Fault } from "../workplace.js";
+import { buffer } from "node:stream/consumers";
+import type { Fault, Upload } from "../workplace.js";
 import { ApiError } from "./errors.js";
 import type { Handler } from "./routes.js";
 
@@ -17,7 +17,7 @@ export function serveRest({ token, routes, violations, intercept }: Options) {
   async function serve(request: IncomingMessage, response: ServerResponse) {
     const url = new URL(request.url ?? "/", "http://127.0.0.1");
     const { route, parameters } = routeOf(request.method, url.pathname);
-    const body = await text(request);
+    const body = await buffer(request);
     const fault = await intercept(route);
     if (fault?.type === "server_error")
       return send(response, 500, { message: "Internal Server Error", code: 0 });
@@ -31,7 +31,8 @@ export function serveRest({ token, routes, violations, intercept }: Options) {
       const authorized = route.includes(":token") || request.headers.authorization === `Bot ${token}`;
       if (!authorized) throw new ApiError("unauthorized");
       const [first = "", second = ""] = parameters;
-      result = handler(body ? JSON.parse(body) : Object.fromEntries(url.searchParams), first, second);
+      const { input, files } = await decode(body, request.headers["content-type"]);
+      result = handler(input ?? Object.fromEntries(url.searchParams), first, second, files);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (error.malformed) violations.push(`${route}: ${error.message}`);
@@ -49,6 +50,19 @@ export function serveRest({ token, routes, violations, intercept }: Options) {
       response.destroy();
     });
   };
+}
+
+async function decode(body: Buffer, type = ""): Promise<{ input: unknown; files: Upload[] }> {
+  if (!type.startsWith("multipart/"))
+    return { input: body.length ? JSON.parse(String(body)) : undefined, files: [] };
+  const form = await new Response(body, { headers: { "content-type": type } }).formData();
+  const files: Upload[] = [];
+  for (const [field, file] of form) {
+    if (typeof file === "string" || !/^files\[\d]$/.test(field)) continue;
+    const [mimeType = ""] = file.type.split(";");
+    files.push({ name: file.name, mimeType, bytes: new Uint8Array(await file.arrayBuffer()) });
+  }
+  return { input: JSON.parse(String(form.get("payload_json") ?? "{}")), files };
 }
 
 function routeOf(method: string | undefined, pathname: string) {

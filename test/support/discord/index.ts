@@ -1,13 +1,16 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Fault, Seen, Spot, Workplace } from "../workplace.js";
+import type { Fault, MessageOptions, Seen, Spot, Workplace } from "../workplace.js";
 import { Activity } from "./activity.js";
 import type { Row } from "./bodies.js";
+import { Cdn } from "./cdn.js";
 import { Gateway, INTENT } from "./gateway.js";
 import { serveRest } from "./http.js";
 import { controlsIn, Interactions } from "./interactions.js";
 import { roleJson } from "./payloads.js";
+import type { Overwrite, Permission } from "./permissions.js";
+import { read, visible } from "./reading.js";
 import { createRoutes } from "./routes.js";
 import { CHANNEL, type Draft, MESSAGE, type Message, World } from "./world.js";
 
@@ -23,7 +26,7 @@ interface Options {
   heartbeatMs?: number;
 }
 
-interface WriteOptions extends Pick<Draft, "type" | "at" | "extra"> {
+interface WriteOptions extends Pick<Draft, "type" | "at" | "extra" | "files"> {
   /** The id of the message that this one replies to. */
   replyTo?: string;
   /** Whether a reply notifies that message's author. It does, by default. */
@@ -39,12 +42,12 @@ export async function startDiscord(options: Options = {}): Promise<DiscordStandI
 
 /** Discord on loopback: its REST API and gateway, for one bot in one server. */
 export class DiscordStandIn implements Workplace {
-  readonly #world = new World();
+  readonly #world: World;
   readonly platform = "discord";
-  readonly workspace = this.#world.guildId;
-  readonly botId = this.#world.bot.id;
+  readonly workspace: string;
+  readonly botId: string;
   /** The role that Discord manages for the bot, and that bears its name. */
-  readonly botRoleId = this.#world.botRole.id;
+  readonly botRoleId: string;
   readonly env: { DISCORD_TOKEN: string; DISCORD_API_URL: string };
   readonly violations: string[] = [];
   faults: Workplace["faults"];
@@ -60,8 +63,12 @@ export class DiscordStandIn implements Workplace {
   readonly #shown = new WeakMap<Seen, { message: Message; rows: Row[] }>();
 
   constructor(server: Server, { messageContent = true, heartbeatMs = 41_250 }: Options) {
-    const world = this.#world;
     const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const world = new World(new Cdn(`http://${host}`));
+    this.#world = world;
+    this.workspace = world.guildId;
+    this.botId = world.bot.id;
+    this.botRoleId = world.botRole.id;
     const url = `ws://${host}`;
     const count = (name: string) => void this.#calls.set(name, this.calls(name) + 1);
     this.env = { DISCORD_TOKEN: TOKEN, DISCORD_API_URL: `http://${host}/api` };
@@ -82,7 +89,13 @@ export class DiscordStandIn implements Workplace {
       const action = FAULT_ACTIONS[route];
       return (await this.intercept?.(route)) ?? (action && this.faults?.(action));
     };
-    server.on("request", serveRest({ token: TOKEN, routes, violations: this.violations, intercept }));
+    const rest = serveRest({ token: TOKEN, routes, violations: this.violations, intercept });
+    server.on("request", (request, response) => {
+      if (!request.url?.startsWith("/attachments/")) return rest(request, response);
+      count("DOWNLOAD");
+      if (request.headers.authorization) this.violations.push("The token was sent to the CDN.");
+      world.cdn.serve(request, response);
+    });
   }
 
   /** Discord has no guests, and tells no time zones. */
@@ -90,10 +103,11 @@ export class DiscordStandIn implements Workplace {
     return this.#world.addUser(name).id;
   }
 
-  setGroup(name: string, members: string[]) {
+  setGroup(name: string, members: string[], permissions?: Permission[]) {
     let role = [...this.#world.roles.values()].find((each) => each.name === name && !each.botId);
     if (!role) {
       role = this.#world.addRole(name);
+      role.permissions = permissions;
       this.#activity.announce("GUILD_ROLE_CREATE", { guild_id: this.workspace, role: roleJson(role) });
     }
     role.members = new Set(members);
@@ -112,13 +126,19 @@ export class DiscordStandIn implements Workplace {
     if (!channel.recipient) this.#activity.announceChannel("DELETE", channel);
   }
 
-  async mention(person: string, channel: string, text: string) {
-    return { channel, thread: this.write(person, { channel }, `<@${this.botId}> ${text}`) };
+  restrictChannel(channel: string, members: string[]) {
+    const access: Permission[] = ["view", "send"];
+    const allowed = [...members, this.botId].map((id) => [id, { allow: access }]);
+    this.setOverwrites(channel, { [this.workspace]: { deny: access }, ...Object.fromEntries(allowed) });
   }
 
-  async dm(person: string, text: string) {
+  async mention(person: string, channel: string, text: string, { files }: MessageOptions = {}) {
+    return { channel, thread: this.write(person, { channel }, `<@${this.botId}> ${text}`, { files }) };
+  }
+
+  async dm(person: string, text: string, { files }: MessageOptions = {}) {
     const spot = this.openDm(person);
-    this.write(person, spot, text);
+    this.write(person, spot, text, { files });
     return spot;
   }
 
@@ -135,8 +155,15 @@ export class DiscordStandIn implements Workplace {
     return { channel, thread: thread.id };
   }
 
-  async say(person: string, spot: Spot, text: string, options: { mention?: boolean } = {}) {
-    this.write(person, spot, options.mention ? `<@${this.botId}> ${text}` : text);
+  async appPost(appName: string, channel: string, text: string) {
+    const known = [...this.#world.users.values()].find(({ bot, name }) => bot && name === appName);
+    const app = known ?? this.#world.addUser(appName, true);
+    const extra = { embeds: [{ type: "rich", description: text }] };
+    return { channel, thread: this.write(app.id, { channel }, "", { extra }) };
+  }
+
+  async say(person: string, spot: Spot, text: string, options: MessageOptions & { mention?: boolean } = {}) {
+    this.write(person, spot, options.mention ? `<@${this.botId}> ${text}` : text, { files: options.files });
   }
 
   async click(person: string, seen: Seen, label: string, typed?: string) {
@@ -156,15 +183,7 @@ export class DiscordStandIn implements Workplace {
     return (this.#world.channels.get(spot.thread ?? spot.channel)?.messages ?? [])
       .filter(({ author, type }) => author === this.#world.bot && type !== MESSAGE.threadStarter)
       .map((message) => {
-        const seen: Seen & { replyTo?: string } = {
-          id: message.id,
-          spot,
-          text: visible(message.content),
-          buttons: controlsIn(message.components).map(({ label }) => label),
-          pings: [...message.pings],
-          streaming: false,
-          ...(message.repliesTo && { replyTo: message.repliesTo.id }),
-        };
+        const seen = { ...read(message), spot };
         this.#shown.set(seen, { message, rows: message.components });
         return seen;
       });
@@ -183,6 +202,10 @@ export class DiscordStandIn implements Workplace {
   dmOf(person: string): Spot | undefined {
     const channel = this.#world.dms.get(person);
     return channel && { channel: channel.id };
+  }
+
+  threadUnder({ id, spot }: Seen): Spot {
+    return { channel: spot.channel, thread: id };
   }
 
   connections() {
@@ -221,7 +244,11 @@ export class DiscordStandIn implements Workplace {
 
   startPrivateThread(person: string, channel: string) {
     const fields = { name: "Private", parent: this.#world.channel(channel), owner: this.#world.user(person) };
-    const thread = this.#world.addChannel({ ...fields, type: CHANNEL.privateThread });
+    const thread = this.#world.addChannel({
+      ...fields,
+      type: CHANNEL.privateThread,
+      invited: [person, this.botId],
+    });
     return { channel, thread: this.#activity.announceChannel("CREATE", thread).id };
   }
 
@@ -236,7 +263,12 @@ export class DiscordStandIn implements Workplace {
   }
 
   forbidThreads(channel: string) {
-    this.#world.channel(channel).threadsForbidden = true;
+    this.setOverwrites(channel, { [this.workspace]: { deny: ["createThreads"] } });
+  }
+
+  /** By role or person. The server's id stands for everyone. */
+  setOverwrites(channel: string, overwrites: Record<string, Overwrite>) {
+    this.#world.channel(channel).overwrites = overwrites;
     this.#activity.announceChannel("UPDATE", this.#world.channel(channel));
   }
 
@@ -246,6 +278,15 @@ export class DiscordStandIn implements Workplace {
 
   closeDms(person: string) {
     this.#world.openDm(person).closed = true;
+  }
+
+  timeOut(person: string, until: number) {
+    this.#world.user(person).timedOutUntil = until;
+  }
+
+  /** The addresses of attachments that have been given out stop working. */
+  expireFileUrls() {
+    this.#world.cdn.expireUrls();
   }
 
   leaveServer(person: string) {
@@ -277,7 +318,7 @@ export class DiscordStandIn implements Workplace {
     this.#gateway.dispatch({ name, intent: INTENT.none, data: () => data });
   }
 
-  /** Counts a route, as in "POST /channels/:id/typing", or the gateway's "CONNECT", "IDENTIFY" or "RESUME". */
+  /** Counts a route, as in "POST /channels/:id/typing", or "DOWNLOAD", "CONNECT", "IDENTIFY" or "RESUME". */
   calls(name: string) {
     return this.#calls.get(name) ?? 0;
   }
@@ -286,5 +327,3 @@ export class DiscordStandIn implements Workplace {
     return person ? this.#world.user(person) : this.#world.otherApp;
   }
 }
-
-const visible = (content: string) => content.replaceAll("\u200b", "").trim();

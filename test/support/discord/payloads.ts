@@ -1,10 +1,7 @@
+import { bits, USUAL } from "./permissions.js";
 import { type Channel, isThread, type Message, type Role, timeOf, type User, type World } from "./world.js";
 
-const bits = (...positions: number[]) =>
-  String(positions.reduce((sum, bit) => sum | (1n << BigInt(bit)), 0n));
-const CREATE_PUBLIC_THREADS = 35;
-/** View channels, send messages, read history, create public threads and send in threads. */
-export const PERMISSIONS = bits(10, 11, 16, CREATE_PUBLIC_THREADS, 38);
+export const PERMISSIONS = bits(USUAL);
 
 const createdAt = (id: string) => new Date(timeOf(id)).toISOString();
 
@@ -23,12 +20,13 @@ export const memberJson = (world: World, user: User) => ({
   roles: [...world.roles.values()].filter((role) => role.members.has(user.id)).map((role) => role.id),
   joined_at: createdAt(user.id),
   flags: 0,
+  communication_disabled_until: user.timedOutUntil ? new Date(user.timedOutUntil).toISOString() : null,
 });
 
-export const roleJson = ({ id, name, botId }: Omit<Role, "members">) => ({
+export const roleJson = ({ id, name, botId, permissions = USUAL }: Omit<Role, "members">) => ({
   id,
   name,
-  permissions: PERMISSIONS,
+  permissions: bits(permissions),
   position: 0,
   managed: botId !== undefined,
   ...(botId && { tags: { bot_id: botId } }),
@@ -40,8 +38,13 @@ export function channelJson(world: World, channel: Channel) {
   if (channel.recipient) return { ...common, recipients: [userJson(channel.recipient)] };
   const inServer = { ...common, name, guild_id: world.guildId, parent_id: channel.parent?.id ?? null };
   if (!isThread(channel)) {
-    const noThreads = { id: world.guildId, type: 0, allow: "0", deny: bits(CREATE_PUBLIC_THREADS) };
-    return { ...inServer, position: 0, permission_overwrites: channel.threadsForbidden ? [noThreads] : [] };
+    const overwrites = Object.entries(channel.overwrites ?? {}).map(([id, { allow, deny }]) => ({
+      id,
+      type: world.users.has(id) ? 1 : 0,
+      allow: bits(allow),
+      deny: bits(deny),
+    }));
+    return { ...inServer, position: 0, permission_overwrites: overwrites };
   }
   return {
     ...inServer,
@@ -97,7 +100,12 @@ export function messageJson(world: World, message: Message, privileged: boolean,
     components: [],
     embeds: [],
     attachments: [],
-    ...(readable && { content: message.content, components: message.components, ...message.extra }),
+    ...(readable && {
+      content: message.content,
+      components: message.components,
+      attachments: message.files.map((file) => world.cdn.attachmentJson(file)),
+      ...message.extra,
+    }),
     ...(repliesTo && {
       message_reference: { type: 0, message_id: repliesTo.id, channel_id: repliesTo.channel.id },
     }),

@@ -1,15 +1,17 @@
+import type { Upload } from "../workplace.js";
 import type { Activity } from "./activity.js";
 import { channelBody, dmBody, historyQuery, messageBody, parse, threadBody } from "./bodies.js";
 import { ApiError } from "./errors.js";
 import type { Interactions } from "./interactions.js";
-import { channelJson, memberJson, messageJson, userJson } from "./payloads.js";
+import { channelJson, guildJson, memberJson, messageJson, userJson } from "./payloads.js";
 import { CHANNEL, type Channel, type Message, timeOf, type World } from "./world.js";
 
 const NONCE_WINDOW_MS = 120_000;
+const MAX_FILE_BYTES = 10 * 2 ** 20;
 const MESSAGE_CONTENT_LIMITED = 1 << 19;
 
 /** `input` is the JSON body, or the query of a GET. No result means 204. */
-export type Handler = (input: unknown, first: string, second: string) => object | undefined;
+export type Handler = (input: unknown, first: string, second: string, files: Upload[]) => object | undefined;
 
 interface Context {
   world: World;
@@ -40,7 +42,7 @@ export function createRoutes(context: Context): Record<string, Handler> {
     return message;
   }
 
-  const createMessage: Handler = (input, channelId) => {
+  const createMessage: Handler = (input, channelId, _, files) => {
     const channel = writable(channelId);
     const {
       content = "",
@@ -50,7 +52,9 @@ export function createRoutes(context: Context): Record<string, Handler> {
       message_reference: reference,
       ...body
     } = parse(messageBody, input);
-    if (!content.trim() && !components?.length) throw new ApiError("emptyMessage");
+    if (!content.trim() && !components?.length && !files.length) throw new ApiError("emptyMessage");
+    if (files.length && world.deniesBot(channel, "attachFiles")) throw new ApiError("noPermission");
+    if (files.some(({ bytes }) => bytes.length > MAX_FILE_BYTES)) throw new ApiError("tooLarge");
     const earlier = nonce && body.enforce_nonce ? nonces.get(nonce) : undefined;
     if (earlier && Date.now() - timeOf(earlier.id) < NONCE_WINDOW_MS) {
       return { ...json(world.message(earlier.channel, earlier.id)), nonce };
@@ -59,7 +63,7 @@ export function createRoutes(context: Context): Record<string, Handler> {
     const repliesTo = target?.channel === channel ? target : undefined;
     if (reference?.fail_if_not_exists && !repliesTo)
       throw new ApiError("badBody", "unknown message_reference");
-    const draft = { content, components, flags, repliesTo, allowed: body.allowed_mentions };
+    const draft = { content, components, flags, files, repliesTo, allowed: body.allowed_mentions };
     const message = activity.post(channel, world.bot, draft, { nonce });
     if (nonce) nonces.set(nonce, message);
     return { ...json(message), nonce };
@@ -70,14 +74,15 @@ export function createRoutes(context: Context): Record<string, Handler> {
     if (message.channel.archived) throw new ApiError("archived");
     const body = parse(messageBody, input);
     const { content = message.content, components = message.components } = body;
-    if (!content.trim() && !components.length) throw new ApiError("emptyMessage");
+    if (!content.trim() && !components.length && !message.files.length) throw new ApiError("emptyMessage");
     activity.edit(message, body);
     return json(message);
   };
 
   const listMessages: Handler = (input, channelId) => {
     const { limit, before, after } = parse(historyQuery, input);
-    const { messages } = world.channel(channelId);
+    const channel = world.channel(channelId);
+    const messages = world.deniesBot(channel, "readHistory") ? [] : channel.messages;
     const page = after
       ? messages.filter(({ id }) => BigInt(id) > BigInt(after)).slice(0, limit)
       : messages.filter(({ id }) => !before || BigInt(id) < BigInt(before)).slice(-limit);
@@ -88,7 +93,7 @@ export function createRoutes(context: Context): Record<string, Handler> {
     const channel = world.channel(channelId);
     const { name } = parse(threadBody, input);
     if (channel.type !== CHANNEL.text) throw new ApiError("wrongChannelType");
-    if (channel.threadsForbidden) throw new ApiError("noPermission");
+    if (world.deniesBot(channel, "createThreads")) throw new ApiError("noPermission");
     const starter = world.message(channel, id);
     if (world.channels.has(id)) throw new ApiError("threadExists");
     return channelJson(world, activity.startThread(starter, world.bot, name));
@@ -114,6 +119,15 @@ export function createRoutes(context: Context): Record<string, Handler> {
       bot: userJson(world.bot),
       flags: messageContent ? MESSAGE_CONTENT_LIMITED : 0,
     }),
+    "GET /guilds/:id": (_, id) => {
+      if (id !== world.guildId) throw new ApiError("unknownGuild");
+      const { name, owner_id, roles } = guildJson(world);
+      return { id, name, owner_id, roles };
+    },
+    "GET /channels/:id/thread-members/:id": (_, id, userId) => {
+      if (!world.channel(id).invited?.includes(userId)) throw new ApiError("unknownMember");
+      return { id, user_id: userId, flags: 0 };
+    },
     "GET /guilds/:id/members/:id": (_, guildId, userId) => {
       if (guildId !== world.guildId) throw new ApiError("unknownGuild");
       if (!world.members.has(userId)) throw new ApiError("unknownMember");

@@ -1,5 +1,8 @@
+import type { Upload } from "../workplace.js";
 import type { MessageBody, Row } from "./bodies.js";
+import type { Cdn, StoredFile } from "./cdn.js";
 import { ApiError } from "./errors.js";
+import type { Overwrite, Permission } from "./permissions.js";
 
 export const CHANNEL = { text: 0, dm: 1, voice: 2, publicThread: 11, privateThread: 12, forum: 15 } as const;
 export const MESSAGE = { plain: 0, pinned: 6, reply: 19, threadStarter: 21 } as const;
@@ -9,6 +12,7 @@ export interface User {
   id: string;
   name: string;
   bot?: boolean;
+  timedOutUntil?: number;
 }
 
 export interface Role {
@@ -16,6 +20,7 @@ export interface Role {
   name: string;
   members: Set<string>;
   botId?: string;
+  permissions?: Permission[];
 }
 
 export interface Channel {
@@ -31,7 +36,10 @@ export interface Channel {
   archived?: boolean;
   locked?: boolean;
   closed?: boolean;
-  threadsForbidden?: boolean;
+  /** By role or person. The server's id stands for everyone. */
+  overwrites?: Record<string, Overwrite>;
+  /** Who has joined a private thread. */
+  invited?: string[];
   /** Oldest first. */
   messages: Message[];
 }
@@ -44,6 +52,7 @@ export interface Message {
   content: string;
   components: Row[];
   flags: number;
+  files: StoredFile[];
   repliesTo?: Message;
   /** Users, roles and "everyone". */
   pings: Set<string>;
@@ -57,6 +66,7 @@ export interface Draft
   content: string;
   allowed?: MessageBody["allowed_mentions"];
   at?: number;
+  files?: Upload[];
 }
 
 export const timeOf = (id: string) => Number(BigInt(id) >> 22n) + DISCORD_EPOCH;
@@ -76,6 +86,8 @@ export class World {
   readonly bot = this.addUser("Errand", true);
   readonly otherApp = this.addUser("Monitor", true);
   readonly botRole = this.addRole("Errand", this.bot.id);
+
+  constructor(readonly cdn: Cdn) {}
 
   newId(at = Date.now()) {
     return String((BigInt(at - DISCORD_EPOCH) << 22n) + BigInt(++this.#serial % 2 ** 22));
@@ -117,6 +129,7 @@ export class World {
       content: draft.content.trim(),
       components: draft.components ?? [],
       flags: draft.flags ?? 0,
+      files: (draft.files ?? []).map((file) => ({ ...file, id: this.newId() })),
       pings: new Set(this.#pingsIn(draft.content, allowed)),
     };
     if (message.type === MESSAGE.reply && message.repliesTo && (allowed?.replied_user ?? true)) {
@@ -157,6 +170,14 @@ export class World {
     const message = this.messages.get(id);
     if (message?.channel !== channel) throw new ApiError("unknownMessage");
     return message;
+  }
+
+  /** Whether an overwrite takes this from the bot. */
+  deniesBot(channel: Channel, permission: Permission) {
+    const { overwrites = {} } = channel.parent ?? channel;
+    const own = overwrites[this.bot.id];
+    if (own?.allow?.includes(permission)) return false;
+    return [own, overwrites[this.guildId]].some((overwrite) => overwrite?.deny?.includes(permission));
   }
 
   /** Without `allowed_mentions`, every mention pings. */

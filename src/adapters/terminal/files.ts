@@ -1,0 +1,18 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { parse, resolve } from "node:path";
+import type { TextFile } from "../../agent/ports/content.js";
+
+/** Resolves with the new file's path. A name that is taken gets a number: `report-2.csv`. */
+export async function saveFile(directory: string, file: TextFile): Promise<string> {
+  await mkdir(directory, { recursive: true });
+  const { name, ext } = parse(file.name.replace(/[^\w.-]|^\./g, "_") || "file");
+  for (let copy = 1; ; copy++) {
+    const path = resolve(directory, `${name}${copy === 1 ? "" : `-${copy}`}${ext}`);
+    try {
+      await writeFile(path, file.text, { flag: "wx" });
+      return path;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    }
+  }
+}
