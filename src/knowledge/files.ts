@@ -1,0 +1,119 @@
+import { readFileSync } from "node:fs";
+import { MAX_FILE_BYTES } from "../readers/index.js";
+import type { Sql } from "../store/sqlite/database.js";
+import {
+  deleteDocuments,
+  hashOf,
+  isQuick,
+  type Origin,
+  type Reading,
+  read,
+  storeDocuments,
+} from "./documents.js";
+import type { IndexFile } from "./index-file.js";
+import { type FoundFile, type Problem, scan, whyUnopened } from "./scan.js";
+
+/** A batch is one transaction. It ends early after this long, so that what it has read can be found. */
+const BATCH = { files: 250, bytes: 1_000_000, ms: 500 };
+
+export interface Pass {
+  /** Those that have no row in the index, since no file could be found behind them. */
+  problems: Problem[];
+  /** What a pass costs when nothing has changed. */
+  scanMs: number;
+  parsed: number;
+}
+
+/** Brings the index in line with the folder. Other processes may be doing the same. */
+export async function syncFiles(
+  index: IndexFile,
+  root: string,
+  onProgress: (done: number, total: number) => void,
+): Promise<Pass> {
+  const startedAt = performance.now();
+  // Before the scan, or a file that another process indexed meanwhile would look deleted.
+  const known = await index.read(indexedFiles);
+  const { files, problems } = scan(root);
+  const changed = files.filter(({ path, stamp, scope }) => !stamp || known.get(path) !== stamp + scope);
+  for (const { path } of files) known.delete(path);
+  const scanMs = performance.now() - startedAt;
+
+  for (const gone = [...known.keys()]; gone.length > 0; ) {
+    const paths = gone.splice(-BATCH.files);
+    await index.write((sql) => deleteDocuments(sql, rowsOf(sql, paths)));
+  }
+
+  // Those that may take long come last and one by one, so that they hold back no other.
+  const quick = changed.filter(({ path, size }) => isQuick(path, size));
+  const queue = [...quick, ...changed.filter(({ path, size }) => !isQuick(path, size))];
+  let parsed = 0;
+  for (let done = 0; done < queue.length; ) {
+    const end = done < quick.length ? Math.min(done + BATCH.files, quick.length) : done + 1;
+    const batch = await indexBatch(index, queue.slice(done, end));
+    done += batch.handled;
+    parsed += batch.parsed;
+    if (parsed > 0) onProgress(done, queue.length);
+  }
+  return { problems, scanMs, parsed };
+}
+
+/** A file that cannot be had is known by its problem in place of its content. */
+export function load({ path, location, size }: FoundFile): {
+  hash: string;
+  bytes?: Buffer;
+  problem?: string;
+} {
+  const failed = (problem: string) => ({ hash: hashOf(problem), problem });
+  if (size > MAX_FILE_BYTES)
+    return failed(`${path} is too large: the limit is ${MAX_FILE_BYTES / 2 ** 20} MB.`);
+  try {
+    const bytes = readFileSync(location);
+    return { hash: hashOf(bytes), bytes };
+  } catch (error) {
+    return failed(whyUnopened(path, error));
+  }
+}
+
+/** Handles the first of the files, and as many more as make a batch. */
+async function indexBatch(
+  index: IndexFile,
+  files: FoundFile[],
+): Promise<{ handled: number; parsed: number }> {
+  const paths = files.map(({ path }) => path);
+  const rows = await index.read((sql) => rowsOf(sql, paths));
+  const hashes = new Map(rows.map(({ path, hash }) => [path, hash]));
+  const edited: (Origin & Reading)[] = [];
+  const touched: Origin[] = [];
+  const endAt = performance.now() + BATCH.ms;
+  let size = 0;
+
+  for (const file of files) {
+    const { hash, bytes, problem } = load(file);
+    const origin = { path: file.path, version: "", scope: file.scope, stamp: file.stamp, hash };
+    if (hashes.get(file.path) === hash) touched.push(origin);
+    else edited.push({ ...origin, ...(bytes ? await read(file.path, bytes) : { problem, chunks: [] }) });
+    size += file.size;
+    if (size > BATCH.bytes || performance.now() > endAt) break;
+  }
+  await index.write((sql) => {
+    const update = "UPDATE documents SET stamp = ?, scope = ? WHERE path = ? AND version = '' AND hash = ?";
+    for (const { stamp, scope, path, hash } of touched) sql.run(update, stamp, scope, path, hash);
+    storeDocuments(sql, edited);
+  });
+  return { handled: edited.length + touched.length, parsed: edited.length };
+}
+
+/** Each path with its stamp and scope. One JSON value crosses from SQLite far faster than many rows. */
+function indexedFiles(sql: Sql): Map<string, string> {
+  const [row] = sql.all<{ files: string }>(
+    "SELECT json_group_array(json_array(path, stamp || scope)) AS files FROM documents WHERE version = ''",
+  );
+  return new Map(JSON.parse(row?.files ?? "[]"));
+}
+
+function rowsOf(sql: Sql, paths: string[]): { id: number; path: string; hash: string }[] {
+  return sql.all(
+    "SELECT id, path, hash FROM documents WHERE version = '' AND path IN (SELECT value FROM json_each(?))",
+    JSON.stringify(paths),
+  );
+}

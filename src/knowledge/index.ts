@@ -1,0 +1,192 @@
+import { join } from "node:path";
+import { messageOf } from "../agent/ports/errors.js";
+import type { Place } from "../agent/ports/events.js";
+import type { Knowledge, Passage } from "../agent/ports/knowledge.js";
+import type { Log } from "../agent/ports/log.js";
+import type { Settings } from "../agent/ports/settings.js";
+import type { Shelf } from "../agent/ports/store.js";
+import { pause } from "../agent/waiting.js";
+import type { Environment } from "../config/environment.js";
+import { phrasesOf } from "../search/terms.js";
+import { Embeddings } from "./embeddings.js";
+import type { Pass } from "./files.js";
+import type { Indexer, Progress } from "./indexer.js";
+import type { View } from "./queries.js";
+import { hasEntries, type Problem } from "./scan.js";
+import type { Searcher } from "./searcher.js";
+import { DamagedIndex, Thread } from "./thread.js";
+import { serially, within } from "./timing.js";
+import { Uploads } from "./uploads.js";
+import { closedFolders } from "./visibility.js";
+
+export type { Progress };
+
+/** Polling, because file events are lost on network drives and in containers' mounts. */
+const POLL_MS = 1000;
+/** A large folder is looked at less often, so that looking takes at most this share of one core. */
+const SCAN_SHARE = 0.05;
+/** After this long, a search answers from what has been indexed so far. */
+const CATCH_UP_MS = 3000;
+
+export interface KnowledgeOptions {
+  /** The bot folder. */
+  folder: string;
+  settings: Settings;
+  log: Log;
+  /** Where documents from chat are kept. */
+  shelf?: Shelf;
+  embeddings?: Environment["embeddings"];
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface Summary {
+  documents: number;
+  problems: Problem[];
+}
+
+export interface KnowledgeIndex extends Knowledge {
+  /** Resolves once every change made before the call can be found. Rejects if the index cannot be kept. */
+  indexed(): Promise<Summary>;
+  close(): Promise<void>;
+}
+
+/** Returns at once, and keeps the index up to date until it is closed. */
+export function openKnowledge(options: KnowledgeOptions): KnowledgeIndex {
+  return new Library(options);
+}
+
+/** Decides when work is done. The work itself is in two threads, which start only when there is some. */
+class Library implements KnowledgeIndex {
+  readonly #closed = new AbortController();
+  readonly #indexer: Thread<Indexer, Progress>;
+  readonly #searcher: Thread<Searcher>;
+  readonly #uploads: Uploads;
+  readonly #embeddings: Embeddings | undefined;
+  /** The latest pass over the folder, and what the index held after the latest change. */
+  #pass: Pass | undefined;
+  #summary: Summary | undefined;
+
+  constructor(private readonly options: KnowledgeOptions) {
+    const { folder, shelf, embeddings: server, log, onProgress } = options;
+    const indexer = new Thread<Indexer, Progress>(
+      new URL("./indexer.js", import.meta.url),
+      folder,
+      onProgress,
+    );
+    this.#indexer = indexer;
+    this.#searcher = new Thread(new URL("./searcher.js", import.meta.url), folder);
+    this.#uploads = new Uploads(shelf, indexer, this.#takeStock);
+    this.#embeddings =
+      server && new Embeddings({ server, indexer, log, onProgress, closed: this.#closed.signal });
+    void this.#poll(this.#uploads.sync, () => POLL_MS);
+    void this.#poll(this.#syncFiles, () => Math.max(POLL_MS, (this.#pass?.scanMs ?? 0) / SCAN_SHARE));
+  }
+
+  hasDocuments(): boolean {
+    return this.#pass && this.#summary ? this.#summary.documents > 0 : this.#isInUse();
+  }
+
+  async search(
+    query: string,
+    { limit, place, signal }: Parameters<Knowledge["search"]>[1],
+  ): Promise<Passage[]> {
+    const phrases = phrasesOf(query);
+    if (phrases.length === 0 || limit < 1) return [];
+    const attempt = async (): Promise<Passage[]> => {
+      if (!this.#pass) await within(CATCH_UP_MS, this.#catchUp(), signal);
+      else if (!this.#uploads.listing || this.#uploads.isBehind)
+        await within(CATCH_UP_MS, this.#uploads.sync(), signal);
+      signal?.throwIfAborted();
+      if (!this.#isInUse()) return [];
+      // Without the shelf, a document that was removed or replaced would be cited.
+      if (!this.#uploads.listing) throw new Error("The store has not yet said which documents it holds.");
+      const vector = await this.#embeddings?.ofQuery(query, signal);
+      signal?.throwIfAborted();
+      return this.#searcher.call("search", {
+        phrases,
+        vector,
+        view: this.#view(place),
+        limit: Math.floor(limit),
+      });
+    };
+    return this.#despiteDamage(attempt);
+  }
+
+  save(file: string, bytes: Uint8Array, place: Place): Promise<void> {
+    return this.#despiteDamage(() => this.#uploads.save(file, bytes, this.#view(place).closed));
+  }
+
+  remove(file: string, place: Place): Promise<void> {
+    return this.#despiteDamage(() => this.#uploads.remove(file, this.#view(place).closed));
+  }
+
+  async indexed(): Promise<Summary> {
+    await this.#despiteDamage(() => this.#catchUp());
+    await this.#embeddings?.filled();
+    return this.#summary ?? { documents: 0, problems: [] };
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort();
+    await Promise.all([this.#indexer.close(), this.#searcher.close()]);
+  }
+
+  #isInUse(): boolean {
+    return (
+      Boolean(this.#pass || this.#uploads.listing?.size) || hasEntries(join(this.options.folder, "knowledge"))
+    );
+  }
+
+  #view(place?: Place): View {
+    return { shelf: this.#uploads.listing ?? new Map(), closed: closedFolders(this.options.settings, place) };
+  }
+
+  async #catchUp(): Promise<void> {
+    await this.#uploads.sync();
+    await this.#syncFiles();
+  }
+
+  readonly #syncFiles = serially(async () => {
+    if (!this.#isInUse()) return;
+    const pass = await this.#indexer.call("syncFiles");
+    await this.#takeStock(pass);
+    this.#pass = pass;
+    if (pass.parsed > 0) this.options.log.info({ files: pass.parsed }, "indexed documents");
+  });
+
+  readonly #takeStock = async (pass = this.#pass): Promise<void> => {
+    const { documents, problems } = await this.#indexer.call("summarise", this.#view());
+    const logged = new Map(this.#summary?.problems.map(({ file, reason }) => [file, reason]));
+    this.#summary = { documents, problems: [...problems, ...(pass?.problems ?? [])] };
+    for (const problem of this.#summary.problems)
+      if (logged.get(problem.file) !== problem.reason)
+        this.options.log.warn(problem, "cannot read a document");
+    this.#embeddings?.fill(this.#view());
+  };
+
+  /** Damage shows only when the index is used. It has been deleted by then, so one more try is enough. */
+  async #despiteDamage<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof DamagedIndex)) throw error;
+      this.options.log.warn({ error: error.message }, "the knowledge index was damaged; building it again");
+      this.#pass = undefined;
+      return work();
+    }
+  }
+
+  async #poll(job: () => Promise<void>, intervalMs: () => number): Promise<void> {
+    let failure: string | undefined;
+    do {
+      try {
+        await this.#despiteDamage(job);
+        failure = undefined;
+      } catch (error) {
+        if (messageOf(error) !== failure && !this.#closed.signal.aborted)
+          this.options.log.error({ error: messageOf(error) }, "cannot update the knowledge index");
+        failure = messageOf(error);
+      }
+    } while (await pause(intervalMs(), this.#closed.signal));
+  }
+}

@@ -1,0 +1,27 @@
+import { pause } from "../agent/waiting.js";
+
+/** The work's result, or undefined if the time runs out or the signal aborts first. The work goes on. */
+export async function within<Result>(
+  ms: number,
+  work: Promise<Result>,
+  signal?: AbortSignal,
+): Promise<Result | undefined> {
+  const done = new AbortController();
+  const waited = pause(ms, signal ? AbortSignal.any([signal, done.signal]) : done.signal);
+  return Promise.race([work, waited.then(() => undefined)]).finally(() => done.abort());
+}
+
+/** Makes the job run one at a time. Each call is served by a run that begins after it, shared with others. */
+export function serially(job: () => Promise<void>): () => Promise<void> {
+  let latest: Promise<void> = Promise.resolve();
+  let hasBegun = true;
+  const begin = (): Promise<void> => {
+    hasBegun = true;
+    return job();
+  };
+  return () => {
+    if (hasBegun) latest = latest.then(begin, begin);
+    hasBegun = false;
+    return latest;
+  };
+}

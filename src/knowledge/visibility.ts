@@ -1,0 +1,25 @@
+import type { Place } from "../agent/ports/events.js";
+import type { Settings } from "../agent/ports/settings.js";
+import { channelKeys } from "../agent/rules/channels.js";
+
+// A document's scope is every path by which it can be reached, each after a `//`, which no path holds.
+// It lies in a folder if its scope contains that folder's mark: a test that SQL can make too.
+
+export function scopeOf(path: string): string {
+  return `//${path.normalize("NFC").toLowerCase().toUpperCase()}`;
+}
+
+/** The marks of the folders that this place may not see. Each folder names who may, so doubt shuts out. */
+export function closedFolders(settings: Settings, place: Place | undefined): string[] {
+  if (!place) return [];
+  // On Discord, a channel can be named like another channel's id.
+  const isNamedLikeId = /^\d{15,}$/.test(place.channelName ?? "");
+  const keys = channelKeys(isNamedLikeId ? { ...place, channelName: undefined } : place);
+  return [...settings.knowledge.folders]
+    .filter(([, { channels }]) => !keys.some((key) => channels.includes(key)))
+    .map(([folder]) => `${scopeOf(folder)}/`);
+}
+
+export function isOpen(scope: string, closed: string[]): boolean {
+  return !closed.some((mark) => scope.includes(mark));
+}
