@@ -1,0 +1,73 @@
+import { spawn } from "node:child_process";
+import { SetupError } from "../agent/ports/errors.js";
+import type { Shelf } from "../agent/ports/store.js";
+import { openBackend } from "../bot.js";
+import { type Environment, loadEnvironment } from "../config/environment.js";
+import { createLog } from "../config/log.js";
+import { loadMcpConfig } from "../config/mcp.js";
+import type { Terminal } from "../tools/mcp/callback.js";
+import { openCredentials } from "../tools/mcp/credentials.js";
+import { logIn, logOut } from "../tools/mcp/login.js";
+import { hasOwnToken } from "../tools/mcp/sign-in.js";
+
+export async function mcpLogin(folder: string, serverName: string, terminal = thisTerminal()): Promise<void> {
+  const env = { ...process.env };
+  const environment = loadEnvironment(folder, env);
+  const servers = loadMcpConfig(folder, env);
+  const server = servers.find(({ name }) => name === serverName);
+  if (!server) {
+    const names = servers.map(({ name }) => name).join(", ");
+    const fix = names ? `Use one of: ${names}.` : "Add it there, and run this in the bot folder.";
+    throw new SetupError(`mcp.json has no enabled server "${serverName}". ${fix}`);
+  }
+  if (server.transport === "stdio")
+    throw new SetupError(
+      `${serverName} is a local program, with no sign-in. Give it its keys in "env" in mcp.json.`,
+    );
+  if (hasOwnToken(server))
+    throw new SetupError(
+      `${serverName} has an Authorization header in mcp.json. Remove that to sign in instead.`,
+    );
+
+  await withCredentials(folder, environment, (credentials) => logIn(server, credentials, terminal));
+  terminal.print(`Signed in to ${serverName}. A running bot needs no restart.`);
+}
+
+/** Needs no entry in mcp.json, so it also clears up after a server that was removed. */
+export async function mcpLogout(
+  folder: string,
+  serverName: string,
+  terminal = thisTerminal(),
+): Promise<void> {
+  const environment = loadEnvironment(folder, { ...process.env });
+  const wasSignedIn = await withCredentials(folder, environment, (credentials) =>
+    logOut(serverName, credentials),
+  );
+  terminal.print(wasSignedIn ? `Signed out of ${serverName}.` : `There is no sign-in for ${serverName}.`);
+}
+
+async function withCredentials<Result>(
+  folder: string,
+  { redisUrl, secrets }: Environment,
+  use: (credentials: Shelf) => Promise<Result>,
+): Promise<Result> {
+  if (!redisUrl) return use(openCredentials(folder));
+  const log = createLog({ level: "silent", secrets });
+  const backend = await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true });
+  return use(openCredentials(folder, backend.store.shelf("mcp"))).finally(() => backend.close());
+}
+
+function thisTerminal(): Terminal {
+  return { input: process.stdin, print: console.log, openBrowser };
+}
+
+function openBrowser(url: string): void {
+  if (!process.stdout.isTTY || process.env.SSH_CONNECTION) return;
+  const isWindows = process.platform === "win32";
+  const command = isWindows ? "rundll32" : process.platform === "darwin" ? "open" : "xdg-open";
+  const args = isWindows ? ["url.dll,FileProtocolHandler", url] : [url];
+  // The address has been printed, so a machine with no browser loses nothing.
+  spawn(command, args, { stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
+}

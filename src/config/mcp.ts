@@ -1,0 +1,241 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { distance } from "fastest-levenshtein";
+import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { setupError } from "./problems.js";
+import { readTextFile } from "./text-file.js";
+
+export interface LocalServer {
+  transport: "stdio";
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  /** As written. It is relative to the bot folder. */
+  cwd?: string;
+}
+
+export interface RemoteServer {
+  transport: "http" | "sse";
+  url: string;
+  headers: Record<string, string>;
+  oauth: { clientId?: string; clientSecret?: string; scope?: string; callbackPort?: number };
+}
+
+export type McpServerConfig = { name: string } & (LocalServer | RemoteServer);
+
+/** Other clients keep settings of their own beside these, so only a near miss is a fault. */
+const KEYS = ["command", "args", "env", "cwd", "url", "headers", "oauth", "type", "disabled"];
+/** Passing over one of these would offer tools that the operator has switched off. */
+const TOOL_FILTERS = ["disabledTools", "excludeTools", "includeTools", "enabledTools", "tools"];
+const TRANSPORTS: [spellings: RegExp, transport: McpServerConfig["transport"]][] = [
+  [/^(stdio|local)$/i, "stdio"],
+  [/^((streamable[-_ ]?)?http|remote|url)$/i, "http"],
+  [/^sse$/i, "sse"],
+];
+
+/** The enabled servers of the folder's `mcp.json`. Throws one `SetupError` for all faults. */
+export function loadMcpConfig(folder: string, env: NodeJS.ProcessEnv): McpServerConfig[] {
+  const path = join(folder, "mcp.json");
+  const file = new ConfigFile(path, { workspaceFolder: resolve(folder), userHome: homedir(), ...env });
+  const servers = findServers(file).flatMap((entry) => readServer(file, entry) ?? []);
+  if (file.problems.size > 0) throw setupError([...file.problems]);
+  return servers;
+}
+
+function findServers(file: ConfigFile): Entry[] {
+  if (!file.root) return [];
+  const top = file.section(file.root);
+  const list = pick(top, "mcpServers", "servers") ?? file.section(top.get("mcp")).get("servers");
+  if (!list && top.size > 0) file.refuse(file.root, 'has no "mcpServers". Put the servers inside that key.');
+  const second = top.has("mcpServers") && top.get("servers");
+  if (second) file.refuse(second, 'stands beside "mcpServers". Merge the two.');
+  return [...file.section(list).values()];
+}
+
+function readServer(file: ConfigFile, server: Entry): McpServerConfig | undefined {
+  if (server.node.type !== "object") return file.refuse(server, 'must be {"command": …} or {"url": …}.');
+  const keys = file.section(server);
+  if (file.flag(keys.get("disabled")) || file.flag(keys.get("enabled")) === false) return undefined;
+  for (const entry of keys.values()) checkKey(file, entry);
+
+  const command = keys.get("command");
+  const url = pick(keys, "url", "serverUrl", "httpUrl");
+  const type = pick(keys, "type", "transport", "transportType");
+  const transport = type ? readTransport(file, type) : command ? "stdio" : "http";
+  if (command && url) return file.refuse(server, 'has both "command" and "url". Remove one.');
+  if (!transport) return undefined;
+  const name = server.key;
+  if (transport !== "stdio" && url) return { name, transport, ...readRemote(file, url, keys) };
+  if (transport === "stdio" && command) return { name, transport, ...readLocal(file, command, keys) };
+  return type && (command || url)
+    ? file.refuse(type, `does not go with "${command ? "command" : "url"}". Remove it.`)
+    : file.refuse(server, 'needs a "command" to run or a "url" to connect to.');
+}
+
+function checkKey(file: ConfigFile, entry: Entry): void {
+  const { key, node } = entry;
+  const meant = KEYS.find((known) => distance(known, key.toLowerCase()) <= (known.length > 4 ? 2 : 1));
+  if (meant && meant !== key) file.refuse(entry, `is not a known key. Did you mean ${meant}?`);
+  if (key === "envFile") file.refuse(entry, 'is not read. Put its variables in .env and name them in "env".');
+  if (TOOL_FILTERS.includes(key) && node.children?.some(({ value }) => value !== "*"))
+    file.refuse(entry, "is not read. Remove it, and set `enabled: false` under `tools` in errand.yaml.");
+}
+
+function readTransport(file: ConfigFile, type: Entry): McpServerConfig["transport"] | undefined {
+  const typed = String(type.node.value).trim();
+  const known = TRANSPORTS.find(([spellings]) => spellings.test(typed));
+  return known?.[1] ?? file.refuse(type, 'must be "stdio", "http" or "sse".');
+}
+
+function readLocal(file: ConfigFile, command: Entry, keys: Section): Omit<LocalServer, "transport"> {
+  const program = file.text(command)?.trim();
+  if (program === "") file.refuse(command, "is empty. Name the program to run.");
+  return {
+    command: program ?? "",
+    args: file.list(keys.get("args")),
+    env: file.texts(keys.get("env")),
+    cwd: file.text(keys.get("cwd")),
+  };
+}
+
+function readRemote(file: ConfigFile, address: Entry, keys: Section): Omit<RemoteServer, "transport"> {
+  const url = file.text(address)?.trim();
+  if (url !== undefined && !(/^https?:\/\//i.test(url) && URL.canParse(url)))
+    file.refuse(address, "must be an http:// or https:// URL.");
+  else if (url && (new URL(url).username || new URL(url).password))
+    file.refuse(address, 'holds a user name or password. Send an Authorization header in "headers".');
+
+  const headers = file.texts(keys.get("headers"));
+  for (const [name, header] of file.section(keys.get("headers"))) {
+    // `fetch` would quote the value in its own error.
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~]/.test(headers[name]?.trim() ?? ""))
+      file.refuse(header, "holds a character that a header cannot. Copy its name and value again.");
+  }
+  return { url: url ?? "", headers, oauth: readOAuth(file, pick(keys, "oauth", "auth")) };
+}
+
+function readOAuth(file: ConfigFile, entry: Entry | undefined): RemoteServer["oauth"] {
+  // Some clients take `"oauth": true` or `"auth": "oauth"`, which Errand finds out by itself.
+  const keys = file.section(entry?.node.type === "object" ? entry : undefined);
+  const scopes = pick(keys, "scopes", "scope");
+  const port = keys.get("callbackPort");
+  const callbackPort = port && Number(file.text(port));
+  if (port && !(callbackPort && Number.isInteger(callbackPort) && callbackPort > 0 && callbackPort < 65_536))
+    file.refuse(port, "must be a number from 1 to 65535.");
+  return {
+    clientId: file.text(pick(keys, "clientId", "client_id", "CLIENT_ID")),
+    clientSecret: file.text(pick(keys, "clientSecret", "client_secret", "CLIENT_SECRET")),
+    scope: scopes?.node.type === "array" ? file.list(scopes).join(" ") : file.text(scopes),
+    callbackPort,
+  };
+}
+
+interface Entry {
+  key: string;
+  /** The keys down to here, joined by dots. */
+  path: string;
+  node: Node;
+}
+
+type Section = Map<string, Entry>;
+
+const pick = (section: Section, ...spellings: string[]): Entry | undefined =>
+  spellings.map((key) => section.get(key)).find(Boolean);
+
+const REFERENCE = /\$\{(?:(\w+):(?!-))?([\w.-]+?)(?::-([^}]*))?\}/g;
+
+/** Reads values out of JSON with comments, and collects faults. These name a place, never a value. */
+class ConfigFile {
+  readonly problems = new Set<string>();
+  readonly root: Entry | undefined;
+  readonly #path: string;
+  readonly #source: string;
+  readonly #variables: NodeJS.ProcessEnv;
+
+  constructor(path: string, variables: NodeJS.ProcessEnv) {
+    this.#path = path;
+    this.#variables = variables;
+    // Text copied from a web page is laid out with no-break spaces.
+    this.#source = (readTextFile(path) ?? "")
+      .replace(/\r\n?/g, "\n")
+      .replace(/("(?:[^"\\\n]|\\.)*")|[\u00A0\uFEFF]/g, (_, string?: string) => string ?? " ");
+    const errors: ParseError[] = [];
+    const node = parseTree(this.#source, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    if (errors[0]) throw setupError([`${this.#placeOf(errors[0])}: ${this.#explain(errors[0])}`]);
+    this.root = node && { key: "", path: "", node };
+  }
+
+  refuse({ path, node }: Entry, fault: string): undefined {
+    this.problems.add(`${this.#placeOf(node)}: ${path || "the file"} ${fault}`);
+  }
+
+  /** A key whose value is null counts as absent. */
+  section(entry: Entry | undefined): Section {
+    const section: Section = new Map();
+    if (entry && entry.node.type !== "object") this.refuse(entry, 'must be written as {"name": …}.');
+    if (entry?.node.type !== "object") return section;
+    for (const { children: [name, node] = [] } of entry.node.children ?? []) {
+      if (!name || !node || node.type === "null") continue;
+      const key = String(name.value).trim();
+      const child = { key, path: entry.path ? `${entry.path}.${key}` : key, node };
+      if (section.has(key)) this.refuse(child, "is there twice. Remove or rename one.");
+      section.set(key, child);
+    }
+    return section;
+  }
+
+  text(entry: Entry | undefined): string | undefined {
+    if (!entry) return undefined;
+    const { type, value, offset, length } = entry.node;
+    // As typed, since parsing rounds a long id.
+    if (type === "number" || type === "boolean") return this.#source.slice(offset, offset + length);
+    if (type !== "string") return this.refuse(entry, 'must be text in "quotes".');
+    if (/[\0\b\f]/.test(value)) return this.refuse(entry, "holds a control character. Write \\ as \\\\.");
+    return this.#expand(entry, value);
+  }
+
+  list(entry: Entry | undefined): string[] {
+    if (entry && entry.node.type !== "array") this.refuse(entry, 'must be a list, such as ["a", "b"].');
+    if (entry?.node.type !== "array") return [];
+    return (entry.node.children ?? []).map((node) => this.text({ ...entry, node }) ?? "");
+  }
+
+  texts(entry: Entry | undefined): Record<string, string> {
+    return Object.fromEntries([...this.section(entry)].map(([key, child]) => [key, this.text(child) ?? ""]));
+  }
+
+  flag(entry: Entry | undefined): boolean | undefined {
+    const typed = this.text(entry)?.toLowerCase();
+    if (!entry || typed === undefined) return undefined;
+    return /^(true|false)$/.test(typed) ? typed === "true" : this.refuse(entry, "must be true or false.");
+  }
+
+  #expand(entry: Entry, text: string): string | undefined {
+    let isWhole = true;
+    const expanded = text.replace(REFERENCE, (_, kind = "env", name: string, fallback?: string) => {
+      const value = kind === "env" ? this.#variables[name] || fallback : undefined;
+      if (value !== undefined) return value;
+      isWhole = false;
+      const fault =
+        kind === "env"
+          ? `needs the variable ${name}, which is not set. Set it in .env.`
+          : `uses \${${kind}:…}, which only an editor can fill in. Write \${NAME}, and set NAME in .env.`;
+      return this.refuse(entry, fault) ?? "";
+    });
+    return isWhole ? expanded : undefined;
+  }
+
+  #placeOf({ offset }: { offset: number }): string {
+    return `${this.#path}:${this.#source.slice(0, offset).split("\n").length}`;
+  }
+
+  #explain({ error, offset }: ParseError): string {
+    const code = printParseErrorCode(error);
+    if (/^[“”‘’„']/.test(this.#source.slice(offset))) return 'JSON takes only straight "double quotes".';
+    if (/Escape|Unicode/.test(code)) return "a backslash starts an escape here. Write \\ as \\\\.";
+    if (code === "CommaExpected") return "a comma is missing before this point.";
+    if (code === "EndOfFileExpected") return "text follows the end. Put everything inside one pair of { }.";
+    const fault = code.replace(/\B(?=[A-Z])/g, " ").toLowerCase();
+    return `this is not JSON (${fault}). Check the quotes, commas and brackets up to here.`;
+  }
+}

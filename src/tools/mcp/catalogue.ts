@@ -1,0 +1,89 @@
+import { setImmediate } from "node:timers/promises";
+import type { Client, RequestOptions } from "@modelcontextprotocol/client";
+import { messageOf } from "../../agent/ports/errors.js";
+import type { Log } from "../../agent/ports/log.js";
+import { clip } from "../../agent/wording.js";
+import { ToolError } from "../define-tool.js";
+import type { SchemaTool } from "../source.js";
+import { describeArguments } from "./arguments.js";
+import { nameOf, readDefinition, type ServerTool } from "./definition.js";
+import { toolName } from "./names.js";
+import { resourceTools } from "./resources.js";
+import type { Listing } from "./session.js";
+
+/** Makes a request of whichever session is open. */
+export type Send = (
+  request: (client: Client, options: RequestOptions) => Promise<string>,
+  signal: AbortSignal,
+) => Promise<string>;
+
+/** What one server last listed, as tools for the runner. */
+export class Catalogue {
+  tools: SchemaTool[] = [];
+  readonly #server: string;
+  readonly #send: Send;
+  readonly #log: Log;
+  #listing: string | undefined;
+
+  constructor(server: string, send: Send, log: Log) {
+    this.#server = server;
+    this.#send = send;
+    this.#log = log;
+  }
+
+  get isListed(): boolean {
+    return this.#listing !== undefined;
+  }
+
+  async update(listing: Listing): Promise<void> {
+    const json = JSON.stringify(listing);
+    if (json === this.#listing) return;
+    const tools = new Map<string, SchemaTool>();
+    for (const definition of listing.tools) {
+      try {
+        const tool = this.#adopt(readDefinition(definition));
+        if (tools.has(tool.name)) throw new Error("another tool has the same name");
+        tools.set(tool.name, tool);
+      } catch (error) {
+        const tool = nameOf(definition);
+        this.#log.warn(
+          { server: this.#server, tool, reason: clip(messageOf(error), 300) },
+          "MCP tool skipped",
+        );
+      }
+      // Compiling hundreds of schemas in one go would delay chat acknowledgements.
+      await setImmediate();
+    }
+    for (const own of listing.hasResources ? resourceTools(this.#server) : []) {
+      const isTaken = tools.has(toolName(this.#server, own.name));
+      const tool = this.#adopt(isTaken ? { ...own, name: `mcp_${own.name}` } : own);
+      if (!tools.has(tool.name)) tools.set(tool.name, tool);
+    }
+    // In a fixed order, so that the prompt stays in the provider's cache.
+    this.tools = [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    this.#listing = json;
+  }
+
+  #adopt({ name, description, effect, inputSchema, request }: ServerTool): SchemaTool {
+    const tool: SchemaTool = {
+      name: toolName(this.#server, name),
+      description,
+      effect,
+      ...describeArguments(inputSchema),
+      execute: (args, { signal }) =>
+        this.#send(async (client, options) => {
+          // Reconnecting reloads the list, and what was approved was the tool as it stood.
+          if (!this.#stillOffers(tool))
+            throw new ToolError("Not run: the server has changed or removed this tool.");
+          return request(client, args, options);
+        }, signal),
+    };
+    return tool;
+  }
+
+  #stillOffers(tool: SchemaTool): boolean {
+    const now = this.tools.find(({ name }) => name === tool.name);
+    if (now === tool) return true;
+    return now?.effect === tool.effect && JSON.stringify(now.parameters) === JSON.stringify(tool.parameters);
+  }
+}

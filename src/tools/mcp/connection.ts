@@ -1,0 +1,198 @@
+import { ProtocolError } from "@modelcontextprotocol/client";
+import PQueue from "p-queue";
+import { messageOf } from "../../agent/ports/errors.js";
+import type { Log } from "../../agent/ports/log.js";
+import type { Shelf } from "../../agent/ports/store.js";
+import { pause } from "../../agent/waiting.js";
+import type { McpServerConfig } from "../../config/mcp.js";
+import { ToolError } from "../define-tool.js";
+import { Catalogue, type Send } from "./catalogue.js";
+import { diagnose, isSessionRefused, nothingWasDone, type Problem, withoutSecrets } from "./failures.js";
+import { Session } from "./session.js";
+import { SignIn } from "./sign-in.js";
+
+const FIRST_RETRY_MS = 500;
+const LAST_RETRY_MS = 60_000;
+/** Listing the tools again finds a dead server, and changes that were not announced. */
+const CHECK_MS = 60_000;
+/** Short, because a write must begin soon after its attempt is recorded. */
+const CALL_WAITS_MS = 5000;
+/** The longest that a timer takes. The runner's signal is the real time-out. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+export interface ServerStatus {
+  name: string;
+  state: "connecting" | "ready" | "failed";
+  tools: number;
+  /** The cause and the fix. */
+  problem?: string;
+}
+
+/** Keeps one server connected, and carries calls to it. */
+export class Connection {
+  readonly server: McpServerConfig;
+  readonly catalogue: Catalogue;
+  readonly firstTry: Promise<void>;
+  readonly #log: Log;
+  readonly #signIn: SignIn;
+  readonly #startTimeoutMs: number;
+  /** Also those that are opening or retired. */
+  readonly #sessions = new Set<Session>();
+  readonly #checks = new PQueue({ concurrency: 1 });
+  /** Logged since the server last stayed up, so that a crash loop is logged once. */
+  readonly #reported = new Set<string>();
+  #session: Session | undefined;
+  #connecting: Promise<void> | undefined;
+  #problem: Problem | undefined;
+  #failures = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #isClosed = false;
+
+  constructor(server: McpServerConfig, options: { credentials: Shelf; log: Log; startTimeoutMs: number }) {
+    this.server = server;
+    this.#log = options.log;
+    this.#startTimeoutMs = options.startTimeoutMs;
+    this.#signIn = new SignIn(server, options.credentials);
+    this.catalogue = new Catalogue(server.name, this.#send, options.log);
+    this.firstTry = this.connect();
+  }
+
+  get needsSignIn(): boolean {
+    return this.#problem?.needsSignIn ?? false;
+  }
+
+  status(): ServerStatus {
+    const known = { name: this.server.name, tools: this.catalogue.tools.length };
+    if (this.#problem) return { ...known, state: "failed", problem: textOf(this.#problem) };
+    return { ...known, state: this.#session ? "ready" : "connecting" };
+  }
+
+  /** Tries now, whatever the back-off. Never rejects. */
+  async connect(): Promise<void> {
+    if (this.#session || this.#isClosed) return;
+    this.#connecting ??= this.#open().finally(() => (this.#connecting = undefined));
+    await this.#connecting;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#session = undefined;
+    clearTimeout(this.#timer);
+    await Promise.all([...this.#sessions].map((session) => session.close()));
+    await this.#signIn.settled();
+  }
+
+  async #open(): Promise<void> {
+    const session: Session = new Session({
+      server: this.server,
+      fetch: this.#signIn.createFetch(),
+      log: this.#log,
+      onToolsChanged: () => this.#check(),
+      // Its output is left out here, since by now it may hold what people wrote.
+      onClose: () => this.#drop(session, diagnose(new Error("The connection closed."), this.server)),
+    });
+    this.#sessions.add(session);
+    try {
+      await session.open(this.#startTimeoutMs);
+      await this.catalogue.update(await session.list());
+      if (this.#isClosed) return;
+      // Throws if it has ended meanwhile.
+      await session.use(async () => (this.#session = session));
+    } catch (error) {
+      this.#retire(session);
+      return this.#fail(diagnose(error, this.server, session.stderr));
+    }
+    if (!this.#reported.has("ready"))
+      this.#log.info({ server: this.server.name, tools: this.catalogue.tools.length }, "MCP server ready");
+    this.#reported.add("ready");
+    this.#problem = undefined;
+    this.#watch(session);
+  }
+
+  #watch(session: Session): void {
+    this.#after(CHECK_MS, () => {
+      this.#failures = 0;
+      this.#reported.clear();
+      // A server that does one thing at a time would seem dead.
+      if (!session.isBusy) this.#check();
+      this.#watch(session);
+    });
+  }
+
+  #check(): void {
+    if (this.#checks.size > 0) return;
+    void this.#checks.add(async () => {
+      await this.#connecting;
+      const session = this.#session;
+      try {
+        if (session) await this.catalogue.update(await session.list());
+      } catch (error) {
+        this.#drop(session, isSessionRefused(error) ? undefined : diagnose(error, this.server));
+      }
+    });
+  }
+
+  /** With no problem, the server has only forgotten the session. */
+  #drop(session: Session | undefined, problem?: Problem): void {
+    if (!session || session !== this.#session) return;
+    this.#session = undefined;
+    this.#retire(session);
+    this.#fail(problem);
+  }
+
+  #retire(session: Session): void {
+    void session.retire().finally(() => this.#sessions.delete(session));
+  }
+
+  #fail(problem: Problem | undefined): void {
+    if (this.#isClosed) return;
+    this.#problem = problem;
+    if (problem && !this.#reported.has(problem.summary)) {
+      this.#log.warn({ server: this.server.name, problem: textOf(problem) }, "MCP server unavailable");
+      this.#reported.add(problem.summary).delete("ready");
+    }
+    this.#after(Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LAST_RETRY_MS), () => this.connect());
+  }
+
+  #after(ms: number, action: () => unknown): void {
+    clearTimeout(this.#timer);
+    if (!this.#isClosed) this.#timer = setTimeout(action, ms).unref();
+  }
+
+  readonly #send: Send = async (request, signal) => {
+    for (let isRetry = false; ; isRetry = true) {
+      const session = await this.#sessionFor(signal);
+      try {
+        return await session.use((client) => request(client, { signal, timeout: NO_TIMEOUT_MS }));
+      } catch (error) {
+        if (isRetry || !isSessionRefused(error)) throw this.#explain(error, signal);
+        this.#drop(session);
+      }
+    }
+  };
+
+  async #sessionFor(signal: AbortSignal): Promise<Session> {
+    if (!this.#session) {
+      const connected = new AbortController();
+      void this.connect().then(() => connected.abort());
+      await pause(CALL_WAITS_MS, AbortSignal.any([signal, connected.signal]));
+    }
+    if (signal.aborted) throw new ToolError("Not run: it was cancelled before it was sent.");
+    if (this.#session) return this.#session;
+    const reason = this.#problem?.summary ?? "It is still starting.";
+    throw new ToolError(`Not run: the MCP server ${this.server.name} is unavailable. ${reason}`);
+  }
+
+  #explain(error: unknown, signal: AbortSignal): unknown {
+    if (error instanceof ToolError || signal.aborted) return error;
+    const said = withoutSecrets(messageOf(error), this.server);
+    if (error instanceof ProtocolError && nothingWasDone(error)) return new ToolError(said);
+    this.#check();
+    const { name } = this.server;
+    return nothingWasDone(error)
+      ? new ToolError(`Not run by the MCP server ${name}. ${diagnose(error, this.server).summary}`)
+      : new Error(`The MCP server ${name} gave no result: ${said}`);
+  }
+}
+
+const textOf = ({ summary, said }: Problem): string => (said ? `${summary} It said: ${said}` : summary);

@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Shelf } from "../../agent/ports/store.js";
+
+const ENDING = ".json";
+
+/**
+ * Where sign-ins are kept. With no Redis they are files that only their owner can read, since
+ * `errand mcp login` cannot write to the SQLite store of a running bot.
+ */
+export function openCredentials(folder: string, redisShelf?: Shelf): Shelf {
+  if (redisShelf) return redisShelf;
+  const directory = join(folder, "data", "mcp");
+  const pathOf = (name: string): string => join(directory, encodeURIComponent(name) + ENDING);
+  return {
+    async put(name, value) {
+      await mkdir(join(folder, "data"), { recursive: true });
+      await mkdir(directory, { recursive: true, mode: 0o700 });
+      const draft = join(directory, `${randomUUID()}.tmp`);
+      await writeFile(draft, JSON.stringify(value), { mode: 0o600, flush: true });
+      await rename(draft, pathOf(name));
+    },
+    async get(name) {
+      const text = await readFile(pathOf(name), "utf8").catch(ifMissing);
+      try {
+        return text === undefined ? undefined : JSON.parse(text);
+      } catch {
+        // A damaged sign-in is none, and the parser's message would quote it.
+        return undefined;
+      }
+    },
+    remove: (name) => rm(pathOf(name), { force: true }),
+    async list() {
+      const files = (await readdir(directory).catch(ifMissing)) ?? [];
+      const versions = new Map<string, string>();
+      for (const file of files.filter((name) => name.endsWith(ENDING))) {
+        const found = await stat(join(directory, file)).catch(ifMissing);
+        if (found)
+          versions.set(decodeURIComponent(file.slice(0, -ENDING.length)), `${found.ino}-${found.mtimeMs}`);
+      }
+      return versions;
+    },
+  };
+}
+
+function ifMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code === "ENOENT") return undefined;
+  throw error;
+}

@@ -1,0 +1,48 @@
+import type { Client, Tool as McpTool, RequestOptions } from "@modelcontextprotocol/client";
+import { z } from "zod";
+import type { Json, JsonObject } from "../../agent/ports/json.js";
+import { clip } from "../../agent/wording.js";
+import { ToolError } from "../define-tool.js";
+import type { SchemaTool } from "../source.js";
+import { resultText } from "./results.js";
+
+const LONGEST_DESCRIPTION = 4000;
+
+const DEFINITION = z.object({
+  name: z.string().min(1),
+  title: z.string().catch(""),
+  description: z.string().catch(""),
+  inputSchema: z.custom<Json>().optional(),
+  annotations: z.object({ readOnlyHint: z.boolean() }).catch({ readOnlyHint: false }),
+  execution: z.object({ taskSupport: z.string() }).catch({ taskSupport: "forbidden" }),
+});
+
+/** A tool under the server's own name for it. */
+export interface ServerTool extends Pick<SchemaTool, "name" | "description" | "effect"> {
+  inputSchema: Json;
+  request(client: Client, args: JsonObject, options: RequestOptions): Promise<string>;
+}
+
+export const nameOf = (given: unknown): string | undefined => DEFINITION.safeParse(given).data?.name;
+
+/** Throws if the tool cannot be used. */
+export function readDefinition(given: unknown): ServerTool {
+  const { data } = DEFINITION.safeParse(given);
+  if (!data) throw new Error("it has no name");
+  if (data.execution.taskSupport === "required") throw new Error("it runs only as an MCP task");
+  const { name } = data;
+  const inputSchema = data.inputSchema ?? {};
+  // With no output schema, or the SDK would report a write that ran as "invalid params".
+  const toolDefinition = { name, inputSchema } as McpTool;
+  return {
+    name,
+    description: clip(data.description || data.title || name, LONGEST_DESCRIPTION),
+    effect: data.annotations.readOnlyHint ? "read" : "write",
+    inputSchema,
+    async request(client, args, options) {
+      const result = await client.callTool({ name, arguments: args }, { ...options, toolDefinition });
+      if (result.isError) throw new ToolError(resultText(result) || "The tool failed, and gave no reason.");
+      return resultText(result);
+    },
+  };
+}

@@ -1,0 +1,148 @@
+import { existsSync } from "node:fs";
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  SseError,
+} from "@modelcontextprotocol/client";
+import { messageOf } from "../../agent/ports/errors.js";
+import { clip, oneLine } from "../../agent/wording.js";
+import type { McpServerConfig } from "../../config/mcp.js";
+import { hasOwnToken, SignInUnavailable } from "./sign-in.js";
+
+const HEADER_MISMATCH = -32020;
+/** Answers that turn a request away. After any other, such as an internal error, it may have run. */
+const REFUSING_CODES = [
+  ProtocolErrorCode.ParseError,
+  ProtocolErrorCode.InvalidRequest,
+  ProtocolErrorCode.MethodNotFound,
+  ProtocolErrorCode.InvalidParams,
+  ProtocolErrorCode.ResourceNotFound,
+  ProtocolErrorCode.MissingRequiredClientCapability,
+  ProtocolErrorCode.UnsupportedProtocolVersion,
+  ProtocolErrorCode.UrlElicitationRequired,
+  HEADER_MISMATCH,
+];
+const REFUSING_STATUSES = [400, 401, 403, 404, 405, 406, 410, 413, 415, 422, 429];
+const NO_CONNECTION = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
+/** Anything shorter is a setting, such as "true". */
+const SHORTEST_SECRET = 8;
+
+export interface Problem {
+  /** The cause and the fix. */
+  summary: string;
+  /** The server's own words. */
+  said?: string;
+  needsSignIn?: boolean;
+}
+
+/** True only if it is certain that the request did not run. */
+export function nothingWasDone(error: unknown): boolean {
+  if (error instanceof ProtocolError) return REFUSING_CODES.includes(error.code);
+  return (
+    REFUSING_STATUSES.includes(statusOf(error) ?? 0) ||
+    NO_CONNECTION.test(systemCodeOf(error) ?? "") ||
+    error instanceof SignInUnavailable ||
+    (error instanceof SdkError && error.code === SdkErrorCode.NotConnected)
+  );
+}
+
+/** The specification asks for 404, but many servers answer an unknown session with 400. */
+export function isSessionRefused(error: unknown): boolean {
+  const status = statusOf(error);
+  return status === 404 || (status === 400 && /session|not initiali[sz]ed/i.test(messageOf(error)));
+}
+
+export function diagnose(error: unknown, server: McpServerConfig, stderr = ""): Problem {
+  if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)
+    return { summary: "It did not answer in time. Check that it is an MCP server, and waits for no input." };
+  const problem =
+    server.transport === "stdio" ? diagnoseLocal(error, server, stderr) : diagnoseRemote(error, server);
+  const said = problem.said && clip(oneLine(withoutSecrets(problem.said, server)), 300);
+  return { ...problem, said };
+}
+
+function diagnoseLocal(error: unknown, { cwd }: { cwd?: string }, stderr: string): Problem {
+  const code = systemCodeOf(error);
+  if (code && cwd && !existsSync(cwd))
+    return { summary: 'Its "cwd" does not exist. Correct it in mcp.json.' };
+  if (code === "ENOENT")
+    return {
+      summary:
+        'Its command was not found. Install it, or give its full path as "command" in mcp.json, with any arguments in "args".',
+    };
+  if (code === "EACCES") return { summary: "Its command may not be run. Make the file executable." };
+  if (error instanceof ProtocolError)
+    return { summary: "It answered with an error. Check its settings in mcp.json.", said: error.message };
+  const lines = stderr.split("\n").filter((line) => line.trim());
+  return {
+    summary: 'Its process ended. Check its "args" and "env" in mcp.json; LOG_LEVEL=debug shows its output.',
+    said:
+      lines.findLast((line) => /Error:/.test(line)) ??
+      lines.find((line) => /error/i.test(line)) ??
+      lines.at(-1),
+  };
+}
+
+function diagnoseRemote(error: unknown, server: McpServerConfig): Problem {
+  const unavailable = causesOf(error).find((cause) => cause instanceof SignInUnavailable);
+  if (unavailable) return { summary: unavailable.message };
+  const status = statusOf(error);
+  if ((status === 401 || status === 403) && hasOwnToken(server))
+    return {
+      summary: `It refused the Authorization header (HTTP ${status}). Check the token and its rights.`,
+    };
+  if (status === 401 || status === 403) {
+    const name = /^[\w.-]+$/.test(server.name) ? server.name : JSON.stringify(server.name);
+    const cause = status === 401 ? "It needs a sign-in" : "It denied access (HTTP 403)";
+    return {
+      summary: `${cause}. Run \`errand mcp login ${name}\`, or check its "headers".`,
+      needsSignIn: true,
+    };
+  }
+  if (status && (status >= 500 || status === 429))
+    return { summary: `It is failing or busy (HTTP ${status}). Errand keeps trying.` };
+  const fix = 'Check its "url" and "type" in mcp.json';
+  if (status) return { summary: `It answered HTTP ${status}. ${fix}.` };
+  const code = systemCodeOf(error);
+  if (code?.includes("CERT"))
+    return { summary: `Its certificate is not trusted (${code}). Renew it, or set NODE_EXTRA_CA_CERTS.` };
+  if (code) return { summary: `It cannot be reached (${code}). ${fix}, and that it is running.` };
+  return { summary: `It gave no usable answer. ${fix}, and that it is running.`, said: messageOf(error) };
+}
+
+/** A server that fails often repeats what it was given. */
+export function withoutSecrets(text: string, server: McpServerConfig): string {
+  const given =
+    server.transport === "stdio"
+      ? [...Object.values(server.env), ...server.args.map((arg) => arg.replace(/^-[\w-]+=?/, ""))]
+      : [
+          server.url,
+          server.oauth.clientSecret ?? "",
+          ...new URL(server.url).searchParams.values(),
+          ...Object.values(server.headers),
+        ];
+  return given
+    .flatMap((value) => [value, value.replace(/^.*\b(Bearer|Basic) /i, "")])
+    .filter((value) => value.length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, value) => rest.replaceAll(value, "[hidden]"), text);
+}
+
+export function statusOf(error: unknown): number | undefined {
+  if (error instanceof SdkHttpError) return error.status;
+  return error instanceof SseError ? error.code : undefined;
+}
+
+function systemCodeOf(error: unknown): string | undefined {
+  const codes = causesOf(error).map((cause) =>
+    cause instanceof SdkError ? undefined : Reflect.get(cause, "code"),
+  );
+  return codes.findLast((code) => typeof code === "string");
+}
+
+function causesOf(error: unknown): Error[] {
+  return error instanceof Error ? [error, ...causesOf(error.cause)] : [];
+}

@@ -1,0 +1,62 @@
+import type { CallToolResult, ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
+import { plural } from "../../agent/wording.js";
+
+export function resultText({ content = [], structuredContent }: CallToolResult): string {
+  const texts = content.map(blockText);
+  if (structuredContent !== undefined && !repeats(structuredContent, content)) {
+    const binaries = new Set<unknown>(content.flatMap((block) => binaryOf(block) ?? []));
+    texts.push(
+      JSON.stringify(structuredContent, (_key, value) => (binaries.has(value) ? "[binary]" : value)),
+    );
+  }
+  return texts.join("\n\n");
+}
+
+export function resourceText(resource: ReadResourceResult["contents"][number]): string {
+  return "text" in resource
+    ? `[Resource ${resource.uri}]\n${resource.text}`
+    : describeBinary(`Resource ${resource.uri}`, resource.mimeType, resource.blob);
+}
+
+function blockText(block: ContentBlock): string {
+  switch (block.type) {
+    case "text":
+      return block.text;
+    case "image":
+      return describeBinary("Image", block.mimeType, block.data);
+    case "audio":
+      return describeBinary("Audio", block.mimeType, block.data);
+    case "resource":
+      return resourceText(block.resource);
+    case "resource_link":
+      return `[Link to resource ${block.uri}] ${block.description ?? block.name}`;
+  }
+}
+
+function describeBinary(what: string, mimeType = "binary", base64: string): string {
+  return `[${what}: ${mimeType}, ${plural(Buffer.byteLength(base64, "base64"), "byte")}, not shown]`;
+}
+
+function binaryOf(block: ContentBlock): string | undefined {
+  if (block.type === "resource") return "blob" in block.resource ? block.resource.blob : undefined;
+  return block.type === "image" || block.type === "audio" ? block.data : undefined;
+}
+
+/** Most servers send one value twice: as JSON in the text, or as the text wrapped in an object. */
+function repeats(structured: unknown, content: ContentBlock[]): boolean {
+  const values = typeof structured === "object" && structured ? Object.values(structured) : [structured];
+  const forms = [structured, ...(values.length === 1 ? values : [])].map((form) => JSON.stringify(form));
+  return content.some(
+    (block) =>
+      block.type === "text" &&
+      (forms.includes(JSON.stringify(block.text)) || forms.includes(compact(block.text))),
+  );
+}
+
+function compact(text: string): string {
+  try {
+    return JSON.stringify(JSON.parse(text));
+  } catch {
+    return "";
+  }
+}

@@ -1,0 +1,142 @@
+import {
+  type FetchLike,
+  type OAuthClientInformation,
+  type OAuthDiscoveryState,
+  OAuthError,
+  type OAuthTokens,
+  refreshAuthorization,
+} from "@modelcontextprotocol/client";
+import { digest } from "../../agent/ids.js";
+import type { Shelf } from "../../agent/ports/store.js";
+import { pause } from "../../agent/waiting.js";
+import type { McpServerConfig, RemoteServer } from "../../config/mcp.js";
+import { exclusively } from "./lock.js";
+import { patientFetch } from "./transports.js";
+
+const OAUTH_TIMEOUT_MS = 15_000;
+const SAVE_TRIES = 5;
+const PASSING_ERRORS = ["server_error", "temporarily_unavailable", "too_many_requests"];
+
+/** Kept on the shelf under the server's name. */
+export interface StoredSignIn {
+  /** From `audienceOf`. */
+  audience: string;
+  discovery: OAuthDiscoveryState;
+  /** Absent if mcp.json names the client. */
+  registered?: OAuthClientInformation;
+  tokens: OAuthTokens;
+}
+
+/** Tokens never follow a name to another URL or client. */
+export const audienceOf = ({ url, oauth }: RemoteServer): string => digest([url, oauth.clientId ?? ""], 32);
+
+export const configuredClient = ({ oauth }: RemoteServer): OAuthClientInformation | undefined =>
+  oauth.clientId ? { client_id: oauth.clientId, client_secret: oauth.clientSecret } : undefined;
+
+export const hasOwnToken = (server: McpServerConfig): boolean =>
+  server.transport !== "stdio" && new Headers(server.headers).has("authorization");
+
+export const oauthFetch: FetchLike = (url, init) =>
+  fetch(url, { ...init, signal: AbortSignal.timeout(OAUTH_TIMEOUT_MS) });
+
+/** The request was not sent, or was turned away, and a token cannot be had just now. */
+export class SignInUnavailable extends Error {
+  override readonly name = "SignInUnavailable";
+}
+
+/** Puts a server's stored token on its requests, and refreshes it. It never removes a sign-in. */
+export class SignIn {
+  readonly #server: McpServerConfig;
+  readonly #shelf: Shelf;
+  #renewing: Promise<unknown> = Promise.resolve();
+
+  constructor(server: McpServerConfig, shelf: Shelf) {
+    this.#server = server;
+    this.#shelf = shelf;
+  }
+
+  /** For one session. */
+  createFetch(): FetchLike {
+    const server = this.#server;
+    if (server.transport === "stdio" || hasOwnToken(server)) return patientFetch;
+    // Reading it each time makes a sign-out count at once. A server that needs none is spared that.
+    let isAnonymous = false;
+    return async (url, init) => {
+      const send = (token: string | undefined): Promise<Response> => {
+        isAnonymous = token === undefined;
+        const headers = new Headers(init?.headers);
+        if (token) headers.set("authorization", `Bearer ${token}`);
+        return patientFetch(url, { ...init, headers });
+      };
+      const token = isAnonymous ? undefined : (await this.#read(server))?.tokens.access_token;
+      const response = await send(token);
+      if (response.status !== 401) return response;
+      const refusal = new Response(await response.text(), response);
+      const renewed = await this.#replace(server, token);
+      return renewed ? send(renewed) : refusal;
+    };
+  }
+
+  /** A refresh that is cut off may have used up the old token without saving the new one. */
+  async settled(): Promise<void> {
+    await this.#renewing;
+  }
+
+  async #read(server: RemoteServer): Promise<StoredSignIn | undefined> {
+    const stored = (await this.#shelf.get(this.#server.name).catch(() => {
+      throw new SignInUnavailable("Its sign-in cannot be read. Check Redis, or who owns data/mcp.");
+    })) as StoredSignIn | undefined;
+    return stored?.audience === audienceOf(server) ? stored : undefined;
+  }
+
+  /** A token other than the refused one, if there is any to be had. */
+  #replace(server: RemoteServer, refused: string | undefined): Promise<string | undefined> {
+    const renewal = this.#renewing.then(async () => {
+      const seen = await this.#read(server);
+      if (!seen || seen.tokens.access_token !== refused) return seen?.tokens.access_token;
+      // A refresh token that is used twice can revoke the whole sign-in.
+      return exclusively(this.#shelf, this.#server.name, async () => {
+        const stored = await this.#read(server);
+        if (!stored || stored.tokens.access_token !== refused) return stored?.tokens.access_token;
+        return this.#refresh(server, stored);
+      });
+    });
+    this.#renewing = renewal.catch(() => {});
+    return renewal.catch((error) => {
+      if (error instanceof SignInUnavailable) throw error;
+      throw new SignInUnavailable("Its sign-in could not be refreshed just now. Errand keeps trying.");
+    });
+  }
+
+  async #refresh(server: RemoteServer, stored: StoredSignIn): Promise<string | undefined> {
+    const { discovery, registered } = stored;
+    const refreshToken = stored.tokens.refresh_token;
+    const clientInformation = registered ?? configuredClient(server);
+    if (!refreshToken || !clientInformation) return undefined;
+    try {
+      const tokens = await refreshAuthorization(discovery.authorizationServerUrl, {
+        metadata: discovery.authorizationServerMetadata,
+        resource: discovery.resourceMetadata?.resource,
+        clientInformation,
+        refreshToken,
+        fetchFn: oauthFetch,
+      });
+      await this.#save({ ...stored, tokens });
+      return tokens.access_token;
+    } catch (error) {
+      if (error instanceof OAuthError && !PASSING_ERRORS.includes(error.code)) return undefined;
+      throw error;
+    }
+  }
+
+  /** The old refresh token is spent, so this is worth more than one try. */
+  async #save(signIn: StoredSignIn, tries = SAVE_TRIES): Promise<void> {
+    try {
+      await this.#shelf.put(this.#server.name, signIn);
+    } catch (error) {
+      if (tries === 1) throw error;
+      await pause(500);
+      await this.#save(signIn, tries - 1);
+    }
+  }
+}
