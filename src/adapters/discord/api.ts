@@ -17,6 +17,8 @@ import { isAfter } from "./ids.js";
 export const PAGE_SIZE = 100;
 const TIMEOUT_MS = 10_000;
 const PATIENCE_MS = 3000;
+/** After losing more time than this, a process may have been frozen and its work taken over. */
+export const TRUSTED_DELAY_MS = 2000;
 /** Of the 50 requests that Discord allows each second, these are kept from previews and typing. */
 const RESERVED_REQUESTS = 25;
 
@@ -97,10 +99,14 @@ export class Api {
       } catch (error) {
         if (!(error instanceof RateLimitError)) throw translate(error);
         const waitMs = Math.ceil(Math.max(error.sublimitTimeout || error.timeToReset, 1));
-        if (Date.now() + waitMs > deadline) {
+        const resumeAt = Date.now() + waitMs;
+        if (resumeAt > deadline) {
           throw new DeliveryError("rate_limited", `Discord asks for a wait of ${waitMs} ms.`, waitMs);
         }
         await sleep(waitMs);
+        if (Date.now() - resumeAt > TRUSTED_DELAY_MS) {
+          throw new DeliveryError("rate_limited", "The wait for Discord's rate limit overran.");
+        }
       }
     }
   }

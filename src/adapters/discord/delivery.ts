@@ -1,7 +1,7 @@
 import { type APIMessage, RESTJSONErrorCodes, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { DeliveryError, type Parcel } from "../../agent/ports/adapter.js";
-import { type Api, isRefusal, type Request, unlessRefused } from "./api.js";
+import { type Api, isRefusal, type Request, TRUSTED_DELAY_MS, unlessRefused } from "./api.js";
 import { escapeText } from "./dialect.js";
 import type { Directory } from "./directory.js";
 import { handleOf, idAt, nonceFor, parseHandle } from "./ids.js";
@@ -34,10 +34,15 @@ export class Delivery {
 
   async post(parcel: Parcel<Part>): Promise<string> {
     const { to, key, part } = parcel;
+    const startedAt = Date.now();
     try {
       const message = (await this.lookAlike(parcel)) ?? (await this.create(parcel));
       // Given a nonce that it knows, Discord returns the earlier message, which may be a preview.
-      if (!shows(message, part)) await this.edit(part, handleOf(message));
+      if (!shows(message, part)) {
+        // Or it is a successor's later version. The agent tries again only if it is still in charge.
+        if (Date.now() - startedAt > TRUSTED_DELAY_MS) throw new Error("The post came too late to edit.");
+        await this.edit(part, handleOf(message));
+      }
       this.doubts.delete(key);
       return handleOf(message);
     } catch (error) {

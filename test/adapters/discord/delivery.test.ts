@@ -12,6 +12,40 @@ function skipAhead(ms: number) {
 
 afterEach(() => void vi.useRealTimers());
 
+describe("a process that was frozen", () => {
+  test("in a post does not undo what its successor has since shown", async ({ office }) => {
+    const { discord, adapter, ann, create, heard, parcel, textsAt } = office;
+    const spot = await discord.dm(ann, "hi");
+    const late = parcel((await heard("hi")).address, "Open.");
+    const later = { ...late, part: { ...late.part, content: "Closed." } };
+    await create().post(later);
+    discord.intercept = () => void skipAhead(6000);
+    await expect(adapter.post(late)).rejects.toThrow("too late");
+    expect(textsAt(spot)).toEqual(["Closed."]);
+  });
+
+  test("while it waited out a rate limit does not send its edit", async ({ office }) => {
+    const { discord, adapter, ann, heard, parcel, textsAt } = office;
+    const spot = await discord.dm(ann, "hi");
+    const { address } = await heard("hi");
+    const id = await adapter.post(parcel(address, "Newer."));
+    // The clock jumps towards the end of the wait.
+    const start = Date.now();
+    let limitedAt = Number.POSITIVE_INFINITY;
+    const clock = vi
+      .spyOn(Date, "now")
+      .mockImplementation(() => start + (performance.now() - limitedAt >= 900 ? 6000 : 0));
+    discord.faults = () => {
+      discord.faults = undefined;
+      limitedAt = performance.now();
+      return { type: "rate_limit", retryAfterSeconds: 1 };
+    };
+    const editing = adapter.edit(parcel(address, "Older."), id).finally(() => clock.mockRestore());
+    await expect(editing).rejects.toMatchObject({ code: "rate_limited" });
+    expect(textsAt(spot)).toEqual(["Newer."]);
+  });
+});
+
 describe("threads", () => {
   test("a thread is made when first needed, once, by whichever replica", async ({ office }) => {
     const { discord, adapter, ann, general, create, heard, parcel, textsAt } = office;
