@@ -2,7 +2,7 @@ import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 
 /**
- * Building blocks for the schema of `errand.yaml`. Outside `when`, every scalar arrives as the text
+ * Building blocks for the schema of `errand.yaml`. Outside `when` and `body`, every scalar arrives as the text
  * that was typed, and its key decides what it means.
  */
 

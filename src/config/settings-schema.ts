@@ -1,10 +1,10 @@
 import type { z } from "zod";
-import type { Settings, ToolSettings } from "../agent/ports/settings.js";
-import { approval } from "./approval.js";
+import type { Settings } from "../agent/ports/settings.js";
 import { domain } from "./domains.js";
 import { DAY_MS, duration, MINUTE_MS, rate, timeout } from "./durations.js";
 import { flag, list, named, nonBlank, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
 import { channel, person, server } from "./ids.js";
+import { type ToolEntries, toolEntries, toolPattern } from "./tool-settings.js";
 
 function readTimeZone(timeZone: string | undefined): string | undefined {
   try {
@@ -18,12 +18,6 @@ function readTimeZone(timeZone: string | undefined): string | undefined {
 function systemTimeZone(): string {
   return readTimeZone(readTimeZone(undefined)) ?? "UTC";
 }
-
-const toolPattern = scalar("one tool's name, in letters, digits, _ and -, with * as a wildcard", (typed) =>
-  /^[\w*-]+$/.test(typed) ? typed : undefined,
-);
-
-const argumentName = scalar("one argument's name", (typed) => (/^[^,]+$/.test(typed) ? typed : undefined));
 
 /** A limit on a folder that does not exist would protect nothing, so what cannot be a folder is refused. */
 const knowledgeFolder = scalar(
@@ -55,23 +49,7 @@ const channelSettings = section({
   expert: person.optional(),
 });
 
-const toolSettings = section({
-  enabled: flag.optional(),
-  effect: oneOf("read", "write").optional(),
-  timeout: timeout.optional(),
-  idempotent: flag.optional(),
-  secrets: list(argumentName).optional(),
-  rateLimit: rate.optional(),
-  rateLimitPerUser: rate.optional(),
-  rateLimitPerChannel: rate.optional(),
-  approval: approval.optional(),
-}).transform(
-  // Absent keys stay absent, so that the entries that match one tool can be merged.
-  ({ timeout: timeoutMs, ...rest }): ToolSettings =>
-    timeoutMs === undefined ? rest : { ...rest, timeoutMs },
-);
-
-export const settingsSchema: z.ZodType<Settings> = section({
+export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries> & ToolEntries> = section({
   instructions: text.default(""),
   timeZone: scalar("a time zone such as Europe/Berlin", readTimeZone).default(systemTimeZone),
   admins: list(person).default([]),
@@ -115,5 +93,5 @@ export const settingsSchema: z.ZodType<Settings> = section({
   web: section({ domains: list(domain).default([]), search: flag.default(false) }),
   knowledge: section({ folders: named(knowledgeFolder, section({ channels: list(channel) })) }),
   channels: named(channel, channelSettings),
-  tools: named(toolPattern, toolSettings),
-});
+  tools: toolEntries,
+}).transform(({ tools, ...rest }) => ({ ...rest, ...tools }));

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { SetupError } from "../agent/ports/errors.js";
-import type { Settings } from "../agent/ports/settings.js";
+import type { DeclaredTool, Settings } from "../agent/ports/settings.js";
 import { setupError } from "./problems.js";
 import { settingsSchema } from "./settings-schema.js";
 import { readTextFile } from "./text-file.js";
@@ -20,7 +20,16 @@ export function loadSettings(folder: string): Settings {
 export function parseSettings(yamlText: string, fileName = "errand.yaml"): Settings {
   const { content, problems, lineOf } = readYaml(yamlText);
   const result = content && settingsSchema.safeParse(content.value);
-  if (result?.success && problems.length === 0) return result.data;
+  if (result?.success && problems.length === 0) {
+    const declared = [...result.data.declared].map(([name, declaration]): [string, DeclaredTool] => {
+      const locate = (key: PropertyKey[]): string => {
+        const path = ["tools", name, ...key];
+        return `${fileName}:${lineOf(path)}: ${nameOf(path)}`;
+      };
+      return [name, { ...declaration, locate }];
+    });
+    return { ...result.data, declared: new Map(declared) };
+  }
 
   const misread = new Set(problems.map(({ line }) => line));
   const wrong = (result?.error?.issues ?? [])

@@ -74,7 +74,7 @@ export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables
 }
 
 /** `docker run --env-file` keeps quotes, and a file with Windows line ends leaves a carriage return. */
-function unquote(value = ""): string {
+export function unquote(value = ""): string {
   return value
     .trim()
     .replace(/^(["'])(.*)\1$/s, "$2")

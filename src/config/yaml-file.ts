@@ -7,7 +7,7 @@ import {
   isScalar,
   isSeq,
   parseDocument,
-  type Scalar,
+  Scalar,
   visit,
 } from "yaml";
 import { messageOf } from "../agent/ports/errors.js";
@@ -70,19 +70,33 @@ function syntaxErrors(document: Document): Mistake[] {
   return errors;
 }
 
-/** Undoes YAML's guesses at types, which round long ids. Only the values under `when` need a type. */
+/** Undoes YAML's guesses at types, which round long ids. Only conditions and JSON bodies need them. */
 function keepAsTyped(document: Document): void {
   visit(document, {
     Scalar(role, scalar, ancestors) {
       if (role === "key" || scalar.value === null || scalar.type !== "PLAIN") return;
-      const isCondition = ancestors.some((node) => isPair(node) && String(node.key) === "when");
-      scalar.value = isCondition ? conditionValue(scalar) : scalar.source;
+      const needsType = /^tools\.[^.]+\.(approval\.(.+\.)?when|http\.body)\b/.test(keysTo(ancestors));
+      scalar.value = needsType ? typedValue(scalar) : scalar.source;
+    },
+    // To YAML, the template `{name}` is a section with one empty key.
+    Map(_, map, ancestors) {
+      const [only, other] = map.items;
+      const isBraced = map.flow && only?.value === null && !other;
+      if (!isBraced || !/^tools\.[^.]+\.(http|command|env|cwd)\b/.test(keysTo(ancestors))) return undefined;
+      return Object.assign(new Scalar(`{${only.key}}`), { range: map.range });
     },
   });
 }
 
+function keysTo(ancestors: readonly unknown[]): string {
+  return ancestors
+    .filter(isPair)
+    .map(({ key }) => String(key))
+    .join(".");
+}
+
 /** Digits with a leading zero, or too many for a number, are an id. */
-function conditionValue({ value, source = "" }: Scalar): unknown {
+function typedValue({ value, source = "" }: Scalar): unknown {
   const number = /^-?\d+(_\d+)+(\.\d+)?$/.test(source) ? Number(source.replaceAll("_", "")) : value;
   if (typeof number !== "number") return value;
   return /^0\d/.test(source) || !Number.isSafeInteger(Math.trunc(number)) ? source : number;

@@ -8,7 +8,7 @@ export interface Mistake {
 
 const CURLY_QUOTES = 'Replace the curly quotes with straight ones (").';
 const HASH = 'An unquoted # starts a comment: leave the # out, or put the value in "quotes".';
-const FREE_TEXT_KEYS = ["instructions", "match", "description"];
+const FREE_TEXT_KEYS = ["instructions", "match", "description", "command", "pattern"];
 const CHANNEL_KEYS = "instructions|tools|replies|facts|expert|listen|app|match|rateLimit";
 
 /** What a line that does not parse most likely needs, first match first. */
@@ -21,6 +21,8 @@ const FIXES: [line: RegExp, fix: string][] = [
   [/([[,:-]\s*)@/, `Write people as ids, and put other text in "quotes". ${HOW_TO_FIND_A_PERSON}.`],
   [/(^|[\s[{,])\*/, 'Put a name or text that starts with * in "quotes".'],
   [/\{.*\d,\d{3}/, "Write numbers without commas."],
+  [/\$\{|\{[\w-]+\}/, 'Put text that holds braces in "quotes".'],
+  [/\bpattern: *["[]|"[^"]*\\/, "Put a pattern, or text with a backslash, in 'single quotes'."],
   [/^[^{]*: .*:( |$)/, 'Put text that holds a colon in "quotes", and each key on its own line.'],
 ];
 

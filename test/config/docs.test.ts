@@ -19,7 +19,12 @@ const examples = pages.flatMap((page) =>
   })),
 );
 
-it.each(examples)("YAML example $index in $page is a valid errand.yaml", ({ page, yaml }) => {
+/** Parts of Slack's app manifest are YAML too. */
+const ofSettings = examples.filter(
+  ({ yaml }) => !/^(display_information|features|oauth_config|settings):/.test(yaml),
+);
+
+it.each(ofSettings)("YAML example $index in $page is a valid errand.yaml", ({ page, yaml }) => {
   expect(() => parseSettings(yaml, `the example in ${page}`)).not.toThrow();
 });
 

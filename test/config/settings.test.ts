@@ -68,6 +68,7 @@ describe("settings", () => {
       knowledge: { folders: new Map() },
       channels: new Map(),
       tools: new Map(),
+      declared: new Map(),
     });
   });
 
@@ -107,6 +108,7 @@ describe("settings", () => {
         ],
         ["1234567890123456789", {}],
       ]),
+      declared: new Map(),
       tools: new Map<string, object>([
         ["*", { enabled: false }],
         [

@@ -23,6 +23,8 @@ export interface Settings {
   channels: Map<string, ChannelSettings>;
   /** By name or glob, in which `*` is the only wildcard. */
   tools: Map<string, ToolSettings>;
+  /** The tools that entries of `tools` declare, by name. */
+  declared: Map<string, DeclaredTool>;
 }
 
 export interface Access {
@@ -80,6 +82,50 @@ export interface ToolSettings {
   rateLimitPerChannel?: Rate;
   /** The first rule that matches decides. If none does, the tool's effect decides. */
   approval?: ApprovalRule[];
+}
+
+/** A tool without code. Its action's strings are templates, which hold `{parameter}` and `${VARIABLE}`. */
+export interface DeclaredTool {
+  description: string;
+  parameters: Map<string, Parameter>;
+  action: HttpAction | CommandAction;
+  /** Names one of its keys for an error: `errand.yaml:12: tools.pods.cwd`. */
+  locate(key: PropertyKey[]): string;
+}
+
+export interface Parameter {
+  type: "string" | "number" | "integer" | "boolean";
+  description?: string;
+  enum?: (string | number)[];
+  /** Anchored at both ends. */
+  pattern?: RegExp;
+  /** Of a number's value, or of a string's length. */
+  min?: number;
+  max?: number;
+  default?: string | number | boolean;
+  /** A call may have no value for it. Never true beside a default. */
+  optional: boolean;
+}
+
+export interface HttpAction {
+  kind: "http";
+  method: string;
+  /** Up to the `?`. */
+  url: string;
+  query: [name: string, value: string][];
+  headers: Record<string, string>;
+  body?: Json;
+  /** The body is sent as a form instead of as JSON. */
+  isForm: boolean;
+}
+
+export interface CommandAction {
+  kind: "command";
+  /** The program, then its arguments. */
+  argv: string[];
+  env: Record<string, string>;
+  /** Relative to the bot folder. */
+  cwd: string;
 }
 
 export interface ApprovalRule {

@@ -1,0 +1,109 @@
+import { z } from "zod";
+import type { CommandAction, Parameter } from "../../agent/ports/settings.js";
+import { byForm, mustBe, named, nonBlank, refuse, scalar, text } from "../fields.js";
+import { isFreeText } from "./parameters.js";
+import {
+  bareVariableFault,
+  type Fault,
+  type Field,
+  fieldsIn,
+  namesIn,
+  textBefore,
+  VARIABLE_NAME,
+} from "./template.js";
+
+const QUOTED = /"((?:\\"|[^"])*)"|'([^']*)'/g;
+const WORD = /(?:[^\s"']|"(?:\\"|[^"])*"|'[^']*')+/g;
+const SHELL_SYNTAX = /[|;&<>`]|\$\(|(?<=^|\s)~|\\(?=\s)|(?<=^|\s)#/;
+const SHELL = /(^|\/)(ba|da|z|k|a|fi)?sh$/;
+
+/** Splits at spaces and honours quotes. What only a shell could do is refused, not passed on as text. */
+const commandLine = nonBlank("a command such as kubectl get pods -n {namespace}").transform(
+  (typed, context) => {
+    const line = typed.replace(/\s\\\s/g, "\t");
+    const unquoted = line.replace(QUOTED, "_");
+    const symbol = SHELL_SYNTAX.exec(unquoted)?.[0];
+    if (/["']/.test(unquoted))
+      return refuse(context, "has a quote with no partner. Close it, or write a list.");
+    if (symbol) {
+      const fix = "Put it in quotes if it is text, or else move the command into a script.";
+      return refuse(context, `holds ${symbol}, but no shell runs it. ${fix}`);
+    }
+    if (unquoted.includes("\n"))
+      return refuse(context, "has several lines. End each but the last with a \\.");
+    const fault = bareVariableFault(unquoted);
+    if (fault) return refuse(context, fault);
+    return (line.match(WORD) ?? []).map((word) =>
+      word.replace(QUOTED, (_, double?: string, single = "") => double?.replaceAll('\\"', '"') ?? single),
+    );
+  },
+);
+
+/** Unlike `text`, it keeps the spaces at its ends. */
+const argument = z
+  .unknown()
+  .transform((value, context) =>
+    typeof value === "string" ? value : refuse(context, mustBe('one argument, in "quotes"', value)),
+  );
+
+export const commandKeys = {
+  command: byForm<string[]>((value) => (Array.isArray(value) ? z.array(argument) : commandLine)).optional(),
+  env: named(
+    scalar("a variable's name", (typed) => (VARIABLE_NAME.test(typed) ? typed : undefined)),
+    text,
+  ),
+  cwd: nonBlank("a folder").optional(),
+};
+
+export function commandFields({ argv, env, cwd }: CommandAction): Field[] {
+  return [...fieldsIn(argv, ["command"]), ...fieldsIn(env, ["env"]), ...fieldsIn(cwd, ["cwd"])];
+}
+
+export function commandFaults(
+  { argv, env, cwd }: CommandAction,
+  parameters: Map<string, Parameter>,
+): Fault[] {
+  const faults = [
+    { key: ["command"], message: programFault(argv[0]) },
+    ...argv.map((_, index) => ({ key: ["command", index], message: argumentFault(argv, index, parameters) })),
+    ...fieldsIn(env, ["env"]).map(({ key, template }) => ({ key, message: bareVariableFault(template) })),
+    { key: ["cwd"], message: namesIn(cwd, "parameter")[0] && "holds a parameter. Name one fixed folder." },
+  ];
+  return faults.filter((fault): fault is Fault & (typeof faults)[number] => fault.message !== undefined);
+}
+
+function programFault(program: string | undefined): string | undefined {
+  if (!program) return "names no program. Start it with one, such as kubectl.";
+  if (/^\w+=/.test(program)) return "starts by setting a variable, which takes a shell. Move that under env.";
+  if (namesIn(program, "parameter").length > 0)
+    return "has a parameter in its program. Name one fixed program.";
+  return undefined;
+}
+
+function argumentFault(
+  argv: string[],
+  index: number,
+  parameters: Map<string, Parameter>,
+): string | undefined {
+  const template = argv[index] ?? "";
+  const previous = argv[index - 1] ?? "";
+  const isScript = /^-\w*c\w*$/.test(previous) && argv.slice(0, index).some((word) => SHELL.test(word));
+
+  for (const name of namesIn(template, "parameter")) {
+    const parameter = parameters.get(name);
+    const before = textBefore(template, name);
+    const isFlagValue = /^-.*=/s.test(before);
+    if (isScript && isFreeText(parameter)) {
+      return `puts {${name}} into a shell script, where it could run anything. Pass it under env instead.`;
+    }
+    if (before.startsWith("-") && !isFlagValue && parameter?.type === "string" && !parameter.enum) {
+      return `lets {${name}} complete a flag's name. Write "--flag={${name}}" or "-f {${name}}", or give it an enum.`;
+    }
+    // Leaving out any other argument would give the rest another meaning.
+    const isLastOperand = index === argv.length - 1 && !/^-(?!-$)[^=]*$/.test(previous);
+    if (parameter?.optional && !isFlagValue && !isLastOperand) {
+      return `cannot do without {${name}}, which is optional. Write "--flag={${name}}", or give it a default.`;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,111 @@
+import { type ChildProcess, type ChildProcessByStdio, spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Readable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
+import { pause } from "../../agent/waiting.js";
+import { ToolError } from "../define-tool.js";
+import type { CommandLine } from "./command-line.js";
+import { Capture, type Mask } from "./output.js";
+import { endTree, signalTree } from "./process-tree.js";
+
+/** What programs need in order to run at all. None of it is secret. */
+const INHERITED =
+  /^(PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|TE?MP|SYSTEMROOT|USERPROFILE|(LOCAL)?APPDATA|PATHEXT)$/i;
+
+/** How long output may trail the exit. A background process can hold the pipes open for ever. */
+const TRAILING_OUTPUT_MS = 500;
+
+const START_FAULTS: Record<string, string> = {
+  ENOENT: "it is not installed, or not on the PATH",
+  EACCES: "it is not executable",
+};
+
+/** Detached processes would outlive Errand, and their time-outs with it. */
+const running = new Set<number>();
+process.on("exit", () => {
+  for (const leader of running) signalTree(leader, "SIGKILL");
+});
+
+export interface CommandOptions {
+  cwd: string;
+  /** Errand's own environment, of which the command gets only the basics. */
+  env: NodeJS.ProcessEnv;
+  mask: Mask;
+  signal: AbortSignal;
+}
+
+/** Runs the command to its end and gives its output. One that was cut short throws a plain `Error`. */
+export async function runCommand(line: CommandLine, options: CommandOptions): Promise<string> {
+  const { mask, signal } = options;
+  const child = await start(line, options);
+  const [stdout, stderr] = [new Capture(), new Capture()];
+  // Reading goes on past the cap, since a full pipe would stall the command half way.
+  child.stdout.on("data", (chunk: Buffer) => stdout.add(chunk));
+  child.stderr.on("data", (chunk: Buffer) => stderr.add(chunk));
+  await waitForEnd(child, signal);
+
+  const [output, errors] = [stdout.text(mask), stderr.text(mask)];
+  const wasEnded = signal.aborted || child.exitCode === null;
+  if (child.exitCode === 0 && !wasEnded)
+    return lines(output, errors && `stderr:\n${errors}`) || "Done, with no output.";
+  const details = lines(errors, output && `stdout:\n${output}`);
+  if (wasEnded) throw new Error(lines("The command was ended before it finished.", details));
+  throw new ToolError(
+    lines(
+      `The command failed with exit code ${child.exitCode}. Whatever it did before that stands.`,
+      details,
+    ),
+  );
+}
+
+const lines = (...texts: string[]): string => texts.filter(Boolean).join("\n");
+
+async function start(
+  { program, args, env: declared }: CommandLine,
+  { cwd, env, mask, signal }: CommandOptions,
+): Promise<ChildProcessByStdio<null, Readable, Readable>> {
+  const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => INHERITED.test(name)));
+  try {
+    signal.throwIfAborted();
+    const child = spawn(program, args, {
+      cwd,
+      env: { ...inherited, ...declared },
+      stdio: ["ignore", "pipe", "pipe"],
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    });
+    await once(child, "spawn");
+    return child;
+  } catch (error) {
+    const { code = "no code" } = error as NodeJS.ErrnoException;
+    const reason = signal.aborted ? "the call was stopped" : (START_FAULTS[code] ?? code);
+    throw new ToolError(`${mask.apply(program)} did not start: ${reason}.`);
+  }
+}
+
+async function waitForEnd(child: ChildProcess, signal: AbortSignal): Promise<void> {
+  const { pid: leader } = child;
+  if (leader === undefined) return;
+  const closed = new AbortController();
+  child.once("close", () => closed.abort());
+
+  let ending: Promise<void> | undefined;
+  const end = (): void => {
+    ending = endTree(leader);
+  };
+  running.add(leader);
+  if (signal.aborted) end();
+  else signal.addEventListener("abort", end);
+  try {
+    await once(child, "exit");
+    await ending;
+  } finally {
+    signal.removeEventListener("abort", end);
+    running.delete(leader);
+  }
+  await pause(TRAILING_OUTPUT_MS, closed.signal);
+  // After a stall, timers run before pipes are read.
+  await setImmediate();
+  child.stdout?.destroy();
+  child.stderr?.destroy();
+}

@@ -1,0 +1,82 @@
+import type { Json } from "../../agent/ports/json.js";
+import type { HttpAction } from "../../agent/ports/settings.js";
+import { isFreeText } from "../../config/declared/parameters.js";
+import { soleParameter } from "../../config/declared/template.js";
+import { canFill, fill, fillPairs, refuseValue, type Values } from "./fill.js";
+
+export interface HttpRequest {
+  method: string;
+  url: URL;
+  headers: Record<string, string>;
+  body?: string;
+}
+
+/** Empty, `.` or `..`, also as servers read it that trim spaces or drop what follows a `;`. */
+const MOVES_IN_PATH = /^\s*\.{0,2}\s*(;|$)/;
+
+/** Throws a `ToolError` for a value that would change the request's structure. */
+export function buildRequest(action: HttpAction, values: Values): HttpRequest {
+  const url = new URL(fillAddress(action.url, values));
+  const query = fillPairs(action.query, values).map((pair) => pair.map(encodeURIComponent).join("="));
+  url.search = [url.search, ...query].filter(Boolean).join("&");
+
+  const body = action.body === undefined ? undefined : fillJson(action.body, values);
+  const headers = fillPairs(Object.entries(action.headers), values, inHeader);
+  return {
+    method: action.method,
+    url,
+    headers: {
+      "user-agent": "Errand",
+      accept: "application/json, text/*;q=0.9, */*;q=0.8",
+      ...(body === undefined ? {} : { "content-type": "application/json" }),
+      ...Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), value])),
+    },
+    body: body !== undefined && action.isForm ? asForm(body) : JSON.stringify(body),
+  };
+}
+
+function fillAddress(template: string, values: Values): string {
+  // A base address is copied with a closing slash as often as without.
+  const variables = [...values.variables].map(([name, value]): [string, string] => [
+    name,
+    template.includes(`$\{${name}}/`) ? value.replace(/\/+$/, "") : value,
+  ]);
+  return fill(template, { ...values, variables: new Map(variables) }, (value, name) =>
+    inPath(value, name, values),
+  );
+}
+
+/** Many proxies decode `%2F` before they route, so encoding alone does not keep a value in its segment. */
+function inPath(value: string, name: string, { parameters }: Values): string {
+  const pieces = value.split(/[/\\]/);
+  if (pieces.length > 1 && isFreeText(parameters.get(name))) refuseValue(name, "must not hold a slash");
+  if (pieces.some((piece) => MOVES_IN_PATH.test(piece))) {
+    refuseValue(name, 'is part of a path, so it must not be empty, "." or ".."');
+  }
+  return encodeURIComponent(value);
+}
+
+function inHeader(value: string, name: string): string {
+  return /[^ -~]/.test(value) ? refuseValue(name, "must be one line of ASCII text") : value;
+}
+
+/** A string that is one parameter and nothing else takes that parameter's type. */
+function fillJson(template: Json, values: Values): Json {
+  const isGiven = (item: Json): boolean => typeof item !== "string" || canFill(item, values);
+  if (typeof template === "string") {
+    const name = soleParameter(template);
+    return name ? (values.args[name] ?? null) : fill(template, values);
+  }
+  if (typeof template !== "object" || template === null) return template;
+  if (Array.isArray(template)) return template.filter(isGiven).map((item) => fillJson(item, values));
+  const given = Object.entries(template).filter(([, item]) => isGiven(item));
+  return Object.fromEntries(given.map(([key, item]) => [key, fillJson(item, values)]));
+}
+
+function asForm(body: Json): string {
+  return String(
+    new URLSearchParams(
+      Object.entries(body ?? {}).map(([name, value]): [string, string] => [name, String(value)]),
+    ),
+  );
+}

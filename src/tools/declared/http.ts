@@ -1,0 +1,87 @@
+import { type IncomingMessage, request as requestHttp } from "node:http";
+import { request as requestHttps } from "node:https";
+import { ToolError } from "../define-tool.js";
+import type { HttpRequest } from "./http-request.js";
+import { Capture, type Mask } from "./output.js";
+
+const MOST_REDIRECTS = 5;
+/** These say that the request was not carried out here. After a 302 or a 303, it may have been. */
+const MOVED = [301, 307, 308];
+const REDIRECTS = [...MOVED, 302, 303];
+
+export interface HttpOptions {
+  isWrite: boolean;
+  mask: Mask;
+  signal: AbortSignal;
+}
+
+/** Sends the request and gives its answer as text. A write whose outcome is unknown throws a plain `Error`. */
+export async function sendRequest(request: HttpRequest, options: HttpOptions): Promise<string> {
+  const { isWrite, mask, signal } = options;
+  const Unsure = isWrite ? Error : ToolError;
+  let { url } = request;
+
+  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    const response = await exchange({ ...request, url }, signal);
+    const { statusCode: status = 0, statusMessage, headers } = response;
+    const heading = mask.apply(`HTTP ${status} ${statusMessage}`).trim();
+
+    if (!REDIRECTS.includes(status)) {
+      const text = `${heading}\n${await readBody(response, mask)}`.trimEnd();
+      if (status < 300) return text;
+      throw status >= 400 && status < 500 ? new ToolError(text) : new Unsure(text);
+    }
+
+    response.destroy();
+    const isMoved = MOVED.includes(status);
+    const next = headers.location ? URL.parse(headers.location, url.href) : null;
+    if (next?.origin === url.origin && (isMoved || (!isWrite && request.body === undefined))) {
+      url = next;
+      continue;
+    }
+    // Another site must get neither the credentials nor a way to choose what Errand fetches.
+    const place = next?.origin === url.origin ? next.pathname : (next?.origin ?? "nowhere");
+    const text = `${heading}, leading to ${mask.apply(place)}. The redirect was not followed.`;
+    throw isMoved ? new ToolError(text) : new Unsure(text);
+  }
+  throw new ToolError(`The server redirected more than ${MOST_REDIRECTS} times.`);
+}
+
+/** Each request has a connection of its own, so a failure before that opens proves that nothing was sent. */
+function exchange(
+  { method, url, headers, body }: HttpRequest,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
+  const isTls = url.protocol === "https:";
+  const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
+  const options = { method, headers: { ...headers, ...length }, signal, agent: false };
+  return new Promise((resolve, reject) => {
+    let isConnected = false;
+    (isTls ? requestHttps : requestHttp)(url, options, resolve)
+      .on("socket", (socket) => socket.once(isTls ? "secureConnect" : "connect", () => (isConnected = true)))
+      .on("error", (error) => {
+        if (isConnected) reject(new Error(`The connection ended before an answer came (${codeOf(error)}).`));
+        else
+          reject(new ToolError(`The server could not be reached (${codeOf(error)}), so nothing was sent.`));
+      })
+      .end(body);
+  });
+}
+
+async function readBody(response: IncomingMessage, mask: Mask): Promise<string> {
+  const capture = new Capture();
+  try {
+    for await (const chunk of response) {
+      capture.add(chunk);
+      if (capture.isCut) break;
+    }
+  } catch (error) {
+    throw new Error(`The server answered ${response.statusCode}, but then broke off (${codeOf(error)}).`);
+  }
+  return capture.text(mask, /charset="?([\w-]+)/i.exec(response.headers["content-type"] ?? "")?.[1]);
+}
+
+/** Not the message, which names a host that may have come from a variable. */
+function codeOf(error: unknown): string {
+  return (error as NodeJS.ErrnoException).code ?? "no code";
+}
