@@ -4,7 +4,11 @@ import { messageOf, SetupError } from "../agent/ports/errors.js";
 /** Reads UTF-8, or the UTF-16 that PowerShell and Notepad write. Undefined if there is no such file. */
 export function readTextFile(path: string): string | undefined {
   const bytes = readBytes(path);
-  if (bytes === undefined) return undefined;
+  return bytes && decodeText(bytes, path);
+}
+
+/** Throws a `SetupError` that names `path` and the first line that is not text. */
+export function decodeText(bytes: Buffer, path: string): string {
   const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
   const garbled = text.split("\n").findIndex((line) => line.includes("\uFFFD") || line.includes("\0"));
   if (garbled !== -1) {
