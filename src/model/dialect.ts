@@ -19,6 +19,7 @@ export interface Dialect {
   refusesInclude?: boolean;
   refusesStore?: boolean;
   refusesStrict?: boolean;
+  refusesWebSearch?: boolean;
   refusesStream?: boolean;
 }
 
@@ -30,6 +31,7 @@ const REFUSED =
 /** A flag is set when all of its patterns match. */
 const SIGNS: [Flag, ...RegExp[]][] = [
   ["maxCompletionTokens", /\bmax_tokens\b/, REFUSED],
+  ["refusesWebSearch", /web_search/],
   ["toolsNeedReasoningOff", /reasoning_effort/, /tools/i],
   ["needsReasoningContent", /reasoning_content/, /missing|passed back|required/i],
   ["needsThoughtSignature", /thought_?signature/i, /missing/i],

@@ -46,23 +46,32 @@ const WORDINGS: [ModelFailure, RegExp[]][] = [
   ],
 ];
 
+/** Not among them: an image that is damaged or too large, since the next one may be fine. */
+const NO_VISION = [
+  /image_url is only supported|not support (image|vision|multi-?modal)|no endpoints found that support image/i,
+  /\b(images?|image.(inputs?|url)( modality)?|input_image|vision)['"`]? (is |are )?not (supported|enabled)/i,
+  /not a multi-?modal model|at most 0 image|required for image input|vision add-on is not loaded/i,
+  /unknown variant `(image_url|input_image)`|content['"`]? must be a string/i,
+];
+
 const MAX_MESSAGE_LENGTH = 500;
 
 export const CHECK_URL = "Check OPENAI_BASE_URL (it usually ends in /v1) and OPENAI_API.";
 
 /** Gives a failure its code and takes the key out of it. Anything else is a bug, and passes as it is. */
-export function toModelError(error: unknown, apiKey: string | undefined): unknown {
+export function toModelError(error: unknown, apiKey: string | undefined, sentImages = false): unknown {
   if (!(error instanceof Complaint || error instanceof ModelError)) return error;
-  const code = error instanceof Complaint ? classify(error) : error.code;
+  const code = error instanceof Complaint ? classify(error, sentImages) : error.code;
   const advice =
     error instanceof Complaint && code === "bad_request" && isWrongPath(error) ? ` ${CHECK_URL}` : "";
   const message = redact(error.message, apiKey).slice(0, MAX_MESSAGE_LENGTH);
   return new ModelError(code, message + advice, error.retryAfterMs);
 }
 
-function classify(complaint: Complaint): ModelFailure {
+function classify(complaint: Complaint, sentImages: boolean): ModelFailure {
   const { status, text, retryAfterMs } = complaint;
   if (status === 402) return "quota";
+  if (sentImages && NO_VISION.some((pattern) => pattern.test(text))) return "images_unsupported";
   const worded = WORDINGS.find(([, patterns]) => patterns.some((pattern) => pattern.test(text)));
   if (worded) return worded[0];
   // Gemini words its rate limit as OpenAI words a spent quota, but it names a wait.

@@ -82,12 +82,16 @@ export function createModel(options: ModelOptions): Model {
           signal.throwIfAborted();
           const mayResend = error instanceof Complaint && !filter.text;
           const lesson = mayResend && lessonFrom(error, { ...dialect, ...lessons }, request.maxOutputTokens);
-          if (!lesson) throw toModelError(error, apiKey);
+          if (!lesson) throw toModelError(error, apiKey, hasImages(request));
           Object.assign(lessons, lesson);
         }
       }
     },
   };
+}
+
+function hasImages({ messages }: ModelRequest): boolean {
+  return messages.some((message) => message.role === "user" && message.images?.length);
 }
 
 function tidyCalls(calls: ToolRequest[]): ToolRequest[] {

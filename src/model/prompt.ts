@@ -1,6 +1,12 @@
 import { createHash } from "node:crypto";
 import type { Json, JsonObject } from "../agent/ports/json.js";
-import type { AssistantMessage, ModelMessage, ModelRequest, ToolRequest } from "../agent/ports/model.js";
+import type {
+  AssistantMessage,
+  Image,
+  ModelMessage,
+  ModelRequest,
+  ToolRequest,
+} from "../agent/ports/model.js";
 import type { Dialect } from "./dialect.js";
 import { asObject, isObject, parseJson } from "./loose-json.js";
 
@@ -22,6 +28,10 @@ export function wrapReplay({ api, model }: Origin, data: JsonObject): Json {
   return { api, model, data };
 }
 
+export function dataUrl({ mimeType, base64 }: Image): string {
+  return `data:${mimeType};base64,${base64}`;
+}
+
 /** A message's repair depends only on what precedes it, so a longer history keeps the same prefix. */
 export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Dialect): Prompt {
   const messages: ModelMessage[] = [];
@@ -38,7 +48,10 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
       if (dialect.needsReplyAfterResults && messages.at(-1)?.role === "tool") {
         append(messages, { role: "assistant", text: "(interrupted)", calls: [] });
       }
-      append(messages, { role: "user", text: message.text.trim() ? message.text : "(empty message)" });
+      const last = messages.at(-1);
+      const images = [...((last?.role === "user" && last.images) || []), ...(message.images ?? [])];
+      const text = message.text.trim() ? message.text : "(empty message)";
+      append(messages, { role: "user", text, ...(images.length > 0 && { images }) });
     } else if (message.text.trim() || message.calls.length > 0) {
       const replay = dialect.refusesReplay || dialect.staleReplay ? undefined : ownReplay(message, origin);
       const calls = message.calls.map((call) => repairCall(call, ids.open(call.id, replay !== undefined)));
@@ -51,6 +64,7 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
     system: request.system,
     messages,
     tools: request.tools.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
+    ...(request.webSearch && !dialect.refusesWebSearch && { webSearch: true }),
     maxOutputTokens: Math.max(
       1,
       Math.floor(Math.min(request.maxOutputTokens, dialect.outputCap ?? Infinity)),

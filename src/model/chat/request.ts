@@ -5,7 +5,7 @@ import type {
 import type { AssistantMessage, ModelMessage } from "../../agent/ports/model.js";
 import type { Dialect } from "../dialect.js";
 import { asObject } from "../loose-json.js";
-import type { Prompt } from "../prompt.js";
+import { dataUrl, type Prompt } from "../prompt.js";
 
 /** Gemini's own value for a call that it did not write. */
 const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
@@ -37,8 +37,12 @@ export function chatBody(prompt: Prompt, dialect: Dialect): ChatCompletionCreate
 
 function toChatMessage(message: ModelMessage, dialect: Dialect): ChatCompletionMessageParam {
   if (message.role === "assistant") return toAssistantMessage(message, dialect);
-  if (message.role === "user") return { role: "user", content: message.text };
-  return { role: "tool", tool_call_id: message.callId, content: message.text };
+  if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
+  const { text, images } = message;
+  // Servers without vision may take nothing but a string.
+  if (!images) return { role: "user", content: text };
+  const parts = images.map((image) => ({ type: "image_url" as const, image_url: { url: dataUrl(image) } }));
+  return { role: "user", content: [{ type: "text", text }, ...parts] };
 }
 
 function toAssistantMessage(

@@ -3,6 +3,7 @@ import { ModelError } from "../../agent/ports/model.js";
 import { Complaint } from "../complaint.js";
 import { asJsonText, asObject, asObjects, asText } from "../loose-json.js";
 import { type Outcome, type ReplyReader, type ServerEvent, totalTokens } from "../protocol.js";
+import { sourcesMissingFrom } from "./citations.js";
 
 interface Slot {
   index: Json | undefined;
@@ -15,7 +16,7 @@ export class ResponsesReader implements ReplyReader {
 
   readonly #slots: Slot[] = [];
   #response: JsonObject = {};
-  #hasText = false;
+  #text = "";
   #startsMessage = false;
 
   constructor(private readonly onText: (delta: string) => void) {}
@@ -62,9 +63,11 @@ export class ResponsesReader implements ReplyReader {
     const listed = asObjects(this.#response.output);
     // Encrypted reasoning is sure only in the streamed items, but some servers stream few items or none.
     const items = listed.length > streamed.length ? listed : streamed;
-    if (!this.#hasText) {
+    if (!this.#text) {
       for (const item of items.filter(({ type }) => type === "message")) this.#writeMessage(item);
     }
+    this.#startsMessage = true;
+    this.#write(sourcesMissingFrom(this.#text, [...streamed, ...listed]));
     const outline = items.flatMap(toOutline);
     return {
       calls: items
@@ -76,7 +79,7 @@ export class ResponsesReader implements ReplyReader {
         })),
       truncated: this.#response.status === "incomplete",
       tokens: totalTokens(this.#response.usage),
-      replay: outline.some((slot) => slot.type === "reasoning" || slot.phase) ? { outline } : undefined,
+      replay: outline.some(mustReturn) ? { outline } : undefined,
     };
   }
 
@@ -107,15 +110,30 @@ export class ResponsesReader implements ReplyReader {
 
   #write(text: string): void {
     if (!text) return;
-    this.onText(this.#hasText && this.#startsMessage ? `\n\n${text}` : text);
-    this.#hasText = true;
+    this.onText(this.#text && this.#startsMessage ? `\n\n${text}` : text);
+    this.#text += text;
     this.#startsMessage = false;
   }
 }
 
-/** Reasoning is kept whole. Of other items only the place and id are, as the message holds their content. */
-function toOutline({ type, id, phase, summary, content, encrypted_content }: JsonObject): JsonObject[] {
+function mustReturn({ type, phase }: JsonObject): boolean {
+  return type === "reasoning" || type === "web_search_call" || Boolean(phase);
+}
+
+/** Reasoning and searches are kept. Of other items only the place and id are, as the message holds the rest. */
+function toOutline({
+  type,
+  id,
+  phase,
+  summary,
+  content,
+  encrypted_content,
+  status,
+  action,
+}: JsonObject): JsonObject[] {
   const identity = id ? { id } : undefined;
+  if (type === "web_search_call")
+    return [{ type, ...identity, status: status ?? "completed", ...(action ? { action } : {}) }];
   if (type === "message" || type === "function_call")
     return [{ type, ...identity, ...(phase ? { phase } : {}) }];
   if (type !== "reasoning") return [];

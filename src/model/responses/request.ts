@@ -3,7 +3,7 @@ import type { JsonObject } from "../../agent/ports/json.js";
 import type { AssistantMessage, ModelMessage } from "../../agent/ports/model.js";
 import type { Dialect } from "../dialect.js";
 import { asObject, asObjects } from "../loose-json.js";
-import type { Prompt } from "../prompt.js";
+import { dataUrl, type Prompt } from "../prompt.js";
 
 const MIN_OUTPUT_TOKENS = 16;
 
@@ -11,23 +11,23 @@ const MIN_OUTPUT_TOKENS = 16;
 type Body = Omit<ResponseCreateParams, "input" | "tools"> & { input: JsonObject[]; tools?: JsonObject[] };
 
 export function responsesBody(prompt: Prompt, dialect: Dialect): Body {
-  const { model, system, messages, tools, maxOutputTokens } = prompt;
+  const { model, system, messages, tools, maxOutputTokens, webSearch } = prompt;
+  const offered: JsonObject[] = tools.map(({ name, description, parameters }) => ({
+    type: "function",
+    name,
+    description,
+    parameters,
+    // Left out, it defaults to true, and optional arguments become required.
+    ...(!dialect.refusesStrict && { strict: false }),
+  }));
+  if (webSearch) offered.push({ type: "web_search" });
   // What changes comes last.
   return {
     model,
     ...(!dialect.refusesStream && { stream: true }),
     ...(!dialect.refusesStore && { store: false }),
     ...(!dialect.refusesInclude && { include: ["reasoning.encrypted_content"] }),
-    ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, parameters }) => ({
-        type: "function",
-        name,
-        description,
-        parameters,
-        // Left out, it defaults to true, and optional arguments become required.
-        ...(!dialect.refusesStrict && { strict: false }),
-      })),
-    }),
+    ...(offered.length > 0 && { tools: offered }),
     ...(system && { instructions: system }),
     input: messages.flatMap(toItems),
     max_output_tokens: Math.max(maxOutputTokens, MIN_OUTPUT_TOKENS),
@@ -36,8 +36,13 @@ export function responsesBody(prompt: Prompt, dialect: Dialect): Body {
 
 function toItems(message: ModelMessage): JsonObject[] {
   if (message.role === "assistant") return toAssistantItems(message);
-  if (message.role === "user") return [{ type: "message", role: "user", content: message.text }];
-  return [{ type: "function_call_output", call_id: message.callId, output: message.text }];
+  if (message.role === "tool")
+    return [{ type: "function_call_output", call_id: message.callId, output: message.text }];
+  const { text, images } = message;
+  const parts = images?.map((image) => ({ type: "input_image", image_url: dataUrl(image), detail: "auto" }));
+  return [
+    { type: "message", role: "user", content: parts ? [{ type: "input_text", text }, ...parts] : text },
+  ];
 }
 
 /**
@@ -60,7 +65,8 @@ function toAssistantItems({ text, calls, replay }: AssistantMessage): JsonObject
       reasoning.push(slot);
       continue;
     }
-    const item = (slot.type === "message" ? texts : functionCalls).shift();
+    const item =
+      slot.type === "web_search_call" ? slot : (slot.type === "message" ? texts : functionCalls).shift();
     if (item) items.push(...reasoning, fill(slot, item));
     reasoning = [];
   }

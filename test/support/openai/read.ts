@@ -9,8 +9,12 @@ export function readPrompt(api: Asked["api"], body: Body): Prompt {
   return {
     system: [body.instructions, ...items.filter(isSystem).map(textOf)].filter(Boolean).join("\n"),
     messages: api === "chat" ? turns.map(readChatMessage) : readResponsesItems(turns),
-    tools: (body.tools ?? []).map((tool) => (api === "chat" ? tool.function?.name : tool.name) ?? ""),
+    tools: functionTools(body).map((tool) => (api === "chat" ? tool.function?.name : tool.name) ?? ""),
   };
+}
+
+export function functionTools(body: Body) {
+  return (body.tools ?? []).filter((tool) => tool.type !== "web_search");
 }
 
 /** About four characters a token. */
@@ -40,7 +44,7 @@ function readResponsesItems(items: WireItem[]): AskedMessage[] {
       const last = messages.at(-1);
       if (last?.role === "assistant") last.calls = [...(last.calls ?? []), call];
       else messages.push({ role: "assistant", text: "", calls: [call] });
-    } else if (item.type !== "reasoning") {
+    } else if (item.type !== "reasoning" && item.type !== "web_search_call") {
       messages.push({ role: roleOf(item), text: textOf(item), ...imagesOf(item) });
     }
   }

@@ -1,4 +1,4 @@
-import { promptTokens } from "./read.js";
+import { functionTools, promptTokens } from "./read.js";
 import type { Asked, Refusal, Schema } from "./types.js";
 import { encrypt } from "./wire.js";
 
@@ -16,6 +16,7 @@ export function findViolation(asked: Asked, rules: Rules): Refusal["error"] | un
   const type = "invalid_request_error";
   const [message] = [
     ...parameterFaults(asked),
+    ...imageFaults(asked),
     ...toolFaults(asked),
     ...historyFaults(asked),
     ...replayFaults(asked, rules),
@@ -48,11 +49,26 @@ function* parameterFaults(asked: Asked) {
   }
 }
 
+function* imageFaults({ api, body, messages }: Asked) {
+  const types = api === "chat" ? ["text", "image_url"] : ["input_text", "input_image"];
+  for (const { role, content } of body.messages ?? body.input ?? []) {
+    for (const { type = "", image_url } of role === "user" && Array.isArray(content) ? content : []) {
+      if (!types.includes(type)) yield `Invalid content type '${type}'.`;
+      if (image_url && typeof image_url !== (api === "chat" ? "object" : "string"))
+        yield "Invalid 'image_url'.";
+    }
+  }
+  for (const image of messages.flatMap(({ images = [] }) => images)) {
+    if (!/^data:image\/(png|jpeg|gif|webp);base64,./.test(image)) yield "You uploaded an unsupported image.";
+  }
+}
+
 function* toolFaults({ api, body, tools }: Asked) {
   if (body.tools?.length === 0) yield "Invalid 'tools': empty array.";
   if (api === "chat" && tools.length > 128) yield "Invalid 'tools': more than 128.";
   if (new Set(tools).size < tools.length) yield "Invalid 'tools': a name is repeated.";
-  for (const tool of body.tools ?? []) {
+  if (api === "chat" && body.tools?.some(({ type }) => type === "web_search")) yield "Invalid tool type.";
+  for (const tool of functionTools(body)) {
     const { name = "", parameters = {} } = (api === "chat" ? tool.function : tool) ?? {};
     if (!NAME.test(name)) yield `Invalid tool name '${name}'.`;
     const invalid = `Invalid schema for function '${name}':`;
@@ -116,7 +132,10 @@ function* replayFaults({ api, body }: Asked, { reasoning }: Rules) {
       const next = items[index + 1];
       if (!replayed && !content && body.store === false)
         yield "A reasoning item was neither stored nor sent.";
-      if (next?.type !== "function_call" && next?.type !== "reasoning" && next?.role !== "assistant") {
+      if (
+        !["function_call", "reasoning", "web_search_call"].includes(next?.type ?? "") &&
+        next?.role !== "assistant"
+      ) {
         yield "A reasoning item lacks its following item.";
       }
     } else if (type === "function_call") {
