@@ -7,8 +7,8 @@ const CANDIDATES = [
 ];
 const SAMPLE_BYTES = 8000;
 /** With a few accents to go on, the detector's ranking is noise, and the commonest page is the best bet. */
-const WESTERN_HEAD_START = 0.04;
-const MIN_CONFIDENCE = 0.035;
+const WESTERN_HEAD_START = 0.03;
+const MIN_CONFIDENCE = 0.025;
 const MAX_GARBLED_SHARE = 0.1;
 
 const UNASSIGNED = /[\uFFFD\u0080-\u009F\p{Co}\p{Surrogate}]/u;
@@ -22,6 +22,7 @@ const GARBLED = new RegExp(
     `\\p{Ll}(?!\\p{ASCII})\\p{Lu}`,
     `[a-z]${OTHER_ALPHABET}|${OTHER_ALPHABET}[a-z]`,
     `^[^A-Za-z]*${ACCENTED}{3}[^A-Za-z]*$`,
+    "[\\u00A1-\\u00FF]{4}",
     "[ÃÂ][\\u00A0-\\u00BF]|â€",
     "(?:(?!\\p{ASCII})[\\p{S}\\p{No}]){2}\\p{L}",
   ].join("|"),
@@ -60,7 +61,8 @@ function wordsBeyondAscii(bytes: Buffer): Buffer {
   let length = 0;
   // None of these separators can be part of a multi-byte character.
   for (const [word] of bytes.toString("latin1").matchAll(/[^\t\n\r ",./;<=>]+/g)) {
-    if (!/\P{ASCII}/u.test(word) || words.has(word)) continue;
+    // A lone letter is a word in too many alphabets to tell them apart.
+    if (word.length === 1 || !/\P{ASCII}/u.test(word) || words.has(word)) continue;
     words.add(word);
     length += word.length;
     if (length >= SAMPLE_BYTES) break;

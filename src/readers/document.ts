@@ -17,6 +17,21 @@ export interface Document {
 export const MAX_FILE_BYTES = 50 * 2 ** 20;
 export const MAX_TEXT_LENGTH = 50 * 2 ** 20;
 
+/** The whole text, with Markdown headings and a mark at each page. */
+export function toText({ sections }: Document): string {
+  const blocks = sections.flatMap(({ headings, page, text }, index) => {
+    const previous = sections[index - 1];
+    const firstNew = headings.findIndex((heading, depth) => heading !== previous?.headings[depth]);
+    const marked = headings.map((heading, depth) => `${"#".repeat(depth + 1)} ${heading}`);
+    return [
+      ...(page && page !== previous?.page ? [`[Page ${page}]`] : []),
+      ...marked.slice(firstNew === -1 ? -1 : firstNew),
+      ...(text === headings.at(-1) ? [] : [text]),
+    ];
+  });
+  return blocks.join("\n\n");
+}
+
 /** Why a file cannot be read. The message completes a sentence that begins with the file's name. */
 export class Unreadable extends Error {
   override readonly name = "Unreadable";

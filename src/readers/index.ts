@@ -3,7 +3,7 @@ import { type Document, MAX_FILE_BYTES, plainDocument, Unreadable, webUrl } from
 import { decodeText } from "./encoding.js";
 import { charsetOf, formatOf } from "./formats.js";
 
-export { type Document, MAX_FILE_BYTES, type Section } from "./document.js";
+export { type Document, MAX_FILE_BYTES, type Section, toText } from "./document.js";
 
 export function isReadable(name: string, mimeType?: string): boolean {
   return formatOf(name, mimeType) !== undefined;

@@ -1,4 +1,4 @@
-import { extractFormFields, getDocumentProxy } from "unpdf";
+import { getDocumentProxy } from "unpdf";
 import {
   type Document,
   MAX_TEXT_LENGTH,
@@ -9,6 +9,11 @@ import {
 } from "./document.js";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
+
+interface Annotation {
+  fieldName?: string;
+  fieldValue?: string | string[] | null;
+}
 
 /** What a font with no map to Unicode yields. */
 const UNMAPPED = /[^\P{Cc}\t\n\r]|[\p{Co}\uFFFD]/gu;
@@ -66,17 +71,13 @@ async function readPages(pdf: Pdf): Promise<string[]> {
     if (length > MAX_TEXT_LENGTH) throw tooMuchText();
     pages.push(text);
   }
-  // What was typed into a form is no part of the page's text.
-  for (const { name, type, value, pageNumber } of await extractFormFields(pdf)) {
-    const index = (pageNumber ?? 1) - 1;
-    if (value && type !== "signature" && index in pages) pages[index] += `\n${name}: ${value}`;
-  }
   return pages;
 }
 
 async function readPage(pdf: Pdf, number: number): Promise<string> {
   const page = await pdf.getPage(number);
   const { items } = await page.getTextContent();
+  const annotations: Annotation[] = await page.getAnnotations();
   page.cleanup();
 
   let text = "";
@@ -93,7 +94,11 @@ async function readPage(pdf: Pdf, number: number): Promise<string> {
     text += item.str;
     startsLine ||= item.hasEOL;
   }
-  return text;
+  // What was typed into a form is no part of the page's text.
+  const answers = annotations.filter(({ fieldValue }) => fieldValue?.length && fieldValue !== "Off");
+  return [text, ...new Set(answers.map(({ fieldName, fieldValue }) => `${fieldName}: ${fieldValue}`))].join(
+    "\n",
+  );
 }
 
 function toSection(page: string, index: number): Section[] {
