@@ -21,9 +21,12 @@ oauth_config:
       - channels:history
       - channels:read
       - chat:write
+      - files:read
+      - files:write
       - groups:history
       - groups:read
       - im:history
+      - im:write
       - mpim:history
       - usergroups:read
       - users:read

@@ -1,3 +1,5 @@
+import type { Checklist } from "../../src/agent/ports/content.js";
+
 /** A thread or DM, as a test refers to it. In a Slack DM it covers all of the DM's threads. */
 export interface Spot {
   channel: string;
@@ -16,6 +18,19 @@ export interface Seen {
   pings: string[];
   /** A native stream that has not been stopped. */
   streaming: boolean;
+  files: { name: string; text: string }[];
+  /** Only on a checklist, whose `text` has one line for each step. */
+  steps?: Pick<Checklist["steps"][number], "title" | "status">[];
+}
+
+export interface Upload {
+  name: string;
+  mimeType: string;
+  bytes: Uint8Array;
+}
+
+export interface MessageOptions {
+  files?: Upload[];
 }
 
 export type Fault =
@@ -42,14 +57,26 @@ export interface Workplace {
   setGroup(name: string, members: string[]): string;
   addChannel(name: string): string;
   deleteChannel(channel: string): void;
+  /** From now on only these people, and the bot, may see the channel and post there. */
+  restrictChannel(channel: string, members: string[]): void;
 
   /** Mentions the bot at the top of a channel. Resolves with the thread where the answer belongs. */
-  mention(person: string, channel: string, text: string): Promise<Spot>;
-  dm(person: string, text: string): Promise<Spot>;
+  mention(person: string, channel: string, text: string, options?: MessageOptions): Promise<Spot>;
+  dm(person: string, text: string, options?: MessageOptions): Promise<Spot>;
   /** Starts a thread with a post that does not mention the bot. With no person, another app posts. */
   startThread(person: string | undefined, channel: string, text: string): Promise<Spot>;
+  /**
+   * Another app posts at the top of a channel, with its words in attachments, blocks or embeds and no
+   * plain text. Resolves with the thread where an answer belongs.
+   */
+  appPost(appName: string, channel: string, text: string): Promise<Spot>;
   /** `<@id>` in any text mentions that person. `mention` adds a mention of the bot. */
-  say(person: string, spot: Spot, text: string, options?: { mention?: boolean }): Promise<void>;
+  say(
+    person: string,
+    spot: Spot,
+    text: string,
+    options?: MessageOptions & { mention?: boolean },
+  ): Promise<void>;
   /**
    * Presses a button or picks an option as `message` showed it, even if it has been edited since.
    * With `typed`, waits for the form to open and submits it. Resolves with whether the bot
@@ -61,6 +88,10 @@ export interface Workplace {
 
   /** The bot's messages there, oldest first. With no `thread`, a channel's top level. */
   messages(spot: Spot): Seen[];
+  /** The bot's DM with this person, once either of them has opened it. */
+  dmOf(person: string): Spot | undefined;
+  /** The thread under one of the bot's top-level messages. */
+  threadUnder(message: Seen): Spot;
   /** What the bot has shown to this person alone. */
   whispers(person: string): string[];
   /** How many bots are connected and ready for events. */

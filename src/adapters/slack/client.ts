@@ -24,6 +24,8 @@ export class Refusal extends DeliveryError {
   constructor(
     method: string,
     readonly reason: string,
+    /** The scope that is missing, if that is the reason. */
+    readonly needed?: string,
   ) {
     super(
       reason === "message_not_found" ? "message_gone" : "undeliverable",
@@ -36,7 +38,7 @@ export function isRefusal(error: unknown, ...reasons: string[]): boolean {
   return error instanceof Refusal && reasons.includes(error.reason);
 }
 
-export function isRateLimit(error: unknown): boolean {
+export function isRateLimit(error: unknown): error is DeliveryError & { code: "rate_limited" } {
   return error instanceof DeliveryError && error.code === "rate_limited";
 }
 
@@ -45,6 +47,11 @@ export function ignoring(...reasons: string[]): (error: unknown) => undefined {
   return (error) => {
     if (!isRefusal(error, ...reasons)) throw error;
   };
+}
+
+/** For reads: a dropped connection or a time-out gets a second try. */
+export function twice<Result>(read: () => Promise<Result>): Promise<Result> {
+  return read().catch((error: unknown) => (error instanceof DeliveryError ? Promise.reject(error) : read()));
 }
 
 /**
@@ -78,8 +85,10 @@ export class SlackClient extends WebClient {
 export function asRefusal(method: string, error: unknown): Refusal | undefined {
   if (!(error instanceof WebAPIPlatformError)) return undefined;
   // The SDK reports a body that is not JSON, such as a proxy's error page, as if it were an error code.
-  const reason = error.data.error;
-  return /^\w+$/.test(reason) && !PASSING_ERRORS.has(reason) ? new Refusal(method, reason) : undefined;
+  const { error: reason, needed } = error.data as { error: string; needed?: string };
+  return /^\w+$/.test(reason) && !PASSING_ERRORS.has(reason)
+    ? new Refusal(method, reason, needed)
+    : undefined;
 }
 
 function requestedWaitMs(error: unknown): number | undefined {

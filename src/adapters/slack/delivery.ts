@@ -2,25 +2,45 @@ import type { AnyChunk, KnownBlock } from "@slack/types";
 import type { WebClient } from "@slack/web-api";
 import type { Parcel } from "../../agent/ports/adapter.js";
 import type { Address } from "../../agent/ports/events.js";
-import { ignoring, isRefusal } from "./client.js";
+import { ignoring, isRefusal, Refusal } from "./client.js";
+import { isFile, isUser } from "./ids.js";
 import { metadataFor } from "./label.js";
-import { plainBlocks, type SlackPart } from "./render.js";
+import { plainBlocks, renderProse, type SlackPart } from "./render.js";
 import type { WorkingStatus } from "./status.js";
+import { removeUpload, upload } from "./uploads.js";
 
 /** A stream that gives one of these takes no more text, but its message can still be updated. */
 export const STREAM_ENDED = ["message_not_in_streaming_state", "stopped_by_user"];
+/** Slack turns Markdown into blocks of its own, and may then find too many, or a table too large. */
+const BAD_BLOCKS = ["invalid_blocks", "msg_blocks_too_long", "msg_too_long"];
+const PLAIN_PLANS_FOR_MS = 10 * 60_000;
 
 /** The calls that create and change messages. */
 export class Delivery {
+  #plainPlansUntil = 0;
+
   constructor(
     private readonly client: WebClient,
     private readonly status: WorkingStatus,
-    private readonly render: (markdown: string) => SlackPart[],
   ) {}
 
   async post(parcel: Parcel<SlackPart>): Promise<string> {
+    const { file } = parcel.part;
+    if (!file) return this.#postMessage(parcel);
+    try {
+      return await upload(this.client, parcel, file);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const why = error.reason === "missing_scope" ? "the app lacks the scope files:write" : error.reason;
+      const markdown = `I could not attach \`${file.name}\`. Slack refused it: ${why}.`;
+      const [part = parcel.part] = renderProse({ kind: "notice", markdown });
+      return this.#postMessage({ ...parcel, part });
+    }
+  }
+
+  async #postMessage(parcel: Parcel<SlackPart>): Promise<string> {
     const { to, part } = parcel;
-    const posted = await withPlainFallback(part, (blocks) =>
+    const posted = await this.#withFallback(part, (blocks) =>
       this.client.chat.postMessage({
         channel: to.channel,
         thread_ts: to.thread,
@@ -48,25 +68,28 @@ export class Delivery {
         parse: "none",
       });
     try {
-      await withPlainFallback(part, update);
+      await this.#withFallback(part, update);
     } catch (error) {
       if (!isRefusal(error, "streaming_state_conflict")) throw error;
       await this.stopStream(parcel, id).catch(ignoring(...STREAM_ENDED));
-      await withPlainFallback(part, update);
+      await this.#withFallback(part, update);
     }
   }
 
   async remove({ channel }: Address, id: string): Promise<void> {
+    if (isFile(id)) return removeUpload(this.client, channel, id);
     await this.client.chat
       .delete({ channel, ts: id })
       .catch(ignoring("message_not_found", "channel_not_found"));
   }
 
   async whisper(to: Address, user: string, markdown: string): Promise<void> {
+    // Only a person can be shown a private note, not an app.
+    if (!isUser(user)) return;
     // Slack shows nothing in a thread that has no reply yet, so a top-level message is answered beside it.
     const thread_ts = to.thread === to.hints?.ts ? undefined : to.thread;
-    for (const part of this.render(markdown)) {
-      await withPlainFallback(part, (blocks) =>
+    for (const part of renderProse({ kind: "notice", markdown })) {
+      await this.#withFallback(part, (blocks) =>
         this.client.chat.postEphemeral({ channel: to.channel, thread_ts, user, text: part.text, blocks }),
       );
     }
@@ -94,18 +117,24 @@ export class Delivery {
     // Stopping a stream also ends the working status, though the turn may go on.
     this.status.restore(to);
   }
-}
 
-/** Slack turns Markdown into blocks of its own, and may then find too many, or a table too large. */
-async function withPlainFallback<Result>(
-  part: SlackPart,
-  send: (blocks: KnownBlock[]) => Promise<Result>,
-): Promise<Result> {
-  try {
-    return await send(part.blocks);
-  } catch (error) {
-    if (!isRefusal(error, "invalid_blocks", "msg_blocks_too_long", "msg_too_long")) throw error;
-    return send(plainBlocks(part));
+  async #withFallback<Result>(
+    part: SlackPart,
+    send: (blocks: KnownBlock[]) => Promise<Result>,
+  ): Promise<Result> {
+    const { kind, blocks, pings = [] } = part;
+    const sendPlain = (): Promise<Result> => send([...plainBlocks(part), ...pings]);
+    if (kind === "plan" && Date.now() < this.#plainPlansUntil) return sendPlain();
+    try {
+      return await send([...blocks, ...pings]);
+    } catch (error) {
+      // Slack does not document how a workspace without plan blocks refuses them.
+      if (!(kind === "plan" ? error instanceof Refusal : isRefusal(error, ...BAD_BLOCKS))) throw error;
+      const result = await sendPlain();
+      // Otherwise each edit of a checklist would cost two calls.
+      if (kind === "plan") this.#plainPlansUntil = Date.now() + PLAIN_PLANS_FOR_MS;
+      return result;
+    }
   }
 }
 

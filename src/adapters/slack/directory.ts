@@ -1,43 +1,65 @@
-import type { UsersInfoResponse, WebClient } from "@slack/web-api";
-import { LRUCache } from "lru-cache";
-import { DeliveryError } from "../../agent/ports/adapter.js";
+import type { WebClient } from "@slack/web-api";
+import PQueue from "p-queue";
 import { messageOf } from "../../agent/ports/errors.js";
-import type { MessageEvent, Person } from "../../agent/ports/events.js";
+import type { Attachment, MessageEvent, Person } from "../../agent/ports/events.js";
 import type { Log } from "../../agent/ports/log.js";
 import { ignoring } from "./client.js";
+import { attachmentOf } from "./files.js";
 import type { Identity } from "./identity.js";
 import { isGroup, isUser, isWorkspace } from "./ids.js";
+import { Lookup, type Need } from "./lookup.js";
+import { allMembers, joinedChannels, type Member, memberOf } from "./members.js";
 
 const MINUTE_MS = 60_000;
 /** Of people, and of channels, in one text. Any more keep their ids. */
 const MAX_LOOKUPS = 20;
 const CHANNEL_TOKEN = /<#([CG][A-Z0-9]+)>/g;
+const CONCURRENCY = 32;
 
-interface Member {
-  person: Person;
-  workspaces: string[];
-}
+/** For what decides someone's rights, or which settings apply. */
+const DECISIVE: Need = { orExpired: true, patient: true };
+/** For a name in some text, which is worth no wait. */
+const COSMETIC: Need = { orExpired: true };
 
 interface Words {
   text: string;
   mentions: Person[];
 }
 
-/** People, channels and user groups, looked up on demand and cached. */
+/** People, apps, channels and user groups, looked up on demand and cached. */
 export class Directory {
-  readonly #members = cache(10_000, 10 * MINUTE_MS, async (user) =>
-    memberOf(user, await this.client.users.info({ user }), await this.self()),
-  );
-  readonly #channels = cache(10_000, 10 * MINUTE_MS, async (channel) => {
-    // A group DM has no name worth a scope of its own.
-    const info = await this.client.conversations
-      .info({ channel })
-      .catch(ignoring("missing_scope", "channel_not_found"));
-    return { name: info?.channel?.name };
+  readonly #queue = new PQueue({ concurrency: CONCURRENCY });
+  readonly #members = new Lookup<Member>(this.#queue, {
+    ttlMs: 10 * MINUTE_MS,
+    one: async (id) =>
+      memberOf(id, (await this.client.users.info({ user: id })).user ?? {}, await this.self()),
+    all: () => allMembers(this.client, this.self),
   });
-  readonly #groups = cache(1000, MINUTE_MS, async (usergroup) => {
-    const list = await this.client.usergroups.users.list({ usergroup }).catch(ignoring("no_such_subteam"));
-    return new Set(list?.users);
+  readonly #channels = new Lookup<{ name?: string }>(this.#queue, {
+    ttlMs: 10 * MINUTE_MS,
+    one: async (channel) => {
+      // A group DM has no name worth a scope of its own.
+      const info = await this.client.conversations
+        .info({ channel })
+        .catch(ignoring("missing_scope", "channel_not_found"));
+      return { name: info?.channel?.name };
+    },
+    all: () => joinedChannels(this.client),
+  });
+  readonly #bots = new Lookup(this.#queue, {
+    ttlMs: 10 * MINUTE_MS,
+    one: async (bot) => ({ name: (await this.client.bots.info({ bot })).bot?.name }),
+  });
+  readonly #files = new Lookup(this.#queue, {
+    ttlMs: MINUTE_MS,
+    one: async (id) => attachmentOf({ id, ...(await this.client.files.info({ file: id })).file }),
+  });
+  readonly #groups = new Lookup(this.#queue, {
+    ttlMs: MINUTE_MS,
+    one: async (usergroup) => {
+      const list = await this.client.usergroups.users.list({ usergroup }).catch(ignoring("no_such_subteam"));
+      return new Set(list?.users);
+    },
   });
   #handles = new Map<string | undefined, string | undefined>();
   #handlesAt = 0;
@@ -49,18 +71,41 @@ export class Directory {
   ) {}
 
   async describe(message: MessageEvent): Promise<MessageEvent> {
-    const { place } = message;
-    const [person, words, channelName] = await Promise.all([
-      this.person(message.person.id),
+    const { place, address, person: sender } = message;
+    const [person, words, channelName, attachments] = await Promise.all([
+      sender.app ? this.app(sender, address.hints?.bot, DECISIVE) : this.identify(sender.id),
       this.fillNames(message),
-      place.direct ? undefined : this.#channelName(place.channel),
+      place.direct ? undefined : this.#channelName(place.channel, DECISIVE),
+      message.attachments && Promise.all(message.attachments.map((file) => this.#completed(file))),
     ]);
-    return { ...message, ...words, person, place: channelName ? { ...place, channelName } : place };
+    const named = channelName ? { ...place, channelName } : place;
+    return { ...message, ...words, person, place: named, ...(attachments && { attachments }) };
   }
 
-  async person(id: string): Promise<Person> {
-    const member = await this.#members.forceFetch(id).catch(this.#shrug(id));
+  /** Someone whose rights depend on the answer. */
+  identify(id: string): Promise<Person> {
+    return this.person(id, DECISIVE);
+  }
+
+  async person(id: string, need = COSMETIC): Promise<Person> {
+    const member = await this.#members.get(id, need).catch(this.#shrug(id));
     return member?.person ?? { id, name: id, guest: true };
+  }
+
+  /** Names an app whose post did not. */
+  async app(app: Person, bot: string | undefined, need = COSMETIC): Promise<Person> {
+    if (app.name !== app.id || !bot) return app;
+    const found = await this.#bots.get(bot, need).catch(this.#shrug(bot));
+    return { ...app, name: found?.name ?? app.name };
+  }
+
+  async teamOf(id: string): Promise<string | undefined> {
+    return (await this.#members.get(id, COSMETIC).catch(this.#shrug(id)))?.workspaces[0];
+  }
+
+  /** Rejects if it cannot tell. */
+  memberNow(id: string): Promise<Member | undefined> {
+    return this.#members.get(id, { fresh: true, patient: true }).catch(ignoring("user_not_found"));
   }
 
   /** Replaces the `@id` and `<#id>` that `readWireText` left. */
@@ -68,7 +113,7 @@ export class Directory {
     const channelIds = [...new Set(Array.from(text.matchAll(CHANNEL_TOKEN), ([, id = ""]) => id))];
     const [people, channels] = await Promise.all([
       Promise.all(mentions.map((person, index) => (index < MAX_LOOKUPS ? this.#named(person) : person))),
-      Promise.all(channelIds.slice(0, MAX_LOOKUPS).map((id) => this.#channelName(id))),
+      Promise.all(channelIds.slice(0, MAX_LOOKUPS).map((id) => this.#channelName(id, COSMETIC))),
     ]);
     const names = new Map(people.map(({ id, name }) => [id, name]));
     return {
@@ -79,12 +124,18 @@ export class Directory {
     };
   }
 
-  async groupsOf({ id }: Person, candidates: string[], { fresh }: { fresh: boolean }): Promise<string[]> {
+  async groupsOf(
+    { id, app }: Person,
+    candidates: string[],
+    { fresh }: { fresh: boolean },
+  ): Promise<string[]> {
+    const need = { fresh, patient: true };
     const isIn = async (candidate: string): Promise<boolean> => {
-      const options = { forceRefresh: fresh };
-      if (isGroup(candidate)) return (await this.#groups.forceFetch(candidate, options)).has(id);
+      if (isGroup(candidate)) return !app && (await this.#groups.get(candidate, need)).has(id);
       if (!isWorkspace(candidate)) return false;
-      return (await this.#members.forceFetch(id, options)).workspaces.includes(candidate);
+      if (!app) return (await this.#members.get(id, need)).workspaces.includes(candidate);
+      const { team, enterprise } = await this.self();
+      return candidate === team || candidate === enterprise;
     };
     const answers = await Promise.all(candidates.map(isIn));
     return candidates.filter((_candidate, index) => answers[index]);
@@ -107,37 +158,17 @@ export class Directory {
     return person.name === person.id ? { ...person, name: this.groupName(person.id) } : person;
   }
 
-  async #channelName(id: string): Promise<string | undefined> {
-    return (await this.#channels.forceFetch(id).catch(this.#shrug(id)))?.name;
+  async #channelName(id: string, need: Need): Promise<string | undefined> {
+    return (await this.#channels.get(id, need).catch(this.#shrug(id)))?.name;
+  }
+
+  async #completed(attachment: Attachment): Promise<Attachment> {
+    const { id, incomplete } = attachment.source;
+    if (!id || !incomplete) return attachment;
+    return (await this.#files.get(id, DECISIVE).catch(this.#shrug(id))) ?? attachment;
   }
 
   #shrug(subject: string): (error: unknown) => undefined {
     return (error) => void this.log.warn({ subject, error: messageOf(error) }, "A Slack look-up failed");
   }
-}
-
-/** Callers who ask at once share one look-up, and a failure is not kept. */
-function cache<Value extends object>(
-  max: number,
-  ttl: number,
-  lookUp: (id: string) => Promise<Value>,
-): LRUCache<string, Value> {
-  // A dropped connection or a time-out gets a second try, as a failure costs a member their tools.
-  const fetchMethod = (id: string): Promise<Value> =>
-    lookUp(id).catch((error: unknown) =>
-      error instanceof DeliveryError ? Promise.reject(error) : lookUp(id),
-    );
-  return new LRUCache({ max, ttl, fetchMethod, ignoreFetchAbort: true });
-}
-
-function memberOf(id: string, { user = {} }: UsersInfoResponse, self: Identity): Member {
-  const { team_id, enterprise_user: org, profile } = user;
-  const workspaces = [team_id, org?.enterprise_id, ...(org?.teams ?? [])].flatMap((team) => team ?? []);
-  const isColleague = workspaces.some((team) => team === self.team || team === self.enterprise);
-  const person: Person = {
-    id,
-    name: profile?.display_name || profile?.real_name || user.name || id,
-    guest: Boolean(user.is_restricted || user.is_ultra_restricted || user.is_stranger) || !isColleague,
-  };
-  return { person: user.tz ? { ...person, timeZone: user.tz } : person, workspaces };
 }

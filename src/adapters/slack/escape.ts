@@ -28,6 +28,11 @@ export function inertMention(name: string): string {
   return `@${BREAK}${name}`;
 }
 
+/** For plain-text fields, where an entity would show as it is written. */
+export function inertText(text: string): string {
+  return text.replace(/<(?=[!@#])/g, `<${BREAK}`).replace(BARE_BROADCAST, `@${BREAK}`);
+}
+
 /** Defused Markdown as Slack's own `mrkdwn` text. */
 export function asWireText(defused: string): string {
   const escapePiece = (piece: string): string => escapeWireText(piece.replaceAll("&lt;", "<"));

@@ -1,10 +1,11 @@
-import type { WebClient } from "@slack/web-api";
+import type { ConversationsHistoryResponse, ConversationsRepliesResponse, WebClient } from "@slack/web-api";
 import type { Address, MessageEvent, Person, Remark } from "../../agent/ports/events.js";
 import type { Directory } from "./directory.js";
-import type { Identity } from "./identity.js";
-import { millisOf } from "./ids.js";
+import { type Identity, isOwn } from "./identity.js";
+import { millisOf, tsOf } from "./ids.js";
 import { isStreamable, labelOf } from "./label.js";
-import { type SlackMessage, wireTextOf } from "./message-text.js";
+import { appOf, type SlackMessage, wireTextOf } from "./message-text.js";
+import { pagesOf } from "./pages.js";
 import { readWireText } from "./wire-text.js";
 
 const PAGE_SIZE = 999;
@@ -15,7 +16,11 @@ const MAX_REMARK_LENGTH = 4000;
 const KEY_SKEW_MS = 5 * 60_000;
 const STREAM_SKEW_MS = 3000;
 
+/** Deleted parents, and Slack's own notes of who came and went. */
+const UNSPOKEN = /^tombstone$|_(?:join|leave)$/;
+
 type Posted = SlackMessage & { ts: string };
+type Where = Pick<Address, "channel" | "thread">;
 
 /** Reads back what is in a thread or channel. */
 export class History {
@@ -29,11 +34,26 @@ export class History {
     const latest = address.hints?.ts;
     if (!address.thread || !latest) return [];
     const [self, messages] = await Promise.all([this.self(), this.#read(address, { latest })]);
-    const said = messages.filter((message) => {
-      const isOwnAside = message.bot_id === self.bot && (labelOf(message)?.kind ?? "text") !== "text";
-      return message.ts !== latest && !isOwnAside && message.subtype !== "tombstone" && wireTextOf(message);
-    });
+    const said = messages.filter((message) => message.ts !== latest && isRemark(message, self));
     const kept = said.filter(({ ts }, index) => ts === address.thread || index >= said.length - MAX_REPLIES);
+    return Promise.all(kept.map((message) => this.#remarkOf(message, self)));
+  }
+
+  async readLatest(
+    where: Where,
+    range: { since?: number; until?: number; limit: number },
+  ): Promise<Remark[]> {
+    const { since = 0, until = Date.now() + KEY_SKEW_MS, limit } = range;
+    const self = await this.self();
+    const isWanted = (message: Posted): boolean =>
+      millisOf(message.ts) >= since && millisOf(message.ts) <= until && isRemark(message, self);
+    // Slack's bounds are exclusive. A channel comes newest first, but a thread must be read to its end.
+    const messages = await this.#read(
+      where,
+      { oldest: tsOf(since - 1), latest: tsOf(until + 1) },
+      (found) => !where.thread && found.filter(isWanted).length >= limit,
+    );
+    const kept = messages.filter(isWanted).filter((_message, index, all) => index >= all.length - limit);
     return Promise.all(kept.map((message) => this.#remarkOf(message, self)));
   }
 
@@ -44,11 +64,11 @@ export class History {
     since: number,
     isTaken: (id: string) => boolean,
   ): Promise<string | undefined> {
-    const oldest = (Math.max(0, since - KEY_SKEW_MS) / 1000).toFixed(6);
+    const oldest = tsOf(since - KEY_SKEW_MS);
     const [self, messages] = await Promise.all([this.self(), this.#read(to, { oldest })]);
-    const own = messages.filter((message) => message.bot_id === self.bot);
+    const own = messages.filter((message) => isOwn(message, self));
     const labelled = own.find((message) => labelOf(message)?.key === key);
-    if (labelled || !isStreamable(key)) return labelled?.ts;
+    if (labelled || !isStreamable(key)) return labelled?.files?.[0]?.id ?? labelled?.ts;
 
     // A stream takes metadata only when it stops. Until then, ours is the one that began at that time.
     const streams = own.filter(
@@ -61,33 +81,45 @@ export class History {
   }
 
   /** Oldest first. Slack repeats a thread's parent on each page, whatever the range. */
-  async #read({ channel, thread }: Address, range: { oldest?: string; latest?: string }): Promise<Posted[]> {
+  async #read(
+    { channel, thread }: Where,
+    range: { oldest?: string; latest?: string },
+    isEnough?: (found: Posted[]) => boolean,
+  ): Promise<Posted[]> {
+    const query = { channel, ...range, limit: PAGE_SIZE, include_all_metadata: true };
+    const pages = pagesOf<ConversationsRepliesResponse | ConversationsHistoryResponse>(MAX_PAGES, (cursor) =>
+      thread
+        ? this.client.conversations.replies({ ...query, cursor, ts: thread })
+        : this.client.conversations.history({ ...query, cursor }),
+    );
     const found = new Map<string, Posted>();
-    let cursor: string | undefined;
-    for (let pages = 0; pages < MAX_PAGES; pages++) {
-      const query = { channel, ...range, cursor, limit: PAGE_SIZE, include_all_metadata: true };
-      const page = thread
-        ? await this.client.conversations.replies({ ...query, ts: thread })
-        : await this.client.conversations.history(query);
+    for await (const page of pages) {
       for (const { ts, ...message } of page.messages ?? []) if (ts) found.set(ts, { ...message, ts });
-      cursor = page.response_metadata?.next_cursor;
-      if (!cursor) break;
+      if (isEnough?.([...found.values()])) break;
     }
     return [...found.values()].sort((a, b) => Number(a.ts) - Number(b.ts));
   }
 
   async #remarkOf(message: Posted, self: Identity): Promise<Remark> {
+    // Errand's words are in its blocks, also on an upload that Slack has not marked as an app's.
+    const wire = wireTextOf(isOwn(message, self) ? { ...message, bot_id: self.bot } : message);
     const [author, { text }] = await Promise.all([
       this.#authorOf(message, self),
-      this.directory.fillNames(readWireText(wireTextOf(message))),
+      this.directory.fillNames(readWireText(wire)),
     ]);
     const cut = text.slice(0, MAX_REMARK_LENGTH).replace(/[\ud800-\udbff]$/, "");
     return { at: millisOf(message.ts), author, text: cut.length < text.length ? `${cut}…` : text };
   }
 
-  async #authorOf({ bot_id, bot_profile, username, user = "" }: Posted, self: Identity): Promise<Person> {
-    if (bot_id === self.bot) return { id: self.user, name: self.name };
-    if (bot_id) return { id: bot_id, name: username ?? bot_profile?.name ?? bot_id };
-    return this.directory.person(user);
+  async #authorOf(message: Posted, self: Identity): Promise<Person> {
+    if (isOwn(message, self)) return { id: self.user, name: self.name };
+    const app = appOf(message);
+    return app ? this.directory.app(app, message.bot_id) : this.directory.person(message.user ?? "");
   }
+}
+
+function isRemark(message: Posted, self: Identity): boolean {
+  const kind = (isOwn(message, self) && labelOf(message)?.kind) || "text";
+  const isAside = kind !== "text" && kind !== "file";
+  return !isAside && !UNSPOKEN.test(message.subtype ?? "") && wireTextOf(message) !== "";
 }

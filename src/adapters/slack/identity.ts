@@ -18,15 +18,23 @@ const SCOPES = [
   "channels:history",
   "channels:read",
   "chat:write",
+  "files:read",
+  "files:write",
   "groups:history",
   "groups:read",
   "im:history",
+  "im:write",
   "mpim:history",
   "usergroups:read",
   "users:read",
 ];
 
 const WHERE = 'Copy the Bot User OAuth Token (xoxb-…) from the Slack app\'s "OAuth & Permissions" page.';
+
+/** The message of an uploaded file may have no `bot_id`. */
+export function isOwn({ bot_id, user }: { bot_id?: string; user?: string }, self: Identity): boolean {
+  return bot_id === self.bot || user === self.user;
+}
 
 /** Asks Slack on first use, and again only after a failure. */
 export function identifier(client: WebClient, log: Log): () => Promise<Identity> {

@@ -1,13 +1,14 @@
 import type { RequestListener } from "node:http";
 import type { Logger } from "@slack/bolt";
-import type { Adapter } from "../../agent/ports/adapter.js";
-import type { Content } from "../../agent/ports/content.js";
+import type { Adapter, Workspace } from "../../agent/ports/adapter.js";
 import { SetupError } from "../../agent/ports/errors.js";
 import type { Log } from "../../agent/ports/log.js";
 import { SlackClient } from "./client.js";
 import { Delivery } from "./delivery.js";
+import { Destinations } from "./destinations.js";
 import { Directory } from "./directory.js";
 import { Drafts } from "./drafts.js";
+import { Downloads } from "./files.js";
 import { History } from "./history.js";
 import { httpTransport } from "./http.js";
 import { identifier } from "./identity.js";
@@ -20,6 +21,7 @@ import { sdkLogger } from "./sdk-logger.js";
 import { SocketTransport } from "./socket.js";
 import { WorkingStatus } from "./status.js";
 import type { Transport } from "./transport.js";
+import { workspaceOf } from "./workspace.js";
 
 export interface SlackOptions {
   botToken: string;
@@ -36,10 +38,11 @@ export interface SlackOptions {
 export interface SlackAdapter extends Adapter<SlackPart> {
   /** In HTTP mode, serves `POST /slack/events`. It must get the request with its body unread. */
   readonly requestListener: RequestListener | undefined;
+  readonly workspace: Workspace;
 }
 
 const SEND_TIMEOUT_MS = 10_000;
-const LOOKUP_TIMEOUT_MS = 3000;
+const LOOKUP_TIMEOUT_MS = 5000;
 const PING_TIMEOUT_MS = 10_000;
 
 export function createSlackAdapter(options: SlackOptions): SlackAdapter {
@@ -54,8 +57,7 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
   const directory = new Directory(lookups, self, log);
   const history = new History(client, directory, self);
   const status = new WorkingStatus(client, log);
-  const renderContent = (content: Content): SlackPart[] => render(content, (id) => directory.groupName(id));
-  const delivery = new Delivery(client, status, (markdown) => renderContent({ kind: "notice", markdown }));
+  const delivery = new Delivery(client, status);
   const drafts = new Drafts(quota);
   const previews = new Previews(delivery, history, drafts);
   let reception: Reception | undefined;
@@ -78,11 +80,11 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
     isReady: () => reception !== undefined && transport.isOpen(),
 
     describe: (message) => directory.describe(message),
-    identify: ({ id }) => directory.person(id),
+    identify: ({ id }) => directory.identify(id),
     readThread: (message) => history.readThread(message),
     groupsOf: (person, candidates, freshness) => directory.groupsOf(person, candidates, freshness),
 
-    render: renderContent,
+    render: (content) => render(content, (id) => directory.groupName(id)),
     post(parcel) {
       previews.forget(parcel.key);
       return delivery.post(parcel);
@@ -96,6 +98,12 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
     preview: (parcel, id) => previews.show(parcel, id),
     whisper: (to, personId, markdown) => delivery.whisper(to, personId, markdown),
     showWorking: (to, signal) => status.show(to, signal),
+
+    workspace: workspaceOf(
+      history,
+      new Destinations(client, directory, self),
+      new Downloads(client, botToken),
+    ),
   };
 }
 

@@ -1,9 +1,10 @@
-import type { MessageMetadata } from "@slack/types";
+import type { Block, KnownBlock, MessageMetadata } from "@slack/types";
 import type { Parcel } from "../../agent/ports/adapter.js";
 import type { SlackMessage } from "./message-text.js";
 import type { SlackPart } from "./render.js";
 
 const EVENT_TYPE = "errand_message";
+const BLOCK_PREFIX = "errand_file:";
 
 /** Rides on each message, so that any process can later tell which one it is and what it holds. */
 interface Label {
@@ -15,8 +16,15 @@ export function metadataFor({ key, part }: Parcel<SlackPart>): MessageMetadata {
   return { event_type: EVENT_TYPE, event_payload: { key, kind: part.kind } satisfies Label };
 }
 
-export function labelOf({ metadata }: SlackMessage): Label | undefined {
-  return metadata?.event_type === EVENT_TYPE ? metadata.event_payload : undefined;
+/** An upload takes no metadata, so its key rides in the id of its caption's first block. */
+export function withKey(blocks: KnownBlock[], key: string): KnownBlock[] {
+  return blocks.map((block, index) => (index === 0 ? { ...block, block_id: BLOCK_PREFIX + key } : block));
+}
+
+export function labelOf({ metadata, blocks = [] }: SlackMessage): Label | undefined {
+  if (metadata?.event_type === EVENT_TYPE) return metadata.event_payload;
+  const id = (blocks as Block[])[0]?.block_id;
+  return id?.startsWith(BLOCK_PREFIX) ? { key: id.slice(BLOCK_PREFIX.length), kind: "file" } : undefined;
 }
 
 /**

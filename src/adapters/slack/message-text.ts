@@ -1,3 +1,4 @@
+import type { Person } from "../../agent/ports/events.js";
 import { escapeWireText } from "./wire-text.js";
 
 /** The fields that Errand reads, whether the message came as an event or from a history call. */
@@ -7,14 +8,23 @@ export interface SlackMessage {
   subtype?: string;
   user?: string;
   bot_id?: string;
-  bot_profile?: { name?: string };
-  username?: string;
+  app_id?: string;
+  bot_profile?: { name?: string; app_id?: string };
   text?: string;
   blocks?: unknown[];
   attachments?: Attachment[];
-  files?: { name?: string }[];
+  files?: SlackFile[];
   metadata?: { event_type?: string; event_payload?: object };
   streaming_state?: string;
+}
+
+export interface SlackFile {
+  id?: string;
+  name?: string;
+  title?: string;
+  mimetype?: string;
+  size?: number;
+  file_access?: string;
 }
 
 interface Attachment {
@@ -45,10 +55,17 @@ interface Node {
   usergroup_id?: string;
 }
 
+/** The app that posted this, if one did. A post's `username` is whatever it chose, so it counts for nothing. */
+export function appOf({ bot_id, app_id, bot_profile }: SlackMessage): Person | undefined {
+  if (!bot_id) return undefined;
+  const id = app_id ?? bot_profile?.app_id ?? bot_id;
+  return { id, name: bot_profile?.name || id, app: true };
+}
+
 /** Everything readable in a message, in Slack's wire format. */
 export function wireTextOf(message: SlackMessage): string {
   const { text = "", blocks, attachments = [], files = [] } = message;
-  const fromApp = message.bot_id !== undefined;
+  const fromApp = Boolean(message.bot_id);
   return lines([
     // A person's blocks only repeat the text; an app's text only stands in for the blocks.
     (fromApp && blocksText(blocks)) || text,

@@ -1,15 +1,33 @@
 import type { Button, KnownBlock, PlainTextElement, SectionBlock, StaticSelect } from "@slack/types";
-import { type Card, type Content, type Control, MAX_CHOICE_BUTTONS } from "../../agent/ports/content.js";
+import {
+  type Card,
+  type Checklist,
+  type Content,
+  type Control,
+  MAX_CHOICE_BUTTONS,
+  type Prose,
+  type TextFile,
+} from "../../agent/ports/content.js";
 import { splitMarkdown } from "../markdown/split.js";
-import { asWireText, defuse, inertMention } from "./escape.js";
+import { plainChecklist, planBlock } from "./checklist.js";
+import { asWireText, defuse, inertMention, inertText } from "./escape.js";
 import { isGroup, isUser } from "./ids.js";
+import { escapeWireText } from "./wire-text.js";
 
 export interface SlackPart {
   kind: Content["kind"];
   /** What notifications and screen readers show. */
   text: string;
   blocks: KnownBlock[];
+  /** Stands in for `blocks` if Slack refuses those. */
+  fallback?: KnownBlock[];
+  /** Shown last, to notify people of prose. */
+  pings?: KnownBlock[];
+  /** To be uploaded, with `blocks` as its caption. */
+  file?: SlackFileBody;
 }
+
+export type SlackFileBody = Pick<TextFile, "name" | "text">;
 
 /** Slack's limit for a message's Markdown is 12,000, and streams fail a little short of that. */
 const MESSAGE_LENGTH = 11_000;
@@ -23,13 +41,53 @@ const MENTIONS_PER_SECTION = 100;
 type Piece = [block: KnownBlock, length: number];
 
 export function render(content: Content, groupName: (id: string) => string): SlackPart[] {
-  const { kind } = content;
-  const texts = splitMarkdown(defuse(content.markdown), MESSAGE_LENGTH);
-  // Slack refuses an empty message.
-  if (texts.length === 0) texts.push("…");
-  if (!("footer" in content)) {
-    return texts.map((text) => ({ kind, text: summaryOf(text), blocks: [{ type: "markdown", text }] }));
+  switch (content.kind) {
+    case "text":
+    case "notice":
+      return renderProse(content);
+    case "question":
+    case "approval":
+      return renderCard(content, groupName);
+    case "plan":
+      return [renderChecklist(content)];
+    case "file":
+      return renderFile(content);
   }
+}
+
+export function renderProse({ kind, markdown, notify = [] }: Prose): SlackPart[] {
+  const pings = mentionsOf(notify);
+  return textsOf(markdown).map((text, index, texts) => ({
+    kind,
+    text: summaryOf(text),
+    blocks: [{ type: "markdown", text }],
+    ...(index === texts.length - 1 && pings.length > 0 && { pings }),
+  }));
+}
+
+function renderChecklist(checklist: Checklist): SlackPart {
+  const text = defuse(checklist.markdown).trim();
+  const ending: KnownBlock[] = text ? [{ type: "markdown", text }] : [];
+  return {
+    kind: "plan",
+    text: escapeWireText(inertText(checklist.title)),
+    blocks: [planBlock(checklist), ...ending],
+    fallback: [plainChecklist(checklist), ...ending],
+  };
+}
+
+function renderFile({ name, text, markdown }: TextFile): SlackPart[] {
+  // Slack refuses an empty file.
+  if (text === "") return renderProse({ kind: "text", markdown: `${markdown}\n\n\`${name}\` is empty.` });
+  return renderProse({ kind: "text", markdown: markdown.trim() || `\`${name}\`` }).map(
+    (part, index, parts) =>
+      index === parts.length - 1 ? { ...part, kind: "file", file: { name, text } } : part,
+  );
+}
+
+function renderCard(content: Card, groupName: (id: string) => string): SlackPart[] {
+  const { kind } = content;
+  const texts = textsOf(content.markdown);
   const messages = pack([
     ...texts.map((text): Piece => [{ type: "markdown", text }, text.length]),
     ...cutVerbatim(content.details ?? "").map((text): Piece => [preformatted(text), text.length]),
@@ -39,14 +97,20 @@ export function render(content: Content, groupName: (id: string) => string): Sla
   return messages.map((blocks) => ({ kind, text: summaryOf(texts[0] ?? ""), blocks }));
 }
 
+function textsOf(markdown: string): string[] {
+  const texts = splitMarkdown(defuse(markdown), MESSAGE_LENGTH);
+  // Slack refuses an empty message.
+  return texts.length > 0 ? texts : ["…"];
+}
+
 /** The Markdown of a part that holds nothing else, and so can be streamed. */
 export function markdownOf({ blocks: [block, ...others] }: SlackPart): string | undefined {
   return block?.type === "markdown" && others.length === 0 ? block.text : undefined;
 }
 
-/** The same words as plain sections, for Markdown that Slack will not take. */
-export function plainBlocks({ blocks }: SlackPart): KnownBlock[] {
-  return blocks.flatMap((block): KnownBlock[] =>
+/** The same words as plain sections, for blocks that Slack will not take. */
+export function plainBlocks({ blocks, fallback = blocks }: SlackPart): KnownBlock[] {
+  return fallback.flatMap((block): KnownBlock[] =>
     block.type === "markdown" ? splitMarkdown(asWireText(block.text), SECTION_LENGTH).map(section) : [block],
   );
 }

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { DeliveryError } from "../../../src/agent/ports/adapter.js";
-import { adapterFor, setUp } from "./harness.js";
+import type { Checklist, TextFile } from "../../../src/agent/ports/content.js";
+import { adapterFor, required, setUp } from "./harness.js";
 
 test.each(["thread", "channel"])(
   "a post to a %s whose reply is lost is sent once, and found",
@@ -104,4 +105,94 @@ test("quick work sets no status, and a workspace without the feature is asked on
   work.abort();
   await shown;
   expect([slack.calls("agents.sessions.setStatus"), logs]).toEqual([1, []]);
+});
+
+const STATUSES = ["pending", "running", "waiting", "done", "failed", "skipped"] as const;
+
+test.each([true, false])("a checklist is one message, edited live (plan blocks: %s)", async (native) => {
+  const { slack, adapter, newThread, parcel } = await setUp();
+  if (!native) slack.disablePlanBlocks();
+  const to = await newThread();
+  const steps = STATUSES.map((status, index) => ({ title: `<!here> & @channel *${index}*`, status }));
+  const plan: Checklist = {
+    kind: "plan",
+    title: "Book <!channel>",
+    steps: steps.map((step) => ({ ...step, id: "same" })),
+    markdown: "Ended.",
+  };
+  const begun: Checklist = {
+    ...plan,
+    steps: [{ id: "a", title: "Two\nlines", status: "running" }],
+    markdown: "",
+  };
+  const id = await adapter.post(parcel(to, begun));
+  expect(slack.messages(to)).toMatchObject([{ steps: [{ title: "Two lines", status: "running" }] }]);
+  await adapter.edit(parcel(to, plan), id);
+  expect(slack.messages(to)).toMatchObject([{ id, steps, pings: [] }]);
+  const lines = [/^Book/, ...STATUSES.map((status) => new RegExp(status)), /^Ended/];
+  expect(slack.messages(to)[0]?.text.split("\n")).toEqual(lines.map((line) => expect.stringMatching(line)));
+  expect([slack.calls("chat.postMessage"), slack.calls("chat.update")]).toEqual([native ? 1 : 2, 1]);
+});
+
+const report: TextFile = {
+  kind: "file",
+  name: "report.csv",
+  text: "\ufeffcafé,<b>\r\n",
+  markdown: "For <!here>",
+};
+
+test("a file is uploaded unchanged; one whose reply is lost is found by its key, and can be taken back", async () => {
+  const { slack, adapter, newThread, parcel, failOnce } = await setUp();
+  const to = await newThread();
+  const since = Date.now();
+  const first = await adapter.post(parcel(to, report, "a.0"));
+  failOnce({ type: "lost_reply" });
+  await expect(adapter.post(parcel(to, report, "b.0"))).rejects.not.toBeInstanceOf(DeliveryError);
+  const restarted = adapterFor(slack).adapter;
+  const second = required(await restarted.find(to, "b.0", since));
+  await restarted.edit(parcel(to, report, "b.0"), second);
+  const seen = { text: "For <!here>", pings: [], files: [{ name: report.name, text: report.text }] };
+  expect(slack.messages(to)).toMatchObject([seen, seen]);
+  await restarted.remove(to, second);
+  await restarted.remove(to, second);
+  expect(slack.messages(to)).toHaveLength(1);
+  const found = await Promise.all(["a.0", "b.0"].map((key) => restarted.find(to, key, since)));
+  expect(found).toEqual([first, undefined]);
+});
+
+test("a file that is empty, or that Slack refuses, is named with the reason", async () => {
+  const { slack, adapter, channel, parcel } = await setUp();
+  const to = { platform: "slack", channel };
+  await adapter.post(parcel(to, { ...report, text: "" }));
+  slack.scopes.delete("files:write");
+  await adapter.post(parcel(to, report));
+  expect(slack.messages(to)).toMatchObject([
+    { text: expect.stringContaining("`report.csv` is empty"), files: [] },
+    { text: expect.stringMatching(/report\.csv.*files:write/), files: [] },
+  ]);
+});
+
+test("prose notifies its people and groups once, even if it was previewed", async () => {
+  const { slack, adapter, ana, oncall, newThread, parcel, postAll } = await setUp();
+  const notify = [ana, oncall, "123456789012345678"];
+  const long = await postAll(await newThread(), { kind: "text", markdown: "word ".repeat(3000), notify });
+  expect(long.map(({ pings }) => pings)).toEqual([[], [ana, oncall]]);
+  const to = await newThread();
+  const id = required(await adapter.preview(parcel(to, "No"), undefined));
+  await adapter.edit(parcel(to, { kind: "text", markdown: "No idea.", notify }), id);
+  expect(slack.messages(to)).toMatchObject([
+    { text: "No idea.", streaming: false, pings: [] },
+    { pings: [ana, oncall] },
+  ]);
+});
+
+test.each(["channel", "thread", "DM"])("a %s with no hints takes a preview and its answer", async (kind) => {
+  const { slack, adapter, ana, channel, parcel } = await setUp();
+  const thread = kind === "thread" ? await slack.startThread(ana, channel, "lunch?") : { channel };
+  const to = { platform: "slack", ...(kind === "DM" ? await slack.dm(ana, "hi") : thread) };
+  const id = required(await adapter.preview(parcel(to, "One"), undefined));
+  await adapter.edit(parcel(to, "One two"), id);
+  await adapter.whisper(to, ana, "Psst.", "k.1");
+  expect(slack.messages(to)).toMatchObject([{ id, text: "One two", streaming: false }]);
+  expect(slack.whispers(ana)).toEqual(["Psst."]);
 });

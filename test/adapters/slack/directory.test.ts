@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { adapterFor, card, setUp } from "./harness.js";
 
 test("another replica describes a message, with one look-up for each name", async () => {
@@ -103,4 +103,59 @@ test("a long thread is cut to its parent and its latest replies", async () => {
     `${"x".repeat(4000)}…`,
     ...Array.from({ length: 50 }, (_, index) => `reply ${1051 + index}`),
   ]);
+});
+
+function clock() {
+  const now = Date.now;
+  const ahead = { ms: 0 };
+  const spy = vi.spyOn(Date, "now").mockImplementation(() => now() + ahead.ms);
+  onTestFinished(() => spy.mockRestore());
+  return ahead;
+}
+
+test("a crowd past Slack's limits is looked up a few at a time, then listed, and nobody is a guest", async () => {
+  const { slack, adapter, ana, channel, heard } = await setUp({ enforceRates: true });
+  const message = await heard(slack.mention(ana, channel, "hi"));
+  const names = Array.from({ length: 600 }, (_, index) => `n${index}`);
+  const crowd = names.map((name) => ({
+    ...message,
+    person: { id: slack.addPerson(name), name: "" },
+    place: { ...message.place, channel: slack.addChannel(name) },
+  }));
+  const described = await Promise.all(crowd.map((each) => adapter.describe(each)));
+  expect(described.map(({ person, place }) => [person.name, person.guest, place.channelName])).toEqual(
+    names.map((name) => [name, false, name]),
+  );
+  // All 1,200 would be sent before the first 429 came back, if they did not queue.
+  expect(slack.calls()).toBeLessThan(600);
+});
+
+test("a short 429 is waited out for the sender, and a long one is not", async () => {
+  const { slack, adapter, ana } = await setUp();
+  const ben = slack.addPerson("Ben");
+  slack.api.refusals.set("users.list", "internal_error");
+  slack.api.limitOnce.set("users.info", 1);
+  expect(await adapter.identify?.({ id: ana, name: ana })).toMatchObject({ name: "Ana", guest: false });
+  slack.api.limitOnce.set("users.info", 120);
+  expect(await adapter.identify?.({ id: ben, name: ben })).toEqual({ id: ben, name: ben, guest: true });
+  expect(slack.calls("users.info")).toBe(3);
+});
+
+test("an expired answer serves for a day while Slack fails, but decides no membership", async () => {
+  const ahead = clock();
+  const { slack, adapter, ana } = await setUp();
+  const person = { id: ana, name: ana };
+  const isGuest = async () => (await adapter.identify?.(person))?.guest;
+  expect(await isGuest()).toBe(false);
+  ahead.ms = 11 * 60_000;
+  slack.api.refusals.set("users.info", "internal_error");
+  expect(await isGuest()).toBe(false);
+  await expect(adapter.groupsOf(person, [slack.workspace], { fresh: false })).rejects.toThrow(
+    "internal_error",
+  );
+  slack.api.refusals.set("users.info", "user_not_found");
+  expect(await isGuest()).toBe(true);
+  slack.api.refusals.set("users.info", "internal_error");
+  ahead.ms = 25 * 3_600_000;
+  expect(await isGuest()).toBe(true);
 });

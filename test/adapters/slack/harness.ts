@@ -9,12 +9,13 @@ import {
 } from "../../../src/adapters/slack/index.js";
 import type { Intake } from "../../../src/agent/ports/adapter.js";
 import type { Card, Content } from "../../../src/agent/ports/content.js";
-import type { Address, PlatformEvent } from "../../../src/agent/ports/events.js";
+import type { Address, Place, PlatformEvent } from "../../../src/agent/ports/events.js";
 import {
   type SlackStandIn,
   type SlackOptions as StandInOptions,
   startSlack,
 } from "../../support/slack/index.js";
+import { TEAM } from "../../support/slack/team.js";
 import type { Fault } from "../../support/workplace.js";
 
 export class RecordingIntake implements Intake {
@@ -109,6 +110,13 @@ export function required<T>(value: T | undefined): T {
   if (value === undefined) throw new Error("Expected a value");
   return value;
 }
+
+export const placeOf = (channel: string): Place => ({
+  platform: "slack",
+  workspace: TEAM,
+  channel,
+  direct: false,
+});
 
 export const card = (fields: Partial<Card> = {}): Card => ({
   kind: "approval",

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { card, required, setUp } from "./harness.js";
+import { card, placeOf, required, setUp } from "./harness.js";
 
 describe.each(["socket", "http"] as const)("over %s", (mode) => {
   test("Duplicate reply: two events: both, and their redeliveries, are the same event", async () => {
@@ -134,7 +134,7 @@ test("Threads: subtype dropped: a reply that is also sent to the channel is a th
   expect(message).toMatchObject({ text: "yes, continue", place: { thread: to.thread } });
 });
 
-test("Duplicate reply: link preview: previews, edits, apps and channel talk start nothing", async () => {
+test("Duplicate reply: link preview: previews, edits and channel talk start nothing", async () => {
   const { slack, adapter, intake, ana, channel, heard, parcel, settled } = await setUp();
   const { address: dm } = await heard(slack.dm(ana, "hi"));
   const ts = await adapter.post(parcel(dm, "See https://example.com"));
@@ -153,7 +153,6 @@ test("Duplicate reply: link preview: previews, edits, apps and channel talk star
     { type: "app_home_opened", user: ana },
     {},
   );
-  await slack.startThread(undefined, channel, mention);
   await slack.startThread(ana, channel, "lunch?");
   await slack.startThread(ana, slack.addChannel("mpdm-ana", "mpim"), "lunch?");
   await settled();
@@ -181,12 +180,52 @@ test.each([
   expect((await adapter.describe(message)).text).toBe(typed);
 });
 
-test("a shared message and a file's name are part of the text", async () => {
+test("a shared message is part of the text", async () => {
   const { slack, ana, heard, newThread } = await setUp();
   const attachments = [{ is_share: true, author_name: "Ben", text: "it broke" }, { title: "A link preview" }];
-  const extra = { subtype: "file_share", files: [{ name: "log.txt" }], attachments };
-  const { text } = await heard(slack.postRaw(ana, await newThread(), "why?", extra));
-  expect(text).toBe("why?\nBen\nit broke\n[attached file: log.txt]");
+  const { text } = await heard(slack.postRaw(ana, await newThread(), "why?", { attachments }));
+  expect(text).toBe("why?\nBen\nit broke");
+});
+
+test("Alert with no text: an app's post is passed on unaddressed, for the thread under it", async () => {
+  const { slack, adapter, channel, oncall, heard } = await setUp();
+  const spot = await slack.appPost("Grafana", channel, `<@${slack.botUser}> disk > 95%`);
+  const message = await heard(spot);
+  const person = { id: slack.app("Grafana").app_id, name: "Grafana", app: true };
+  expect(message).toMatchObject({ text: "disk > 95%", addressed: false, place: spot, address: spot });
+  expect((await adapter.describe(message)).person).toEqual(person);
+  expect(await adapter.groupsOf(person, [oncall, slack.workspace], { fresh: true })).toEqual([
+    slack.workspace,
+  ]);
+  await adapter.whisper(message.address, person.id, "Slow down.", "k.0");
+  expect(slack.calls("users.info", "bots.info", "chat.postEphemeral")).toBe(0);
+});
+
+test("a webhook has its bot's name, not the one that its post chose", async () => {
+  const { slack, adapter, channel, heard } = await setUp();
+  const { id } = slack.app("incoming-webhook");
+  const extra = { subtype: "bot_message", bot_id: id, bot_profile: undefined, username: "Grafana" };
+  const message = await heard(slack.postRaw(undefined, { channel }, "fire", extra));
+  slack.api.refusals.set("bots.info", "internal_error");
+  expect((await adapter.describe(message)).person).toEqual({ id, name: id, app: true });
+  slack.api.refusals.clear();
+  expect((await adapter.describe(message)).person).toEqual({ id, name: "incoming-webhook", app: true });
+});
+
+test("apps in threads and DMs, and Errand's own posts and files, are not heard", async () => {
+  const { slack, adapter, intake, ana, channel, parcel, settled } = await setUp();
+  const thread = await slack.startThread(ana, channel, "lunch?");
+  const dm = await adapter.workspace.destination({ id: ana, name: "Ana" }, placeOf(channel), ana);
+  for (const spot of [thread, dm, { channel: slack.addChannel("mpdm-ana", "mpim") }]) {
+    slack.postRaw(undefined, spot, `<@${slack.botUser}> hi`);
+  }
+  slack.postRaw(undefined, thread, "also to the channel", { subtype: "thread_broadcast" });
+  for (const to of [{ platform: "slack", channel }, dm]) {
+    await adapter.post(parcel(to, "hello"));
+    await adapter.post(parcel(to, { kind: "file", name: "a.csv", text: "a", markdown: "" }));
+  }
+  await settled();
+  expect(intake.events).toEqual([]);
 });
 
 test("Stop has the place of its messages, in a Connect channel and in a DM", async () => {

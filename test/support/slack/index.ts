@@ -3,12 +3,23 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { parse } from "yaml";
-import type { Seen, Spot, Workplace } from "../workplace.js";
+import type { MessageOptions, Seen, Spot, Workplace } from "../workplace.js";
 import { escapeText } from "./blocks.js";
 import { Dispatcher, SIGNING_SECRET } from "./dispatcher.js";
+import { fileOnWire, serveFile } from "./files.js";
 import type { Context, View } from "./methods.js";
-import { APP, BOT_USER, type Channel, type Message, TEAM, Team } from "./team.js";
-import { APP_TOKEN, BOT_TOKEN, WebApi } from "./web-api.js";
+import {
+  APP,
+  BOT_TOKEN,
+  BOT_USER,
+  type Channel,
+  type Message,
+  type StoredFile,
+  TEAM,
+  Team,
+  type User,
+} from "./team.js";
+import { APP_TOKEN, WebApi } from "./web-api.js";
 
 export interface SlackOptions {
   mode?: "socket" | "http";
@@ -45,19 +56,23 @@ export class SlackStandIn implements Workplace {
   readonly #team = new Team();
   readonly #triggers: Context["triggers"] = new Map();
   readonly #server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
-    this.api.serve(request, response).catch(() => response.destroy());
+    const isApi = request.url?.startsWith("/api/");
+    const served = isApi ? this.api.serve(request, response) : serveFile(request, response, this.#context);
+    served.catch(() => response.destroy());
   });
+  readonly #context: Context;
   #repeat: () => unknown = () => {};
 
   constructor(private readonly options: SlackOptions) {
-    const context: Context = {
+    this.#context = {
       team: this.#team,
       scopes: this.scopes,
       triggers: this.#triggers,
+      origin: () => `http://${this.#host}`,
       socketUrl: () => `ws://${this.#host}/link`,
       echo: (message, subtype) => this.#echo(message, subtype),
     };
-    this.api = new WebApi(context, options.enforceRates ?? false, (action) => this.faults?.(action));
+    this.api = new WebApi(this.#context, options.enforceRates ?? false, (action) => this.faults?.(action));
     this.#server.on("upgrade", (request, stream, head) => this.events.upgrade(request, stream, head));
   }
 
@@ -102,13 +117,39 @@ export class SlackStandIn implements Workplace {
     this.#team.channels.delete(channel);
   }
 
-  async mention(person: string, channel: string, text: string): Promise<Spot> {
-    return this.startThread(person, channel, `<@${BOT_USER}> ${text}`);
+  restrictChannel(channel: string, members: string[]) {
+    Object.assign(this.#team.channel(channel), {
+      type: "group",
+      restricted: true,
+      members: new Set(members),
+    });
   }
 
-  async dm(person: string, text: string): Promise<Spot> {
-    const spot = { channel: this.#team.addChannel("", "im", `D${person.slice(1)}`) };
-    await this.say(person, spot, text);
+  /** Sets further fields of a channel's wire form, such as `is_archived`. */
+  changeChannel(channel: string, extra: object) {
+    this.#team.channel(channel).extra = extra;
+  }
+
+  changePerson(person: string, fields: Partial<User>) {
+    Object.assign(this.#team.users.get(person) ?? {}, fields);
+  }
+
+  changeFile(id: string, fields: Partial<StoredFile>) {
+    Object.assign(this.#team.files.get(id) ?? {}, fields);
+  }
+
+  /** The bot of the app with this name. */
+  app(name: string) {
+    return this.#team.app(name);
+  }
+
+  async mention(person: string, channel: string, text: string, options: MessageOptions = {}): Promise<Spot> {
+    return { channel, thread: this.#type(person, { channel }, `<@${BOT_USER}> ${text}`, options) };
+  }
+
+  async dm(person: string, text: string, options: MessageOptions = {}): Promise<Spot> {
+    const spot = { channel: this.#team.openDm(person) };
+    this.#type(person, spot, text, options);
     return spot;
   }
 
@@ -116,12 +157,22 @@ export class SlackStandIn implements Workplace {
     return { channel, thread: this.postRaw(person, { channel }, compose(text)) };
   }
 
-  async say(person: string, spot: Spot, text: string, options: { mention?: boolean } = {}) {
-    this.postRaw(person, spot, compose(options.mention ? `<@${BOT_USER}> ${text}` : text));
+  async appPost(appName: string, channel: string, text: string): Promise<Spot> {
+    const bot_profile = this.#team.app(appName);
+    const { id: bot_id, app_id } = bot_profile;
+    const extra = { bot_id, app_id, bot_profile, attachments: [{ text: compose(text) }] };
+    return { channel, thread: this.postRaw(undefined, { channel }, "", extra) };
+  }
+
+  async say(person: string, spot: Spot, text: string, options: MessageOptions & { mention?: boolean } = {}) {
+    this.#type(person, spot, options.mention ? `<@${BOT_USER}> ${text}` : text, options);
   }
 
   /** Posts text in wire form, with any further fields. With no person, another app posts. Returns the ts. */
   postRaw(person: string | undefined, { channel, thread }: Spot, text: string, extra?: object) {
+    const { members, restricted } = this.#team.channel(channel);
+    if (person && restricted && !members.has(person)) throw new Error(`${person} may not post in ${channel}`);
+    if (person) members.add(person);
     const author = person
       ? { user: person, extra }
       : { bot_id: "B0MONITOR", extra: { bot_profile: { name: "Monitor" }, ...extra } };
@@ -190,6 +241,10 @@ export class SlackStandIn implements Workplace {
     this.api.refusals.set("chat.startStream", "channel_type_not_supported");
   }
 
+  disablePlanBlocks() {
+    this.#team.takesPlans = false;
+  }
+
   /** Removes a message, as an admin might. */
   deleteMessage(channel: string, ts: string) {
     this.#team.remove(this.#team.message(channel, ts));
@@ -215,6 +270,15 @@ export class SlackStandIn implements Workplace {
     return this.#team.botMessages(spot).map((message) => this.#team.view(message));
   }
 
+  dmOf(person: string): Spot | undefined {
+    const channel = this.#team.dmId(person);
+    return this.#team.channels.has(channel) ? { channel } : undefined;
+  }
+
+  threadUnder({ spot, id }: Seen): Spot {
+    return { channel: spot.channel, thread: id };
+  }
+
   whispers(person: string) {
     return this.#team.whispers.get(person) ?? [];
   }
@@ -225,6 +289,16 @@ export class SlackStandIn implements Workplace {
 
   get #host() {
     return `127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  }
+
+  #type(person: string, spot: Spot, text: string, { files: uploads = [] }: MessageOptions) {
+    const files = uploads.map((upload) => {
+      const file = { ...upload, id: this.#team.newId("F") };
+      this.#team.files.set(file.id, file);
+      return fileOnWire(file, this.#context.origin());
+    });
+    const extra = files.length > 0 ? { subtype: "file_share", files } : undefined;
+    return this.postRaw(person, spot, compose(text), extra);
   }
 
   #threadOf({ channel, thread }: Spot) {

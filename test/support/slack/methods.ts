@@ -1,6 +1,8 @@
 import { type Block, checkBlocks, MARKDOWN_LIMIT, read, unescapeText } from "./blocks.js";
+import { DIRECTORY_METHODS, needScope } from "./directory.js";
+import { FILE_METHODS } from "./files.js";
 import { demand, Refusal } from "./refusal.js";
-import { BOT, BOT_USER, type Channel, type Message, TEAM, type Team } from "./team.js";
+import { BOT, BOT_USER, type Message, TEAM, type Team } from "./team.js";
 
 export type Args = Record<string, string | undefined>;
 
@@ -15,6 +17,7 @@ export interface View {
 export interface Context {
   team: Team;
   scopes: Set<string>;
+  origin(): string;
   socketUrl(): string;
   /** Unused trigger ids. */
   triggers: Map<string, { at: number; opened(view: View): void }>;
@@ -32,7 +35,7 @@ export interface Method {
 const parse = <T>(json: string | undefined) => (json === undefined ? undefined : (JSON.parse(json) as T));
 const isOn = (flag: string | undefined) => flag === "true" || flag === "1";
 
-function contentOf(args: Args, maxText: number): Pick<Message, "text" | "blocks"> {
+function contentOf(args: Args, maxText: number, team: Team): Pick<Message, "text" | "blocks"> {
   const { text = "", markdown_text: markdown } = args;
   const conflict = markdown !== undefined && (args.text !== undefined || args.blocks !== undefined);
   demand(!conflict, "markdown_text_conflict", "markdown_text excludes text and blocks");
@@ -40,6 +43,7 @@ function contentOf(args: Args, maxText: number): Pick<Message, "text" | "blocks"
   demand(text || blocks, "no_text", "an empty message");
   demand(text.length <= maxText, "msg_too_long", `${text.length} characters of text`);
   if (blocks) checkBlocks(blocks, 50);
+  if (!team.takesPlans && blocks?.some(({ type }) => type === "plan")) throw new Refusal("invalid_blocks");
   return { text, blocks };
 }
 
@@ -52,7 +56,7 @@ function metadataOf(args: Args) {
 
 function ownMessage({ channel, ts }: Args, team: Team) {
   const message = team.message(channel, ts);
-  demand(message.bot_id === BOT, "cant_update_message", "the message is someone else's");
+  demand(message.user === BOT_USER, "cant_update_message", "the message is someone else's");
   return message;
 }
 
@@ -75,11 +79,6 @@ function extendStream(args: Args, team: Team) {
   demand(text.length <= MARKDOWN_LIMIT, "msg_too_long", `a stream of ${text.length} characters`);
   team.changed(Object.assign(message, { text, blocks: [{ type: "markdown", text }] }));
   return message;
-}
-
-function needScope({ type }: Channel, access: "history" | "read", scopes: Set<string>) {
-  const family = { channel: "channels", group: "groups", im: "im", mpim: "mpim" }[type];
-  if (!scopes.has(`${family}:${access}`)) throw new Refusal("missing_scope");
 }
 
 function page(args: Args, messages: Message[], team: Team, parent: Message[] = []) {
@@ -108,7 +107,7 @@ export const METHODS: Record<string, Method> = {
     action: "post",
     run(args, { team, echo }) {
       const { id: channel } = team.channel(args.channel);
-      const body = { ...contentOf(args, 40_000), metadata: metadataOf(args) };
+      const body = { ...contentOf(args, 40_000, team), metadata: metadataOf(args) };
       const message = team.add({ channel, thread_ts: args.thread_ts, ...author, ...body });
       team.changed(message);
       echo(message);
@@ -123,7 +122,7 @@ export const METHODS: Record<string, Method> = {
       const { user = "", thread_ts: thread } = args;
       const channel = team.channel(args.channel);
       if (!team.users.has(user)) throw new Refusal("user_not_in_channel");
-      const { text, blocks } = contentOf(args, 40_000);
+      const { text, blocks } = contentOf(args, 40_000, team);
       // Slack accepts one for a thread that has no reply yet, and shows it to nobody.
       if (!thread || channel.threads.has(thread)) {
         const shown = blocks ? read(blocks).text : unescapeText(text);
@@ -139,7 +138,7 @@ export const METHODS: Record<string, Method> = {
     run(args, { team, echo }) {
       const message = ownMessage(args, team);
       if (team.streamState(message) === "live") throw new Refusal("streaming_state_conflict");
-      Object.assign(message, contentOf(args, 4000), { metadata: metadataOf(args) ?? message.metadata });
+      Object.assign(message, contentOf(args, 4000, team), { metadata: metadataOf(args) ?? message.metadata });
       team.changed(message, { edit: true });
       echo(message, "message_changed");
       return { channel: message.channel, ts: message.ts };
@@ -242,37 +241,6 @@ export const METHODS: Record<string, Method> = {
       return page(args, (channel.threads.get("") ?? []).toReversed(), team);
     },
   },
-  "conversations.info": {
-    perMinute: 50,
-    run(args, { team, scopes }) {
-      const channel = team.channel(args.channel);
-      needScope(channel, "read", scopes);
-      return { channel: { id: channel.id, name: channel.name, is_private: channel.type !== "channel" } };
-    },
-  },
-  "users.info": {
-    scope: "users:read",
-    perMinute: 100,
-    run(args, { team }) {
-      const user = team.users.get(args.user ?? "");
-      if (!user) throw new Refusal("user_not_found");
-      return { user: { ...user, real_name: user.name, profile: { display_name: "", real_name: user.name } } };
-    },
-  },
-  "usergroups.list": {
-    scope: "usergroups:read",
-    perMinute: 20,
-    run: (_, { team }) => ({
-      usergroups: [...team.groups.values()].map(({ id, handle }) => ({ id, handle })),
-    }),
-  },
-  "usergroups.users.list": {
-    scope: "usergroups:read",
-    perMinute: 20,
-    run(args, { team }) {
-      const group = team.groups.get(args.usergroup ?? "");
-      if (!group) throw new Refusal("no_such_subteam");
-      return { users: group.users };
-    },
-  },
+  ...DIRECTORY_METHODS,
+  ...FILE_METHODS,
 };

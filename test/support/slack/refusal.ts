@@ -3,6 +3,8 @@ export class Refusal extends Error {
   constructor(
     readonly code: string,
     readonly violation?: string,
+    /** The scope that is missing. */
+    readonly needed?: string,
   ) {
     super(code);
   }

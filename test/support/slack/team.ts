@@ -1,11 +1,13 @@
-import type { Seen, Spot } from "../workplace.js";
-import { asStored, type Block, pingsIn, type Reading, read, unescapeText } from "./blocks.js";
+import type { ServerResponse } from "node:http";
+import type { Seen, Spot, Upload } from "../workplace.js";
+import { asStored, type Block, pingsIn, type Reading, read, stepsIn, unescapeText } from "./blocks.js";
 import { Refusal } from "./refusal.js";
 
 export const TEAM = "T0000TEAM";
 export const APP = "A0ERRAND0";
 export const BOT = "B0ERRAND0";
 export const BOT_USER = "U0ERRAND0";
+export const BOT_TOKEN = "xoxb-stand-in";
 
 export interface User {
   id: string;
@@ -13,6 +15,19 @@ export interface User {
   team_id: string;
   tz?: string;
   is_restricted?: boolean;
+  is_admin?: boolean;
+  is_bot?: boolean;
+  deleted?: boolean;
+}
+
+export interface StoredFile extends Upload {
+  id: string;
+  /** The bot's message that holds it. */
+  share?: Message;
+  /** Further fields of the wire form, such as `is_external`. */
+  extra?: object;
+  /** Answers its download in place of the file host. */
+  serve?(response: ServerResponse): void;
 }
 
 export interface Message {
@@ -23,7 +38,8 @@ export interface Message {
   user?: string;
   bot_id?: string;
   blocks?: Block[];
-  metadata?: object;
+  metadata?: { event_payload?: { kind?: string } };
+  files?: StoredFile[];
   stream?: { state: "live" | "stopped" | "expired" | "halted"; chunked: boolean; since: number };
   pings?: Set<string>;
   /** Further fields of the wire form, such as `attachments` or `subtype`. */
@@ -34,6 +50,12 @@ export interface Channel {
   id: string;
   name: string;
   type: "channel" | "group" | "im" | "mpim";
+  /** Whoever has posted there or was let in, apart from the bot. */
+  members: Set<string>;
+  /** Nobody joins by posting. */
+  restricted?: boolean;
+  /** Further fields of the wire form, such as `is_archived`. */
+  extra?: object;
   messages: Map<string, Message>;
   /** Replies by their parent's ts; the top level is under "". */
   threads: Map<string, Message[]>;
@@ -43,14 +65,20 @@ const STREAM_LIFE_MS = 5 * 60_000;
 
 /** What one Slack workspace holds. */
 export class Team {
-  readonly users = new Map<string, User>([[BOT_USER, { id: BOT_USER, name: "Errand", team_id: TEAM }]]);
+  readonly users = new Map<string, User>([
+    [BOT_USER, { id: BOT_USER, name: "Errand", team_id: TEAM, is_bot: true }],
+  ]);
   readonly groups = new Map<string, { id: string; handle: string; users: string[] }>();
   readonly channels = new Map<string, Channel>();
+  /** Other apps' bots, by name. */
+  readonly apps = new Map<string, { id: string; app_id: string; name: string }>();
+  readonly files = new Map<string, StoredFile>();
   readonly whispers = new Map<string, string[]>();
   /** Agent session statuses, by `channel:thread`. */
   readonly statuses = new Map<string, string>();
   readonly #views = new WeakMap<Message, Seen>();
   readonly #actions = new WeakMap<Seen, Reading["actions"]>();
+  takesPlans = true;
   #serial = 0;
   #micros = 0;
 
@@ -65,9 +93,23 @@ export class Team {
 
   addChannel(name: string, type: Channel["type"], id = this.newId(type === "im" ? "D" : "C")) {
     if (!this.channels.has(id)) {
-      this.channels.set(id, { id, name, type, messages: new Map(), threads: new Map() });
+      this.channels.set(id, { id, name, type, members: new Set(), messages: new Map(), threads: new Map() });
     }
     return id;
+  }
+
+  dmId(person: string) {
+    return `D${person.slice(1)}`;
+  }
+
+  openDm(person: string) {
+    return this.addChannel("", "im", this.dmId(person));
+  }
+
+  app(name: string) {
+    const app = this.apps.get(name) ?? { id: this.newId("B"), app_id: this.newId("A"), name };
+    this.apps.set(name, app);
+    return app;
   }
 
   channel(id: string | undefined) {
@@ -123,7 +165,7 @@ export class Team {
     const channel = this.channels.get(id);
     const whole = channel?.type === "im" && !thread;
     const messages = whole ? [...channel.messages.values()] : (channel?.threads.get(thread ?? "") ?? []);
-    return messages.filter((message) => message.bot_id === BOT);
+    return messages.filter((message) => message.user === BOT_USER);
   }
 
   view(message: Message): Seen {
@@ -139,6 +181,8 @@ export class Team {
       buttons: actions.map(([label]) => label),
       pings: [...(message.pings ?? [])],
       streaming,
+      files: (message.files ?? []).map(({ name, bytes }) => ({ name, text: Buffer.from(bytes).toString() })),
+      ...(message.metadata?.event_payload?.kind === "plan" && { steps: stepsIn(message.blocks ?? []) }),
     };
     this.#views.set(message, seen);
     this.#actions.set(seen, actions);

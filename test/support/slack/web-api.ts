@@ -3,8 +3,8 @@ import { text } from "node:stream/consumers";
 import type { Workplace } from "../workplace.js";
 import { type Args, type Context, METHODS } from "./methods.js";
 import { demand, Refusal } from "./refusal.js";
+import { BOT_TOKEN } from "./team.js";
 
-export const BOT_TOKEN = "xoxb-stand-in";
 export const APP_TOKEN = "xapp-stand-in";
 
 /** About one post a second in each channel, with short bursts allowed. */
@@ -31,6 +31,8 @@ export class WebApi {
   readonly refusals = new Map<string, string>();
   /** The method of each request that was over its rate tier. */
   readonly rateLimited: string[] = [];
+  /** The seconds for which a method's next request is told to wait. */
+  readonly limitOnce = new Map<string, number>();
   readonly #recent = new Map<string, number[]>();
 
   constructor(
@@ -76,11 +78,13 @@ export class WebApi {
     } catch (error) {
       const refusal = error instanceof Refusal ? error : new Refusal("invalid_arguments", String(error));
       if (refusal.violation) this.violations.push(`${name}: ${refusal.code}: ${refusal.violation}`);
-      return { ok: false, error: refusal.code };
+      return { ok: false, error: refusal.code, needed: refusal.needed };
     }
   }
 
   #secondsToWait(name: string, args: Args) {
+    const once = this.limitOnce.get(name);
+    if (this.limitOnce.delete(name)) return once;
     const isPost = name === "chat.postMessage";
     const { count, windowMs } = isPost ? POSTS : { count: METHODS[name]?.perMinute, windowMs: 60_000 };
     if (!this.enforceRates || !count) return undefined;

@@ -1,0 +1,71 @@
+import type { UsersInfoResponse, WebClient } from "@slack/web-api";
+import type { Person } from "../../agent/ports/events.js";
+import type { Identity } from "./identity.js";
+import { pagesOf } from "./pages.js";
+
+/** Each list is read as far as its first 10,000 entries. */
+const PAGE_SIZE = 500;
+const MAX_PAGES = 20;
+
+export interface Member {
+  person: Person;
+  /** Their own workspace first. */
+  workspaces: string[];
+  /** Of Errand's workspace or organisation, if only as a guest. */
+  isColleague: boolean;
+  isAdmin: boolean;
+  /** Neither deactivated nor a bot. */
+  isActive: boolean;
+}
+
+type User = Pick<
+  NonNullable<UsersInfoResponse["user"]>,
+  | "name"
+  | "tz"
+  | "team_id"
+  | "deleted"
+  | "is_admin"
+  | "is_bot"
+  | "is_restricted"
+  | "is_ultra_restricted"
+  | "is_stranger"
+> & {
+  profile?: { display_name?: string; real_name?: string };
+  enterprise_user?: { enterprise_id?: string; teams?: string[] };
+};
+
+export function memberOf(id: string, user: User, self: Identity): Member {
+  const { team_id, enterprise_user: org, profile } = user;
+  const workspaces = [team_id, org?.enterprise_id, ...(org?.teams ?? [])].flatMap((team) => team ?? []);
+  const isColleague = workspaces.some((team) => team === self.team || team === self.enterprise);
+  const person: Person = {
+    id,
+    name: profile?.display_name || profile?.real_name || user.name || id,
+    guest: Boolean(user.is_restricted || user.is_ultra_restricted || user.is_stranger) || !isColleague,
+  };
+  return {
+    person: user.tz ? { ...person, timeZone: user.tz } : person,
+    workspaces,
+    isColleague,
+    isAdmin: Boolean(user.is_admin),
+    isActive: !user.deleted && !user.is_bot,
+  };
+}
+
+export async function* allMembers(
+  client: WebClient,
+  identify: () => Promise<Identity>,
+): AsyncGenerator<[string, Member]> {
+  const self = await identify();
+  for await (const page of pagesOf(MAX_PAGES, (cursor) => client.users.list({ cursor, limit: PAGE_SIZE }))) {
+    for (const user of page.members ?? []) if (user.id) yield [user.id, memberOf(user.id, user, self)];
+  }
+}
+
+/** The channels that Errand is a member of. */
+export async function* joinedChannels(client: WebClient): AsyncGenerator<[string, { name?: string }]> {
+  const query = { types: "public_channel,private_channel", limit: PAGE_SIZE };
+  for await (const page of pagesOf(MAX_PAGES, (cursor) => client.users.conversations({ ...query, cursor }))) {
+    for (const { id, name } of page.channels ?? []) if (id) yield [id, { name }];
+  }
+}
