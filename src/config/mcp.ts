@@ -190,7 +190,9 @@ class ConfigFile {
     // As typed, since parsing rounds a long id.
     if (type === "number" || type === "boolean") return this.#source.slice(offset, offset + length);
     if (type !== "string") return this.refuse(entry, 'must be text in "quotes".');
-    if (/[\0\b\f]/.test(value)) return this.refuse(entry, "holds a control character. Write \\ as \\\\.");
+    // "C:\new" is valid JSON, but not the path that was meant.
+    if (/[\0\b\f]|^[a-z]:[\n\r\t]/i.test(value))
+      return this.refuse(entry, "holds a control character. Write \\ as \\\\.");
     return this.#expand(entry, value);
   }
 
@@ -232,6 +234,7 @@ class ConfigFile {
   #explain({ error, offset }: ParseError): string {
     const code = printParseErrorCode(error);
     if (/^[“”‘’„']/.test(this.#source.slice(offset))) return 'JSON takes only straight "double quotes".';
+    if (this.#source.startsWith("```", offset)) return "this is a Markdown fence. Remove the ``` lines.";
     if (/Escape|Unicode/.test(code)) return "a backslash starts an escape here. Write \\ as \\\\.";
     if (code === "CommaExpected") return "a comma is missing before this point.";
     if (code === "EndOfFileExpected") return "text follows the end. Put everything inside one pair of { }.";

@@ -74,8 +74,14 @@ function diagnoseLocal(error: unknown, { cwd }: { cwd?: string }, stderr: string
         'Its command was not found. Install it, or give its full path as "command" in mcp.json, with any arguments in "args".',
     };
   if (code === "EACCES") return { summary: "Its command may not be run. Make the file executable." };
-  if (error instanceof ProtocolError)
-    return { summary: "It answered with an error. Check its settings in mcp.json.", said: error.message };
+  if (
+    error instanceof ProtocolError ||
+    (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult)
+  )
+    return {
+      summary: "It gave no usable answer. Check its version and its settings in mcp.json.",
+      said: error.message,
+    };
   const lines = stderr.split("\n").filter((line) => line.trim());
   return {
     summary: 'Its process ended. Check its "args" and "env" in mcp.json; LOG_LEVEL=debug shows its output.',

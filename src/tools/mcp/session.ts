@@ -22,8 +22,7 @@ const { version } = createRequire(import.meta.url)("../../../package.json") as {
 const MOST_PAGES = 100;
 const STDERR_KEPT = 4000;
 const GOODBYE_MS = 1000;
-/** The SDK's own schema would refuse the whole list for one bad tool. */
-const TOOL_PAGE = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+const TOOL_PAGE = z.object({ uncheckedTools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
 export interface Listing {
   /** As the server sent them. */
@@ -97,6 +96,7 @@ export class Session {
       debug(text);
     });
     await client.connect(this.#transport);
+    leaveToolsUnchecked(this.#transport);
     client.onclose = onClose;
     // With the older SSE transport, the session ends with its stream.
     client.onerror = (error) => error instanceof SseError && void this.close();
@@ -143,12 +143,22 @@ export class Session {
   }
 }
 
+/** The SDK refuses a whole list for one malformed tool, so lists pass it under a key that it ignores. */
+function leaveToolsUnchecked(transport: Transport): void {
+  const deliver = transport.onmessage;
+  transport.onmessage = (message, extra) => {
+    if ("result" in message && Array.isArray(message.result.tools))
+      Object.assign(message.result, { tools: [], uncheckedTools: message.result.tools });
+    deliver?.(message, extra);
+  };
+}
+
 async function listTools(client: Client): Promise<unknown[]> {
   const tools: unknown[] = [];
   let cursor: string | undefined;
   for (let pages = 0; pages < MOST_PAGES; pages++) {
     const page = await client.request({ method: "tools/list", params: cursor ? { cursor } : {} }, TOOL_PAGE);
-    tools.push(...page.tools);
+    tools.push(...page.uncheckedTools);
     if (!page.nextCursor || page.nextCursor === cursor) return tools;
     cursor = page.nextCursor;
   }
