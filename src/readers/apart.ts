@@ -2,7 +2,7 @@ import { once } from "node:events";
 import PQueue from "p-queue";
 import { RefusedError } from "../agent/ports/errors.js";
 import { type Document, MAX_FILE_BYTES } from "./document.js";
-import { formatOf } from "./formats.js";
+import { type Format, formatOf } from "./formats.js";
 import { readDocument } from "./index.js";
 import { startWorker } from "./worker.js";
 
@@ -20,8 +20,15 @@ interface Limits {
 }
 
 const LIMITS: Limits = { timeMs: 60_000, memoryMb: 768 };
-/** Text up to this size is read in less time than a thread takes to start. */
-const MAX_INLINE_BYTES = 16_384;
+/** Files up to these sizes are not worth starting a thread for. */
+const MAX_INLINE_BYTES: Record<Format, number> = {
+  text: 16_384,
+  markdown: 16_384,
+  csv: 16_384,
+  html: 2048,
+  pdf: 0,
+  docx: 0,
+};
 const MEMORY_CHECK_MS = 50;
 
 const threads = new PQueue({ concurrency: 2 });
@@ -36,9 +43,8 @@ export async function readApart(
 ): Promise<Document> {
   signal.throwIfAborted();
   const format = formatOf(name, mimeType);
-  const isHeavy = format === "pdf" || format === "docx" || bytes.length > MAX_INLINE_BYTES;
   const isRefusedUnread = format === undefined || bytes.length > MAX_FILE_BYTES;
-  if (!isHeavy || isRefusedUnread) return readDocument(name, bytes, mimeType);
+  if (isRefusedUnread || bytes.length <= MAX_INLINE_BYTES[format]) return readDocument(name, bytes, mimeType);
   return threads.add(() => readInThread({ name, bytes, mimeType }, signal, { ...LIMITS, ...limits }), {
     signal,
   });

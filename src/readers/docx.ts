@@ -28,7 +28,7 @@ export async function readDocx(bytes: Buffer): Promise<Document> {
   return readHtml(title ? `<title>${title.replace(/<[^>]*>/g, "")}</title>${html}` : html);
 }
 
-/** Packs the XML parts anew. Each is unpacked into its declared size, so a false size gains nothing. */
+/** Packs the XML parts anew. Each is unpacked into its declared size, so a false size gains no memory. */
 function withoutMedia(bytes: Buffer): Buffer {
   let unpacked = 0;
   const parts = unzipSync(bytes, {

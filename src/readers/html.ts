@@ -14,6 +14,8 @@ const LINES = new Set(["br", "dt", "dd"]);
 /** Stands for indentation while spaces are still being collapsed. */
 const INDENT = "\t";
 const PERMALINK_SIGN = /[¶\u200B]/g;
+/** Each level indents every line below it again, so deeper lists are flattened. */
+const MAX_LIST_DEPTH = 10;
 const HEADING = /^h([1-6])$/;
 
 /** Relative links are resolved against `address`, if the page came from one. */
@@ -27,7 +29,7 @@ export function readHtml(html: string, address?: string): Document {
   const base = webUrl(find(({ name }) => name === "base")?.attribs.href ?? "", address);
 
   const outline = new Outline();
-  const walker = new Walker(base, outline);
+  const walker = new Walker(base, 0, outline);
   walker.walk(children);
   walker.endBlock();
   return { ...(title && { title }), sections: outline.finish() };
@@ -47,6 +49,7 @@ class Walker {
 
   constructor(
     private readonly base: string | undefined,
+    private readonly depth: number,
     private readonly outline?: Outline,
   ) {}
 
@@ -74,7 +77,7 @@ class Walker {
       this.#block(writeTable(element, (cell) => this.#textOf(cell.children)));
     } else if (name === "a" && !hasHeading(element)) {
       this.#link(element);
-    } else if ((name === "ul" || name === "ol") && !hasHeading(element)) {
+    } else if ((name === "ul" || name === "ol") && this.depth < MAX_LIST_DEPTH && !hasHeading(element)) {
       this.#list(element);
     } else if (name === "img") {
       this.#text += attribs.alt ? ` ${oneLine(attribs.alt)} ` : "";
@@ -97,7 +100,7 @@ class Walker {
   }
 
   #link({ attribs: { href = "" }, children }: Element): void {
-    const inner = new Walker(this.base);
+    const inner = new Walker(this.base, this.depth + 1);
     inner.walk(children);
     const spaced = inner.#text.replace(/\s+/g, " ");
     const words = spaced.trim();
@@ -119,7 +122,7 @@ class Walker {
   }
 
   #textOf(nodes: ChildNode[]): string {
-    const inner = new Walker(this.base);
+    const inner = new Walker(this.base, this.depth + 1);
     inner.walk(nodes);
     return inner.#tidy();
   }
