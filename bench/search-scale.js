@@ -38,6 +38,12 @@ async function timed(work) {
   return performance.now() - startedAt;
 }
 
+/** Of all threads. Unlike the time on the clock, it means something on a busy machine. */
+function cpuMs() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 const bot = temporaryBot("knowledge: {folders: {team0: {channels: [hr]}, team1: {channels: [hr]}}}");
 const place = { platform: "slack", workspace: "T1", channel: "C1", channelName: "general", direct: false };
 let inputBytes = 0;
@@ -51,14 +57,17 @@ for (let number = 0; number < COUNT; number++) {
 
 const delay = monitorEventLoopDelay({ resolution: 1 });
 delay.enable();
+const cpuAtStart = cpuMs();
 const first = bot.open();
 const indexingMs = await timed(() => first.indexed());
 const indexingPeak = process.resourceUsage().maxRSS * 1024;
+const cpuIndexed = cpuMs();
 const times = [];
 for (let number = 0; number < QUERIES; number++)
   times.push(await timed(() => first.search(words(2 + (number % 9)), { limit: 10, place })));
 times.sort((a, b) => a - b);
 delay.disable();
+const cpuPerQuery = (cpuMs() - cpuIndexed) / QUERIES;
 const peak = process.resourceUsage().maxRSS * 1024;
 await first.close();
 
@@ -72,9 +81,9 @@ await second.close();
 const data = join(bot.folder, "data", "knowledge");
 const indexBytes = readdirSync(data).reduce((sum, name) => sum + statSync(join(data, name)).size, 0);
 console.log(`${COUNT} documents, ${megabytes(inputBytes)}
-  Indexing                ${(indexingMs / 1000).toFixed(1)} s
+  Indexing                ${(indexingMs / 1000).toFixed(1)} s (CPU ${((cpuIndexed - cpuAtStart) / 1000).toFixed(1)} s)
   Peak memory             ${megabytes(indexingPeak)} after indexing, ${megabytes(peak)} after the queries
   Index on disk           ${megabytes(indexBytes)}
-  Query                   p50 ${times[QUERIES * 0.5].toFixed(0)} ms, p95 ${times[QUERIES * 0.95].toFixed(0)} ms
+  Query                   p50 ${times[QUERIES * 0.5].toFixed(0)} ms, p95 ${times[QUERIES * 0.95].toFixed(0)} ms (mean CPU ${cpuPerQuery.toFixed(0)} ms)
   Longest event-loop gap  ${(delay.max / 1e6).toFixed(0)} ms
   Unchanged start         ${(restartMs / 1000).toFixed(1)} s, ${wasParsed ? "FILES WERE PARSED AGAIN" : "no file parsed"}`);
