@@ -17,7 +17,7 @@ export interface McpOptions {
   folder: string;
   log: Log;
   credentials: Shelf;
-  /** How long a server may take to answer its first request. A minute by default. */
+  /** How long a server may take to answer its first request. A minute by default, and at most. */
   startTimeoutMs?: number;
 }
 

@@ -12,7 +12,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import type { Log } from "../../agent/ports/log.js";
-import { aborted } from "../../agent/waiting.js";
+import { aborted, pause } from "../../agent/waiting.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { statusOf, withoutSecrets } from "./failures.js";
 import { createTransport } from "./transports.js";
@@ -58,10 +58,9 @@ export class Session {
   }
 
   async open(timeoutMs: number): Promise<void> {
-    const signal = AbortSignal.any([this.#ended.signal, AbortSignal.timeout(timeoutMs)]);
-    const gaveUp = aborted(signal).then(() => new SdkError(SdkErrorCode.RequestTimeout, "No answer."));
-    const error = await Promise.race([this.#negotiate(), gaveUp]);
-    if (error) throw error;
+    const isOpen = this.#negotiate().then(() => true);
+    if (!(await Promise.race([isOpen, pause(timeoutMs, this.#ended.signal).then(() => false)])))
+      throw new SdkError(SdkErrorCode.RequestTimeout, "No answer.");
   }
 
   /** Asking a process for its generation starts it twice, so there the older handshake goes first. */

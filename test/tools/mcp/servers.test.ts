@@ -265,6 +265,15 @@ describe("a write", () => {
   });
 });
 
+it("finds a change of tools that was not announced", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { server, mcp } = await scripted();
+  server.tools = [{ name: "other" }];
+  vi.advanceTimersByTime(60_000).useRealTimers();
+  await expect.poll(mcp.names).toEqual(["crm__other"]);
+});
+
 describe("odd tools", () => {
   it("get short, distinct names that map back and do not depend on their neighbours", async () => {
     const long = "t".repeat(40);
