@@ -64,7 +64,9 @@ describe.skipIf(!redisServerPath)("starting on Redis", () => {
   });
 
   it("explains a cluster that is down, and lets a worker finish connecting to one", async () => {
-    const { url } = await server({ config: { "cluster-enabled": "yes" } });
+    const { url } = await server({
+      config: { "cluster-enabled": "yes", "cluster-announce-ip": "127.0.0.1" },
+    });
     await inspect(url).call("CLUSTER", "ADDSLOTS", 0);
     await expect(openTestRedis(url)).rejects.toEqual(setupError(/Check that the cluster is up/));
 

@@ -67,6 +67,7 @@ function singleClient({ host, port, options: login }: Address, options: RedisOpt
 function clusterClient(address: Address, nodeOptions: RedisOptions, options: ClusterOptions): Cluster {
   return new Cluster([{ host: address.host, port: address.port }], {
     clusterRetryStrategy: retryDelayMs,
+    slotsRefreshTimeout: COMMAND_TIMEOUT_MS,
     // Keeps the host's name, which its certificate is checked against.
     dnsLookup: (host, done) => done(null, host),
     redisOptions: { ...address.options, ...EVERY_CLIENT, ...nodeOptions },

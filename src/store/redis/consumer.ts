@@ -1,9 +1,10 @@
-import { type Job, Worker as QueueWorker, WaitingError } from "bullmq";
+import { type Job, WaitingError } from "bullmq";
 import type { Worker } from "../../agent/ports/store.js";
 import { MAX_CONCURRENT_STEPS } from "../limits.js";
 import type { Address } from "./address.js";
 import { type Client, COMMAND_TIMEOUT_MS, jobClient, subscriberClient } from "./clients.js";
 import { within } from "./deadline.js";
+import { JobWorker } from "./job-worker.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
 
@@ -22,7 +23,7 @@ export class Consumer {
   readonly #keys: Keys;
   readonly #jobClient: Client;
   readonly #nudgeClient: Client;
-  readonly #jobs: QueueWorker<string>;
+  readonly #jobs: JobWorker;
   /** By conversation. */
   readonly #runs = new Map<string, Run>();
   #stopping = false;
@@ -34,7 +35,7 @@ export class Consumer {
     this.#keys = keys;
     this.#jobClient = jobClient(address, link.client.isCluster).on("error", report);
     this.#nudgeClient = subscriberClient(address, link.client).on("error", report);
-    this.#jobs = new QueueWorker<string>(QUEUE_NAME, (job, token) => this.#process(job, token), {
+    this.#jobs = new JobWorker(QUEUE_NAME, (job, token) => this.#process(job, token), {
       connection: this.#jobClient,
       prefix: keys.queue,
       concurrency: MAX_CONCURRENT_STEPS,
@@ -112,7 +113,8 @@ export class Consumer {
   /** An orderly close hands jobs on at once, but it would wait for ever on a Redis that is away. */
   async #release(closed: Promise<void>): Promise<void> {
     const patienceMs = this.#jobClient.status === "ready" ? COMMAND_TIMEOUT_MS : 0;
-    await within(patienceMs, closed).catch(() => this.#jobs.getBackend().close(true));
+    await Promise.allSettled([within(patienceMs, closed)]);
+    await this.#jobs.abandon();
     this.#jobClient.disconnect();
   }
 }

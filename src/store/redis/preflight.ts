@@ -21,7 +21,7 @@ const FIXES: [RegExp, string][] = [
   ],
   [
     /cluster is down|startup nodes|slots cache/i,
-    "Check that the cluster is up and each of its nodes can be reached.",
+    "Check that the cluster is up and each node announces an address that Errand can reach.",
   ],
 ];
 const USUAL_FIX =
