@@ -2,15 +2,20 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { join } from "node:path";
 import { Agent } from "./agent/agent.js";
+import { Attachments } from "./agent/attachments.js";
+import { postEvent } from "./agent/intake.js";
 import type { Adapter } from "./agent/ports/adapter.js";
 import { messageOf, SetupError } from "./agent/ports/errors.js";
 import type { Log } from "./agent/ports/log.js";
-import type { Settings } from "./agent/ports/settings.js";
-import type { Backend } from "./agent/ports/store.js";
+import type { Backend, Store } from "./agent/ports/store.js";
+import type { Toolbox } from "./agent/ports/tools.js";
 import { channelSettings } from "./agent/rules/channels.js";
 import { pause } from "./agent/waiting.js";
+import type { BotFolder } from "./bot-folder.js";
 import type { Environment } from "./config/environment.js";
-import type { Tool } from "./tools/define-tool.js";
+import { openKnowledge } from "./knowledge/index.js";
+import { loadSkills } from "./skills/index.js";
+import { builtinTools } from "./tools/builtin/index.js";
 import { createToolbox } from "./tools/toolbox.js";
 
 // The composition root. SDKs are imported only when configured, since each takes long to load.
@@ -18,13 +23,12 @@ import { createToolbox } from "./tools/toolbox.js";
 /** Under the 30 s that Kubernetes allows between SIGTERM and SIGKILL. */
 const DRAIN_MS = 25_000;
 
-export interface BotOptions {
-  environment: Environment;
-  settings: Settings;
-  tools: Tool[];
+export interface BotOptions extends BotFolder {
   log: Log;
   /** The bot closes it when it stops. */
   backend: Backend;
+  /** Where uploaded documents and sign-ins are kept, if not in that backend. */
+  shelves?: Pick<Store, "shelf">;
   /** Instead of the chat platforms that the environment names. */
   adapters?: Adapter[];
 }
@@ -34,21 +38,26 @@ export interface Bot {
   stop(): Promise<void>;
 }
 
+type Closer = () => Promise<unknown>;
+
 export async function startBot(options: BotOptions): Promise<Bot> {
-  const { environment, settings, tools, log, backend } = options;
-  const closers: (() => Promise<unknown>)[] = [];
+  const { environment, settings, log, backend } = options;
+  /** What takes work in or does it. */
+  const workers: Closer[] = [];
+  /** What that work depends on. */
+  const resources: Closer[] = [() => backend.close()];
+  const closeAll = (closers: Closer[]): Promise<unknown> =>
+    Promise.allSettled(closers.splice(0).map((close) => close()));
 
   async function stop(): Promise<void> {
     const drained = new AbortController();
-    const closing = Promise.allSettled(closers.splice(0).map((close) => close())).then(() => drained.abort());
+    void closeAll(workers).then(() => drained.abort());
     if (await pause(DRAIN_MS, drained.signal))
       log.warn({}, "stopping with work unfinished; the next worker takes it up");
-    else await closing;
-    await backend.close();
+    for (const close of resources.splice(0).reverse()) await close();
   }
 
   try {
-    const toolbox = createToolbox({ tools, settings, store: backend.store, log });
     const { idleTimeoutMs } = settings.model;
     const model =
       environment.model &&
@@ -56,13 +65,14 @@ export async function startBot(options: BotOptions): Promise<Bot> {
     const { adapters, slackEvents } = options.adapters
       ? { adapters: options.adapters }
       : await createAdapters(options);
-    const agent = new Agent({ settings, backend, tools: toolbox, model, adapters, log });
-    closers.push(() => agent.stop());
+    const attachments = new Attachments(adapters);
+    const tools = await openToolbox(options, adapters, attachments, resources);
+    const agent = new Agent({ settings, backend, tools, model, adapters, attachments, log });
+    workers.push(() => agent.stop(), ...adapters.map((adapter) => () => adapter.stop()));
 
     // Adapters first: resumed conversations need them, and new events can wait in their inboxes.
-    closers.push(...adapters.map((adapter) => () => adapter.stop()));
     await Promise.all(adapters.map((adapter) => adapter.start(agent.intakeFor(adapter))));
-    if (slackEvents) closers.push(await listen(slackEvents, environment.http, log));
+    if (slackEvents) workers.push(await listen(slackEvents, environment.http, log));
     await agent.start();
     log.info(
       { platforms: adapters.map(({ platform }) => platform), store: backend.name, model: model?.name },
@@ -73,6 +83,58 @@ export async function startBot(options: BotOptions): Promise<Bot> {
     await stop();
     throw error;
   }
+}
+
+async function openToolbox(
+  options: BotOptions,
+  adapters: Adapter[],
+  attachments: Attachments,
+  resources: Closer[],
+): Promise<Toolbox> {
+  const {
+    folder,
+    environment,
+    settings,
+    tools,
+    mcpServers: servers,
+    log,
+    backend,
+    shelves = backend.store,
+  } = options;
+  const { store } = backend;
+
+  const knowledge = openKnowledge({
+    folder,
+    settings,
+    log,
+    shelf: shelves.shelf("documents"),
+    embeddings: environment.embeddings,
+  });
+  resources.push(() => knowledge.close());
+
+  const mcp = servers.length > 0 ? await import("./tools/mcp/index.js") : undefined;
+  const redisShelf = environment.redisUrl ? shelves.shelf("mcp") : undefined;
+  const source = mcp?.connectMcp({
+    servers,
+    folder,
+    log,
+    credentials: mcp.openCredentials(folder, redisShelf),
+  });
+  if (source) resources.push(() => source.close());
+
+  const library = loadSkills(folder, log);
+  const skills = library.list().map((skill) => ({ ...skill, body: library.body(skill.name) ?? "" }));
+  const builtins = builtinTools({
+    settings,
+    store,
+    adapters,
+    attachments,
+    knowledge,
+    skills,
+    readSkillFile: library.readFile,
+    post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
+  });
+  return createToolbox({ tools, builtins, source, skills, settings, store, log });
 }
 
 /** `errand chat` has a store of its own, so that it never takes up a running bot's conversations. */

@@ -1,4 +1,5 @@
 import PQueue from "p-queue";
+import { Attachments } from "./attachments.js";
 import { createIntake, postEvent } from "./intake.js";
 import { Ledger, Superseded } from "./ledger.js";
 import { LIMITS, RESCUE_MS } from "./limits.js";
@@ -25,6 +26,8 @@ export interface AgentOptions {
   tools: Toolbox;
   model: Model | undefined;
   adapters: Adapter[];
+  /** Shared with the tools, so that a file is downloaded once. */
+  attachments?: Attachments;
   log: Log;
 }
 
@@ -41,7 +44,15 @@ export class Agent {
   readonly #stopping = new AbortController();
   #sweeping: Promise<void> | undefined;
 
-  constructor({ settings, backend, tools, model, adapters, log }: AgentOptions) {
+  constructor({
+    settings,
+    backend,
+    tools,
+    model,
+    adapters,
+    log,
+    attachments = new Attachments(adapters),
+  }: AgentOptions) {
     const { store } = backend;
     const queue = model && new ModelQueue(model, store, settings);
     this.#backend = backend;
@@ -51,6 +62,7 @@ export class Agent {
       storeName: backend.name,
       tools,
       adapters: new Map(adapters.map((adapter) => [adapter.platform, adapter])),
+      attachments,
       mind: queue && {
         model: queue,
         summariser: new Summariser(queue, store, settings, log, this.#stopping.signal),

@@ -18,6 +18,13 @@ export function idForEvent(conversationId: string, eventKey: string): string {
   return digest([conversationId, eventKey], 14);
 }
 
+/** Short enough to type, and never a word, so that `forget f3a90c` cannot be a sentence. */
+export function typableId(prefix: "f" | "s", seed: string, taken: { id: string }[]): string {
+  const hex = digest([seed], 8);
+  const id = `${prefix}${Number.parseInt(hex.slice(4), 16) % 10}${hex.slice(0, 4)}`;
+  return taken.some((other) => other.id === id) ? typableId(prefix, `${seed}+`, taken) : id;
+}
+
 export const historyJournal = (conversationId: string): string => `${conversationId}-history`;
 export const exchangeJournal = (place: Place): string => `${channelIdOf(place)}-exchanges`;
 export const factJournal = (place: Place): string => `${channelIdOf(place)}-facts`;

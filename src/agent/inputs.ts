@@ -3,19 +3,29 @@ import type { JsonObject } from "./ports/json.js";
 import type { AssistantMessage } from "./ports/model.js";
 import type { JournalChange } from "./ports/store.js";
 import type { Member, ToolResult } from "./ports/tools.js";
+import type { Schedule } from "./state.js";
 
 /** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
-export type StoredEvent = ReceivedEvent | CallFinished;
+export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange;
 
-/** The text of a message that is `tooLong` is not stored. */
-export type ReceivedEvent = PlatformEvent & { receivedAt: number; tooLong?: boolean };
+export type ReceivedEvent = PlatformEvent & Receipt;
+
+interface Receipt {
+  receivedAt: number;
+  /** The message was over the limit, so its text was not stored. */
+  tooLong?: boolean;
+  /** A schedule wrote the message, in its creator's name. */
+  scheduled?: boolean;
+}
+
+export type ScheduleChange =
+  { type: "schedule_added"; schedule: Schedule } | { type: "schedule_cancelled"; id: string };
 
 /** Everything that can change a conversation. */
-export type Input = Heard | Outcome;
+export type Input = Heard | ScheduleChange | Outcome;
 
 /** What had to be looked up about an event, so that the transition can be pure. */
-interface LookedUp {
-  receivedAt: number;
+interface LookedUp extends Receipt {
   person: Member;
   /** Why Errand will not act on it. */
   refusal?: string;
@@ -23,13 +33,19 @@ interface LookedUp {
   voters: Member[];
 }
 
-export type HeardMessage = MessageEvent & LookedUp & { earlier?: string };
+export type HeardMessage = MessageEvent &
+  LookedUp & {
+    /** The thread so far, quoted. */
+    earlier?: string;
+    /** What the model is to do with a message that no person has just written. */
+    brief?: string;
+  };
 export type HeardClick = ClickEvent & LookedUp;
 export type HeardStop = StopEvent & LookedUp;
 export type Heard = HeardMessage | HeardClick | HeardStop;
 
 /** A call that the model or a `run` command asks for, after validation. */
-export type Proposal = { requestId: string; tool: string } & ({ args: JsonObject } | { problem: string });
+export type Proposal = { requestId?: string; tool: string } & ({ args: JsonObject } | { problem: string });
 
 export interface Replied {
   type: "replied";
@@ -75,6 +91,7 @@ export type Outcome =
   | CallFinished
   | ({ type: "command_done"; turnId: string } & CommandReply)
   | DeliveryOutcome
+  | { type: "fired"; firingKey: string }
   /** A worker begins a step. */
   | { type: "resumed" }
   /** A piece of work threw, or these events could not be applied. */

@@ -11,6 +11,7 @@ import type { Services } from "./services.js";
 import { type Conversation, newConversation } from "./state.js";
 import { STALE_CARD } from "./transitions/decisions.js";
 import { findWaitingCards } from "./waiting-cards.js";
+import { clip } from "./wording.js";
 
 /** If the wake is lost, the sweep finds the event this much later. */
 const WAKE_GRACE_MS = 1000;
@@ -23,6 +24,8 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
   const approversChannels = configuredPolicies(settings).flatMap(({ channels }) =>
     channels.map(({ channel }) => channel),
   );
+
+  const listensToApps = [...settings.channels.values()].some(({ listen }) => listen?.length);
 
   /** For an event that is not stored, and so has no outbox to be answered from. */
   function turnAway(event: PlatformEvent, markdown: string): void {
@@ -48,6 +51,7 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
 
   return {
     async accept(incoming) {
+      if (incoming.person.app && !(listensToApps && incoming.type === "message")) return false;
       const event = (incoming.type === "message" && (await asRoutedVote(incoming))) || incoming;
       const conversationId =
         event.type === "click"
@@ -97,6 +101,9 @@ export async function postEvent(
 
 function received(event: PlatformEvent): ReceivedEvent {
   const receivedAt = Date.now();
+  // An app cannot be asked to send a shorter one.
+  if (event.type === "message" && event.person.app)
+    return { ...event, receivedAt, text: clip(event.text, LIMITS.appPostCharacters) };
   const tooLong = event.type === "message" && event.text.length > LIMITS.messageCharacters;
   return tooLong ? { ...event, receivedAt, tooLong, text: "" } : { ...event, receivedAt };
 }
@@ -115,7 +122,7 @@ async function append(
     event,
     dueAt: Date.now() + WAKE_GRACE_MS,
     maxDepth: isOrdinary ? LIMITS.inboxDepth : 2 * LIMITS.inboxDepth,
-    onlyIfKnown: event.type === "message" && !event.addressed,
+    onlyIfKnown: event.type === "message" && !event.addressed && !event.person.app,
   });
   if (result === "stored") void backend.scheduler.wake(conversationId);
   return result;

@@ -17,6 +17,9 @@ const STORE_TRIES = 120;
 /** Unfinished work outlasts any plausible downtime, however short the retention of history. */
 const UNFINISHED_KEEP_MS = 30 * 86_400_000;
 
+/** For a thread in which Errand was never addressed, such as an app's post that no rule wanted. */
+const UNWANTED_KEEP_MS = 60_000;
+
 /** Another worker has taken the conversation over. */
 export class Superseded extends Error {
   override readonly name = "Superseded";
@@ -71,7 +74,7 @@ export class Ledger {
   }
 
   async #lookUp(event: StoredEvent): Promise<Input> {
-    if (event.type === "call_finished") return event;
+    if (!("receivedAt" in event)) return event;
     return this.#patiently(() => lookUp(event, this.conversation, this.services));
   }
 
@@ -89,7 +92,7 @@ export class Ledger {
     } catch (error) {
       // An event that cannot be applied must not block the inbox for ever.
       log.error({ conversation: this.id, err: error }, "transition failed");
-      const dropped = this.#inputs.filter((input): input is Heard => input.type !== "call_finished");
+      const dropped = this.#inputs.filter((input): input is Heard => "receivedAt" in input);
       return advance(this.conversation, [{ type: "crashed", dropped }], world);
     }
   }
@@ -121,11 +124,6 @@ export class Ledger {
     const workDueAt = conversation.stepping
       ? Math.min(now + RESCUE_MS, timer ?? Number.POSITIVE_INFINITY)
       : now;
-    const isUnfinished = conversation.turns.length > 0 || conversation.outbox.length > 0;
-    const lastExpiry = Math.max(
-      now,
-      ...openCards(conversation.turns).map(({ interaction }) => interaction.expiresAt),
-    );
     return {
       conversationId: this.id,
       expected: this.#revision,
@@ -135,7 +133,7 @@ export class Ledger {
       // No write may start after a stop has been stored.
       onlyIfCaughtUp: outcomes.some(({ type }) => type === "call_started"),
       dueAt: work.length > 0 ? workDueAt : timer,
-      keepMs: isUnfinished ? lastExpiry - now + UNFINISHED_KEEP_MS : settings.retention.historyMs,
+      keepMs: keepMsOf(change),
       journals: change.journals,
       audit: { records: change.audit, keepMs: settings.retention.auditMs },
       cards: {
@@ -154,4 +152,12 @@ export class Ledger {
       }
     }
   }
+}
+
+function keepMsOf({ conversation, now, settings }: Change): number {
+  const { turns, outbox, schedules, joined } = conversation;
+  if (turns.length + outbox.length + schedules.length === 0)
+    return joined ? settings.retention.historyMs : UNWANTED_KEEP_MS;
+  const expiries = openCards(turns).map(({ interaction }) => interaction.expiresAt);
+  return Math.max(now, ...expiries, ...schedules.map(({ nextAt }) => nextAt)) - now + UNFINISHED_KEEP_MS;
 }

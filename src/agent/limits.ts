@@ -1,12 +1,19 @@
 /** The limits that are not settings. `docs/limits.md` lists them for users. */
 export const LIMITS = {
   messageCharacters: 40_000,
+  appPostCharacters: 4000,
   inboxDepth: 200,
   openTurns: 50,
   /** Private notices are dropped while this many messages wait to be sent. */
   outboxDepth: 200,
   argumentCharacters: 32_000,
   argumentDepth: 20,
+  attachmentsPerMessage: 10,
+  attachmentBytes: 20_000_000,
+  imageBytes: 5_000_000,
+  imagesPerTurn: 4,
+  planSteps: 20,
+  schedulesPerChannel: 50,
   factsPerChannel: 500,
   factCharacters: 500,
   /** A write may begin only this soon after its attempt was recorded. */

@@ -1,3 +1,4 @@
+import type { Attachments } from "./attachments.js";
 import type { Outcome, StoredEvent } from "./inputs.js";
 import type { Summariser } from "./memory/summariser.js";
 import type { ModelQueue } from "./model-queue.js";
@@ -15,6 +16,7 @@ export interface Services {
   storeName: string;
   tools: Toolbox;
   adapters: Map<string, Adapter>;
+  attachments: Attachments;
   /** Undefined if no model is set. */
   mind: { model: ModelQueue; summariser: Summariser } | undefined;
   log: Log;
@@ -34,7 +36,7 @@ export interface Job extends Services {
   /** Rejects unless this worker was in charge a moment ago. For use before what cannot be undone. */
   confirm(): Promise<void>;
   /** The text streamed so far, by outbox key. It is never stored. */
-  drafts: Map<string, string>;
+  drafts: Map<string, () => string>;
 }
 
 export function adapterFor({ adapters }: Services, platform: string): Adapter {

@@ -1,10 +1,12 @@
 import type { Command } from "./commands/parse.js";
+import { emptyDesk } from "./desk.js";
 import type { Content } from "./ports/content.js";
-import type { Address, Place } from "./ports/events.js";
+import type { Desk } from "./ports/desk.js";
+import type { Address, Person, Place } from "./ports/events.js";
 import type { JsonObject } from "./ports/json.js";
 import type { ModelMessage } from "./ports/model.js";
 import { FORMAT_VERSION } from "./ports/store.js";
-import type { Member, MemoryUse } from "./ports/tools.js";
+import type { Member, MemoryUse, Scope } from "./ports/tools.js";
 
 /** Everything unfinished in one thread or DM. What has finished lives in its history journal. */
 export interface Conversation {
@@ -17,6 +19,10 @@ export interface Conversation {
   /** Someone has addressed Errand here, so it has read what came before. */
   joined: boolean;
   doubts: Doubt[];
+  desk: Desk;
+  /** Only a channel's clock has these two: see `clockOf`. */
+  schedules: Schedule[];
+  firings: Firing[];
   /** A worker has work in hand. Whoever loads this as true is taking over from one that died. */
   stepping: boolean;
   /** Take-overs since the last progress. */
@@ -31,6 +37,9 @@ export function newConversation(): Conversation {
     listeningTo: [],
     joined: false,
     doubts: [],
+    desk: emptyDesk(),
+    schedules: [],
+    firings: [],
     stepping: false,
     crashes: 0,
   };
@@ -45,6 +54,28 @@ export interface Doubt {
   turnId?: string;
 }
 
+export interface Schedule {
+  id: string;
+  /** A reminder is posted as it is. A task is a request to the model. */
+  kind: "reminder" | "task";
+  text: string;
+  /** Absent if it fires once. */
+  cron?: string;
+  timeZone: string;
+  nextAt: number;
+  /** The call that made it. */
+  callId: string;
+  creator: Person;
+  place: Place;
+  address: Address;
+}
+
+/** A task that is due. It starts once its announcement, the letter with this key, has been posted. */
+export interface Firing {
+  key: string;
+  schedule: Schedule;
+}
+
 export type EndState = "completed" | "failed" | "cancelled";
 export type TurnState = "running" | "waiting_for_input" | "waiting_for_approval" | EndState;
 
@@ -54,12 +85,16 @@ export interface Request {
   requester: Member;
   place: Place;
   address: Address;
+  /** A schedule or another app made it. */
+  unattended?: boolean;
   text: string;
   /** The text as the model gets it, with its author and time. */
   quoted: string;
+  /** Its attachments, on the desk. */
+  fileIds: string[];
 }
 
-export interface Turn extends Omit<Request, "quoted"> {
+export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   state: TurnState;
   /** False while it queues behind an earlier running turn. */
   begun: boolean;
@@ -79,10 +114,37 @@ export interface Turn extends Omit<Request, "quoted"> {
    * summaries, and those of a turn that forgot one are not kept at all.
    */
   facts?: MemoryUse["facts"];
+  plan?: Plan;
+  /** Files on the desk that the model is shown as images. */
+  imageIds?: string[];
+  /** The sources that its searches found. Empty if it searched in vain. */
+  found?: string[];
   /** The requester knows that the model is busy. */
   toldOfQueue?: boolean;
   /** It has been halted, and ends like this as soon as its started write has. */
   ending?: Ending;
+}
+
+export interface Plan {
+  /** The outbox key of its checklist. */
+  key: string;
+  title: string;
+  steps: Step[];
+}
+
+export interface Step {
+  id: string;
+  purpose: string;
+  dependsOn: string[];
+  tool?: string;
+  /** With these, it runs without the model. */
+  args?: JsonObject;
+  fingerprint?: string;
+  status: "pending" | "done" | "failed" | "skipped";
+  /** The call that is carrying it out. */
+  callId?: string;
+  /** How it failed. */
+  outcome?: CallOutcome;
 }
 
 export interface Ending {
@@ -112,8 +174,10 @@ export type CallOutcome = (typeof CALL_OUTCOMES)[number];
 export interface Call {
   /** Given to the tool, and the same on every attempt. */
   id: string;
-  /** The model's own id, by which it gets the result. */
-  requestId: string;
+  /** The model's own id, by which it gets the result. Absent if code made the call. */
+  requestId?: string;
+  /** The plan step for which code made it. */
+  stepId?: string;
   tool: string;
   /** Stored, shown and executed as this very JSON. */
   args: JsonObject;
@@ -173,6 +237,8 @@ export interface Letter {
   /** The next part may have been posted without our learning its id. */
   unsure: boolean;
   createdAt: number;
+  /** When the latest part was known to be posted, so that a search for the next cannot find that one. */
+  lastPostedAt?: number;
   failures: number;
   failingSince?: number;
   retryAt?: number;
@@ -193,4 +259,8 @@ export function openCards(turns: Turn[]): OpenCard[] {
 /** The outbox key of the text that the turn's next model call writes. */
 export function replyKey(turn: Turn): string {
   return `${turn.id}.r${turn.used.steps}`;
+}
+
+export function scopeOf({ requester, place, unattended }: Turn, { desk }: Conversation): Scope {
+  return { requester, place, unattended, desk };
 }

@@ -23,7 +23,7 @@ interface Report {
  */
 export class Step {
   readonly #running = new Map<string, { id: string; abort: AbortController }>();
-  readonly #drafts = new Map<string, string>();
+  readonly #drafts = new Map<string, () => string>();
   readonly #bell = new Bell();
   #reports: Report[] = [];
   #nudged = false;

@@ -32,7 +32,7 @@ export function waitingCardsOf(conversation: Conversation, world: World): Waitin
       inDm: turn.place.direct && !interaction.routed,
       routed: interaction.routed,
       openedAt: interaction.openedAt,
-      policy: policyOf(world, call),
+      policy: policyOf(world, { turn, call }),
       voterIds: interaction.votes.map(({ id }) => id),
     }));
 }

@@ -1,5 +1,5 @@
 import type { Address } from "./ports/events.js";
-import type { Call, Conversation, Letter, Turn } from "./state.js";
+import type { Call, Conversation, Firing, Letter, Turn } from "./state.js";
 
 /**
  * Something that a worker should be doing. Work is derived from the state and never stored, so a
@@ -9,16 +9,23 @@ export type Work = { id: string; lane: string } & (
   | { type: "think" | "command"; turn: Turn }
   | { type: "call"; turn: Turn; call: Call }
   | { type: "deliver" | "preview"; letter: Letter }
+  | { type: "fire"; firing: Firing; announcement: Letter }
   | { type: "show_working"; address: Address }
 );
 
 export function pendingWork(conversation: Conversation, now: number): Work[] {
-  return [...conversation.turns.flatMap(turnWork), ...outboxWork(conversation.outbox, now)];
+  const { turns, outbox, firings } = conversation;
+  const fires = firings.flatMap((firing): Work[] => {
+    const announcement = outbox.find(({ key, status }) => key === firing.key && status === "sent");
+    return announcement ? [{ type: "fire", ...alone(`fire:${firing.key}`), firing, announcement }] : [];
+  });
+  return [...turns.flatMap(turnWork), ...outboxWork(outbox, now), ...fires];
 }
 
 /** The next time at which the passing of time alone changes something. */
 export function nextTimer(conversation: Conversation, now: number): number | undefined {
   const times = [
+    ...conversation.schedules.map((schedule) => schedule.nextAt),
     ...conversation.outbox.map((letter) => letter.retryAt),
     ...conversation.turns.flatMap((turn) =>
       turn.calls.flatMap(({ interaction }) => [interaction?.expiresAt, interaction?.remindAt]),
@@ -27,11 +34,19 @@ export function nextTimer(conversation: Conversation, now: number): number | und
   return times.length > 0 ? Math.min(...times) : undefined;
 }
 
-/** The calls whose turn it is: a run of reads side by side, or one write after all before it. */
+/**
+ * The calls whose turn it is: a run of reads side by side, or one write after all before it. A plan
+ * states its dependencies, so of its steps only the writes wait, and only for each other.
+ */
 export function frontCalls(turn: Turn): Call[] {
   const open = turn.calls.filter((call) => call.state !== "done");
-  const firstWrite = open.findIndex((call) => call.effect === "write");
-  return firstWrite === -1 ? open : open.slice(0, Math.max(firstWrite, 1));
+  const firstWrite = open.find((call) => call.effect === "write");
+  const asked = open.filter((call) => !call.stepId);
+  return open.filter((call) => {
+    if (call.stepId) return call.effect === "read" || call === firstWrite;
+    const before = asked.slice(0, asked.indexOf(call));
+    return call.effect === "write" ? before.length === 0 : before.every(({ effect }) => effect === "read");
+  });
 }
 
 export function runnableCalls(turn: Turn): Call[] {

@@ -3,10 +3,8 @@ import { join } from "node:path";
 import { destination } from "pino";
 import { createTerminalAdapter } from "../adapters/terminal/index.js";
 import { openBackend, startBot } from "../bot.js";
-import { loadEnvironment } from "../config/environment.js";
+import { readBotFolder } from "../bot-folder.js";
 import { createLog } from "../config/log.js";
-import { loadSettings } from "../config/settings.js";
-import { loadTools } from "../tools/load.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 import { tourFor } from "./tour.js";
 
@@ -15,9 +13,8 @@ const NO_MODEL_GREETING =
   "To talk in your own words, put `OPENAI_API_KEY` in `.env`.";
 
 export async function chat(folder: string): Promise<void> {
-  const environment = loadEnvironment(folder, process.env);
-  const settings = loadSettings(folder);
-  const tools = await loadTools(folder);
+  const configured = await readBotFolder(folder, process.env);
+  const { environment, tools } = configured;
   const { logLevel: level, secrets, redisUrl, model } = environment;
 
   // Log lines would garble the chat, so they go to a file unless someone asks for them.
@@ -30,11 +27,18 @@ export async function chat(folder: string): Promise<void> {
   const terminal = createTerminalAdapter({
     input: process.stdin,
     output: process.stdout,
+    filesDirectory: join(folder, "data", "files"),
     ...(model
       ? { greeting: process.stdin.isTTY ? greeting : undefined }
       : { greeting: NO_MODEL_GREETING, suggestions: tourFor(tools) }),
   });
   const backend = await openBackend({ folder, redisUrl, user: "chat", log });
-  const bot = await startBot({ environment, settings, tools, log, backend, adapters: [terminal] });
-  await Promise.race([terminal.closed, stopRequested()]).finally(() => bot.stop());
+  // On Redis, the running bot's sign-ins and uploaded documents serve here too.
+  const shared = redisUrl
+    ? await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true })
+    : undefined;
+  const bot = await startBot({ ...configured, log, backend, shelves: shared?.store, adapters: [terminal] });
+  await Promise.race([terminal.closed, stopRequested()]).finally(() =>
+    bot.stop().then(() => shared?.close()),
+  );
 }

@@ -4,6 +4,7 @@ import { Command, Option } from "commander";
 import { SetupError } from "../agent/ports/errors.js";
 import { CALL_OUTCOMES } from "../agent/state.js";
 import type { AuditOptions } from "./audit.js";
+import type { SearchOptions } from "./search.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
   string,
@@ -24,6 +25,27 @@ program
   .command("chat")
   .description("talk to the bot in this terminal, or pipe lines to it")
   .action(async () => (await import("./chat.js")).chat(process.cwd()));
+
+program
+  .command("search")
+  .description("search the documents in knowledge/")
+  .argument("<words...>")
+  .option("--channel <channel>", "only what this channel may see")
+  .option("--limit <count>", "how many passages")
+  .option("--json", "JSON Lines")
+  .action(async (words: string[], options: SearchOptions) =>
+    (await import("./search.js")).search(process.cwd(), words, options),
+  );
+
+const mcp = program.command("mcp").description("sign in to the servers in mcp.json");
+mcp
+  .command("login <server>")
+  .description("sign in with a browser")
+  .action(async (server: string) => (await import("./mcp.js")).mcpLogin(process.cwd(), server));
+mcp
+  .command("logout <server>")
+  .description("delete the stored sign-in")
+  .action(async (server: string) => (await import("./mcp.js")).mcpLogout(process.cwd(), server));
 
 program
   .command("audit")

@@ -1,14 +1,12 @@
 import { SetupError } from "../agent/ports/errors.js";
 import { openBackend, startBot } from "../bot.js";
-import { loadEnvironment } from "../config/environment.js";
+import { readBotFolder } from "../bot-folder.js";
 import { createLog } from "../config/log.js";
-import { loadSettings } from "../config/settings.js";
-import { loadTools } from "../tools/load.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 
 export async function start(folder: string): Promise<void> {
-  const environment = loadEnvironment(folder, process.env);
-  const settings = loadSettings(folder);
+  const configured = await readBotFolder(folder, process.env);
+  const { environment } = configured;
   if (!environment.slack && !environment.discord) {
     throw new SetupError(
       "No chat platform is set. Put SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN, in .env. " +
@@ -19,9 +17,8 @@ export async function start(folder: string): Promise<void> {
   surviveStrayRejections(log);
   if (!environment.model) log.warn({}, "no model is set, so only commands work; set OPENAI_API_KEY");
 
-  const tools = await loadTools(folder);
   const backend = await openBackend({ folder, redisUrl: environment.redisUrl, user: "bot", log });
-  const bot = await startBot({ environment, settings, tools, log, backend });
+  const bot = await startBot({ ...configured, log, backend });
   await stopRequested();
   log.info({}, "stopping");
   await bot.stop();

@@ -8,6 +8,7 @@ const SHOP_TOUR: Suggestion[] = [
   { title: "Ask for a refund", command: "run refund order=4521 amount=30" },
   { title: "Type quit and start me again: the card is still waiting" },
   { title: "Approve it", command: "approve" },
+  { title: "Search the handbook", command: 'run search_knowledge query="refund policy" limit=2' },
 ];
 
 /** What a newcomer can try with no model. Only the example shop has a tour. */

@@ -11,7 +11,7 @@ const text = fc
   .map(([unit, times]) => unit.repeat(times));
 const rounds = fc.array(fc.array(text, { minLength: 1, maxLength: 3 }), { maxLength: 3 });
 const turn = fc.tuple(text, rounds).map(([question, results]): ModelMessage[] => [
-  { role: "user", text: question },
+  { role: "user", text: `<message>${question}` },
   ...results.flatMap((round): ModelMessage[] => [
     {
       role: "assistant",

@@ -1,13 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { afterAll, expect, onTestFinished, vi } from "vitest";
 import type { Backend } from "../../src/agent/ports/store.js";
 import { type Bot, startBot } from "../../src/bot.js";
-import { loadEnvironment } from "../../src/config/environment.js";
+import { readBotFolder } from "../../src/bot-folder.js";
 import { createLog } from "../../src/config/log.js";
-import { parseSettings } from "../../src/config/settings.js";
 import { openRedis } from "../../src/store/redis/index.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";
 import type { Tool } from "../../src/tools/define-tool.js";
@@ -34,6 +33,9 @@ export interface Cast {
 export interface Deployment {
   yaml?: string | ((cast: Cast) => string);
   tools?: Tool[];
+  /** More of the bot folder, by path. */
+  files?: Record<string, string | Uint8Array>;
+  env?: Record<string, string>;
   /** False sets no model. */
   model?: "chat" | "responses" | false;
   /** Stands between the bot and its store. */
@@ -83,21 +85,36 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
       yaml = "",
       tools = [],
       model = "chat",
+      files,
+      env,
       wrapBackend = (same) => same,
     } = { ...options, ...changes };
-    const environment = loadEnvironment(folder, {
+    for (const [path, content] of Object.entries({
+      ...files,
+      "errand.yaml": typeof yaml === "string" ? yaml : yaml(cast),
+    })) {
+      await mkdir(dirname(join(folder, path)), { recursive: true });
+      await writeFile(join(folder, path), content);
+    }
+    const configured = await readBotFolder(folder, {
+      PATH: process.env.PATH,
       ...chat.env,
       ...(model && { ...ai.env, OPENAI_API: model }),
+      ...env,
     });
     const log = createLog({
-      secrets: environment.secrets,
+      secrets: configured.environment.secrets,
       destination: { write: (line) => logs.push(JSON.parse(line)) },
     });
-    const settings = parseSettings(typeof yaml === "string" ? yaml : yaml(cast));
     const backend = redis
       ? await openRedis({ url: redis.url, prefix, log })
       : await openSqlite({ directory: folder, log });
-    const bot = await startBot({ environment, settings, tools, log, backend: wrapBackend(backend) });
+    const bot = await startBot({
+      ...configured,
+      tools: [...configured.tools, ...tools],
+      log,
+      backend: wrapBackend(backend),
+    });
     bots.add(bot);
     return { bot, backend };
   }

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { emptyDesk } from "../../src/agent/desk.js";
 import { estimateTokens } from "../../src/agent/memory/tokens.js";
 import type { Scope } from "../../src/agent/ports/tools.js";
 import { createLog } from "../../src/config/log.js";
@@ -15,6 +16,7 @@ const log = createLog({ level: "silent", secrets: [] });
 const scopeOf = (person = "U1", channel = "C1"): Scope => ({
   requester: { id: person, name: "Ann", groups: [] },
   place: { platform: "slack", workspace: "T1", channel, channelName: "support", direct: false },
+  desk: emptyDesk(),
 });
 
 async function open(tools: Tool[], yaml = "") {
@@ -30,6 +32,7 @@ async function open(tools: Tool[], yaml = "") {
         fingerprint: toolbox.traits(tool)?.fingerprint ?? "",
         callId: "c1",
         turnId: "t1",
+        address: { platform: "slack", channel: "C1" },
         ...scope,
       },
       { signal, begin: async () => true, onLateResult: () => {} },
@@ -189,9 +192,9 @@ describe("settings", () => {
 
   it("withhold a tool that a named channel bars, while the channel's name is unknown", async () => {
     const { toolbox } = await open([refundTool(), lookupTool()], "channels: {ops: {tools: [lookup]}}");
-    const { requester, place } = scopeOf();
+    const { place, ...scope } = scopeOf();
     const names = toolbox
-      .offer({ requester, place: { ...place, channelName: undefined } })
+      .offer({ ...scope, place: { ...place, channelName: undefined } })
       .map(({ name }) => name);
     expect(names).toContain("lookup");
     expect(names).not.toContain("refund");

@@ -1,24 +1,54 @@
 import type { CommandReply } from "../inputs.js";
+import { SEARCH_KNOWLEDGE } from "../ports/tools.js";
 import type { Job } from "../services.js";
-import type { Turn } from "../state.js";
+import { scopeOf, type Turn } from "../state.js";
+import { NO_MODEL } from "../transitions/rounds.js";
+import { clip } from "../wording.js";
 import { forget, listMemory, reset } from "./memory.js";
 import type { Command } from "./parse.js";
 import { approvals, audit, help, listTools, status, usage } from "./reports.js";
 import { proposeRun, RUN_USAGE } from "./run.js";
+import { cancel, listSchedules } from "./schedules.js";
+
+const PLAIN_COMMANDS = {
+  help,
+  tools: listTools,
+  status,
+  memory: listMemory,
+  usage,
+  audit,
+  approvals,
+  schedules: listSchedules,
+  reset,
+};
 
 export async function runCommand(turn: Turn, job: Job): Promise<void> {
   const { command = { name: "help" } } = turn;
   if (command.name === "run" && command.tool && command.pairs) {
     return job.report(await proposeRun(turn, command.tool, command.pairs, job));
   }
+  const canSearch = (): boolean =>
+    job.tools.offer(scopeOf(turn, job.current())).some(({ name }) => name === SEARCH_KNOWLEDGE);
+  if (command.name === "search" && turn.text.trim() && canSearch()) {
+    return job.report(
+      await proposeRun(
+        turn,
+        SEARCH_KNOWLEDGE,
+        [
+          ["query", clip(turn.text, 500)],
+          ["limit", "3"],
+        ],
+        job,
+      ),
+    );
+  }
   return job.report({ type: "command_done", turnId: turn.id, ...(await replyTo(command, turn, job)) });
 }
 
 function replyTo(command: Command, turn: Turn, job: Job): CommandReply | Promise<CommandReply> {
   if (command.name === "forget") return forget(command.targets, turn, job);
+  if (command.name === "cancel") return cancel(command.scheduleId, turn, job);
   if (command.name === "run") return { markdown: RUN_USAGE };
-  return { help, tools: listTools, status, memory: listMemory, usage, audit, approvals, reset }[command.name](
-    turn,
-    job,
-  );
+  if (command.name === "search") return { markdown: NO_MODEL };
+  return PLAIN_COMMANDS[command.name](turn, job);
 }

@@ -1,13 +1,27 @@
-const PLAIN_COMMANDS = ["help", "tools", "status", "memory", "usage", "audit", "approvals", "reset"] as const;
+const PLAIN_COMMANDS = [
+  "help",
+  "tools",
+  "status",
+  "memory",
+  "usage",
+  "audit",
+  "approvals",
+  "schedules",
+  "reset",
+] as const;
 
 export type Command =
   | { name: (typeof PLAIN_COMMANDS)[number] }
   /** `targets` are ids of facts, or `me`, or `all`. */
   | { name: "forget"; targets: string[] }
+  | { name: "cancel"; scheduleId: string }
+  /** Never typed: with no model, any other message is looked up in the documents. */
+  | { name: "search" }
   /** `pairs` is undefined if what follows the tool's name is not `key=value` pairs. */
   | { name: "run"; tool?: string; pairs?: [string, string][] };
 
 const FACT_ID = /^f\d[0-9a-f]{4}$/;
+const SCHEDULE_ID = /^s\d[0-9a-f]{4}$/;
 const PAIR =
   /\s*([\w.-]+)=(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|[“”]([^“”]*)[“”]|‘([^’]*)’|((?!["'“‘])\S*))(?=\s|$)/sy;
 
@@ -27,6 +41,8 @@ export function parseCommand(text: string, isTool: (name: string) => boolean): C
   const [first, ...rest] = bareWords(text).split(/[\s,]+/);
   const plain = PLAIN_COMMANDS.find((name) => name === first);
   if (plain) return rest.length === 0 ? { name: plain } : undefined;
+  if (first === "cancel" && SCHEDULE_ID.test(rest.join(" ")))
+    return { name: "cancel", scheduleId: rest.join() };
   if (first === "forget") {
     const isGroup = rest.length === 1 && (rest[0] === "me" || rest[0] === "all");
     return isGroup || rest.every((id) => FACT_ID.test(id)) ? { name: "forget", targets: rest } : undefined;

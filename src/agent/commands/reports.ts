@@ -7,12 +7,13 @@ import type { ToolSpec } from "../ports/model.js";
 import { mayManage } from "../rules/access.js";
 import { mayDecide } from "../rules/policy.js";
 import type { Job } from "../services.js";
-import type { Turn } from "../state.js";
+import { scopeOf, type Turn } from "../state.js";
 import { findWaitingCards, type WaitingCard } from "../waiting-cards.js";
 import { bullets, clip, code, duration, literal, mention } from "../wording.js";
 import { parametersOf } from "./run.js";
 
 const MOST_LISTED = 20;
+const MOST_TOOLS_DESCRIBED = 40;
 
 const COMMANDS = [
   "`tools`: what I can do here",
@@ -22,6 +23,7 @@ const COMMANDS = [
   "`stop`: cancel your request",
   "`status`: what is running or waiting here",
   "`memory`: the facts saved here; `forget ID` removes one",
+  "`schedules`: what is scheduled here; `cancel ID` ends one",
   "`reset`: start this conversation afresh",
   "`usage`: today's tokens",
   "`audit`: the latest tool calls here",
@@ -34,7 +36,9 @@ export function help(_turn: Turn, { mind }: Job): CommandReply {
   return { markdown: `${opening}\n${bullets(COMMANDS)}` };
 }
 
-export function listTools(turn: Turn, { tools }: Job): CommandReply {
+export async function listTools(turn: Turn, { tools, current }: Job): Promise<CommandReply> {
+  await tools.whenListed();
+  const offered = tools.offer(scopeOf(turn, current()));
   const line = (spec: ToolSpec): string => {
     const required = Array.isArray(spec.parameters.required) ? spec.parameters.required : [];
     const keys = [...parametersOf(spec).keys()].map((key) =>
@@ -43,7 +47,12 @@ export function listTools(turn: Turn, { tools }: Job): CommandReply {
     const mark = tools.traits(spec.name)?.effect === "write" ? " (write)" : "";
     return `${code([spec.name, ...keys].join(" "))}${mark}: ${literal(clip(spec.description, 200))}`;
   };
-  return { markdown: bullets(tools.offer(turn).map(line)) || "You have no tools here." };
+  const rest = offered.slice(MOST_TOOLS_DESCRIBED).map(({ name }) => code(name));
+  const lines = [
+    ...offered.slice(0, MOST_TOOLS_DESCRIBED).map(line),
+    ...(rest.length > 0 ? [`Also: ${rest.join(", ")}`] : []),
+  ];
+  return { markdown: bullets(lines) || "You have no tools here." };
 }
 
 export function status(turn: Turn, { mind, storeName, adapters, current }: Job): CommandReply {

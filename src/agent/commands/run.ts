@@ -2,7 +2,7 @@ import type { Replied } from "../inputs.js";
 import type { Json, JsonObject } from "../ports/json.js";
 import type { ToolSpec } from "../ports/model.js";
 import type { Job } from "../services.js";
-import type { Turn } from "../state.js";
+import { scopeOf, type Turn } from "../state.js";
 
 export const RUN_USAGE =
   'Write `run TOOL key=value …`, and put quotes around a value with spaces: `reason="arrived broken"`. `tools` lists the tools and their keys.';
@@ -14,7 +14,9 @@ export async function proposeRun(
   pairs: [string, string][],
   job: Job,
 ): Promise<Replied> {
-  const spec = job.tools.offer(turn).find(({ name }) => name === tool);
+  const scope = scopeOf(turn, job.current());
+  await job.tools.whenListed(tool);
+  const spec = job.tools.offer(scope).find(({ name }) => name === tool);
   const schemas = spec ? parametersOf(spec) : new Map<string, JsonObject>();
   const json = JSON.stringify(
     Object.fromEntries(pairs.map(([key, text]) => [key, typedValue(text, schemas.get(key))])),
@@ -22,7 +24,7 @@ export async function proposeRun(
   const repeated = pairs.find(([key], index) => pairs.findIndex(([other]) => other === key) < index);
   const checked = repeated
     ? { problem: `${repeated[0]} is given twice.` }
-    : await job.tools.check(tool, json, turn);
+    : await job.tools.check(tool, json, scope);
   const requestId = `run_${turn.id}`;
   return {
     type: "replied",

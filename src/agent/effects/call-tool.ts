@@ -4,7 +4,7 @@ import type { CallFinished } from "../inputs.js";
 import { LIMITS } from "../limits.js";
 import type { ToolResult } from "../ports/tools.js";
 import type { Job } from "../services.js";
-import type { Call, Turn } from "../state.js";
+import { type Call, scopeOf, type Turn } from "../state.js";
 import { pause } from "../waiting.js";
 
 const FIRST_PROGRESS_MS = 5000;
@@ -39,11 +39,18 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
     return true;
   }
 
-  const { requester, place } = turn;
   const { tool, args, fingerprint } = call;
   const result = await job.tools
     .run(
-      { tool, args, fingerprint, requester, place, callId: call.id, turnId: turn.id },
+      {
+        ...scopeOf(turn, job.current()),
+        tool,
+        args,
+        fingerprint,
+        callId: call.id,
+        turnId: turn.id,
+        address: turn.address,
+      },
       { signal: job.signal, begin, onLateResult: (late) => void postResult(finished(late), job) },
     )
     .finally(() => ended.abort());

@@ -51,7 +51,7 @@ export async function preview(letter: Letter, job: Job): Promise<void> {
   }
   do {
     try {
-      await courier.preview(job.drafts.get(letter.key) ?? "");
+      await courier.preview(job.drafts.get(letter.key)?.() ?? "");
     } catch (error) {
       note(error);
       await pause(PREVIEW_AFTER_ERROR_MS, job.signal);
@@ -193,7 +193,8 @@ class Courier {
     if (!this.#unsure) return;
     const index = this.ids.length;
     const { to, key } = this.#parcel(index, undefined);
-    const id = await this.#adapter.find(to, key, this.letter.createdAt);
+    const { lastPostedAt, createdAt } = this.letter;
+    const id = await this.#adapter.find(to, key, lastPostedAt ?? createdAt);
     if (id !== undefined) await this.#record(index, id);
     this.#unsure = false;
   }

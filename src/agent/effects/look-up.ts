@@ -10,7 +10,10 @@ import { groupCandidates, refusePerson, refusePlace } from "../rules/access.js";
 import type { Services } from "../services.js";
 import { type Conversation, openCards } from "../state.js";
 import { plural } from "../wording.js";
+import { admitAppPost } from "./listen.js";
 
+const SCHEDULED =
+  "They scheduled this request earlier, and it is due now. Carry it out; do not schedule it again.";
 const TOO_LONG = `That message is over my limit of ${plural(LIMITS.messageCharacters, "character")}. Please send a shorter one.`;
 
 /** Asks the platform and the counters whatever the state machine needs to know about an event. */
@@ -30,10 +33,12 @@ export async function lookUp(
   const adapter = adapters.get(platform);
 
   if (event.type === "message") {
-    const message = { ...event, ...(await adapter?.describe(event)) };
+    const described = { ...event, ...(await adapter?.describe(event)) };
+    // A schedule's text is not in the platform's markup, and must run as it was approved.
+    const message = event.scheduled ? { ...described, text: event.text, brief: SCHEDULED } : described;
     const [{ groups }, voters] = await memberships;
     const heard = { ...message, person: { ...message.person, groups }, voters };
-    return admit(heard, event.tooLong, conversation, services);
+    return event.person.app ? admitAppPost(heard, services) : admit(heard, conversation, services);
   }
   const identity = (await adapter?.identify?.(event.person)) ?? event.person;
   const [{ groups }, voters] = await memberships;
@@ -48,7 +53,7 @@ async function memberOf(
   { settings, adapters, log }: Services,
 ): Promise<Member> {
   const candidates = groupCandidates(settings);
-  if (candidates.length === 0) return { ...person, groups: [] };
+  if (candidates.length === 0 || person.app) return { ...person, groups: [] };
   try {
     return { ...person, groups: await adapters.get(platform)?.groupsOf(person, candidates, { fresh }) };
   } catch (error) {
@@ -59,13 +64,12 @@ async function memberOf(
 
 async function admit(
   message: HeardMessage,
-  tooLong: boolean | undefined,
   conversation: Conversation,
   services: Services,
 ): Promise<HeardMessage> {
   const { settings, store } = services;
-  const { person, place, text, addressed } = message;
-  const mayBeForErrand = addressed || conversation.listeningTo.includes(person.id);
+  const { person, place, text, addressed, tooLong, scheduled } = message;
+  const mayBeForErrand = !scheduled && (addressed || conversation.listeningTo.includes(person.id));
   // However much someone has said, they can still stop it or decide on it. A terminal has only its operator.
   const isCounted =
     mayBeForErrand && bareWords(text) !== "stop" && !voteIn(text) && place.platform !== "terminal";

@@ -5,6 +5,7 @@ import { aborted, pause } from "../waiting.js";
 import type { Work } from "../work.js";
 import { callTool } from "./call-tool.js";
 import { deliver, preview } from "./deliver.js";
+import { fire } from "./fire.js";
 import { think } from "./think.js";
 
 /** A quick answer needs no sign of work, which would cost two more platform calls. */
@@ -23,6 +24,8 @@ export function perform(work: Work, job: Job): Promise<void> {
       return deliver(work.letter, job);
     case "preview":
       return preview(work.letter, job);
+    case "fire":
+      return fire(work.firing, work.announcement, job);
     case "show_working":
       return showWorking(work.address, job);
   }

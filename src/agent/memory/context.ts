@@ -1,4 +1,5 @@
 import type { ModelMessage, ModelRequest, ToolSpec } from "../ports/model.js";
+import { PLAN } from "../ports/tools.js";
 import type { Turn } from "../state.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
 import { factLine, quote } from "./quote.js";
@@ -45,7 +46,7 @@ export function buildRequest(material: Material): ModelRequest | undefined {
     return messages;
   };
 
-  const current = squeeze(retell(material.current), room, (message) => message.role === "tool");
+  const current = squeeze(retell(material.current), room, isResult);
   if (!current) return undefined;
   take(current);
   const memory = take(channelMemory(material, Math.min(room / 2, shares.facts + shares.exchanges)));
@@ -63,6 +64,11 @@ export function buildRequest(material: Material): ModelRequest | undefined {
   };
 }
 
+/** What a person wrote is never cut; what tools and files brought may be. */
+function isResult({ role, text }: ModelMessage): boolean {
+  return role === "tool" || (role === "user" && !text.startsWith("<message"));
+}
+
 function splitSummary(memories: Memory[]): [summary: Memory[], rest: Memory[]] {
   return [
     memories.filter(({ kind }) => kind === "summary"),
@@ -76,12 +82,11 @@ function messagesOf(memory: Memory): ModelMessage[] {
 }
 
 function withPendingResults({ messages, calls }: Pick<Turn, "messages" | "calls">): ModelMessage[] {
-  const results = calls.map(
-    ({ requestId, result }): ModelMessage => ({
-      role: "tool",
-      callId: requestId,
-      text: result?.text ?? PENDING,
-    }),
+  // A plan is accepted at once, but its steps may be what the turn waits for.
+  const results = calls.flatMap(({ requestId, tool, result }): ModelMessage[] =>
+    requestId === undefined
+      ? []
+      : [{ role: "tool", callId: requestId, text: (tool !== PLAN && result?.text) || PENDING }],
   );
   return [...messages, ...results];
 }

@@ -1,27 +1,18 @@
-import { digest, exchangeJournal, factJournal, historyJournal } from "../ids.js";
+import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { Settings } from "../ports/settings.js";
 import type { JournalChange } from "../ports/store.js";
 import type { Scope } from "../ports/tools.js";
 import { mayManage } from "../rules/access.js";
 import { type Fact, type JournalReader, readMemories, textOf } from "./entries.js";
 
-/** Short enough to type, and never a word, so that `forget f3a90c` cannot be a sentence. */
-export function newFactId(callId: string, taken: Fact[]): string {
-  const id = digest([callId], 8).replace(
-    /^(....)(....)$/,
-    (_, head, tail) => `f${Number.parseInt(head, 16) % 10}${tail}`,
-  );
-  return taken.some((fact) => fact.id === id) ? newFactId(`${callId}+`, taken) : id;
-}
-
-export function mayForget(settings: Settings, { requester }: Scope, fact: Fact): boolean {
+export function mayForget(settings: Settings, { requester }: Pick<Scope, "requester">, fact: Fact): boolean {
   return fact.author.id === requester.id || mayManage(settings, requester);
 }
 
 /** Removes the facts, the exchanges in which they were saved, and any that quote them. */
 export async function forgetFacts(
   store: JournalReader,
-  { place }: Scope,
+  { place }: Pick<Scope, "place">,
   conversationId: string,
   facts: Fact[],
 ): Promise<JournalChange[]> {

@@ -3,7 +3,7 @@ import { day } from "../wording.js";
 import type { Fact } from "./entries.js";
 import { clipToTokens, estimateTokens, newestThatFit } from "./tokens.js";
 
-const TAGS = ["message", "overheard", "memory", "summary", "note"] as const;
+const TAGS = ["message", "overheard", "memory", "summary", "note", "attachment"] as const;
 const OUR_TAGS = new RegExp(`<(?=\\s{0,9}/?\\s{0,9}(?:${TAGS.join("|")})\\b)`, "gi");
 
 /** Wraps untrusted text for the model. The text cannot close the tag or open another like it. */
@@ -49,7 +49,7 @@ export function factLine(fact: Fact): string {
 // Making a format takes far longer than using one. There are only some 600 zones.
 const formats = new Map<string, Intl.DateTimeFormat>();
 
-function localTime(at: number, timeZone: string | undefined, fallback: string): string {
+export function localTime(at: number, timeZone: string | undefined, fallback: string): string {
   const zone = timeZone ?? fallback;
   try {
     const format =

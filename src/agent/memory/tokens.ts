@@ -1,7 +1,16 @@
 import type { ModelMessage, ModelRequest } from "../ports/model.js";
 
 type Share =
-  "reply" | "history" | "exchanges" | "earlierThread" | "toolResult" | "facts" | "summary" | "summaryInput";
+  | "reply"
+  | "history"
+  | "exchanges"
+  | "earlierThread"
+  | "toolResult"
+  | "facts"
+  | "summary"
+  | "summaryInput"
+  | "tools"
+  | "skills";
 
 /** The shares of `model.contextTokens`. Large contexts are capped, since every token is paid for. */
 export function sharesOf(contextTokens: number): Record<Share, number> {
@@ -17,11 +26,15 @@ export function sharesOf(contextTokens: number): Record<Share, number> {
     toolResult: share(8, 8000),
     facts: share(16, 4000),
     summary: share(20, 1000),
+    /** Past this, the model is shown a core set of tools and a search. */
+    tools: share(2.5, 12_000),
+    skills: share(16, 4000),
     summaryInput: share(2),
   };
 }
 
 const MESSAGE_OVERHEAD = 8;
+const IMAGE_TOKENS = 1200;
 
 /**
  * Errs high, because the tokeniser is unknown and some servers cut a long prompt in silence. Digits,
@@ -44,7 +57,8 @@ export function messageTokens(messages: ModelMessage[]): number {
   return sum(messages, (message) => {
     const hasExtras = message.role === "assistant" && (message.calls.length > 0 || message.replay);
     const extras = hasExtras ? JSON.stringify([message.calls, message.replay]) : "";
-    return MESSAGE_OVERHEAD + estimateTokens(message.text) + estimateTokens(extras);
+    const images = message.role === "user" ? (message.images?.length ?? 0) : 0;
+    return MESSAGE_OVERHEAD + estimateTokens(message.text) + estimateTokens(extras) + images * IMAGE_TOKENS;
   });
 }
 
@@ -68,6 +82,21 @@ export function clipToTokens(text: string, tokens: number): string {
     if (used > tokens) return text.slice(0, end).replace(/[\ud800-\udbff]$/, "") + marker(text.length - end);
   }
   return text;
+}
+
+/** Consecutive parts of at most `tokens` each, cut at a line's end where there is one. */
+export function splitByTokens(text: string, tokens: number): string[] {
+  const parts: string[] = [];
+  for (let start = 0; start < text.length; ) {
+    let end = start;
+    for (let used = 0; end < text.length && used < tokens - 2; end++) used += costOf(text.charCodeAt(end));
+    const lineEnd = start + text.slice(start, end).lastIndexOf("\n") + 1;
+    if (end < text.length && lineEnd > (start + end) / 2) end = lineEnd;
+    if (/[\ud800-\udbff]/.test(text.charAt(end - 1))) end++;
+    parts.push(text.slice(start, end));
+    start = end;
+  }
+  return parts;
 }
 
 /** The longest run at the end of `items` that costs no more than `tokens`. */

@@ -2,6 +2,7 @@ import type { Place } from "../ports/events.js";
 import type { Policy, Settings } from "../ports/settings.js";
 import type { Member, Scope } from "../ports/tools.js";
 import { channelKeys, channelSettings, mayBeNamed } from "./channels.js";
+import { matchesGlob } from "./globs.js";
 
 export const LOOK_UP_FAILED = "I couldn't check who is in which group just now. Please try again.";
 const NOT_ALLOWED = "You don't have access to me. An admin can change that under `access` in `errand.yaml`.";
@@ -20,6 +21,20 @@ export function isAdmin(settings: Settings, person: Member): boolean {
 /** With no admins set, everyone but guests may do what admins do to memory and the audit log. */
 export function mayManage(settings: Settings, person: Member): boolean {
   return isAdmin(settings, person) || (settings.admins.length === 0 && !person.guest);
+}
+
+export function mayUseTools({ access }: Settings, person: Member): boolean {
+  return !person.guest || access.guestTools;
+}
+
+export function isAllowedIn(settings: Settings, place: Place, tool: string): boolean {
+  const allows = (globs: string[] | undefined): boolean =>
+    globs?.some((glob) => matchesGlob(glob, tool)) ?? true;
+  // If the channel's name could not be looked up, any list under a name may be the one that binds.
+  const mayBeBarred = [...settings.channels].some(
+    ([key, { tools }]) => !allows(tools) && mayBeNamed(place, [key]),
+  );
+  return !mayBeBarred && allows(channelSettings(settings, place).tools);
 }
 
 export function maySaveFacts(settings: Settings, { requester, place }: Scope): boolean {

@@ -14,7 +14,7 @@ export function policyFor(traits: ToolTraits, args: JsonObject): Policy | undefi
 
 export function mayDecide(policy: Policy, requesterId: string, person: Member): boolean {
   const isRequester = person.id === requesterId;
-  if (isRequester && !policy.allowSelf) return false;
+  if (person.app || (isRequester && !policy.allowSelf)) return false;
   if (policy.approvers.length > 0) return isAmong(person, policy.approvers);
   return policy.allowSelf ? isRequester : !person.guest;
 }

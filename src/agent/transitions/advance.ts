@@ -1,4 +1,5 @@
 import type { Input, Outcome } from "../inputs.js";
+import { applyScheduleChange } from "../schedules.js";
 import type { Conversation } from "../state.js";
 import { pendingWork } from "../work.js";
 import { finishCall, showElapsed, startCall } from "./attempts.js";
@@ -7,6 +8,7 @@ import { takeClick } from "./decisions.js";
 import { openDraft, takeDelivery } from "./deliveries.js";
 import { takeMessage } from "./messages.js";
 import { tell } from "./outbox.js";
+import { finishFiring, tendSchedules } from "./schedules.js";
 import { takeStop } from "./stop.js";
 import { beginTurns, endTurn, finishCommand, settleTurn, takeReply } from "./turns.js";
 import { countCrash, takeOver, tendCards } from "./upkeep.js";
@@ -17,6 +19,7 @@ const PROGRESS = new Set<Input["type"]>([
   "call_finished",
   "command_done",
   "delivered",
+  "fired",
 ]);
 
 /** The state machine. It is pure: its arguments are left as they were, and it does no I/O. */
@@ -38,6 +41,7 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
     apply(change, input);
     settle(change);
   }
+  tendSchedules(change);
   beginTurns(change);
   const isLeaving = inputs.some((input) => input.type === "left");
   conversation.stepping = !isLeaving && pendingWork(conversation, world.now).length > 0;
@@ -57,7 +61,10 @@ function apply(change: Change, input: Input): void {
   else if (input.type === "call_finished") finishCall(change, input);
   else if (input.type === "crashed") countCrash(change, input.dropped);
   else if (input.type === "resumed") takeOver(change);
-  else if ("turnId" in input) applyToTurn(change, input);
+  else if (input.type === "fired") finishFiring(change, input.firingKey);
+  else if (input.type === "schedule_added" || input.type === "schedule_cancelled") {
+    change.conversation.schedules = applyScheduleChange(change.conversation.schedules, input);
+  } else if ("turnId" in input) applyToTurn(change, input);
   else if ("key" in input) takeDelivery(change, input);
 }
 

@@ -1,6 +1,7 @@
+import { addToDesk } from "../desk.js";
 import type { CallFinished } from "../inputs.js";
 import { LIMITS } from "../limits.js";
-import type { ToolResult } from "../ports/tools.js";
+import type { Effects, ToolResult } from "../ports/tools.js";
 import type { Call, Turn } from "../state.js";
 import { clip, code, codeBlock, duration, literal } from "../wording.js";
 import { runnableCalls } from "../work.js";
@@ -46,7 +47,8 @@ export function retryCall(change: Change, turn: Turn, call: Call): void {
   setCallState(change, turn, call, "ready");
 }
 
-function takeResult(change: Change, turn: Turn, call: Call, { status, text, memory }: ToolResult): void {
+function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult): void {
+  const { status, text } = result;
   if (status === "not_started") {
     call.attemptId = call.unknownAttempts.at(-1);
     if (turn.ending) dropCall(change, turn, call, "cancelled", "", "the request was ended early.");
@@ -59,11 +61,22 @@ function takeResult(change: Change, turn: Turn, call: Call, { status, text, memo
       `The latest try did nothing (${literal(clip(text, 200))}). The one before has no result.`,
     );
   } else {
-    change.journals.push(...(memory?.journals ?? []));
-    if (turn.facts !== "forgotten") turn.facts = memory?.facts ?? turn.facts;
+    applyEffects(change, turn, result);
+    const isUnreadableFile = status === "failed" && call.requestId === undefined && !call.stepId;
+    if (isUnreadableFile) tell(change, turn, literal(text));
     if (status === "rate_limited" && !turn.command) tell(change, turn, text);
     settleCall(change, turn, call, status, text);
   }
+}
+
+function applyEffects(change: Change, turn: Turn, { memory, desk, show, imageId }: Effects): void {
+  const { conversation } = change;
+  change.journals.push(...(memory?.journals ?? []));
+  if (turn.facts !== "forgotten") turn.facts = memory?.facts ?? turn.facts;
+  if (desk) conversation.desk = addToDesk(conversation.desk, desk);
+  if (desk?.sources) turn.found = [...(turn.found ?? []), ...desk.sources.map(({ id }) => id)];
+  if (imageId) turn.imageIds = [...new Set([...(turn.imageIds ?? []), imageId])];
+  if (show) send(change, newKey(turn), turn.address, show);
 }
 
 function loseAttempt(change: Change, turn: Turn, call: Call, attemptId: string, cause: string): void {

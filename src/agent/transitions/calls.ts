@@ -9,45 +9,45 @@ import { type Change, setCallState } from "./change.js";
 import { notice, revise } from "./outbox.js";
 import { recordAction } from "./record.js";
 
+const NEW_MESSAGE_FIRST = "Not run: a new message came first. Read it, then decide again.";
+const EARLIER_WRITE_FAILED = "Not run: an earlier write did not succeed. Call again if still wanted.";
+
 export function propose(change: Change, turn: Turn, proposals: Proposal[]): void {
   for (const proposal of proposals) {
-    const traits = change.tools.traits(proposal.tool);
-    turn.used.calls += 1;
-    const call: Call = {
-      id: `${turn.id}-${turn.used.calls}`,
-      requestId: proposal.requestId,
-      tool: clip(proposal.tool, 64),
-      args: "args" in proposal ? proposal.args : {},
-      effect: traits?.effect ?? "read",
-      fingerprint: traits?.fingerprint ?? "",
-      state: "ready",
-      approvers: [],
-      round: 0,
-      unknownAttempts: [],
-      requestedAt: change.now,
-    };
-    turn.calls.push(call);
-    if ("problem" in proposal) {
-      settleCall(change, turn, call, "invalid", proposal.problem);
-    } else if (turn.unread.length > 0 && (call.effect === "write" || call.tool === ASK_USER)) {
-      settleCall(
-        change,
-        turn,
-        call,
-        "skipped",
-        "Not run: a new message came first. Read it, then decide again.",
-      );
-    } else {
-      setCallState(change, turn, call, "ready");
-    }
+    const call = addCall(change, turn, proposal);
+    const isHeldBack = turn.unread.length > 0 && (call.effect === "write" || call.tool === ASK_USER);
+    if ("problem" in proposal) settleCall(change, turn, call, "invalid", proposal.problem);
+    else if (isHeldBack) settleCall(change, turn, call, "skipped", NEW_MESSAGE_FIRST);
   }
+}
+
+export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
+  const traits = change.tools.traits(proposal.tool);
+  turn.used.calls += 1;
+  const call: Call = {
+    id: `${turn.id}-${turn.used.calls}`,
+    requestId: proposal.requestId,
+    tool: clip(proposal.tool, 64),
+    args: "args" in proposal ? proposal.args : {},
+    effect: traits?.effect ?? "read",
+    fingerprint: traits?.fingerprint ?? "",
+    state: "ready",
+    approvers: [],
+    round: 0,
+    unknownAttempts: [],
+    requestedAt: change.now,
+  };
+  turn.calls.push(call);
+  setCallState(change, turn, call, "ready");
+  return call;
 }
 
 /** Puts a card in front of every call that may not run without a person. */
 export function gateCalls(change: Change, turn: Turn): void {
   let afterFailedWrite = false;
   for (const call of turn.calls) {
-    const isWrite = call.effect === "write";
+    // A plan says itself which of its steps depend on which.
+    const isWrite = call.effect === "write" && !call.stepId;
     if (call.state === "ready" && call.approvers.length === 0)
       gateCall(change, turn, call, isWrite && afterFailedWrite);
     const { outcome = "ok" } = call.result ?? {};
@@ -57,27 +57,22 @@ export function gateCalls(change: Change, turn: Turn): void {
 
 function gateCall(change: Change, turn: Turn, call: Call, lacksPrecursor: boolean): void {
   const traits = change.tools.traits(call.tool);
-  if (call.tool === ASK_USER) {
+  const { tool, args } = call;
+  if (tool === ASK_USER) {
     openCard(change, turn, call, "question");
-  } else if (isInDoubt(change, call.tool)) {
+  } else if (isInDoubt(change, tool)) {
     openCard(
       change,
       turn,
       call,
       "approval",
-      `An earlier ${code(call.tool)} here may have run. This could repeat it.`,
+      `An earlier ${code(tool)} here may have run. This could repeat it.`,
     );
-  } else if (traits && policyFor(traits, call.args)) {
+  } else if (traits && policyFor(traits, args) && !traits.isWaived?.(args, change.conversation.desk)) {
     openCard(change, turn, call, "approval");
   } else if (lacksPrecursor) {
     // Nobody will look at this write, so it must not go ahead as if the one before had happened.
-    settleCall(
-      change,
-      turn,
-      call,
-      "skipped",
-      "Not run: an earlier write did not succeed. Call again if still wanted.",
-    );
+    settleCall(change, turn, call, "skipped", EARLIER_WRITE_FAILED);
   }
 }
 

@@ -9,9 +9,15 @@ import { newKey, revise, send, tell } from "./outbox.js";
 const LATEST_REMINDER_MS = 4 * 3_600_000;
 
 /** Read from today's settings each time, so that a card never outlives the policy behind it. */
-export function policyOf({ tools }: Pick<World, "tools">, call: Call): Policy {
+export function policyOf(
+  { tools, settings }: World,
+  { turn, call }: Pick<OpenCard, "turn" | "call">,
+): Policy {
   const traits = tools.traits(call.tool);
-  return (traits && policyFor(traits, call.args)) ?? DEFAULT_POLICY;
+  const policy = (traits && policyFor(traits, call.args)) ?? DEFAULT_POLICY;
+  // An app never approves, so what would be the requester's decision goes to the admins, or to anyone.
+  const fallsToApp = turn.requester.app && policy.approvers.length === 0;
+  return fallsToApp ? { ...policy, approvers: settings.admins, allowSelf: false } : policy;
 }
 
 export function openCard(
@@ -21,7 +27,7 @@ export function openCard(
   kind: Interaction["kind"],
   note?: string,
 ): void {
-  const policy = policyOf(change, call);
+  const policy = policyOf(change, { turn, call });
   const route =
     policy.channels.find(({ platform }) => platform === turn.place.platform) ?? policy.channels[0];
   // A request made in the approvers' channel itself keeps its card in its thread.
@@ -59,7 +65,7 @@ export function openCard(
 }
 
 export function showCard(change: Change, card: OpenCard): void {
-  const content = liveCard(change.conversationId, card, policyOf(change, card.call));
+  const content = liveCard(change.conversationId, card, policyOf(change, card));
   send(change, card.interaction.id, card.interaction.address, content, { keep: true });
 }
 
@@ -72,6 +78,6 @@ export function closeCard(change: Change, turn: Turn, call: Call, footer: string
 
 export function remind(change: Change, card: OpenCard): void {
   card.interaction.remindAt = undefined;
-  const content = reminderCard(card, policyOf(change, card.call), change.now);
+  const content = reminderCard(card, policyOf(change, card), change.now);
   send(change, newKey(card.turn), card.interaction.address, content);
 }

@@ -55,7 +55,7 @@ export function decide(change: Change, card: OpenCard, event: Heard, action: Act
   const { person } = event;
   const isApproval = interaction.kind === "approval";
   const denies = isApproval && (action === "deny" || action === "reason");
-  const policy = policyOf(change, call);
+  const policy = policyOf(change, { turn, call });
   // Requesters may always take back their own request.
   const isAllowed =
     mayDecide(policy, turn.requester.id, person) || (denies && person.id === turn.requester.id);
@@ -107,7 +107,7 @@ export function decide(change: Change, card: OpenCard, event: Heard, action: Act
 }
 
 function whyNot(change: Change, { turn, call }: OpenCard, person: Member): string {
-  const policy = policyOf(change, call);
+  const policy = policyOf(change, { turn, call });
   if (isRequestersAlone(policy, turn.requester.id))
     return `Only ${mention(turn.requester)} can decide this one.`;
   if (person.id === turn.requester.id && !policy.allowSelf)
@@ -117,7 +117,7 @@ function whyNot(change: Change, { turn, call }: OpenCard, person: Member): strin
 
 function vote(change: Change, card: OpenCard, event: Heard): void {
   const { turn, call, interaction } = card;
-  const policy = policyOf(change, call);
+  const policy = policyOf(change, { turn, call });
   const counts = (voter: Member): boolean => mayDecide(policy, turn.requester.id, voter);
   const others = interaction.votes
     .filter((voter) => voter.id !== event.person.id)

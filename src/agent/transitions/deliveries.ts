@@ -20,6 +20,7 @@ export function takeDelivery(change: Change, outcome: DeliveryOutcome): void {
   switch (outcome.type) {
     case "part_posted":
       letter.ids[outcome.index] = outcome.id;
+      letter.lastPostedAt = change.now;
       letter.unsure = false;
       break;
     case "post_unsure":
@@ -71,13 +72,13 @@ export function abandon(change: Change, letter: Letter): void {
       : "";
     tell(change, card.turn, `I couldn't post the card for ${code(card.call.tool)}${where}.`);
     dropCall(change, card.turn, card.call, "withdrawn", "", "its card could not be posted.");
-  } else if (letter.content?.kind === "text") {
+  } else if (letter.content?.kind === "text" || letter.content?.kind === "file") {
     // If the platform refused only this text, the requester can at least be told.
     send(
       change,
       `${letter.key}n`,
       letter.to,
-      notice("I wrote an answer, but it was refused here. My log says why."),
+      notice("I tried to post something here, but it was refused. My log says why."),
     );
   }
 }

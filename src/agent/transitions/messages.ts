@@ -2,11 +2,10 @@ import { optionsOf } from "../cards.js";
 import { bareWords, type Command, parseCommand, voteIn } from "../commands/parse.js";
 import { idForEvent } from "../ids.js";
 import type { HeardMessage } from "../inputs.js";
-import { LIMITS } from "../limits.js";
-import { quoteMessage, quoteRemarks } from "../memory/quote.js";
+import { quoteRemarks } from "../memory/quote.js";
 import { sharesOf } from "../memory/tokens.js";
 import { isRequestersAlone } from "../rules/policy.js";
-import { type OpenCard, openCards, type Request, type Turn } from "../state.js";
+import { type OpenCard, openCards, type Turn } from "../state.js";
 import { mention } from "../wording.js";
 import { dropCall } from "./calls.js";
 import { policyOf } from "./cards.js";
@@ -14,13 +13,16 @@ import type { Change } from "./change.js";
 import { answer, decide } from "./decisions.js";
 import { respond, whisper } from "./outbox.js";
 import { recordNote } from "./record.js";
+import { startTurn, takeUnattended, toRequest } from "./requests.js";
 import { stopOwnTurns, takeStop } from "./stop.js";
-import { join, openTurn } from "./turns.js";
-
-export const NO_MODEL =
-  "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `help` lists what I can do.";
+import { join } from "./turns.js";
 
 export function takeMessage(change: Change, message: HeardMessage): void {
+  if (message.scheduled || message.person.app) takeUnattended(change, message);
+  else takePersonsMessage(change, message);
+}
+
+function takePersonsMessage(change: Change, message: HeardMessage): void {
   const { conversation } = change;
   const { person, text } = message;
   const vote = voteIn(text);
@@ -51,7 +53,7 @@ export function takeMessage(change: Change, message: HeardMessage): void {
   else if (isStop) takeStop(change, message);
   else if (command) takeCommand(change, message, command);
   else if (question) typedAnswer(change, message, question, text, freeAnswer(change, message));
-  else if (!change.hasModel) respond(change, message, NO_MODEL);
+  else if (!change.hasModel) startTurn(change, message, { name: "search" });
   else takeRequest(change, message);
 }
 
@@ -107,8 +109,9 @@ function optionMeant({ call }: OpenCard, text: string): string | undefined {
 }
 
 function freeAnswer(change: Change, message: HeardMessage): string {
-  const quoted = quoteMessage(message, change.settings.timeZone);
-  return `They typed this, which may be their answer or a new request:\n${quoted}`;
+  const { quoted, fileIds } = toRequest(change, message);
+  const files = fileIds.length > 0 ? `\nThey attached, for read_attachment: ${JSON.stringify(fileIds)}` : "";
+  return `They typed this, which may be their answer or a new request:\n${quoted}${files}`;
 }
 
 function typedAnswer(
@@ -131,7 +134,10 @@ function takeCommand(change: Change, message: HeardMessage, command: Command): v
 function takeRequest(change: Change, message: HeardMessage): void {
   const turns = ownTurns(change, message);
   for (const { turn, call, interaction } of openCards(turns)) {
-    if (interaction.kind !== "approval" || !isRequestersAlone(policyOf(change, call), turn.requester.id))
+    if (
+      interaction.kind !== "approval" ||
+      !isRequestersAlone(policyOf(change, { turn, call }), turn.requester.id)
+    )
       continue;
     const footer = `Withdrawn: ${mention(turn.requester)} sent a new message instead.`;
     dropCall(
@@ -147,30 +153,11 @@ function takeRequest(change: Change, message: HeardMessage): void {
     (turn) =>
       turn.state === "running" &&
       !turn.command &&
+      !turn.unattended &&
       !turn.ending &&
       turn.address.thread === message.address.thread,
   );
   if (!busy) startTurn(change, message);
   else if (busy.begun) busy.unread.push(toRequest(change, message));
-  else join(busy, toRequest(change, message));
-}
-
-function startTurn(change: Change, message: HeardMessage, command?: Command): void {
-  if (change.conversation.turns.length < LIMITS.openTurns) {
-    openTurn(change, toRequest(change, message), command);
-    return;
-  }
-  const fix = "Decide or `stop` some of them, then send that again.";
-  whisper(change, message, `This conversation is at its limit of ${LIMITS.openTurns} open requests. ${fix}`);
-}
-
-function toRequest(change: Change, message: HeardMessage): Request {
-  return {
-    id: idForEvent(change.conversationId, message.key),
-    requester: message.person,
-    place: message.place,
-    address: message.address,
-    text: message.text,
-    quoted: quoteMessage(message, change.settings.timeZone),
-  };
+  else join(change, busy, toRequest(change, message));
 }

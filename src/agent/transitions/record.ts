@@ -34,7 +34,7 @@ export function recordAction(change: Change, turn: Turn, call: Call, secrets: st
 }
 
 export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
-  if (turn.command && turn.used.calls === 0) return;
+  if (turn.command && (turn.command.name !== "run" || turn.used.calls === 0)) return;
   if (turn.facts && turn.actions.length > 0) {
     // The words of this turn will not last, but what it did must.
     recordNote(

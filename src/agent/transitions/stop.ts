@@ -1,6 +1,6 @@
 import type { HeardMessage, HeardStop } from "../inputs.js";
 import type { Member } from "../ports/tools.js";
-import { isAdmin } from "../rules/access.js";
+import { isAdmin, mayManage } from "../rules/access.js";
 import type { Turn } from "../state.js";
 import { mention } from "../wording.js";
 import type { Change } from "./change.js";
@@ -14,7 +14,9 @@ export function takeStop(change: Change, event: HeardMessage | HeardStop): void 
     (turn) => event.type === "message" || turn.address.thread === address.thread,
   );
   const own = turns.filter((turn) => turn.requester.id === person.id);
-  const targets = own.length === 0 && isAdmin(change.settings, person) ? turns : own;
+  const mayStop = (turn: Turn): boolean =>
+    (turn.requester.app ? mayManage : isAdmin)(change.settings, person);
+  const targets = own.length > 0 ? own : turns.filter(mayStop);
 
   if (event.refusal) whisper(change, event, event.refusal);
   else if (targets.length > 0) for (const turn of targets) stopTurn(change, turn, person, "Stopped.");

@@ -1,20 +1,30 @@
+import { withSources } from "../citations.js";
 import type { Command } from "../commands/parse.js";
+import { emptyDesk } from "../desk.js";
+import { historyJournal } from "../ids.js";
 import type { CommandReply, Replied } from "../inputs.js";
-import { type Call, type Ending, type Request, replyKey, type Turn } from "../state.js";
-import { code, codeBlock, duration, plural } from "../wording.js";
+import type { Prose } from "../ports/content.js";
+import { READ_ATTACHMENT } from "../ports/tools.js";
+import { channelSettings } from "../rules/channels.js";
+import { type Ending, type Request, replyKey, type Turn } from "../state.js";
+import { code, plural } from "../wording.js";
 import { runnableCalls } from "../work.js";
-import { dropCall, gateCalls, propose } from "./calls.js";
+import { addCall, dropCall, gateCalls, propose } from "./calls.js";
 import { type Change, setTurnState } from "./change.js";
 import { newKey, notice, revise, send, tell } from "./outbox.js";
+import { advancePlan, closePlan, showPlan, updatePlan } from "./plans.js";
 import { recordTurn } from "./record.js";
+import { describeResult, endingAfter, limitReached, resultsOf } from "./rounds.js";
 
-export function openTurn(change: Change, { quoted, ...request }: Request, command?: Command): Turn {
+const NOTHING_FOUND = "I found nothing on this in the team's documents.";
+
+export function openTurn(change: Change, { quoted, fileIds, ...request }: Request, command?: Command): Turn {
   const turn: Turn = {
     ...request,
     state: "running",
     begun: false,
     command,
-    messages: [{ role: "user", text: quoted }],
+    messages: [],
     unread: [],
     calls: [],
     used: { steps: 0, calls: 0, modelMs: 0, keys: 0 },
@@ -22,6 +32,7 @@ export function openTurn(change: Change, { quoted, ...request }: Request, comman
   };
   change.conversation.turns.push(turn);
   setTurnState(change, turn, "running");
+  addRequest(change, turn, { quoted, fileIds });
   return turn;
 }
 
@@ -41,16 +52,25 @@ export function takeReply(change: Change, turn: Turn, reply: Replied): void {
     endTurn(change, turn, limitReached("call_limit", plural(callsPerTurn, "tool call"), "callsPerTurn"));
     return;
   }
-  if (message.text.trim())
-    send(change, replyKey(turn), turn.address, { kind: "text", markdown: message.text });
+  const markdown = withSources(message.text, change.conversation.desk.sources, turn.found ?? []);
+  if (markdown.trim()) send(change, replyKey(turn), turn.address, { kind: "text", markdown });
   else revise(change, replyKey(turn), undefined);
-  for (const markdown of reply.notices) tell(change, turn, markdown);
+  for (const news of reply.notices) tell(change, turn, news);
 
   turn.messages.push(message);
   turn.used.steps += 1;
   turn.used.modelMs += reply.modelMs;
-  if (proposals.length > 0) propose(change, turn, proposals);
-  else endTurn(change, turn, { state: "completed", code: "answered" });
+  if (proposals.length > 0) {
+    propose(change, turn, proposals);
+    updatePlan(change, turn);
+    return;
+  }
+  if (turn.found?.length === 0) {
+    const { expert } = channelSettings(change.settings, turn.place);
+    const content: Prose = { kind: "notice", markdown: NOTHING_FOUND, notify: expert ? [expert] : [] };
+    send(change, newKey(turn), turn.address, content);
+  }
+  endTurn(change, turn, { state: "completed", code: "answered" });
 }
 
 export function finishCommand(
@@ -59,14 +79,21 @@ export function finishCommand(
   { markdown, whisper, journals = [] }: CommandReply,
 ): void {
   change.journals.push(...journals);
+  const history = historyJournal(change.conversationId);
+  if (journals.some(({ type, journal }) => type === "clear" && journal === history))
+    change.conversation.desk = emptyDesk();
   send(change, newKey(turn), turn.address, notice(markdown), whisper ? { onlyFor: turn.requester.id } : {});
   endTurn(change, turn, { state: "completed", code: "command" });
 }
 
 /** Brings a turn's state into line with its calls. */
 export function settleTurn(change: Change, turn: Turn): void {
-  gateCalls(change, turn);
   if (turn.calls.length === 0) return;
+  advancePlan(change, turn);
+  // Before the cards, so that the checklist stands above them, and again after, to show what waits.
+  showPlan(change, turn);
+  gateCalls(change, turn);
+  showPlan(change, turn);
   if (turn.calls.every((call) => call.state === "done")) {
     finishRound(change, turn);
     return;
@@ -80,9 +107,7 @@ export function settleTurn(change: Change, turn: Turn): void {
 
 function finishRound(change: Change, turn: Turn): void {
   const calls = turn.calls.splice(0);
-  for (const { requestId, result } of calls) {
-    turn.messages.push({ role: "tool", callId: requestId, text: result?.text ?? "" });
-  }
+  turn.messages.push(...resultsOf(turn, calls));
   const ending = turn.ending ?? endingAfter(change, turn, calls);
   const lastWrite = calls.findLast((call) => call.attemptId !== undefined);
   // The model will not get to report it.
@@ -91,45 +116,24 @@ function finishRound(change: Change, turn: Turn): void {
     endTurn(change, turn, ending);
     return;
   }
-  for (const request of turn.unread.splice(0)) join(turn, request);
+  for (const request of turn.unread.splice(0)) join(change, turn, request);
   if (turn.state !== "running") setTurnState(change, turn, "running");
 }
 
-function endingAfter(change: Change, turn: Turn, calls: Call[]): Ending | undefined {
-  const outcomes = calls.map((call) => call.result?.outcome);
-  const lapse = outcomes.find((outcome) => outcome === "withdrawn" || outcome === "expired");
-  const wrote = calls.some((call) => call.attemptId !== undefined);
-  // The requester has moved on or gone away, and there is no write to report.
-  if (lapse && !wrote) return { state: "cancelled", code: lapse };
-  if (turn.command && calls[0])
-    return { state: "completed", code: "command", notice: describeResult(calls[0]) };
-
-  const { stepsPerTurn, turnTimeMs } = change.settings.limits;
-  if (turn.used.steps >= stepsPerTurn)
-    return limitReached("step_limit", plural(stepsPerTurn, "step"), "stepsPerTurn");
-  return turn.used.modelMs >= turnTimeMs ? outOfTime(turnTimeMs) : undefined;
-}
-
-function describeResult({ tool, result, decidedBy }: Call): string {
-  const { outcome, text = "" } = result ?? {};
-  if (outcome === "ok") return `${code(tool)} returned:\n${codeBlock(text)}`;
-  if (outcome === "failed" || outcome === "invalid") return `${code(tool)} did nothing:\n${codeBlock(text)}`;
-  if (outcome === "confirmed") return `Noted: ${code(tool)} ran.`;
-  if (outcome === "unknown") return `It stays unknown whether ${code(tool)} ran.`;
-  return outcome === "rate_limited" ? text : `${code(tool)} was ${decidedBy ? "denied and " : ""}not run.`;
-}
-
-export const outOfTime = (turnTimeMs: number): Required<Ending> =>
-  limitReached("time_limit", duration(turnTimeMs), "turnTime");
-
-function limitReached(errorCode: string, amount: string, setting: string): Required<Ending> {
-  const notice = `I stopped at the limit of ${amount} for one request (\`limits.${setting}\`). Try a smaller part of it.`;
-  return { state: "failed", code: errorCode, notice };
-}
-
-export function join(turn: Turn, request: Request): void {
-  turn.messages.push({ role: "user", text: request.quoted });
+/** Adds a message to a turn. Its files are read before the model is next asked. */
+export function join(change: Change, turn: Turn, request: Request): void {
   turn.text += `\n${request.text}`;
+  addRequest(change, turn, request);
+}
+
+function addRequest(
+  change: Change,
+  turn: Turn,
+  { quoted, fileIds }: Pick<Request, "quoted" | "fileIds">,
+): void {
+  turn.messages.push({ role: "user", text: quoted });
+  if (turn.command) return;
+  for (const id of fileIds) addCall(change, turn, { tool: READ_ATTACHMENT, args: { id, part: 1 } });
 }
 
 /** Ends a turn early. A write that has started cannot be called back, so its end is awaited. */
@@ -146,7 +150,7 @@ export function haltTurn(change: Change, turn: Turn, ending: Ending, footer: str
       turn,
       `${code(started.tool)} has already started. I'll say how it ends, and do nothing more.`,
     );
-  else if (turn.calls.length > 0) finishRound(change, turn);
+  else if (turn.calls.length > 0) settleTurn(change, turn);
   else endTurn(change, turn, ending);
 }
 
@@ -158,6 +162,7 @@ export function endTurn(change: Change, turn: Turn, ending: Ending): void {
   if (ending.notice) send(change, replyKey(turn), turn.address, notice(ending.notice + done));
   else revise(change, replyKey(turn), undefined);
 
+  closePlan(change, turn, ending.code === "answered");
   recordTurn(change, turn, ending);
   setTurnState(change, turn, ending.state, ending.code);
   conversation.turns = conversation.turns.filter((other) => other !== turn);
@@ -170,5 +175,5 @@ function passOnUnread(change: Change, turn: Turn): void {
   const [first, ...rest] = turn.unread.splice(0);
   if (!first) return;
   const next = openTurn(change, first);
-  for (const request of rest) join(next, request);
+  for (const request of rest) join(change, next, request);
 }

@@ -1,6 +1,6 @@
 import type { Heard } from "../inputs.js";
 import { LIMITS } from "../limits.js";
-import { openCards } from "../state.js";
+import { type Call, openCards } from "../state.js";
 import { code, mention } from "../wording.js";
 import { dropCall } from "./calls.js";
 import { remind } from "./cards.js";
@@ -28,15 +28,18 @@ export function tendCards(change: Change): void {
 
     if (interaction.expiresAt <= change.now) {
       lapse("expired", "Expired.", "expired with no decision");
-    } else if (
-      interaction.kind === "approval" &&
-      change.tools.traits(call.tool)?.fingerprint !== call.fingerprint
-    ) {
+    } else if (interaction.kind === "approval" && hasChanged(change, call)) {
       lapse("withdrawn", "Withdrawn: the tool has changed.", "was withdrawn because the tool has changed");
     } else if (interaction.remindAt !== undefined && interaction.remindAt <= change.now) {
       remind(change, card);
     }
   }
+}
+
+function hasChanged({ tools }: Change, call: Call): boolean {
+  const traits = tools.traits(call.tool);
+  // A server that is slow to connect after a restart has not changed its tools.
+  return !traits || (traits.fingerprint !== undefined && traits.fingerprint !== call.fingerprint);
 }
 
 /** If the last worker died with work in hand, anything unsent may in fact have been sent. */
@@ -55,8 +58,10 @@ export function countCrash(change: Change, dropped: Heard[]): void {
 
   conversation.crashes = 0;
   const running = conversation.turns.filter((turn) => turn.begun && turn.state === "running");
-  // With no turn to blame, it is a message that cannot be sent.
-  const suspect = conversation.outbox.find((letter) => letter.status !== "sent");
+  // With no turn to blame, it is a message that cannot be sent or a task that cannot be started.
+  const suspect = conversation.outbox.find(
+    ({ key, status }) => status !== "sent" || conversation.firings.some((firing) => firing.key === key),
+  );
   if (running.length === 0 && suspect) abandon(change, suspect);
   for (const turn of running) {
     haltTurn(

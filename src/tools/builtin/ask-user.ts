@@ -1,16 +1,18 @@
 import { z } from "zod";
+import { RefusedError } from "../../agent/ports/errors.js";
 import { ASK_USER } from "../../agent/ports/tools.js";
-import { ToolError } from "../define-tool.js";
-import type { Builtin } from "../registry.js";
+import { builtin } from "../definitions.js";
 
-export const askUser: Builtin = {
+export const askUser = builtin({
   name: ASK_USER,
+  tier: "bookkeeping",
   description:
-    "Ask the requester one question and wait for the answer. Give options when there are a few likely answers.",
+    "Ask the requester one question and wait for the answer. Give options when a few answers are likely.",
   schema: z.object({
     question: z.string().trim().min(1),
-    options: z.array(z.string().trim().min(1)).nullish(),
+    options: z.array(z.string().trim().min(1)).optional(),
   }),
+  isOffered: ({ requester }) => !requester.app,
   // The state machine turns this call into a card, so the runner never gets it.
-  run: () => Promise.reject(new ToolError("Only a person can answer a question.")),
-};
+  run: () => Promise.reject(new RefusedError("Only a person can answer a question.")),
+});

@@ -1,25 +1,24 @@
 import { z } from "zod";
-import { conversationIdOf, factJournal } from "../../agent/ids.js";
+import { conversationIdOf, factJournal, typableId } from "../../agent/ids.js";
 import { LIMITS } from "../../agent/limits.js";
 import { type Fact, type JournalReader, readFacts } from "../../agent/memory/entries.js";
-import { forgetFacts, mayForget, newFactId } from "../../agent/memory/facts.js";
+import { forgetFacts, mayForget } from "../../agent/memory/facts.js";
 import { factLine } from "../../agent/memory/quote.js";
 import type { Settings } from "../../agent/ports/settings.js";
 import { maySaveFacts } from "../../agent/rules/access.js";
 import { ToolError } from "../define-tool.js";
-import type { Builtin } from "../registry.js";
-
-const builtin = <Schema extends z.ZodType>(tool: Builtin<Schema>): Builtin<Schema> => tool;
+import { builtin, type Definition } from "../definitions.js";
 
 /** Each works on the channel of the call alone: no argument can name another. */
-export function factTools(store: JournalReader, settings: Settings): Builtin[] {
+export function factTools(store: JournalReader, settings: Settings): Definition[] {
   const remember = builtin({
     name: "remember",
+    tier: "bookkeeping",
     description: "Save a lasting fact for this channel, when asked to. Say whom it is about, by name.",
     schema: z.object({ fact: z.string().trim().min(1).max(LIMITS.factCharacters) }),
     // Otherwise the audit log would keep a fact after it is forgotten.
     secrets: ["fact"],
-    isOffered: (scope) => maySaveFacts(settings, scope),
+    isOffered: (scope) => !scope.requester.app && maySaveFacts(settings, scope),
     async run({ fact: text }, { place, requester, callId, turnId }) {
       const journal = factJournal(place);
       const facts = await readFacts(store, journal);
@@ -32,7 +31,7 @@ export function factTools(store: JournalReader, settings: Settings): Builtin[] {
       }
       const savedAt = Date.now();
       const entry: Fact = {
-        id: newFactId(callId, facts),
+        id: typableId("f", callId, facts),
         text,
         author: { id: requester.id, name: requester.name },
         savedAt,
@@ -49,6 +48,7 @@ export function factTools(store: JournalReader, settings: Settings): Builtin[] {
 
   const recall = builtin({
     name: "recall",
+    tier: "bookkeeping",
     description: "Search this channel's saved facts by words or author. With no query, list them.",
     schema: z.object({ query: z.string().optional() }),
     async run({ query = "" }, { place }) {
@@ -62,8 +62,10 @@ export function factTools(store: JournalReader, settings: Settings): Builtin[] {
 
   const forget = builtin({
     name: "forget",
-    description: "Delete a saved fact, when asked to.",
-    schema: z.object({ id: z.string().describe("The fact's id, such as f3a90c") }),
+    tier: "bookkeeping",
+    description: "Delete a saved fact by its id, when asked to.",
+    schema: z.object({ id: z.string() }),
+    isOffered: ({ requester }) => !requester.app,
     async run({ id }, invocation) {
       const { place } = invocation;
       const fact = (await readFacts(store, factJournal(place))).find((candidate) => candidate.id === id);

@@ -1,0 +1,108 @@
+import { isDeepStrictEqual } from "node:util";
+import { checklist, closingSummary, dependentsOf, isUnblocked, mergeSteps } from "../plan.js";
+import { ASK_USER, PLAN, type PlanUpdate } from "../ports/tools.js";
+import type { Call, Plan, Step, Turn } from "../state.js";
+import { addCall, settleCall } from "./calls.js";
+import type { Change } from "./change.js";
+import { findLetter, newKey, send, tell } from "./outbox.js";
+
+/** Takes in the model's latest calls: changes to the plan, and calls that carry out one of its steps. */
+export function updatePlan(change: Change, turn: Turn): void {
+  for (const call of turn.calls.filter(({ state }) => state === "ready")) {
+    if (call.tool === PLAN) applyUpdate(change, turn, call);
+    else if (turn.plan) claimStep(turn.plan, call);
+  }
+}
+
+function applyUpdate(change: Change, turn: Turn, call: Call): void {
+  // The runner has checked this shape, and each step's arguments against its tool.
+  const update = call.args as PlanUpdate;
+  const steps = mergeSteps(turn.plan?.steps ?? [], update.steps);
+  if ("problem" in steps) {
+    settleCall(change, turn, call, "invalid", `The plan was not accepted. ${steps.problem}`);
+    return;
+  }
+  turn.plan = {
+    key: turn.plan?.key ?? newKey(turn),
+    title: update.title ?? turn.plan?.title ?? "Plan",
+    steps,
+  };
+  if (update.abort) skipPending(turn.plan);
+  settleCall(change, turn, call, "ok", "Accepted.");
+}
+
+function claimStep({ steps }: Plan, call: Call): void {
+  const isOpen = (step: Step): boolean =>
+    step.status === "failed" || (step.status === "pending" && !step.args);
+  const step = steps.find(
+    (candidate) => candidate.tool === call.tool && isOpen(candidate) && isUnblocked(steps, candidate),
+  );
+  if (!step) return;
+  step.callId = call.id;
+  step.status = "pending";
+  step.outcome = undefined;
+}
+
+/** Records what finished calls mean for their steps, and starts each step that needs no model. */
+export function advancePlan(change: Change, turn: Turn): void {
+  const { plan } = turn;
+  if (!plan) return;
+  for (const call of turn.calls) {
+    const step = plan.steps.find(({ callId }) => callId === call.id);
+    if (step && call.result) finishStep(plan, step, call);
+  }
+  for (const skipped of plan.steps.filter(({ status }) => status === "skipped")) {
+    for (const step of dependentsOf(plan.steps, skipped))
+      if (step.status === "pending" && !step.callId) step.status = "skipped";
+  }
+
+  const hasLapsed = turn.calls.some(
+    ({ result }) => result?.outcome === "withdrawn" || result?.outcome === "expired",
+  );
+  // A new message may change the plan, so the model reads it before anything else starts.
+  if (turn.ending || turn.unread.length > 0 || hasLapsed) return;
+  for (const step of plan.steps) {
+    const { tool, args, fingerprint } = step;
+    if (step.status !== "pending" || !tool || !args || !isUnblocked(plan.steps, step)) continue;
+    if (turn.used.calls >= change.settings.limits.callsPerTurn) return;
+    const call = addCall(change, turn, { tool, args });
+    call.stepId = step.id;
+    call.fingerprint = fingerprint ?? call.fingerprint;
+    step.callId = call.id;
+  }
+}
+
+function finishStep({ steps }: Plan, step: Step, { result, tool }: Call): void {
+  const succeeded = result?.outcome === "ok" || result?.outcome === "confirmed";
+  step.callId = undefined;
+  step.status = succeeded ? "done" : "failed";
+  step.outcome = succeeded ? undefined : result?.outcome;
+  // Later arguments were written on the assumption that this would go as planned, or before the answer.
+  if (!succeeded || tool === ASK_USER) for (const later of dependentsOf(steps, step)) later.args = undefined;
+}
+
+export function showPlan(change: Change, turn: Turn): void {
+  if (!turn.plan) return;
+  const content = checklist(turn.plan, turn.calls, false);
+  if (isDeepStrictEqual(findLetter(change, turn.plan.key)?.content, content)) return;
+  send(change, turn.plan.key, turn.address, content, { keep: true });
+}
+
+export function closePlan(change: Change, turn: Turn, wasAnswered: boolean): void {
+  const { plan } = turn;
+  if (!plan) return;
+  // A step with no tool is done in words, which is what the answer was.
+  const inWords = (): Step | undefined =>
+    plan.steps.find(
+      (step) => wasAnswered && step.status === "pending" && !step.tool && isUnblocked(plan.steps, step),
+    );
+  for (let step = inWords(); step; step = inWords()) step.status = "done";
+  skipPending(plan);
+  send(change, plan.key, turn.address, checklist(plan, [], true));
+  const summary = closingSummary(plan);
+  if (summary) tell(change, turn, summary);
+}
+
+function skipPending({ steps }: Plan): void {
+  for (const step of steps) if (step.status === "pending" && !step.callId) step.status = "skipped";
+}

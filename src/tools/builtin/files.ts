@@ -1,0 +1,98 @@
+import { z } from "zod";
+import type { Attachments } from "../../agent/attachments.js";
+import type { Desk, DeskFile } from "../../agent/ports/desk.js";
+import { messageOf, RefusedError } from "../../agent/ports/errors.js";
+import { READ_ATTACHMENT } from "../../agent/ports/tools.js";
+import { builtin, type Definition } from "../definitions.js";
+import { inParts, partNumber } from "./parts.js";
+
+/** By id, or else the latest with that name. */
+export function fileOn({ files }: Desk, id: string): DeskFile {
+  const file = files.find((each) => each.id === id) ?? files.findLast((each) => each.name === id);
+  if (!file)
+    throw new RefusedError(
+      `There is no such attachment here. There are: ${files.map((each) => each.id).join(", ") || "none"}.`,
+    );
+  return file;
+}
+
+export function readAttachment(attachments: Attachments, resultTokens: number): Definition {
+  async function textOf(
+    file: DeskFile,
+    download: () => Promise<Uint8Array>,
+    signal: AbortSignal,
+  ): Promise<string> {
+    const [{ isReadable }, { readApart }] = await Promise.all([
+      import("../../readers/index.js"),
+      import("../../readers/apart.js"),
+    ]);
+    if (!isReadable(file.name, file.mimeType))
+      throw new RefusedError("I can read text, CSV, PDF and Word (DOCX) files, and look at images.");
+    const { sections } = await readApart(file.name, await download(), file.mimeType, signal);
+    const label = ({ headings, page }: (typeof sections)[number]): string =>
+      [page && `Page ${page}`, ...headings].filter(Boolean).join(" > ");
+    return sections
+      .map((section) => (label(section) ? `## ${label(section)}\n${section.text}` : section.text))
+      .join("\n\n");
+  }
+
+  return builtin({
+    name: READ_ATTACHMENT,
+    tier: "bookkeeping",
+    description: "Read on in an attached file, or look at an attached image again.",
+    schema: z.object({ id: z.string(), part: partNumber }),
+    isOffered: ({ desk }) => desk.files.length > 0,
+    async run({ id, part }, { place, desk }, signal) {
+      const file = fileOn(desk, id);
+      try {
+        if (file.mimeType.startsWith("image/")) {
+          await attachments.image(place, file, signal);
+          return { value: "It is an image, shown below.", imageId: file.id };
+        }
+        const text = await textOf(file, () => attachments.download(place, file, signal), signal);
+        return { value: inParts(text, part, resultTokens) };
+      } catch (error) {
+        throw new RefusedError(`I couldn't read ${file.name}. ${messageOf(error)}`);
+      }
+    },
+  });
+}
+
+const cell = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+
+export const attachFile = builtin({
+  name: "attach_file",
+  description: "Attach a file here: a .csv from rows (header first), or a .txt, .md or .json from text.",
+  schema: z.object({
+    name: z.string().max(80),
+    rows: z.array(z.array(z.unknown())).optional(),
+    text: z.string().optional(),
+  }),
+  run({ name: asked, rows, text }) {
+    const name = asked.replace(/[^\w.-]+/g, "_").replace(/^[.-]+/, "");
+    const isCsv = /.\.csv$/i.test(name);
+    if (!isCsv && !/.\.(txt|md|json)$/i.test(name))
+      throw new RefusedError("The name must end in .csv, .txt, .md or .json.");
+    const content = isCsv ? rows && toCsv(rows) : text;
+    if (!content)
+      throw new RefusedError(isCsv ? "A .csv is made from rows." : "That kind of file is made from text.");
+    return { value: `${name} is attached.`, show: { kind: "file", name, text: content, markdown: "" } };
+  },
+});
+
+/** The byte-order mark makes Excel read it as UTF-8. */
+function toCsv(rows: unknown[][]): string {
+  const cells = z.array(z.array(cell)).safeParse(rows);
+  if (!cells.success) throw new RefusedError("Each cell must be text, a number, true, false or null.");
+  return `\ufeff${cells.data.map((row) => `${row.map(toField).join(",")}\r\n`).join("")}`;
+}
+
+/** An apostrophe keeps a spreadsheet from running text as a formula, or dropping digits from an id. */
+function toField(value: z.output<typeof cell>): string {
+  if (typeof value !== "string") return String(value ?? "");
+  const isFormula = /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(value) && !/^-\d+(\.\d+)?$/.test(value);
+  const losesDigits = /^(0\d+|\d{16,})$/.test(value);
+  // With semicolons as the separator, a spreadsheet starts a new cell inside our quotes.
+  const guarded = value.replace(/([;\t\r\n][\s"]*)(?=[=+\-@]\S)/g, (lead) => `${lead}'`);
+  return `"${isFormula || losesDigits ? "'" : ""}${guarded.replaceAll('"', '""')}"`;
+}

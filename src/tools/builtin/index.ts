@@ -1,0 +1,43 @@
+import type { Attachments } from "../../agent/attachments.js";
+import { sharesOf } from "../../agent/memory/tokens.js";
+import type { Adapter } from "../../agent/ports/adapter.js";
+import type { Knowledge } from "../../agent/ports/knowledge.js";
+import type { Settings } from "../../agent/ports/settings.js";
+import type { Store } from "../../agent/ports/store.js";
+import type { Skill } from "../../agent/ports/tools.js";
+import type { Services } from "../../agent/services.js";
+import type { Definition } from "../definitions.js";
+import { calculate } from "./calculate.js";
+import { channelTools } from "./channels.js";
+import { attachFile, readAttachment } from "./files.js";
+import { knowledgeTools } from "./knowledge.js";
+import { scheduleTools } from "./schedules.js";
+import { loadSkill } from "./skills.js";
+import { fetchPageTool } from "./web.js";
+
+export interface BuiltinOptions {
+  settings: Settings;
+  store: Store;
+  post: Services["post"];
+  adapters: Adapter[];
+  attachments: Attachments;
+  knowledge: Knowledge;
+  skills: Skill[];
+  readSkillFile(name: string, path: string): Promise<string>;
+}
+
+/** The built-in tools that reach beyond the conversation, most useful first. */
+export function builtinTools(options: BuiltinOptions): Definition[] {
+  const { settings, adapters, attachments, knowledge, skills, readSkillFile } = options;
+  const resultTokens = sharesOf(settings.model.contextTokens).toolResult;
+  return [
+    loadSkill(skills, readSkillFile, resultTokens),
+    readAttachment(attachments, resultTokens),
+    ...knowledgeTools(knowledge, attachments, settings, resultTokens),
+    ...channelTools(adapters, settings, resultTokens),
+    fetchPageTool(settings, resultTokens),
+    ...scheduleTools(options),
+    calculate,
+    attachFile,
+  ];
+}

@@ -1,0 +1,93 @@
+import { z } from "zod";
+import type { Attachments } from "../../agent/attachments.js";
+import { digest } from "../../agent/ids.js";
+import { clipToTokens, estimateTokens, newestThatFit } from "../../agent/memory/tokens.js";
+import type { Source } from "../../agent/ports/desk.js";
+import type { Knowledge, Passage } from "../../agent/ports/knowledge.js";
+import { DEFAULT_POLICY, type Settings } from "../../agent/ports/settings.js";
+import { type Scope, SEARCH_KNOWLEDGE } from "../../agent/ports/tools.js";
+import { clip, oneLine } from "../../agent/wording.js";
+import { builtin, type Definition } from "../definitions.js";
+import { fileOn } from "./files.js";
+
+const NO_HIT = "No passage matches. Try other words, or say plainly that the documents do not cover it.";
+
+export function knowledgeTools(
+  knowledge: Knowledge,
+  attachments: Attachments,
+  settings: Settings,
+  resultTokens: number,
+): Definition[] {
+  const search = builtin({
+    name: SEARCH_KNOWLEDGE,
+    description:
+      "Search the team's documents. After each statement that rests on a passage, cite its id, like [doc-1a2b3c].",
+    schema: z.object({ query: z.string().trim().min(1).max(1000), limit: z.int().min(1).max(20).optional() }),
+    isOffered: () => knowledge.hasDocuments(),
+    async run({ query, limit = 5 }, { place }, signal) {
+      const hits = (await knowledge.search(query, { limit, place, signal })).map((passage) => {
+        const source = sourceOf(passage);
+        const heading = `[${source.id}] ${source.label}${source.url ? ` ${source.url}` : ""}`;
+        return { source, text: clipToTokens(`${heading}\n${passage.text}`, resultTokens - 4) };
+      });
+      // Only what the model gets to read counts as retrieved.
+      const shown = newestThatFit(
+        hits.reverse(),
+        resultTokens,
+        ({ text }) => estimateTokens(text) + 2,
+      ).reverse();
+      return {
+        value: shown.map(({ text }) => text).join("\n\n") || NO_HIT,
+        desk: { sources: shown.map(({ source }) => source) },
+      };
+    },
+  });
+
+  // With no admins there is nobody to approve, so documents then change only on the server.
+  const mayPropose = ({ unattended }: Scope): boolean => settings.admins.length > 0 && !unattended;
+  const change = {
+    effect: "write" as const,
+    approval: [{ when: [], policy: { ...DEFAULT_POLICY, approvers: settings.admins } }],
+  };
+
+  const save = builtin({
+    ...change,
+    name: "save_document",
+    description: "Add an attached file to the team's documents, or replace the one with that path.",
+    schema: z.object({
+      attachment: z.string(),
+      path: z.string().max(200).optional().describe("Such as hr/leave.pdf; its name by default"),
+    }),
+    idempotent: true,
+    isOffered: (scope) => mayPropose(scope) && scope.desk.files.length > 0,
+    complete({ attachment, path }, { desk }) {
+      // By id, so that a later file of the same name cannot take the approved one's place.
+      const { id, name } = fileOn(desk, attachment);
+      return { attachment: id, path: path ?? name };
+    },
+    async run({ attachment, path }, { desk, place }, signal) {
+      const file = fileOn(desk, attachment);
+      await knowledge.save(path ?? file.name, await attachments.download(place, file, signal), place);
+      return { value: `Saved as ${path}.` };
+    },
+  });
+
+  const remove = builtin({
+    ...change,
+    name: "remove_document",
+    description: "Remove one of the team's documents by its path.",
+    schema: z.object({ path: z.string().max(200) }),
+    isOffered: (scope) => mayPropose(scope) && knowledge.hasDocuments(),
+    async run({ path }, { place }) {
+      await knowledge.remove(path, place);
+      return { value: `Removed ${path}.` };
+    },
+  });
+
+  return [search, save, remove];
+}
+
+function sourceOf({ file, headings, page, url, text }: Passage): Source {
+  const label = clip(oneLine([file, ...headings].join(" > ")), 200) + (page ? `, page ${page}` : "");
+  return { id: `doc-${digest([label, text], 6)}`, file, label, url };
+}

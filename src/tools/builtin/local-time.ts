@@ -1,0 +1,27 @@
+import { Cron } from "croner";
+import { RefusedError } from "../../agent/ports/errors.js";
+
+const LOCAL_TIME =
+  /^(\d{4}-\d\d-\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$/;
+
+/** The zone's canonical name. */
+export function checkTimeZone(timeZone: string): string {
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
+  } catch {
+    throw new RefusedError(`"${timeZone}" is not a time zone. Use a name such as Europe/Berlin.`);
+  }
+}
+
+/** Reads a date and time as it stands on the wall in that zone, unless it names an offset itself. */
+export function readLocalTime(text: string, timeZone: string): number {
+  const [, date, hour = "00", minute = "00", second = "00", offset] = LOCAL_TIME.exec(text.trim()) ?? [];
+  // Date takes 30 February for 2 March.
+  if (!date || new Date(date).toJSON()?.slice(0, 10) !== date) {
+    throw new RefusedError(`"${text}" is not a date and time. Write it like 2030-03-01T09:00.`);
+  }
+  const wallTime = `${date}T${hour}:${minute}:${second}`;
+  return offset
+    ? Date.parse(wallTime + offset)
+    : Number(new Cron(wallTime, { timezone: timeZone }).getOnce());
+}

@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { typableId } from "../../agent/ids.js";
+import { LIMITS } from "../../agent/limits.js";
+import { messageOf, RefusedError } from "../../agent/ports/errors.js";
+import { DEFAULT_POLICY, type Settings } from "../../agent/ports/settings.js";
+import type { Store } from "../../agent/ports/store.js";
+import {
+  cancelSchedule,
+  clockOf,
+  describeSchedule,
+  nextFiring,
+  readSchedules,
+} from "../../agent/schedules.js";
+import type { Services } from "../../agent/services.js";
+import type { Schedule } from "../../agent/state.js";
+import { builtin, type Definition } from "../definitions.js";
+import { checkTimeZone, readLocalTime } from "./local-time.js";
+
+const scheduleSchema = z.object({
+  text: z.string().trim().min(1).max(1500),
+  kind: z
+    .enum(["reminder", "task"])
+    .describe("A reminder is posted as it is; a task is a request that you then carry out"),
+  at: z.string().optional().describe("Once, in their local time: 2030-03-01T09:00"),
+  cron: z.string().optional().describe("Recurring: 0 9 * * 1-5"),
+  timeZone: z.string().optional(),
+});
+
+export function scheduleTools(services: {
+  store: Pick<Store, "load">;
+  post: Services["post"];
+  settings: Settings;
+}): Definition[] {
+  const { store, post, settings } = services;
+
+  const schedule = builtin({
+    name: "schedule",
+    description: "Schedule a reminder or a task here. Give at or cron.",
+    schema: scheduleSchema,
+    effect: "write",
+    // The event that stores it is keyed by the call.
+    idempotent: true,
+    approval: [
+      { when: [{ path: ["cron"], test: "in", value: [null] }], policy: "never" },
+      { when: [], policy: { ...DEFAULT_POLICY, approvers: settings.admins } },
+    ],
+    // Otherwise a task could keep itself alive with no approval.
+    isOffered: ({ unattended }) => !unattended,
+    complete(args, { requester }) {
+      const timeZone = checkTimeZone(args.timeZone ?? requester.timeZone ?? settings.timeZone);
+      if (firstFiring({ ...args, timeZone }) <= Date.now()) throw new RefusedError("That time has passed.");
+      return { ...args, timeZone };
+    },
+    async run(args, { place, address, requester: { groups: _groups, ...creator }, callId }) {
+      const existing = await readSchedules(store, place);
+      if (existing.length >= LIMITS.schedulesPerChannel) {
+        throw new RefusedError(
+          `This channel is at its limit of ${LIMITS.schedulesPerChannel} schedules. Cancel one first.`,
+        );
+      }
+      const { text, kind, cron, timeZone = settings.timeZone } = args;
+      const nextAt = firstFiring({ ...args, timeZone });
+      const id = typableId(
+        "s",
+        callId,
+        existing.filter((other) => other.callId !== callId),
+      );
+      const made: Schedule = { id, callId, kind, text, cron, timeZone, nextAt, creator, place, address };
+      await post(clockOf(place), `add:${callId}`, { type: "schedule_added", schedule: made });
+      return { value: `Scheduled ${describeSchedule(made)}` };
+    },
+  });
+
+  const schedules = builtin({
+    name: "schedules",
+    description: "List what is scheduled here, or cancel one by its id.",
+    schema: z.object({ cancel: z.string().optional() }),
+    isOffered: ({ unattended }) => !unattended,
+    async run({ cancel }, invocation) {
+      if (cancel) return { value: await cancelSchedule(services, invocation, cancel) };
+      return {
+        value:
+          (await readSchedules(store, invocation.place)).map(describeSchedule).join("\n") ||
+          "Nothing is scheduled here.",
+      };
+    },
+  });
+
+  return [schedule, schedules];
+}
+
+function firstFiring({ at, cron, timeZone }: { at?: string; cron?: string; timeZone: string }): number {
+  if (at !== undefined && cron === undefined) return readLocalTime(at, timeZone);
+  if (at !== undefined || cron === undefined) throw new RefusedError("Give either at or cron.");
+  // A sixth field would be seconds.
+  if (cron.trim().split(/\s+/).length !== 5 || cron.includes(":")) {
+    throw new RefusedError("cron takes five fields: minute, hour, day, month and weekday.");
+  }
+  let next: number | undefined;
+  try {
+    next = nextFiring(cron, timeZone, Date.now());
+  } catch (error) {
+    throw new RefusedError(messageOf(error));
+  }
+  if (next === undefined) throw new RefusedError("That cron pattern never fires.");
+  return next;
+}

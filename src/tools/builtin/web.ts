@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { RefusedError } from "../../agent/ports/errors.js";
+import { DEFAULT_POLICY, type Settings } from "../../agent/ports/settings.js";
+import { builtin, type Definition } from "../definitions.js";
+import { isUnderDomains } from "../web/domains.js";
+import { inParts, partNumber } from "./parts.js";
+
+/**
+ * A read, but one that can carry what the model knows out in its address. So it needs approval,
+ * unless the operator has listed the domain or a person wrote that very address.
+ */
+export function fetchPageTool({ web }: Settings, resultTokens: number): Definition {
+  return builtin({
+    name: "fetch_page",
+    description: "Read a public web page as text.",
+    schema: z.object({ url: z.string().max(2000), part: partNumber }),
+    approval: [{ when: [], policy: DEFAULT_POLICY }],
+    isWaived: ({ url }, desk) => desk.urls.includes(String(url)) || isUnderDomains(String(url), web.domains),
+    complete(args) {
+      if (!/^https?:\/\//i.test(args.url) || !URL.canParse(args.url))
+        throw new RefusedError("url must be an http or https address.");
+      // The card shows the address as it will be fetched, look-alike letters spelled out.
+      return { ...args, url: new URL(args.url).href };
+    },
+    async run({ url, part }, _invocation, signal) {
+      const { fetchPage } = await import("../web/fetch-page.js");
+      const page = await fetchPage(url, { signal });
+      return {
+        value: inParts(
+          [page.title, page.url, "", page.text].filter((line) => line !== undefined).join("\n"),
+          part,
+          resultTokens,
+        ),
+      };
+    },
+  });
+}

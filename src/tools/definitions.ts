@@ -1,0 +1,124 @@
+import { z } from "zod";
+import type { JsonObject } from "../agent/ports/json.js";
+import type { ToolSpec } from "../agent/ports/model.js";
+import type { Effects, Invocation, Scope, ToolTraits } from "../agent/ports/tools.js";
+import { type Checked, parseWithZod } from "./arguments.js";
+import type { Tool } from "./define-tool.js";
+import type { SchemaTool } from "./source.js";
+
+/**
+ * Also the order in which tools earn a place in a small prompt. `bookkeeping` is Errand's own: it
+ * needs no approval, channels' lists of tools do not bind it, and globs in the settings pass it by.
+ */
+export const TIERS = ["bookkeeping", "team", "builtin", "outside"] as const;
+
+export interface Output extends Effects {
+  value: unknown;
+}
+
+/** A tool from any source, in the one form that the registry takes. */
+export interface Definition
+  extends Pick<Tool, "effect" | "timeoutMs" | "idempotent" | "secrets">,
+    Partial<Pick<ToolTraits, "approval" | "isWaived">> {
+  spec: ToolSpec;
+  tier: (typeof TIERS)[number];
+  /** What must stay the same for an approval to hold. */
+  shape: unknown;
+  isOffered?(scope: Scope): boolean;
+  validate(given: JsonObject, scope: Scope): Checked | Promise<Checked>;
+  run(invocation: Invocation, signal: AbortSignal): Promise<Output>;
+}
+
+/** One of Errand's own tools. Unlike a team's, it sees the whole invocation and can have effects. */
+interface Builtin<Schema extends z.ZodType>
+  extends Pick<Tool<Schema>, "name" | "description" | "schema">,
+    Partial<Omit<Definition, "spec" | "shape" | "validate" | "run">> {
+  /** Checks and defaults that need to know who asks. It may throw a `RefusedError`. */
+  complete?(args: z.output<Schema>, scope: Scope): JsonObject | Promise<JsonObject>;
+  run(args: z.output<Schema>, invocation: Invocation, signal: AbortSignal): Output | Promise<Output>;
+}
+
+export function builtin<Schema extends z.ZodType>(tool: Builtin<Schema>): Definition {
+  const { name, description, schema, complete, run, ...rest } = tool;
+  return {
+    effect: "read",
+    tier: "builtin",
+    ...rest,
+    ...describeZod({ name, description, schema }),
+    async validate(given, scope) {
+      const checked = await parseWithZod(schema, given);
+      return "args" in checked && complete
+        ? { args: await complete(checked.args as z.output<Schema>, scope) }
+        : checked;
+    },
+    run: async (invocation, signal) => run(invocation.args as z.output<Schema>, invocation, signal),
+  };
+}
+
+export function fromTool(tool: Tool): Definition {
+  return {
+    ...fromAuthor(tool),
+    ...describeZod(tool),
+    tier: "team",
+    validate: (given) => parseWithZod(tool.schema, given),
+  };
+}
+
+export function fromSchemaTool(tool: SchemaTool): Definition {
+  const { name, description, parameters } = tool;
+  const spec = { name, description, parameters };
+  return {
+    ...fromAuthor(tool),
+    spec,
+    shape: parameters,
+    tier: "outside",
+    validate: (given) => tool.validate(given),
+  };
+}
+
+function fromAuthor(tool: Tool | SchemaTool): Omit<Definition, "spec" | "shape" | "tier" | "validate"> {
+  const { effect, timeoutMs, idempotent, secrets } = tool;
+  return {
+    effect,
+    timeoutMs,
+    idempotent,
+    secrets,
+    async run({ args, callId, requester: { groups: _groups, ...requester }, place }, signal) {
+      // Copies, so that a tool cannot alter what was approved and is audited.
+      return {
+        value: await tool.execute(structuredClone(args), { signal, callId, requester, place: { ...place } }),
+      };
+    },
+  };
+}
+
+function describeZod({
+  name,
+  description,
+  schema,
+}: Pick<Tool, "name" | "description" | "schema">): Pick<Definition, "spec" | "shape"> {
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
+    io: "input",
+    override: dropWhatIsImplied,
+  });
+  return {
+    spec: { name, description, parameters: parameters as JsonObject },
+    shape: z.toJSONSchema(schema, { io: "input", override: dropAnnotations }),
+  };
+}
+
+type Visited = { jsonSchema: z.core.JSONSchema.BaseSchema };
+
+/** Zod spells out the safe range of every integer, and that keys are strings, which only costs tokens. */
+function dropWhatIsImplied({ jsonSchema }: Visited): void {
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+  if (JSON.stringify(jsonSchema.propertyNames) === '{"type":"string"}') delete jsonSchema.propertyNames;
+}
+
+/** A reworded description, or a default such as today's date, is no reason to withdraw a card. */
+function dropAnnotations({ jsonSchema }: Visited): void {
+  delete jsonSchema.description;
+  delete jsonSchema.default;
+  delete jsonSchema._prefault;
+}

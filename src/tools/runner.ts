@@ -1,0 +1,98 @@
+import PQueue from "p-queue";
+import { clipToTokens, sharesOf } from "../agent/memory/tokens.js";
+import { messageOf } from "../agent/ports/errors.js";
+import type { Log } from "../agent/ports/log.js";
+import type { Settings } from "../agent/ports/settings.js";
+import type { Store } from "../agent/ports/store.js";
+import type { Invocation, RunOptions, ToolResult } from "../agent/ports/tools.js";
+import { aborted } from "../agent/waiting.js";
+import { duration } from "../agent/wording.js";
+import { passRateLimits } from "./rate-limits.js";
+import type { Entry } from "./registry.js";
+
+/** By name, since a bot folder may have installed a copy of Errand of its own. */
+const NOTHING_WAS_DONE = ["ToolError", "RefusedError"];
+
+/** Every call runs here, whatever its source: rate limits, concurrency, time-out and the cap on results. */
+export class Runner {
+  readonly #queue: PQueue;
+  readonly #resultTokens: number;
+
+  constructor(
+    settings: Settings,
+    private readonly store: Pick<Store, "count">,
+    private readonly log: Log,
+  ) {
+    this.#queue = new PQueue({ concurrency: settings.limits.toolConcurrency });
+    this.#resultTokens = sharesOf(settings.model.contextTokens).toolResult;
+  }
+
+  async run(entry: Entry, invocation: Invocation, options: RunOptions): Promise<ToolResult> {
+    const { signal } = options;
+    const refusal = await passRateLimits(this.store, entry.settings, invocation, signal);
+    if (refusal) return { status: "rate_limited", text: refusal };
+
+    // The signal may take the call out of the queue, but must not abandon a write that has begun.
+    const queued = new AbortController();
+    const leave = (): void => queued.abort();
+    signal.addEventListener("abort", leave);
+    const task = (): Promise<ToolResult> => {
+      signal.removeEventListener("abort", leave);
+      return this.#execute(entry, invocation, options);
+    };
+    return this.#queue.add(task, { signal: queued.signal });
+  }
+
+  async #execute(
+    entry: Entry,
+    invocation: Invocation,
+    { signal, begin, onLateResult }: RunOptions,
+  ): Promise<ToolResult> {
+    if (signal.aborted || !(await begin())) return { status: "not_started", text: "" };
+    const isWrite = entry.traits.effect === "write";
+    const abort = new AbortController();
+    const timeOut = (): void => abort.abort(new DOMException("The tool timed out.", "TimeoutError"));
+    const timer = setTimeout(timeOut, entry.timeoutMs);
+    if (!isWrite) signal.addEventListener("abort", () => abort.abort(), { once: true });
+
+    const cutShort = aborted(abort.signal);
+    const running = this.#attempt(entry, invocation, abort.signal);
+    const result = await Promise.race([cutShort, running]).finally(() => clearTimeout(timer));
+    if (result) return result;
+    if (isWrite) void running.then(onLateResult);
+    return {
+      status: isWrite ? "unknown" : "failed",
+      text: `It timed out after ${duration(entry.timeoutMs)}.`,
+    };
+  }
+
+  /** Never rejects: whatever the tool does becomes a result. */
+  async #attempt(entry: Entry, invocation: Invocation, signal: AbortSignal): Promise<ToolResult> {
+    try {
+      const { value, ...effects } = await entry.run(invocation, signal);
+      return { status: "ok", text: clipToTokens(asText(value), this.#resultTokens), ...effects };
+    } catch (error) {
+      const text = clipToTokens(messageOf(error), this.#resultTokens);
+      const name = error instanceof Error ? error.name : "thrown";
+      if (NOTHING_WAS_DONE.includes(name)) return { status: "failed", text };
+      const fields = { tool: invocation.tool, call: invocation.callId };
+      if (!signal.aborted) this.log.warn({ ...fields, code: name }, "tool threw");
+      // The message may quote the arguments, so it is logged at debug level only.
+      this.log.debug({ ...fields, err: error }, "tool error");
+      return { status: entry.traits.effect === "write" ? "unknown" : "failed", text: `It failed: ${text}` };
+    }
+  }
+}
+
+function asText(value: unknown): string {
+  if (typeof value === "string") return value || "(empty)";
+  try {
+    return (
+      JSON.stringify(value, (_key, item: unknown) => (typeof item === "bigint" ? item.toString() : item)) ??
+      "Done."
+    );
+  } catch {
+    // The call itself succeeded, which matters more than its result.
+    return "Done, but its result cannot be written as JSON.";
+  }
+}

@@ -1,0 +1,38 @@
+import { sum } from "../agent/memory/tokens.js";
+import { TIERS } from "./definitions.js";
+import type { Entry } from "./registry.js";
+
+export const FIND_TOOLS = "find_tools";
+
+/** Chat Completions refuses more than 128. */
+const MOST_TOOLS = 100;
+/** The rest of the share is left for the tools that a search finds. */
+const CORE_FRACTION = 0.7;
+
+/** All the tools if they fit in `tokens`; otherwise a core set, the search, and what it has found. */
+export function shortlist(offered: Entry[], found: string[], tokens: number): Entry[] {
+  const search = offered.filter(({ spec }) => spec.name === FIND_TOOLS);
+  const tools = offered.filter(({ spec }) => spec.name !== FIND_TOOLS);
+  if (tools.length <= MOST_TOOLS && sum(tools, (entry) => entry.tokens) <= tokens) return tools;
+
+  const chosen = new Set(search);
+  let used = sum(search, (entry) => entry.tokens);
+  const add = (candidates: Entry[], budget: number, most: number): void => {
+    for (const entry of candidates) {
+      if (chosen.has(entry) || used + entry.tokens > budget || chosen.size >= most) continue;
+      chosen.add(entry);
+      used += entry.tokens;
+    }
+  };
+  const latestFirst = found
+    .toReversed()
+    .flatMap((name) => tools.find(({ spec }) => spec.name === name) ?? []);
+  const core = tools
+    .filter(({ tier }) => tier !== "outside")
+    .sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier));
+  // The best match goes first, so that even a large one finds room.
+  add(latestFirst.slice(0, 1), tokens, MOST_TOOLS);
+  add(core, tokens * CORE_FRACTION, MOST_TOOLS * CORE_FRACTION);
+  add(latestFirst, tokens, MOST_TOOLS);
+  return [...chosen];
+}
