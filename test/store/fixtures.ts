@@ -18,6 +18,9 @@ export const CHANNEL = "0a11";
 export const ID = `${CHANNEL}-thread`;
 export const JOURNAL = `${CHANNEL}-facts`;
 
+/** For tests and polls that start a process or run thousands of jobs, which a busy machine makes slow. */
+export const PATIENT = { timeout: 120_000 };
+
 /** A conversation in each of the shards in turn. */
 export const spreadId = (index: number) => `${(index % 256).toString(16).padStart(2, "0")}ff-${index}`;
 export const range = (length: number) => Array.from({ length }, (_, index) => index);

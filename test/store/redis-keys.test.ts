@@ -12,6 +12,7 @@ import {
   inspect,
   JOURNAL,
   openTestRedis,
+  PATIENT,
   range,
   save,
   spreadId,
@@ -23,7 +24,7 @@ async function open() {
 }
 
 describe.skipIf(!redisServerPath)("Redis keys", () => {
-  it("all expire, but for a few that are bounded", async () => {
+  it("all expire, but for a few that are bounded", PATIENT, async () => {
     const { store, scheduler, redis } = await open();
     const stepped = new Set<string>();
     await scheduler.start({ step: async (id) => void stepped.add(id), nudge() {} });
@@ -38,7 +39,7 @@ describe.skipIf(!redisServerPath)("Redis keys", () => {
     await store.count("unused", -1, HOUR);
     await store.setBookmark("discord", "a", "b");
     await Promise.all(range(500).map((n) => scheduler.wake(spreadId(n))));
-    await expect.poll(() => stepped.size).toBe(500);
+    await expect.poll(() => stepped.size, PATIENT).toBe(500);
     await scheduler.stop();
 
     const lasting = [];

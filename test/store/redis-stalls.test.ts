@@ -1,18 +1,26 @@
 import { describe, expect, it } from "vitest";
 import { redisServerPath, startRedis } from "../support/redis.js";
-import { closedAfterTest, heldWorker, ID, inspect, openTestRedis, spawnReplica } from "./fixtures.js";
+import {
+  closedAfterTest,
+  heldWorker,
+  ID,
+  inspect,
+  openTestRedis,
+  PATIENT,
+  spawnReplica,
+} from "./fixtures.js";
 
-describe.skipIf(!redisServerPath)("when a process stalls or dies", () => {
+describe.skipIf(!redisServerPath)("when a process stalls or dies", PATIENT, () => {
   it("steps a killed worker's conversation elsewhere", async () => {
     const { url } = closedAfterTest(await startRedis());
     const replica = spawnReplica(url);
     const { scheduler } = await openTestRedis(url);
     await scheduler.wake(ID);
-    await expect.poll(() => replica.lines).toContain(`step ${ID}`);
+    await expect.poll(() => replica.lines, PATIENT).toContain(`step ${ID}`);
     await replica.kill();
     const worker = heldWorker();
     await scheduler.start(worker);
-    await expect.poll(worker.stepped).toEqual([ID]);
+    await expect.poll(worker.stepped, PATIENT).toEqual([ID]);
   });
 
   it("aborts a step whose lock has gone, and steps again only after it has returned", async () => {
@@ -47,7 +55,7 @@ describe.skipIf(!redisServerPath)("when a process stalls or dies", () => {
     const server = closedAfterTest(await startRedis());
     const replica = spawnReplica(server.url);
     const { store, scheduler } = await openTestRedis(server.url);
-    await expect.poll(() => replica.lines).toContain("ready");
+    await expect.poll(() => replica.lines, PATIENT).toContain("ready");
     server.freeze();
     replica.child.stdin.end();
     await Promise.all([expect(store.load(ID)).rejects.toThrow(/Redis/), scheduler.wake(ID)]);

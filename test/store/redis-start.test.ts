@@ -10,6 +10,7 @@ import {
   ID,
   inspect,
   openTestRedis,
+  PATIENT,
   setupError,
   spawnReplica,
 } from "./fixtures.js";
@@ -121,7 +122,7 @@ describe.skipIf(!redisServerPath)("starting on Redis", () => {
     await expect(openTestRedis(`${url}/99`)).rejects.toEqual(setupError(/Remove the database number/));
   });
 
-  it("speaks TLS to a server whose authority it is given, and to no other", async () => {
+  it("speaks TLS to a server whose authority it is given, and to no other", PATIENT, async () => {
     const { url, caFile } = await server({ tls: true, password: PASSWORD });
     await expect(openTestRedis(url)).rejects.toEqual(
       setupError(/^(?!.*s3cret).*self.signed.*NODE_EXTRA_CA_CERTS/),
@@ -130,7 +131,7 @@ describe.skipIf(!redisServerPath)("starting on Redis", () => {
       setupError(/rediss:\/\/ if it uses TLS/),
     );
     const replica = spawnReplica(url, { NODE_EXTRA_CA_CERTS: caFile });
-    await expect.poll(() => replica.lines).toContain("ready");
+    await expect.poll(() => replica.lines, PATIENT).toContain("ready");
     replica.child.stdin.end();
     expect(await replica.exited).toEqual([0, null]);
   });

@@ -1,6 +1,6 @@
 import { beforeEach, expect, it } from "vitest";
 import type { Backend } from "../../src/agent/ports/store.js";
-import { heldWorker, ID, range, type recordingLog, spreadId } from "./fixtures.js";
+import { heldWorker, ID, PATIENT, range, type recordingLog, spreadId } from "./fixtures.js";
 
 type Opened = Backend & { log: ReturnType<typeof recordingLog> };
 
@@ -44,13 +44,13 @@ export function schedulerContract(open: () => Promise<Opened>) {
     expect(worker.steps.some((step) => step.lost.aborted)).toBe(false);
   });
 
-  it("holds 2,000 steps at once, and queues the next", async () => {
+  it("holds 2,000 steps at once, and queues the next", PATIENT, async () => {
     await backend.scheduler.start(worker);
     for (const batch of range(20)) {
       await Promise.all(range(100).map((n) => backend.scheduler.wake(spreadId(100 * batch + n))));
     }
     await backend.scheduler.wake(ID);
-    await expect.poll(() => worker.steps.length).toBe(2000);
+    await expect.poll(() => worker.steps.length, PATIENT).toBe(2000);
     expect(worker.stepped()).not.toContain(ID);
     worker.steps[0].finish();
     await expect.poll(worker.stepped).toContain(ID);

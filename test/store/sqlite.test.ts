@@ -14,6 +14,7 @@ import {
   HOUR,
   ID,
   openTestSqlite,
+  PATIENT,
   range,
   save,
   setupError,
@@ -46,10 +47,10 @@ describe("opening", () => {
     expect((await openTestSqlite(directory)).name).toBe("SQLite");
   });
 
-  it("refuses a second bot, but not a reader, until the first one's process is killed", async () => {
+  it("refuses a second bot, but not a reader, until the first one's process is killed", PATIENT, async () => {
     const directory = join(temporaryDirectory(), "odd ?#% name");
     const replica = spawnReplica(directory);
-    await expect.poll(() => replica.lines).toContain("ready");
+    await expect.poll(() => replica.lines, PATIENT).toContain("ready");
     await expect(openTestSqlite(directory)).rejects.toEqual(setupError(/Another Errand/));
     const reader = await openTestSqlite(directory, { readOnly: true });
     expect((await reader.store.bookmarks("replica")).get("started")).toBe("yes");
