@@ -19,6 +19,7 @@ const SWEEP_MS = 1000;
 /** How long a suspect has the quarantine to itself: time enough to crash again, if it is going to. */
 const QUARANTINE_MS = 10_000;
 const SUSPECTS_PER_GROUP = 20;
+const CLEARED_POLL_MS = 20;
 
 export interface AgentOptions {
   settings: Settings;
@@ -31,6 +32,7 @@ export interface AgentOptions {
   log: Log;
 }
 
+/** Resolves when the conversation is no longer a suspect, or its time in quarantine is up. */
 type Resume = () => Promise<void>;
 
 /** Steps the conversations that the scheduler hands to this process, and sweeps for those that are due. */
@@ -99,7 +101,7 @@ export class Agent {
       await ledger.open();
       const { stepping, crashes } = ledger.conversation;
       if (this.#stopping.signal.aborted) return;
-      if (stepping && crashes >= LIMITS.crashesBeforeQuarantine) await this.#runApart(step, lost, crashes);
+      if (stepping && crashes >= LIMITS.crashesBeforeQuarantine) await this.#runApart(step, ledger, lost);
       else await step.run(lost);
     } catch (error) {
       if (error instanceof Superseded)
@@ -115,19 +117,25 @@ export class Agent {
    * groups and then one at a time, lets the innocent ones make progress, which clears them, so that
    * only the cause fails.
    */
-  #runApart(step: Step, lost: AbortSignal, crashes: number): Promise<void> {
+  #runApart(step: Step, ledger: Ledger, lost: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       const resume: Resume = async () => {
-        if (this.#stopping.signal.aborted || lost.aborted) resolve();
-        else await step.run(lost).then(resolve, reject);
+        if (this.#stopping.signal.aborted || lost.aborted) return resolve();
+        const ended = new AbortController();
+        const timer = setTimeout(() => ended.abort(), QUARANTINE_MS);
+        step
+          .run(lost)
+          .then(resolve, reject)
+          .finally(() => ended.abort());
+        while (ledger.conversation.crashes > 0 && !ended.signal.aborted)
+          await pause(CLEARED_POLL_MS, ended.signal);
+        clearTimeout(timer);
       };
-      const isAlone = crashes > LIMITS.crashesBeforeQuarantine;
+      const isAlone = ledger.conversation.crashes > LIMITS.crashesBeforeQuarantine;
       if (!isAlone) this.#suspects.push(resume);
-      void this.#quarantine.add(async () => {
+      void this.#quarantine.add(() => {
         const group = isAlone ? [resume] : this.#suspects.splice(0, SUSPECTS_PER_GROUP);
-        const done = new AbortController();
-        await Promise.race([Promise.all(group.map((begin) => begin())), pause(QUARANTINE_MS, done.signal)]);
-        done.abort();
+        return Promise.all(group.map((begin) => begin()));
       });
     });
   }

@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { conversationIdOf } from "../../src/agent/ids.js";
 import { LIMITS } from "../../src/agent/limits.js";
 import type { Model } from "../../src/agent/ports/model.js";
+import { gate, lookupTool } from "../support/tools.js";
 import { Platform } from "./platform.js";
 import { openStore, STORES, sweepLater } from "./stores.js";
 import { reply } from "./story.js";
@@ -60,4 +61,40 @@ describe.each(STORES)("a conversation that keeps crashing its worker, on %s", (k
     expect(soloCalls).toBeLessThan(NEIGHBOURS.length / 2);
     expect(await sweepLater(store)).toEqual([]);
   });
+});
+
+it("lets the next suspect in as soon as one has made progress, though it is still at work", async () => {
+  const store = await openStore("sqlite");
+  const platforms = [new Platform(), new Platform()];
+  const ids = platforms.map(({ place }) => conversationIdOf(place));
+  const answered = gate();
+  const lookup = lookupTool({ execute: () => answered.opened });
+  const hire = (complete: Model["complete"]) =>
+    new Worker({
+      store,
+      adapter: platforms[0].adapter,
+      model: { name: "scripted", complete },
+      tools: [lookup],
+    });
+
+  for (const [index, platform] of platforms.entries()) {
+    for (let crashes = 0; crashes < LIMITS.crashesBeforeQuarantine + 2; crashes++) {
+      const worker = hire(async () => {
+        worker.halt();
+        return reply("Never stored.");
+      });
+      if (crashes === 0) await worker.intake.accept(platform.message("look it up"));
+      await worker.step(ids[index]);
+    }
+  }
+  const worker = hire(async ({ messages }) =>
+    messages.length > 1
+      ? reply("Found.")
+      : reply("", [{ id: "1", name: "lookup", arguments: '{"order":1}' }]),
+  );
+  const steps = ids.map((id) => worker.step(id));
+  // Sooner than a suspect's time in quarantine runs out.
+  await expect.poll(() => lookup.runs, { timeout: 9000 }).toHaveLength(2);
+  answered.open();
+  await Promise.all(steps);
 });
