@@ -18,7 +18,8 @@ import { LEADS_ABOVE, orderIn, planOf, respond } from "./script.js";
 import { newTally, type Tally } from "./tally.js";
 
 const ARRIVAL_MS = 100;
-const MOST_AT_ONCE = 120;
+/** More would starve the replicas of a small machine until their locks ran out by themselves. */
+const MOST_AT_ONCE = 50;
 const CONVERSATIONS_PER_CHANNEL = 10;
 /** On average, one fault of each kind comes with this many conversations. */
 const CONVERSATIONS_PER = { kill: 60, freeze: 100, restartRedis: 200 };
