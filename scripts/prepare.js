@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
@@ -65,8 +65,15 @@ function build() {
   console.error("Building...");
   rmSync(BUILD_STAMP, { force: true });
   rmSync(join(ROOT, "dist"), { recursive: true, force: true });
-  if (spawnSync(process.execPath, [commandOf("typescript", "tsc")], TO_STDERR).status !== 0) {
-    fail("Could not build. Fix the errors above, then try again.");
+  // Code for the browser has its own tsconfig.json.
+  const projects = BUILD_FILES.flatMap(filesUnder).filter((file) => basename(file) === "tsconfig.json");
+  for (const project of projects) {
+    const { status } = spawnSync(
+      process.execPath,
+      [commandOf("typescript", "tsc"), "-p", project],
+      TO_STDERR,
+    );
+    if (status !== 0) fail("Could not build. Fix the errors above, then try again.");
   }
   mkdirSync(dirname(BUILD_STAMP), { recursive: true });
   writeFileSync(BUILD_STAMP, fingerprint());
