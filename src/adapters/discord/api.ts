@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type APIMessage,
+  DefaultRestOptions,
   DiscordAPIError,
   HTTPError,
   RateLimitError,
@@ -79,6 +80,11 @@ export class Api {
     this.rest = new REST({
       ...(apiUrl && { api: apiUrl }),
       retries: 0,
+      // Slack's SDK installs a newer undici's dispatcher, through which discord.js cannot send a form.
+      makeRequest: (url, init) =>
+        init.body instanceof FormData
+          ? fetch(url, init as RequestInit)
+          : DefaultRestOptions.makeRequest(url, init),
       timeout: TIMEOUT_MS,
       rejectOnRateLimit: () => true,
       handlerSweepInterval: 60_000,
