@@ -228,6 +228,8 @@ export interface Letter {
   version: number;
   /** It will change again, so it stays in the outbox when sent. */
   keep: boolean;
+  /** It began as a draft. */
+  previewed?: boolean;
   /** For this person's eyes alone. */
   onlyFor?: string;
   /** The platform's ids of the parts that have been posted. */

@@ -14,6 +14,8 @@ export interface SchemaTool extends Omit<Tool, "schema" | "execute"> {
 export interface ToolSource {
   /** The very same array until something changes. A server that is down keeps its last known tools. */
   tools(): SchemaTool[];
+  /** Each server, with why it is not working if it is not. */
+  status(): { name: string; problem?: string }[];
   /** This name would belong to a server that has not listed its tools yet. */
   isPending(name: string): boolean;
   /** Resolves once the server behind this name, or else every server, has had its first try at connecting. */

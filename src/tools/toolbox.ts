@@ -60,6 +60,7 @@ export function createToolbox({
         ({ spec }) => spec,
       ),
     skills: (scope) => (registry.find(LOAD_SKILL, scope) ? skills : []),
+    outages: () => (source?.status() ?? []).filter(({ problem }) => problem).map(({ name }) => name),
     traits: (tool) => registry.traits(tool),
 
     async check(tool, json, scope) {

@@ -142,26 +142,30 @@ it("calculates exactly, and runs nothing but arithmetic", async () => {
   );
 });
 
-// Every address here is loopback, so a fetch that is let through ends at the guard.
+// Every address here is the model stand-in's own, so a fetch that is let through ends at the guard.
 it.each([
-  ["a person wrote it", "", "read http://127.0.0.1:9/a.", "http://127.0.0.1:9/a", false],
-  ["its domain is listed", "web: {domains: [localhost]}", "read it", "http://localhost:9/a", false],
+  ["a person wrote it", "", "read http://127.0.0.1:PORT/a.", "http://127.0.0.1:PORT/a", false],
+  ["its domain is listed", "web: {domains: [localhost]}", "read it", "http://localhost:PORT/a", false],
   [
     "the model added to what a person wrote",
     "",
-    "read http://127.0.0.1:9/a",
-    "http://127.0.0.1:9/a?secret=1",
+    "read http://127.0.0.1:PORT/a",
+    "http://127.0.0.1:PORT/a?secret=1",
     true,
   ],
-  ["only a tool result named it", "", "look 1 up", "http://127.0.0.1:9/b", true],
+  ["only a tool result named it", "", "look 1 up", "http://127.0.0.1:PORT/b", true],
 ])("fetching a page when %s", async (_name, yaml, text, url, asks) => {
-  const scene = await stage({ yaml, tools: [lookupTool({ execute: () => "See http://127.0.0.1:9/b" })] });
+  const scene = await stage({
+    yaml,
+    tools: [lookupTool({ execute: () => here("See http://127.0.0.1:PORT/b") })],
+  });
+  const here = (template: string): string => template.replace("PORT", new URL(scene.ai.url).port);
   scene.script(
     call("lookup", { order: 1 }),
-    call("fetch_page", { url }),
+    call("fetch_page", { url: here(url) }),
     (asked) => `Model saw: ${lastText(asked)}`,
   );
-  const dm = await scene.chat.dm(scene.alice, text);
+  const dm = await scene.chat.dm(scene.alice, here(text));
   const seen = await scene.see(dm, /Model saw|Run `fetch_page`/);
   expect(seen.text).toMatch(asks ? /Run `fetch_page`/ : /Model saw: .*public/);
 });

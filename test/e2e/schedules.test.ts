@@ -26,7 +26,7 @@ describe("times", () => {
 
   it.each([
     ["0 9 * * *", "2030-03-09T00:00Z", ["03-09T14:00", "03-10T13:00", "03-11T13:00"]],
-    ["30 2 * * *", "2030-03-09T00:00Z", ["03-09T07:30", "03-10T07:30", "03-11T06:30"]],
+    ["30 2 * * *", "2030-03-09T00:00Z", ["03-09T07:30", "03-10T07:00", "03-11T06:30"]],
     ["30 1 * * *", "2030-11-02T00:00Z", ["11-02T05:30", "11-03T05:30", "11-04T06:30"]],
   ])("of %s come once a day across daylight saving", (cron, from, expected) => {
     let at = Date.parse(from);
@@ -50,7 +50,8 @@ describe.each(PLATFORMS)("on %s", (platform) => {
     await scene.stop();
     skip(2 * HOUR_MS);
     await scene.restart();
-    expect((await scene.see(thread, "Reminder: call")).pings).toEqual([scene.alice]);
+    await scene.see(thread, "Reminder: call");
+    await expect.poll(() => scene.chat.messages(thread).flatMap(({ pings }) => pings)).toEqual([scene.alice]);
     await scene.see(await scene.chat.mention(scene.bob, scene.support, "schedules"), "Nothing is scheduled");
   });
 

@@ -54,6 +54,15 @@ describe("fetchPage", () => {
     expect(seen.requests).toEqual(["shop.test/", "docs.test/help/"]);
   });
 
+  it("does not follow a redirect that its caller refuses, and names the target", async () => {
+    const { get, seen } = await serve(redirect("//docs.test:PORT/help/"));
+    const mayFollow = (url: string) => url.includes("shop.test");
+    await expect(get("http://shop.test:PORT", { mayFollow })).rejects.toThrow(
+      "redirects to http://docs.test",
+    );
+    expect(seen.requests).toEqual(["shop.test/"]);
+  });
+
   it.each(["shop.test", LOOPBACK, "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"])(
     "by default opens no connection to loopback as %s",
     async (host) => {

@@ -94,7 +94,8 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
       previews.forget(drafts.keyOf(id));
       return delivery.remove(to, id);
     },
-    find: (to, key, since) => previews.find(to, key, since),
+    find: (to, key, since, options) =>
+      options?.neverPreviewed ? history.find(to, key, since, () => true) : previews.find(to, key, since),
     preview: (parcel, id) => previews.show(parcel, id),
     whisper: (to, personId, markdown) => delivery.whisper(to, personId, markdown),
     showWorking: (to, signal) => status.show(to, signal),

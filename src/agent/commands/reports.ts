@@ -4,6 +4,7 @@ import { showArguments } from "../cards.js";
 import { channelIdOf } from "../ids.js";
 import type { CommandReply } from "../inputs.js";
 import type { ToolSpec } from "../ports/model.js";
+import type { Toolbox } from "../ports/tools.js";
 import { mayManage } from "../rules/access.js";
 import { mayDecide } from "../rules/policy.js";
 import type { Job } from "../services.js";
@@ -52,10 +53,16 @@ export async function listTools(turn: Turn, { tools, current }: Job): Promise<Co
     ...offered.slice(0, MOST_TOOLS_DESCRIBED).map(line),
     ...(rest.length > 0 ? [`Also: ${rest.join(", ")}`] : []),
   ];
-  return { markdown: bullets(lines) || "You have no tools here." };
+  return { markdown: [bullets(lines) || "You have no tools here.", ...outagesOf(tools)].join("\n\n") };
 }
 
-export function status(turn: Turn, { mind, storeName, adapters, current }: Job): CommandReply {
+function outagesOf(tools: Toolbox): string[] {
+  return tools
+    .outages()
+    .map((name) => `The tool server ${code(name)} is not working. My log and \`errand doctor\` say why.`);
+}
+
+export function status(turn: Turn, { mind, storeName, adapters, tools, current }: Job): CommandReply {
   const connections = [...adapters.values()].map(
     (adapter) => `${adapter.platform}${adapter.isReady() ? "" : " (reconnecting)"}`,
   );
@@ -67,7 +74,9 @@ export function status(turn: Turn, { mind, storeName, adapters, current }: Job):
   const open = current().turns.filter(
     (other) => other.id !== turn.id && (other.command?.name ?? "run") === "run",
   );
-  return { markdown: `${setUp}\n${bullets(open.map(line)) || "Nothing is running or waiting here."}` };
+  return {
+    markdown: `${[setUp, ...outagesOf(tools)].join("\n")}\n${bullets(open.map(line)) || "Nothing is running or waiting here."}`,
+  };
 }
 
 export async function usage({ place, requester }: Turn, { store, settings }: Job): Promise<CommandReply> {

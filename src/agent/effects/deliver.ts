@@ -193,8 +193,8 @@ class Courier {
     if (!this.#unsure) return;
     const index = this.ids.length;
     const { to, key } = this.#parcel(index, undefined);
-    const { lastPostedAt, createdAt } = this.letter;
-    const id = await this.#adapter.find(to, key, lastPostedAt ?? createdAt);
+    const { lastPostedAt, createdAt, previewed } = this.letter;
+    const id = await this.#adapter.find(to, key, lastPostedAt ?? createdAt, { neverPreviewed: !previewed });
     if (id !== undefined) await this.#record(index, id);
     this.#unsure = false;
   }

@@ -64,8 +64,16 @@ export interface Adapter<Part = unknown> {
   edit(parcel: Parcel<Part>, id: string): Promise<void>;
   /** Succeeds if the message is already gone. */
   remove(to: Address, id: string): Promise<void>;
-  /** The id of the post or preview with this key, if an attempt made after `since` did arrive. */
-  find(to: Address, key: string, since: number): Promise<string | undefined>;
+  /**
+   * The id of the post or preview with this key, if an attempt made after `since` did arrive. If it
+   * was `neverPreviewed`, no preview can be it.
+   */
+  find(
+    to: Address,
+    key: string,
+    since: number,
+    options?: { neverPreviewed: boolean },
+  ): Promise<string | undefined>;
   /**
    * Shows unfinished text, in a new message or in the one with this id, and resolves with its id.
    * Previews give way: if this one would wait, or use quota that final texts need, it is skipped

@@ -114,6 +114,8 @@ export interface Toolbox {
   shortlist(scope: Scope): ToolSpec[];
   /** The skills that this person may load here. */
   skills(scope: Scope): Skill[];
+  /** The names of the tool servers that are not working. */
+  outages(): string[];
   /** Undefined for a tool that does not exist or is disabled. */
   traits(tool: string): ToolTraits | undefined;
   /** Validates untrusted arguments and fills in defaults. `problem` is written for the caller. */

@@ -11,7 +11,7 @@ const LONGEST_RETRY_MS = 60_000;
 
 export function openDraft(change: Change, turn: Turn): void {
   if (turn.calls.length > 0 || findLetter(change, replyKey(turn))) return;
-  send(change, replyKey(turn), turn.address, undefined, { status: "draft" });
+  send(change, replyKey(turn), turn.address, undefined, { status: "draft", previewed: true });
 }
 
 export function takeDelivery(change: Change, outcome: DeliveryOutcome): void {

@@ -17,7 +17,7 @@ export function newKey(turn: Turn): string {
   return `${turn.id}.${turn.used.keys}`;
 }
 
-type LetterOptions = Partial<Pick<Letter, "keep" | "onlyFor" | "status">>;
+type LetterOptions = Partial<Pick<Letter, "keep" | "onlyFor" | "status" | "previewed">>;
 
 /** Sends the content under this key: as a new message, or in place of what the key showed before. */
 export function send(

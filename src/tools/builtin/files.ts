@@ -22,18 +22,13 @@ export function readAttachment(attachments: Attachments, resultTokens: number): 
     download: () => Promise<Uint8Array>,
     signal: AbortSignal,
   ): Promise<string> {
-    const [{ isReadable }, { readApart }] = await Promise.all([
+    const [{ isReadable, toText }, { readApart }] = await Promise.all([
       import("../../readers/index.js"),
       import("../../readers/apart.js"),
     ]);
     if (!isReadable(file.name, file.mimeType))
       throw new RefusedError("I can read text, CSV, PDF and Word (DOCX) files, and look at images.");
-    const { sections } = await readApart(file.name, await download(), file.mimeType, signal);
-    const label = ({ headings, page }: (typeof sections)[number]): string =>
-      [page && `Page ${page}`, ...headings].filter(Boolean).join(" > ");
-    return sections
-      .map((section) => (label(section) ? `## ${label(section)}\n${section.text}` : section.text))
-      .join("\n\n");
+    return toText(await readApart(file.name, await download(), file.mimeType, signal));
   }
 
   return builtin({
@@ -52,7 +47,10 @@ export function readAttachment(attachments: Attachments, resultTokens: number): 
         const text = await textOf(file, () => attachments.download(place, file, signal), signal);
         return { value: inParts(text, part, resultTokens) };
       } catch (error) {
-        throw new RefusedError(`I couldn't read ${file.name}. ${messageOf(error)}`);
+        const reason = messageOf(error);
+        throw new RefusedError(
+          reason.startsWith(file.name) ? reason : `I couldn't read ${file.name}. ${reason}`,
+        );
       }
     },
   });

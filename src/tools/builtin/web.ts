@@ -22,9 +22,14 @@ export function fetchPageTool({ web }: Settings, resultTokens: number): Definiti
       // The card shows the address as it will be fetched, look-alike letters spelled out.
       return { ...args, url: new URL(args.url).href };
     },
-    async run({ url, part }, _invocation, signal) {
+    async run({ url, part }, { desk }, signal) {
       const { fetchPage } = await import("../web/fetch-page.js");
-      const page = await fetchPage(url, { signal });
+      // An open redirect on a listed domain must not carry the model's own address past the approval.
+      const isListed = (address: string): boolean => isUnderDomains(address, web.domains);
+      const page = await fetchPage(url, {
+        signal,
+        mayFollow: isListed(url) && !desk.urls.includes(url) ? isListed : undefined,
+      });
       return {
         value: inParts(
           [page.title, page.url, "", page.text].filter((line) => line !== undefined).join("\n"),

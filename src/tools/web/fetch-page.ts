@@ -29,6 +29,8 @@ interface Guard {
 
 export interface FetchOptions extends Partial<Guard> {
   signal: AbortSignal;
+  /** Asked about each address that the page redirects to. */
+  mayFollow?(url: string): boolean;
   /** For the whole download, redirects included. */
   timeoutMs?: number;
 }
@@ -46,6 +48,7 @@ async function download(
     signal,
     resolve = resolveWithDns,
     isAllowedAddress = isPublicAddress,
+    mayFollow = () => true,
     timeoutMs = TIMEOUT_MS,
   }: FetchOptions,
 ): Promise<{ href: string; bytes: Buffer; mimeType: string }> {
@@ -63,6 +66,8 @@ async function download(
       await response.body?.cancel();
       // Headers arrive as Latin-1, but servers write UTF-8 in this one.
       url = checkUrl(URL.parse(Buffer.from(location, "latin1").toString(), url.href), guard);
+      if (!mayFollow(url.href))
+        throw new RefusedError(`It redirects to ${url.href}, which must be fetched by itself.`);
     }
     throw new RefusedError(`The page redirects more than ${MAX_REDIRECTS} times.`);
   } catch (error) {
