@@ -21,8 +21,9 @@ export interface Content {
 
 /** No chunk crosses a heading or a page. */
 export function chunkDocument(path: string, document: Document): Content {
+  const [top, ...otherTops] = new Set(document.sections.map(({ headings }) => headings[0]));
   return {
-    title: asHeading(document.title || posix.parse(path).name),
+    title: asHeading(document.title || (otherTops.length === 0 && top) || posix.parse(path).name),
     url: document.url,
     chunks: document.sections.flatMap((section) => {
       const headings = section.headings.map(asHeading);

@@ -12,6 +12,7 @@ import {
 } from "./documents.js";
 import type { IndexFile } from "./index-file.js";
 import { type FoundFile, type Problem, scan, whyUnopened } from "./scan.js";
+import { select } from "./select.js";
 
 /** A batch is one transaction. It ends early after this long, so that what it has read can be found. */
 const BATCH = { files: 250, bytes: 1_000_000, ms: 500 };
@@ -103,17 +104,18 @@ async function indexBatch(
   return { handled: edited.length + touched.length, parsed: edited.length };
 }
 
-/** Each path with its stamp and scope. One JSON value crosses from SQLite far faster than many rows. */
+/** Each path with its stamp and scope. */
 function indexedFiles(sql: Sql): Map<string, string> {
-  const [row] = sql.all<{ files: string }>(
-    "SELECT json_group_array(json_array(path, stamp || scope)) AS files FROM documents WHERE version = ''",
-  );
-  return new Map(JSON.parse(row?.files ?? "[]"));
+  const statement = "SELECT path, stamp || scope AS state FROM documents WHERE version = ''";
+  const rows = select<{ path: string; state: string }>(sql, ["path", "state"], statement);
+  return new Map(rows.map(({ path, state }) => [path, state]));
 }
 
 function rowsOf(sql: Sql, paths: string[]): { id: number; path: string; hash: string }[] {
-  return sql.all(
-    "SELECT id, path, hash FROM documents WHERE version = '' AND path IN (SELECT value FROM json_each(?))",
+  return select(
+    sql,
+    ["id", "path", "hash"],
+    "SELECT * FROM documents WHERE version = '' AND path IN (SELECT value FROM json_each(?))",
     JSON.stringify(paths),
   );
 }

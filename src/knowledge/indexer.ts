@@ -5,6 +5,7 @@ import { load, type Pass, syncFiles } from "./files.js";
 import { IndexFile } from "./index-file.js";
 import { passageOf, storeVector, summarise, unembedded, type View } from "./queries.js";
 import { scan } from "./scan.js";
+import { select } from "./select.js";
 import { notify, serve } from "./thread.js";
 import { scopeOf } from "./visibility.js";
 
@@ -49,7 +50,9 @@ const indexer = {
   async keepEntries(versions: string[], gone: string[]): Promise<Map<string, string | null>> {
     const listed = JSON.stringify(versions);
     const rows = await index.read((sql) =>
-      sql.all<{ version: string; hides: string | null; isDue: number }>(
+      select<{ version: string; hides: string | null; isDue: number }>(
+        sql,
+        ["version", "hides", "isDue"],
         `SELECT version, hides, seen_at < unixepoch('now', '-1 day') AS isDue FROM documents WHERE ${OF_VERSIONS}`,
         listed,
       ),

@@ -2,9 +2,13 @@ import type { Passage } from "../agent/ports/knowledge.js";
 import { anyOf } from "../search/terms.js";
 import type { Sql } from "../store/sqlite/database.js";
 import type { Problem } from "./scan.js";
+import { select } from "./select.js";
 
 /** Scoring is what a query costs. Past this many matches, only chunks with its rarer words are scored. */
 const MAX_SCORED = 8000;
+/** How many more than were asked for are checked for visibility at first. */
+const SHORTLIST_FACTOR = 20;
+const NO_LIMIT = -1;
 /** Every vector has a nearest neighbour, however unrelated. Below this cosine, it is not a hit. */
 const MIN_SIMILARITY = 0.25;
 /** Reciprocal rank fusion: its usual constant, and how far down each ranking it looks. */
@@ -58,7 +62,9 @@ export function findPassages(
 export function summarise(sql: Sql, view: View): { documents: number; problems: Problem[] } {
   const visible = `FROM documents d WHERE ${IS_VISIBLE}`;
   const [counted] = sql.all<{ n: number }>(`${WITH_VIEW} SELECT count(title) AS n ${visible}`, ...bind(view));
-  const problems = sql.all<Problem>(
+  const problems = select<Problem>(
+    sql,
+    ["file", "reason"],
     `${WITH_VIEW} SELECT path AS file, problem AS reason ${visible} AND problem IS NOT NULL ORDER BY path`,
     ...bind(view),
   );
@@ -67,34 +73,37 @@ export function summarise(sql: Sql, view: View): { documents: number; problems: 
 
 /** The ids of the visible chunks that have no vector, one for each distinct text. */
 export function unembedded(sql: Sql, view: View, model: string): number[] {
-  const [row] = sql.all<{ ids: string }>(
-    `${WITH_VIEW} SELECT json_group_array(id) AS ids FROM (
-       SELECT min(c.id) AS id FROM chunks c CROSS JOIN documents d ON d.id = c.document
-       WHERE NOT EXISTS (SELECT 1 FROM vectors v WHERE v.hash = c.hash AND model = ?3) AND ${IS_VISIBLE}
-       GROUP BY c.hash)`,
+  return select<{ id: number }>(
+    sql,
+    ["id"],
+    `${WITH_VIEW} SELECT min(c.id) AS id FROM chunks c CROSS JOIN documents d ON d.id = c.document
+     WHERE NOT EXISTS (SELECT 1 FROM vectors v WHERE v.hash = c.hash AND model = ?3) AND ${IS_VISIBLE}
+     GROUP BY c.hash`,
     ...bind(view),
     model,
-  );
-  return JSON.parse(row?.ids ?? "[]");
+  ).map(({ id }) => id);
 }
 
 /** Empty if the chunk is gone. */
 export function passageOf(sql: Sql, id: number): Passage[] {
-  type Row = { file: string; title: string; headings: string; page: number | null; url: string | null };
-  return sql
-    .all<Row & { text: string }>(
-      `SELECT path AS file, title, headings, page, url, text
-       FROM chunks JOIN documents ON documents.id = document WHERE chunks.id = ?`,
-      id,
-    )
-    .map(({ file, title, headings, page, url, text }) => ({
-      file,
-      title,
-      headings: JSON.parse(headings),
-      ...(page !== null && { page }),
-      ...(url !== null && { url }),
-      text,
-    }));
+  type Row = Record<"file" | "title" | "headings" | "text", string> & {
+    page: number | null;
+    url: string | null;
+  };
+  return select<Row>(
+    sql,
+    ["file", "title", "headings", "page", "url", "text"],
+    `SELECT path AS file, title, headings, page, url, text
+     FROM chunks JOIN documents ON documents.id = document WHERE chunks.id = ?`,
+    id,
+  ).map(({ file, title, headings, page, url, text }) => ({
+    file,
+    title,
+    headings: JSON.parse(headings),
+    ...(page !== null && { page }),
+    ...(url !== null && { url }),
+    text,
+  }));
 }
 
 /** A vector is kept at a byte a number, since every search reads them all. */
@@ -107,23 +116,26 @@ function hexOf({ buffer, byteOffset, byteLength }: Float32Array): string {
   return Buffer.from(buffer, byteOffset, byteLength).toString("hex");
 }
 
+/** Tries a shortlist first, and scores every match only if too little of that is visible. */
 function byKeywords(sql: Sql, phrases: string[], view: View, limit: number): number[] {
-  // The plus keeps FTS5 from running the whole match again for each candidate.
-  const among = "AND +terms.rowid IN (SELECT rowid FROM terms WHERE terms MATCH ?5)";
-  const rank = (...rare: [] | [string]): number[] =>
+  const rank = (depth: number, among?: string): number[] =>
     sql
       .all<{ id: number }>(
-        `${WITH_VIEW} SELECT c.id FROM terms
-         CROSS JOIN chunks c ON c.id = terms.rowid CROSS JOIN documents d ON d.id = c.document
-         WHERE terms MATCH ?3 ${rare.length > 0 ? among : ""} AND ${IS_VISIBLE}
-         ORDER BY bm25(terms), d.path, c.id LIMIT ?4`,
-        ...[...bind(view), anyOf(phrases), limit, ...rare],
+        // The plus keeps FTS5 from running the whole match again for each candidate.
+        `${WITH_VIEW}, scored AS MATERIALIZED (
+           SELECT rowid AS id, bm25(terms) AS score FROM terms
+           WHERE terms MATCH ?3 AND (?4 IS NULL OR +rowid IN (SELECT rowid FROM terms WHERE terms MATCH ?4))
+           ORDER BY score LIMIT ?5)
+         SELECT c.id FROM scored CROSS JOIN chunks c USING (id) CROSS JOIN documents d ON d.id = c.document
+         WHERE ${IS_VISIBLE} ORDER BY score, d.path, c.id LIMIT ?6`,
+        ...[...bind(view), anyOf(phrases), among ?? null, depth, limit],
       )
       .map(({ id }) => id);
 
   const rare = rarest(sql, phrases);
-  const best = rare.length > 0 && rare.length < phrases.length ? rank(anyOf(rare)) : [];
-  return best.length < limit ? rank() : best;
+  const isPruned = rare.length > 0 && rare.length < phrases.length;
+  const best = rank(limit * SHORTLIST_FACTOR, isPruned ? anyOf(rare) : undefined);
+  return best.length < limit ? rank(NO_LIMIT) : best;
 }
 
 /** As many of the phrases, rarest first, as match `MAX_SCORED` chunks. */

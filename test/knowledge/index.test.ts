@@ -14,6 +14,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { scan } from "../../src/knowledge/scan.js";
+import { Database } from "../../src/store/sqlite/database.js";
 import { folderWith, writeFiles } from "../config/support.js";
 import { startOpenAI } from "../support/openai/index.js";
 import { botWith, GENERAL, HR, open } from "./support.js";
@@ -109,6 +110,13 @@ it("parses nothing again on an unchanged start, and rebuilds an older, damaged o
   renameSync(data, `${data}-gone`);
   await second.knowledge.indexed();
   expect(await second.find("oolong")).toEqual(["a.md"]);
+
+  const database = Database.open(join(data, "index-1.db"));
+  await database.write((sql) => sql.run("UPDATE chunks SET text = CAST(x'fffe' AS TEXT)"));
+  await database.close();
+  await expect
+    .poll(() => second.knowledge.search("oolong", { limit: 1 }))
+    .toMatchObject([{ text: "oolong" }]);
 });
 
 it("keeps a restricted folder from other channels, whatever links lead in or out", async () => {

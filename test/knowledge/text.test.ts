@@ -42,12 +42,14 @@ describe("chunks", () => {
     ).toEqual([972, 1072]);
   });
 
-  it("keeps the headings and the page, and takes a missing title from the file's name", () => {
+  it("keeps the headings and the page, and takes a missing title from the top heading or the name", () => {
     const sections = [1, 2].map((page) => ({ headings: ["Care", "h".repeat(999)], page, text: "Dry\0it." }));
     expect(chunkDocument("guides/Iron pots.PDF", { sections })).toEqual({
-      title: "Iron pots",
+      title: "Care",
       chunks: [1, 2].map((page) => ({ headings: ["Care", "h".repeat(200)], page, text: "Dry it." })),
     });
+    sections.push({ headings: ["Prices"], page: 3, text: "High." });
+    expect(chunkDocument("guides/Iron pots.PDF", { sections }).title).toBe("Iron pots");
   });
 });
 
