@@ -16,6 +16,10 @@ export function prepare() {
   const manifest = readManifest(ROOT);
   checkNode(manifest.engines.node.replace(">=", ""));
   if (!isInstalled(manifest)) install();
+  buildIfChanged();
+}
+
+export function buildIfChanged() {
   if (!existsSync(BUILD_STAMP) || readFileSync(BUILD_STAMP, "utf8") !== fingerprint()) build();
 }
 

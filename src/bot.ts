@@ -7,6 +7,7 @@ import { postEvent } from "./agent/intake.js";
 import type { Adapter } from "./agent/ports/adapter.js";
 import { messageOf, SetupError } from "./agent/ports/errors.js";
 import type { Log } from "./agent/ports/log.js";
+import type { Model } from "./agent/ports/model.js";
 import type { Backend, Store } from "./agent/ports/store.js";
 import type { Toolbox } from "./agent/ports/tools.js";
 import { channelSettings } from "./agent/rules/channels.js";
@@ -31,6 +32,10 @@ export interface BotOptions extends BotFolder {
   shelves?: Pick<Store, "shelf">;
   /** Instead of the chat platforms that the environment names. */
   adapters?: Adapter[];
+  /** Beside those platforms. */
+  extraAdapters?: Adapter[];
+  /** Instead of the model that the environment names. */
+  model?: Model;
 }
 
 export interface Bot {
@@ -60,8 +65,9 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   try {
     const { idleTimeoutMs } = settings.model;
     const model =
-      environment.model &&
-      (await import("./model/index.js")).createModel({ ...environment.model, idleTimeoutMs, log });
+      options.model ??
+      (environment.model &&
+        (await import("./model/index.js")).createModel({ ...environment.model, idleTimeoutMs, log }));
     const { adapters, slackEvents } = options.adapters
       ? { adapters: options.adapters }
       : await createAdapters(options);
@@ -163,6 +169,7 @@ async function createAdapters({
   environment,
   settings,
   log,
+  extraAdapters = [],
 }: BotOptions): Promise<{ adapters: Adapter[]; slackEvents?: RequestListener }> {
   const slack =
     environment.slack &&
@@ -174,7 +181,7 @@ async function createAdapters({
       log,
       repliesInline: (place) => channelSettings(settings, place).replies === "inline",
     });
-  const adapters: (Adapter | undefined)[] = [slack, discord];
+  const adapters: (Adapter | undefined)[] = [slack, discord, ...extraAdapters];
   return {
     adapters: adapters.filter((adapter) => adapter !== undefined),
     slackEvents: slack?.requestListener,

@@ -1,2 +1,3 @@
-export { z } from "zod";
-export { defineTool, type Tool, type ToolContext, ToolError } from "./tools/define-tool.js";
+// Everything here is public API. It must load no SDK, since every tool file imports it.
+export { type Bot, type BotOptions, createBot } from "./create-bot.js";
+export * from "./extensions.js";

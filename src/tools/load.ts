@@ -5,7 +5,7 @@ import * as zod from "zod";
 import { messageOf, SetupError } from "../agent/ports/errors.js";
 import { LONGEST_TIMER_MS } from "../config/durations.js";
 import { setupError } from "../config/problems.js";
-import * as errand from "../index.js";
+import * as errand from "../extensions.js";
 import type { Tool } from "./define-tool.js";
 
 const SOURCE_FILE = /\.[cm]?[jt]s$/;
@@ -47,6 +47,17 @@ export async function loadTools(folder: string): Promise<Tool[]> {
   }
   if (problems.length > 0) throw setupError(problems);
   return [...fileOfDraft.keys()] as unknown as Tool[];
+}
+
+/** The same checks for tools that are given in code, beside those already `loaded`. */
+export function checkTools(given: Tool[], loaded: Tool[]): void {
+  const problems = given.flatMap((tool, index) => {
+    const faults = faultsOf({ ...tool, execute: tool?.execute });
+    if ([...loaded, ...given.slice(0, index)].some((other) => other?.name === tool?.name))
+      faults.push("has the same name as another tool. Rename one of them.");
+    return faults.map((fault) => `tools[${index}] ${fault}`);
+  });
+  if (problems.length > 0) throw setupError(problems);
 }
 
 function listToolFiles(directory: string): string[] {

@@ -67,3 +67,30 @@ export const bookRoom = defineTool({
       return `Booked ${room.name} on ${date} from ${start} to ${end} for ${requester.name}.`;
     }),
 });
+
+export const sendConfirmation = defineTool({
+  name: "send_confirmation",
+  description: "Queue an email that confirms a room booking. Book the room first.",
+  effect: "write",
+  idempotent: true,
+  schema: z.object({
+    to: line(254).regex(/^[^\s@]+@[^\s@]+$/, "must be an email address"),
+    room: line(50),
+    date: z.iso.date(),
+    start: time,
+  }),
+  execute: ({ to, room, date, start }, { callId }) =>
+    writeOnce(callId, (query) => {
+      const [booking] = query<{ id: number; room: string; ends: string; holder: string }>(
+        "SELECT * FROM bookings WHERE room = ? COLLATE NOCASE AND day = ? AND starts = ?",
+        [room, date, start],
+      );
+      if (!booking) throw new ToolError(`${room} has no booking on ${date} at ${start}. Book it first.`);
+      const message = `${booking.room} is booked for ${booking.holder} on ${date} from ${start} to ${booking.ends}.`;
+      const [confirmation] = query<{ id: number }>(
+        "INSERT INTO confirmations (booking_id, recipient, message) VALUES (?, ?, ?) RETURNING id",
+        [booking.id, to, message],
+      );
+      return `Queued confirmation ${confirmation?.id} to ${to}: ${message}`;
+    }),
+});

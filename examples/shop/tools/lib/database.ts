@@ -1,5 +1,5 @@
 import { mkdirSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname } from "node:path";
 import { z } from "errand";
 import Libsql from "libsql";
 import { SEED } from "./seed.js";
@@ -21,8 +21,9 @@ export const line = (maxLength: number): z.ZodString =>
 let connection: Libsql.Database | undefined;
 
 function connect(): Libsql.Database {
-  mkdirSync("data", { recursive: true });
-  const db = new Libsql(resolve("data", "shop.db"), { timeout: 2000 });
+  const file = process.env.SHOP_DATABASE || "data/shop.db";
+  mkdirSync(dirname(file), { recursive: true });
+  const db = new Libsql(file, { timeout: 2000 });
   db.transaction(() => {
     if (db.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'orders'").all([]).length === 0) db.exec(SEED);
   }).immediate();

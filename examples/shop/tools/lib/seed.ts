@@ -18,6 +18,10 @@ CREATE TABLE bookings (
   id INTEGER PRIMARY KEY, room TEXT NOT NULL REFERENCES rooms, day TEXT,
   starts TEXT NOT NULL, ends TEXT NOT NULL, holder TEXT NOT NULL
 );
+CREATE TABLE confirmations (
+  id INTEGER PRIMARY KEY, booking_id INTEGER NOT NULL REFERENCES bookings,
+  recipient TEXT NOT NULL, message TEXT NOT NULL
+);
 CREATE TABLE calls (id TEXT PRIMARY KEY, result TEXT NOT NULL);
 
 INSERT INTO orders VALUES

@@ -1,0 +1,38 @@
+// What is needed to write a tool, an adapter, a store or a model. A tool file gets this as "errand".
+export { z } from "zod";
+export {
+  type Adapter,
+  DeliveryError,
+  type Intake,
+  type Parcel,
+  type Workspace,
+} from "./agent/ports/adapter.js";
+export { type Card, type Content, formFor } from "./agent/ports/content.js";
+export { RefusedError, SetupError } from "./agent/ports/errors.js";
+export type {
+  Address,
+  Attachment,
+  ClickEvent,
+  MessageEvent,
+  Person,
+  Place,
+  PlatformEvent,
+  Remark,
+} from "./agent/ports/events.js";
+export type { Log } from "./agent/ports/log.js";
+export { type Model, ModelError, type ModelReply, type ModelRequest } from "./agent/ports/model.js";
+export {
+  type Append,
+  type Backend,
+  type Commit,
+  DEDUPLICATION_MS,
+  type JournalEntry,
+  MAX_BOOKMARKS,
+  MAX_JOURNAL_ENTRIES,
+  type Scheduler,
+  type Shelf,
+  type Snapshot,
+  type Store,
+  type Worker,
+} from "./agent/ports/store.js";
+export { defineTool, type Tool, type ToolContext, ToolError } from "./tools/define-tool.js";

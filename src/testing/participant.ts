@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import { formFor } from "../agent/ports/content.js";
+import type { Address, Person, Place } from "../agent/ports/events.js";
+import type { Message } from "./messages.js";
+import type { Room } from "./room.js";
+
+export interface PersonOptions {
+  /** As in `errand.yaml`. The name by default. */
+  id?: string;
+  /** The ids of their user groups or roles. */
+  groups?: string[];
+  guest?: boolean;
+  timeZone?: string;
+}
+
+/** Each action resolves when the bot has gone quiet, with the messages that it posted or edited. */
+export interface Participant {
+  readonly id: string;
+  /** Addresses the bot. `channel` is a name, an id or `dm`; by default, all talk in one thread of `general`. */
+  say(text: string, where?: { channel?: string; thread?: string }): Promise<Message[]>;
+  /** `card` is needed only if several have this button. `text` fills in the form that a button opens. */
+  press(label: string, options?: { card?: Message; text?: string }): Promise<Message[]>;
+}
+
+export function join(room: Room, name: string, options: PersonOptions = {}): Participant {
+  const { id = name, groups = [], guest, timeZone } = options;
+  const person: Person = { id, name, guest, timeZone };
+  const stamp = () => ({ key: randomUUID(), at: Date.now(), person });
+  room.groups.set(id, groups);
+  return {
+    id,
+    say: (text, { channel = "general", thread = "1" } = {}) =>
+      room.send({
+        ...stamp(),
+        ...locate(room, person, channel.replace(/^#/, ""), thread),
+        type: "message",
+        text,
+        addressed: true,
+        mentions: [],
+        hasEarlier: false,
+      }),
+    async press(label, { card, text } = {}) {
+      const button = room.messages.findButton(label, card);
+      if (formFor(button.controlId) && !text)
+        throw new Error(`"${label}" opens a form. Pass { text } to fill it in.`);
+      return room.send({ ...stamp(), ...button, type: "click", text });
+    },
+  };
+}
+
+function locate(
+  { platform, server: workspace }: Room,
+  person: Person,
+  channel: string,
+  thread: string,
+): { place: Place; address: Address } {
+  if (channel === "dm") {
+    const own = { platform, channel: `dm-${person.id}` };
+    return { place: { ...own, workspace, direct: true }, address: { ...own, hints: { name: "dm" } } };
+  }
+  const address = { platform, channel, thread };
+  return { place: { ...address, workspace, channelName: channel, direct: false }, address };
+}

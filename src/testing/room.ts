@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Adapter, Intake, Parcel } from "../agent/ports/adapter.js";
+import type { Content } from "../agent/ports/content.js";
+import type { Address, MessageEvent, Person, Place, PlatformEvent, Remark } from "../agent/ports/events.js";
+import { aborted } from "../agent/waiting.js";
+import { type Message, Messages } from "./messages.js";
+
+const QUIET_POLL_MS = 2;
+
+/** A chat platform in memory. */
+export class Room implements Adapter<Content> {
+  readonly messages = new Messages();
+  /** By person's id. */
+  readonly groups = new Map<string, string[]>();
+  /** Faults of the test itself, which the agent would turn into a polite notice. */
+  readonly faults: unknown[] = [];
+  readonly #places = new Map<string, Place>();
+  #intake: Intake | undefined;
+
+  constructor(
+    readonly platform: string,
+    readonly server: string,
+  ) {}
+
+  /** Resolves, once the bot has nothing left to do anywhere, with what it posted or edited meanwhile. */
+  async send(event: PlatformEvent): Promise<Message[]> {
+    const before = new Set(this.messages.all);
+    if ("place" in event) this.#places.set(JSON.stringify(event.place), event.place);
+    await this.#openIntake().accept(event);
+    while (await this.#isBusy()) await sleep(QUIET_POLL_MS);
+    if (this.faults.length > 0) throw this.faults.shift();
+    return this.messages.all.filter((message) => !before.has(message));
+  }
+
+  async #isBusy(): Promise<boolean> {
+    for (const place of this.#places.values())
+      if ((await this.#openIntake().inspect(place)).busy) return true;
+    return false;
+  }
+
+  #openIntake(): Intake {
+    if (!this.#intake) throw new Error("This chat is closed. Await each say() and press() before close().");
+    return this.#intake;
+  }
+
+  async start(intake: Intake): Promise<void> {
+    this.#intake = intake;
+  }
+
+  async stop(): Promise<void> {
+    this.#intake = undefined;
+  }
+
+  isReady(): boolean {
+    return this.#intake !== undefined;
+  }
+
+  async describe(message: MessageEvent): Promise<MessageEvent> {
+    return message;
+  }
+
+  async readThread(): Promise<Remark[]> {
+    return [];
+  }
+
+  async groupsOf({ id }: Person, candidates: string[]): Promise<string[]> {
+    return [this.server, ...(this.groups.get(id) ?? [])].filter((group) => candidates.includes(group));
+  }
+
+  render(content: Content): Content[] {
+    return [content];
+  }
+
+  async post({ to, key, part }: Parcel<Content>): Promise<string> {
+    this.messages.put(key, to, part);
+    return key;
+  }
+
+  async edit({ to, part }: Parcel<Content>, id: string): Promise<void> {
+    this.messages.put(id, to, part);
+  }
+
+  async remove(_to: Address, id: string): Promise<void> {
+    this.messages.remove(id);
+  }
+
+  async find(_to: Address, key: string): Promise<string | undefined> {
+    return this.messages.has(key) ? key : undefined;
+  }
+
+  /** Skipped, so that what a test reads does not depend on the model's speed. */
+  async preview(): Promise<undefined> {}
+
+  async whisper(to: Address, personId: string, markdown: string, key: string): Promise<void> {
+    this.messages.put(key, to, { kind: "notice", markdown }, personId);
+  }
+
+  async showWorking(_to: Address, signal: AbortSignal): Promise<void> {
+    await aborted(signal);
+  }
+}
