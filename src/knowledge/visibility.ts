@@ -12,9 +12,7 @@ export function scopeOf(path: string): string {
 /** The marks of the folders that this place may not see. Each folder names who may, so doubt shuts out. */
 export function closedFolders(settings: Settings, place: Place | undefined): string[] {
   if (!place) return [];
-  // On Discord, a channel can be named like another channel's id.
-  const isNamedLikeId = /^\d{15,}$/.test(place.channelName ?? "");
-  const keys = channelKeys(isNamedLikeId ? { ...place, channelName: undefined } : place);
+  const keys = channelKeys(place);
   return [...settings.knowledge.folders]
     .filter(([, { channels }]) => !keys.some((key) => channels.includes(key)))
     .map(([folder]) => `${scopeOf(folder)}/`);

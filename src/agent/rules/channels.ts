@@ -2,12 +2,16 @@ import type { Place } from "../ports/events.js";
 import type { ChannelSettings, Settings } from "../ports/settings.js";
 import { mergeDefined } from "./globs.js";
 
+const isName = (key: string): boolean => key !== "dm" && !/^([A-Z][A-Z0-9]+|\d{15,})$/.test(key);
+
 /** The keys by which settings can refer to this place, least specific first. */
 export function channelKeys(place: Place): string[] {
-  const name = place.direct ? "dm" : place.channelName?.toLowerCase();
-  // A channel that happens to be called "dm" must not get the settings of DMs.
-  const keys = [name === "dm" && !place.direct ? undefined : name, place.parentChannel, place.channel];
-  return keys.filter((key) => key !== undefined);
+  const name = place.channelName?.toLowerCase();
+  // A channel that is called "dm", or named like another channel's id, must not get those settings.
+  const nameKey = name !== undefined && isName(name) ? name : undefined;
+  return [place.direct ? "dm" : nameKey, place.parentChannel, place.channel].filter(
+    (key) => key !== undefined,
+  );
 }
 
 export function channelSettings(settings: Settings, place: Place): ChannelSettings {
@@ -16,6 +20,5 @@ export function channelSettings(settings: Settings, place: Place): ChannelSettin
 
 /** One of these keys may mean this channel, but its name could not be looked up. */
 export function mayBeNamed(place: Place, keys: string[]): boolean {
-  const isName = (key: string): boolean => key !== "dm" && !/^([A-Z][A-Z0-9]+|\d{15,})$/.test(key);
   return !place.direct && place.channelName === undefined && keys.some(isName);
 }
