@@ -4,6 +4,7 @@ import { Command, Option } from "commander";
 import { SetupError } from "../agent/ports/errors.js";
 import { CALL_OUTCOMES } from "../agent/state.js";
 import type { AuditOptions } from "./audit.js";
+import type { InitOptions } from "./init/index.js";
 import type { SearchOptions } from "./search.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
@@ -15,6 +16,26 @@ const program = new Command("errand")
   .description(`${description}\nThe working directory is the bot folder.`)
   .version(version ?? "")
   .showHelpAfterError();
+
+program
+  .command("init")
+  .description("make a bot folder, or complete one; nothing is overwritten")
+  .argument("[folder]", "where", ".")
+  .option("-y, --yes", "ask nothing, as when there is no terminal")
+  .option("--slack", "use Slack")
+  .option("--slack-bot-token <token>", "or set SLACK_BOT_TOKEN, which stays out of shell history")
+  .option("--slack-app-token <token>", "or set SLACK_APP_TOKEN")
+  .option("--discord", "use Discord")
+  .option("--discord-token <token>", "or set DISCORD_TOKEN")
+  .option("--openai", "use a model at OpenAI")
+  .addOption(new Option("--base-url <url>", "use a model on another server").conflicts("openai"))
+  .option("--model <name>", "or set OPENAI_MODEL")
+  .option("--api-key <key>", "or set OPENAI_API_KEY")
+  .option("--context-tokens <count>", "the model's context size")
+  .option("--no-check", "try no token and no model")
+  .action(async (folder: string, options: InitOptions) =>
+    (await import("./init/index.js")).init(folder, options),
+  );
 
 program
   .command("start")

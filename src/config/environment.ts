@@ -12,7 +12,8 @@ export interface Environment {
   model?: { apiKey?: string; baseUrl?: string; model: string; api: "responses" | "chat" };
   embeddings?: { apiKey?: string; baseUrl?: string; model: string };
   redisUrl?: string;
-  http: { port: number; host: string };
+  /** Only what was set: the defaults depend on what is served. */
+  http: { port?: number; host?: string; token?: string };
   logLevel?: LevelWithSilent;
   /** Values that must never be shown: Errand's own, and those of variables that are named like secrets. */
   secrets: string[];
@@ -22,6 +23,8 @@ const DEFAULT_MODEL = "gpt-5.4-mini" satisfies ChatModel;
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"] as const;
 const FIND_BOT_TOKEN =
   'Copy the Bot User OAuth Token (xoxb-) from the Slack app\'s "OAuth & Permissions" page.';
+export const MAKE_API_TOKEN = "Make one with `openssl rand -hex 24`.";
+const SHORTEST_API_TOKEN = 24;
 const FIND_APP_TOKEN = 'Create an app-level token (xapp-) on the Slack app\'s "Basic Information" page.';
 
 /** Anything shorter is a placeholder, such as the key "none" for a local server. */
@@ -30,7 +33,15 @@ const SHORTEST_SECRET = 8;
 /** Reads `env` and the folder's `.env`, which it adds to `env`. Throws one `SetupError` for all faults. */
 export function loadEnvironment(folder: string, env: NodeJS.ProcessEnv): Environment {
   const variables = loadVariables(folder, env);
-  const environment: Environment = {
+  const environment = readEnvironment(variables, env);
+  const problems = variables.problems();
+  if (problems.length > 0) throw setupError(problems);
+  return environment;
+}
+
+/** Faults are left in `variables`. A part that has one must not be used. */
+export function readEnvironment(variables: Variables, env: NodeJS.ProcessEnv): Environment {
+  return {
     slack: readSlack(variables),
     discord: readDiscord(variables),
     ...readModels(variables),
@@ -39,9 +50,6 @@ export function loadEnvironment(folder: string, env: NodeJS.ProcessEnv): Environ
     logLevel: readChoice(variables, "LOG_LEVEL", LOG_LEVELS),
     secrets: findSecrets(env),
   };
-  const problems = variables.problems();
-  if (problems.length > 0) throw setupError(problems);
-  return environment;
 }
 
 function readSlack(variables: Variables): Environment["slack"] {
@@ -126,15 +134,19 @@ function readModels(variables: Variables): Pick<Environment, "model" | "embeddin
 }
 
 function readListener(variables: Variables): Environment["http"] {
-  const port = variables.get("PORT") ?? "3000";
-  const host = variables.get("HOST") ?? "0.0.0.0";
-  if (!/^\d+$/.test(port) || Number(port) > 65_535) {
+  const port = variables.get("PORT");
+  const host = variables.get("HOST");
+  const token = readToken(variables, "ERRAND_API_TOKEN");
+  if (port && (!/^\d+$/.test(port) || Number(port) > 65_535)) {
     variables.refuse("PORT", "must be a number from 0 to 65535, such as 3000.");
   }
-  if (!/^[\w.-]+$/.test(host) && !isIP(host)) {
+  if (host && !/^[\w.-]+$/.test(host) && !isIP(host)) {
     variables.refuse("HOST", "must be an address to listen on, such as 127.0.0.1, with no scheme or port.");
   }
-  return { port: Number(port), host };
+  if (token && token.length < SHORTEST_API_TOKEN) {
+    variables.refuse("ERRAND_API_TOKEN", `must have at least ${SHORTEST_API_TOKEN} characters. ${MAKE_API_TOKEN}`);
+  }
+  return { port: port ? Number(port) : undefined, host, token };
 }
 
 function readToken(variables: Variables, name: Variable): string | undefined {
@@ -169,7 +181,7 @@ function readChoice<const Option extends string>(
   return chosen;
 }
 
-function findSecrets(env: NodeJS.ProcessEnv): string[] {
+export function findSecrets(env: NodeJS.ProcessEnv): string[] {
   const secrets = Object.entries(env).flatMap(([name, value = ""]) => {
     const isSecret = /(^|_)(TOKEN|SECRET|PASSWORD|KEY)$/i.test(name) && value.length >= SHORTEST_SECRET;
     const password = URL.canParse(value) ? new URL(value).password : "";

@@ -29,7 +29,8 @@ function describeError(error: unknown): object {
   return { name, code, message, stack };
 }
 
-function blanking(secrets: string[]): (line: string) => string {
+/** Takes and gives JSON. */
+export function blanking(secrets: string[]): (line: string) => string {
   const spellings = secrets
     .filter(Boolean)
     .flatMap((secret) => [secret, escapeAsJson(secret), encodeURIComponent(secret)]);

@@ -18,6 +18,7 @@ export const VARIABLES = [
   "REDIS_URL",
   "PORT",
   "HOST",
+  "ERRAND_API_TOKEN",
   "LOG_LEVEL",
 ] as const;
 
@@ -27,6 +28,7 @@ export interface Variables {
   get(name: Variable): string | undefined;
   /** Records a variable's first fault. `fault` follows its name, and must not hold its value. */
   refuse(name: Variable, fault: string): void;
+  isRefused(name: Variable): boolean;
   problems(): string[];
 }
 
@@ -70,7 +72,12 @@ export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables
       faultOfLine(lines[lineOf(name)], name) ?? DAMAGE.find(([pattern]) => pattern.test(value))?.[1];
     if (fault) refuse(name, fault);
   }
-  return { get: (name) => env[name], refuse, problems: () => [...problems.values()] };
+  return {
+    get: (name) => env[name],
+    refuse,
+    isRefused: (name) => problems.has(name),
+    problems: () => [...problems.values()],
+  };
 }
 
 /** `docker run --env-file` keeps quotes, and a file with Windows line ends leaves a carriage return. */

@@ -17,7 +17,7 @@ import { Sockets } from "./sockets.js";
 import type { Message } from "./text.js";
 
 const INTENTS = [GatewayIntentBits.Guilds, GatewayIntentBits.GuildMessages, GatewayIntentBits.DirectMessages];
-const CONTENT_GRANTED =
+export const CONTENT_GRANTED =
   ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
 const WAIT_FOR_SERVERS_MS = 5000;
 
@@ -133,7 +133,7 @@ export class Gateway {
   }
 }
 
-function explain(error: unknown): Error {
+export function explain(error: unknown): Error {
   if (!isRefusal(error)) return new Error(`Could not connect to Discord. ${messageOf(error)}`);
   if (error.status === 401) return new SetupError(WRONG_TOKEN);
   return new SetupError(

@@ -12,7 +12,7 @@ export interface Identity {
   enterprise: string | undefined;
 }
 
-const SCOPES = [
+export const SCOPES = [
   "app_mentions:read",
   "assistant:write",
   "channels:history",
@@ -48,7 +48,7 @@ export function identifier(client: WebClient, log: Log): () => Promise<Identity>
   };
 }
 
-async function identify(client: WebClient, log: Log): Promise<Identity> {
+export async function identify(client: WebClient, log: Log): Promise<Identity> {
   const auth = await client.auth.test().catch((error: unknown) => {
     throw error instanceof Refusal
       ? new SetupError(`Slack refused SLACK_BOT_TOKEN (${error.reason}). ${WHERE}`)

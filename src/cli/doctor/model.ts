@@ -1,0 +1,84 @@
+import { randomInt } from "node:crypto";
+import { type Finding, failure, ok } from "../../adapters/findings.js";
+import { SetupError } from "../../agent/ports/errors.js";
+import { type Model, ModelError, type ModelFailure, type ModelRequest } from "../../agent/ports/model.js";
+import type { Environment } from "../../config/environment.js";
+import { createEmbedder } from "../../model/embeddings.js";
+
+/** Room for a model that reasons before it answers, within the smallest context that Errand takes. */
+const REPLY_TOKENS = 1500;
+
+const TOOLS_FIX =
+  "Choose a model that can call tools, and turn on the server's tool parser: " +
+  "--jinja for llama.cpp, --enable-auto-tool-choice and --tool-call-parser for vLLM.";
+
+const FIXES: Partial<Record<ModelFailure, string>> = {
+  unreachable: "Start the server, or check the network and OPENAI_BASE_URL.",
+  unauthorized: "Set OPENAI_API_KEY to a key that this server accepts.",
+  quota: "Check the account's billing and spending limit.",
+  rate_limited: "Try again in a minute, or raise the account's rate limit.",
+  tools_unsupported: TOOLS_FIX,
+  context_overflow: "Give the model a context of at least 2048 tokens on its server.",
+  stalled: "For a slow model, raise model.idleTimeout in errand.yaml.",
+};
+
+/** A `catch` handler that puts the fix beside a model's failure. */
+export function explaining(variable: "OPENAI_MODEL" | "OPENAI_EMBEDDING_MODEL"): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof ModelError)) throw error;
+    const fix =
+      error.code === "unknown_model"
+        ? `Set ${variable} to a model that this server has.`
+        : (FIXES[error.code] ?? `Check ${variable}, and the server's log or status page.`);
+    throw new SetupError(`The request for ${variable} failed: ${error.message.replace(/\.$/, "")}. ${fix}`);
+  };
+}
+
+export const newCode = (): string => String(randomInt(100_000, 1_000_000));
+
+/** The model must call a tool, and the server must then take the result: some fail only at that. */
+export async function* checkToolCall(model: Model, signal: AbortSignal): AsyncGenerator<Finding> {
+  const order = newCode();
+  const request: ModelRequest = {
+    system: "You look orders up with the tool. Answer in a few words.",
+    messages: [{ role: "user", text: `What is the status of order ${order}?` }],
+    tools: [
+      {
+        name: "order_status",
+        description: "Look an order up by its number.",
+        parameters: { type: "object", properties: { order: { type: "string" } }, required: ["order"] },
+      },
+    ],
+    maxOutputTokens: REPLY_TOKENS,
+  };
+  const { message } = await model.complete(request, { signal }).catch(explaining("OPENAI_MODEL"));
+  const call = message.calls.find(({ name }) => name === "order_status");
+  if (!call)
+    return yield failure(`${model.name} answered without calling the tool that it needed. ${TOOLS_FIX}`);
+  if (orderIn(call.arguments) !== order)
+    return yield failure(`${model.name} called a tool with the wrong arguments. ${TOOLS_FIX}`);
+
+  const results = message.calls.map(({ id }) => ({ role: "tool" as const, callId: id, text: "shipped" }));
+  await model
+    .complete({ ...request, messages: [...request.messages, message, ...results] }, { signal })
+    .catch(explaining("OPENAI_MODEL"));
+  yield ok(`${model.name} called a tool and took its result.`);
+}
+
+function orderIn(json: string): string | undefined {
+  try {
+    return String(JSON.parse(json).order);
+  } catch {
+    return undefined;
+  }
+}
+
+export async function* checkEmbeddings(
+  server: NonNullable<Environment["embeddings"]>,
+  signal: AbortSignal,
+): AsyncGenerator<Finding> {
+  const [vector] = await createEmbedder(server)
+    .embed(["refund policy"], signal)
+    .catch(explaining("OPENAI_EMBEDDING_MODEL"));
+  yield ok(`${server.model} gives vectors of ${vector?.length} numbers.`);
+}

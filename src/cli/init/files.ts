@@ -1,0 +1,79 @@
+import { appendFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "dotenv";
+import { messageOf, SetupError } from "../../agent/ports/errors.js";
+import { readTextFile } from "../../config/text-file.js";
+import type { Answers } from "./questions.js";
+import { envFile, NOTES_TOOL, settingsFile } from "./templates.js";
+
+const IGNORED = [".env", "data/"];
+
+/** Adds what the folder lacks, and says what it did and what is left for the user. */
+export function writeBotFolder(folder: string, { variables, contextTokens }: Answers): string[] {
+  try {
+    for (const name of ["tools", "knowledge"]) mkdirSync(join(folder, name), { recursive: true });
+    return [
+      `In ${folder}:`,
+      // First, so that the tokens are never there to be committed.
+      ignoreSecrets(folder),
+      writeVariables(folder, variables),
+      writeSettings(folder, contextTokens),
+      writeTool(folder),
+    ];
+  } catch (error) {
+    if (error instanceof SetupError) throw error;
+    throw new SetupError(
+      `Cannot write to ${folder} (${messageOf(error)}). Name a folder that you may write to.`,
+    );
+  }
+}
+
+/** False if something is there already, be it only a link. */
+function create(path: string, text: string, mode?: number): boolean {
+  try {
+    writeFileSync(path, text, { flag: "wx", mode });
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw error;
+  }
+}
+
+function ignoreSecrets(folder: string): string {
+  const path = join(folder, ".gitignore");
+  const text = readTextFile(path) ?? "";
+  const bare = (line: string): string => line.trim().replace(/^\/|\/$/g, "");
+  const missing = IGNORED.filter((entry) => !text.split("\n").map(bare).includes(bare(entry)));
+  if (missing.length === 0) return "Kept .gitignore.";
+  appendFileSync(path, `${/[^\n]$/.test(text) ? "\n" : ""}${missing.join("\n")}\n`);
+  return text ? `Added ${missing.join(" and ")} to .gitignore.` : "Wrote .gitignore.";
+}
+
+function writeVariables(folder: string, variables: Answers["variables"]): string {
+  const path = join(folder, ".env");
+  const wanted = Object.entries(variables).filter(([, value]) => value !== undefined);
+  const namesOf = (entries: [string, string][]): string => entries.map(([name]) => name).join(", ");
+  if (create(path, envFile(wanted), 0o600)) {
+    const blank = namesOf(wanted.filter(([, value]) => !value));
+    return blank ? `Wrote .env. Fill in ${blank} there.` : "Wrote .env.";
+  }
+  const present = parse(readTextFile(path) ?? "");
+  const toAdd = namesOf(wanted.filter(([name, value]) => !value || present[name] !== value));
+  return toAdd ? `Kept .env as it is. Set these in it yourself: ${toAdd}.` : "Kept .env.";
+}
+
+function writeSettings(folder: string, contextTokens: number | undefined): string {
+  const name = existsSync(join(folder, "errand.yml")) ? "errand.yml" : "errand.yaml";
+  if (create(join(folder, name), settingsFile(contextTokens))) return `Wrote ${name}.`;
+  return contextTokens
+    ? `Kept ${name} as it is. Set model.contextTokens to ${contextTokens} in it yourself.`
+    : `Kept ${name}.`;
+}
+
+/** A bot that has tools of its own is given no example. */
+function writeTool(folder: string): string {
+  const isEmpty = readdirSync(join(folder, "tools")).every((name) => name.startsWith("."));
+  return isEmpty && create(join(folder, "tools", "notes.ts"), NOTES_TOOL)
+    ? "Wrote tools/notes.ts, an example of a tool that needs approval."
+    : "Kept tools/.";
+}

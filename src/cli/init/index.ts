@@ -1,0 +1,45 @@
+import { resolve } from "node:path";
+import type { Readable, Writable } from "node:stream";
+import { setupError } from "../../config/problems.js";
+import { loadVariables } from "../../config/variables.js";
+import { writeBotFolder } from "./files.js";
+import { type InitOptions, promptedInterview, silentInterview } from "./interview.js";
+import { Questions } from "./questions.js";
+
+export type { InitOptions };
+
+export interface Terminal {
+  input: Readable & { isTTY?: boolean };
+  output: Writable & { isTTY?: boolean };
+  env: NodeJS.ProcessEnv;
+}
+
+/** Writes nothing until every question is answered, and then only what is not there yet. */
+export async function init(
+  path: string,
+  options: InitOptions,
+  { input, output, env: given }: Terminal = {
+    input: process.stdin,
+    output: process.stdout,
+    env: process.env,
+  },
+): Promise<void> {
+  const folder = resolve(path);
+  const env = { ...given };
+  const problems = loadVariables(folder, env).problems();
+  if (problems.length > 0) throw setupError(problems);
+
+  const mayPrompt = input.isTTY && output.isTTY && !options.yes;
+  const interview = mayPrompt ? promptedInterview({ input, output }) : silentInterview(output);
+  const answers = await new Questions(interview, options, env).ask();
+  interview.tell(writeBotFolder(folder, answers).join("\n"));
+
+  const hasPlatform = ["SLACK_BOT_TOKEN", "DISCORD_TOKEN"].some((name) => name in answers.variables);
+  const steps = [
+    ...(folder === process.cwd() ? [] : [`cd ${/^[\w./-]+$/.test(path) ? path : `"${path}"`}`]),
+    "errand chat     to try it here, starting with: run add_note text=hello",
+    "errand doctor   to check the set-up",
+    ...(hasPlatform ? ["errand start    to run the bot"] : []),
+  ];
+  interview.end(["Next:", ...steps].join("\n     "));
+}
