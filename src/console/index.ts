@@ -13,6 +13,12 @@ const FOLDERS = ["../../console-assets/", "../../dist/console/browser/"].map((pa
   fileURLToPath(new URL(path, import.meta.url)),
 );
 
+/** Packages that the page imports, each a single ES module. Their types are in browser/libraries/. */
+const LIBRARIES = {
+  "eventsource-parser": "dist/index.js",
+  "markdown-it": "dist/browser/markdown-it.esm.min.mjs",
+};
+
 const CONTENT_TYPES: Record<string, string> = {
   ".css": "text/css; charset=utf-8",
   ".html": "text/html; charset=utf-8",
@@ -42,7 +48,9 @@ function readFiles(): Map<string, ConsoleFile> {
       add(name.replaceAll("\\", "/"), join(folder, name));
     }
   }
-  const markdownIt = dirname(createRequire(import.meta.url).resolve("markdown-it/package.json"));
-  add("markdown-it.js", join(markdownIt, "dist/browser/markdown-it.esm.min.mjs"));
+  for (const [name, path] of Object.entries(LIBRARIES)) {
+    const manifest = createRequire(import.meta.url).resolve(`${name}/package.json`);
+    add(`libraries/${name}.js`, join(dirname(manifest), path));
+  }
   return found;
 }

@@ -24,7 +24,7 @@ export function fill<Parent extends Element>(parent: Parent, ...children: Child[
   return parent;
 }
 
-function flatten(child: Child): (Node | string)[] {
+export function flatten(child: Child): (Node | string)[] {
   if (Array.isArray(child)) return child.flatMap(flatten);
   return child ? [child] : [];
 }

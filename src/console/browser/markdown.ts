@@ -1,5 +1,6 @@
-import { type Child, el } from "./dom.js";
-import markdownIt, { type Token } from "./markdown-it.js";
+import { type Child, el, flatten } from "./dom.js";
+import { personName } from "./format.js";
+import markdownIt, { type Token } from "./libraries/markdown-it.js";
 
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 const MENTION = /<([@#])([^\s<>]+)>/;
@@ -12,7 +13,7 @@ parser.validateLink = (url) => SAFE_LINK.test(url);
 parser.linkify.set({ fuzzyLink: false });
 
 /** Untrusted Markdown as elements, built from the parser's tokens. No image is ever loaded. */
-export function markdown(source: string, nameOf: (personId: string) => string = (id) => id): HTMLElement {
+export function markdown(source: string): HTMLElement {
   const root = el("div", { class: "prose" });
   let parent: HTMLElement = root;
   const add = (token: Token): void => {
@@ -20,7 +21,7 @@ export function markdown(source: string, nameOf: (personId: string) => string = 
     if (token.type === "inline") token.children?.forEach(add);
     else if (token.nesting === 1) parent = parent.appendChild(container(token));
     else if (token.nesting === -1) parent = parent.parentElement ?? root;
-    else parent.append(...el("span", {}, leaf(token, nameOf)).childNodes);
+    else parent.append(...flatten(leaf(token)));
   };
   parser.parse(source, {}).forEach(add);
   return root;
@@ -37,7 +38,7 @@ function container(token: Token): HTMLElement {
   return element;
 }
 
-function leaf(token: Token, nameOf: (personId: string) => string): Child {
+function leaf(token: Token): Child {
   switch (token.type) {
     case "code_inline":
       return el("code", {}, token.content);
@@ -52,7 +53,7 @@ function leaf(token: Token, nameOf: (personId: string) => string): Child {
     case "image":
       return link(token.attrGet("src"), `Image: ${token.content || token.attrGet("src")}`);
     default:
-      return withMentions(token.content, nameOf);
+      return withMentions(token.content);
   }
 }
 
@@ -62,12 +63,12 @@ function link(target: string | number | null, label?: string): HTMLElement {
   return el("a", { href, title: href, target: "_blank", rel: "noopener noreferrer" }, label);
 }
 
-function withMentions(text: string, nameOf: (personId: string) => string): Child[] {
+function withMentions(text: string): Child[] {
   const [before, ...rest] = text.split(MENTION);
   const parts: Child[] = [before];
   for (let at = 0; at < rest.length; at += 3) {
     const [sign, id = "", after] = rest.slice(at, at + 3);
-    parts.push(el("span", { class: "mention" }, sign === "@" ? `@${nameOf(id)}` : `#${id}`), after);
+    parts.push(el("span", { class: "mention" }, sign === "@" ? `@${personName(id)}` : `#${id}`), after);
   }
   return parts;
 }

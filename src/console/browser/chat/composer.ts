@@ -1,0 +1,37 @@
+import { el } from "../dom.js";
+
+interface Composer {
+  element: HTMLElement;
+  showStop(shown: boolean): void;
+  /** Does nothing on a touch screen, where it would raise the keyboard. */
+  focus(): void;
+}
+
+/** `send` resolves with whether the message was taken. If it was not, its text comes back. */
+export function composer(on: { send(text: string): Promise<boolean>; stop(): void }): Composer {
+  const input = el("textarea", { rows: 1, "aria-label": "Message", placeholder: "Message Errand" });
+  const stop = el("button", { type: "button", class: "danger", hidden: true, onclick: on.stop }, "Stop");
+  const element = el("form", { class: "composer" }, input, stop, el("button", { class: "primary" }, "Send"));
+  const focus = (): void => {
+    if (matchMedia("(pointer: fine)").matches) input.focus();
+  };
+
+  element.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const text = input.value.trim();
+    if (!text) return;
+    input.value = "";
+    if (!(await on.send(text))) input.value = `${text}\n${input.value}`.trim();
+  });
+  input.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    element.requestSubmit();
+  });
+
+  const showStop = (shown: boolean): void => {
+    if (!shown && document.activeElement === stop) focus();
+    stop.hidden = !shown;
+  };
+  return { element, showStop, focus };
+}

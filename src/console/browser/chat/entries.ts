@@ -1,0 +1,94 @@
+import { type Child, el } from "../dom.js";
+import { personName } from "../format.js";
+import { markdown } from "../markdown.js";
+import { badge, time } from "../pieces.js";
+import type { Action, EntryOf } from "../wire.js";
+import type { Shown } from "./transcript.js";
+
+export interface Handlers {
+  press(interaction: string, action: Action): void;
+  retry(turn: string): void;
+}
+
+export function renderEntry(entry: Shown, on: Handlers): HTMLElement {
+  switch (entry.type) {
+    case "request":
+      return el(
+        "article",
+        { class: "said" },
+        el("p", { class: "muted" }, el("b", {}, entry.person.name), " ", time(entry.at, "minute")),
+        el("p", { class: "bubble" }, entry.text),
+      );
+    case "message":
+      return fromErrand(
+        entry.kind,
+        entry.onlyFor && el("p", { class: "muted" }, `Only for ${personName(entry.onlyFor)}`),
+        markdown(entry.markdown),
+      );
+    case "question":
+    case "approval":
+      return card(entry, on);
+    case "tool_call":
+      return toolCall(entry);
+    case "plan":
+      return plan(entry);
+    case "file":
+      return file(entry);
+    case "failed":
+      return el("div", {}, el("button", { onclick: () => on.retry(entry.turn) }, "Try again"));
+  }
+}
+
+export const fromErrand = (kind: string, ...content: Child[]): HTMLElement =>
+  el("article", { class: `reply ${kind}`, "aria-label": "Errand" }, content);
+
+function card(entry: EntryOf<"question" | "approval">, on: Handlers): HTMLElement {
+  const kind = entry.type === "question" ? "Question" : "Approval";
+  const buttons = entry.actions.map((action) =>
+    el("button", { class: action.style, onclick: () => on.press(entry.interaction, action) }, action.label),
+  );
+  return el(
+    "article",
+    { class: `panel stack card ${entry.open ? "open" : "closed"}`, "aria-label": kind },
+    markdown(entry.markdown),
+    entry.details && el("pre", {}, entry.details),
+    el("div", { class: "muted" }, markdown(entry.footer)),
+    buttons.length > 0 && el("div", { class: "row" }, buttons),
+  );
+}
+
+function toolCall({ tool, arguments: args, state, outcome }: EntryOf<"tool_call">): HTMLElement {
+  const status = outcome ?? (state === "unknown" ? state : "running");
+  return el(
+    "details",
+    { class: "call" },
+    el("summary", {}, el("code", {}, tool), " ", badge(status)),
+    el("pre", {}, JSON.stringify(args, null, 2)),
+  );
+}
+
+function plan({ title, steps, markdown: ending }: EntryOf<"plan">): HTMLElement {
+  const rows = steps.map((step) => el("li", {}, el("span", {}, step.title), badge(step.status)));
+  return el(
+    "article",
+    { class: "panel stack card", "aria-label": "Plan" },
+    el("h2", {}, title),
+    el("ol", { class: "steps" }, rows),
+    ending && el("div", { class: "muted" }, markdown(ending)),
+  );
+}
+
+function file({ name, text, markdown: caption }: EntryOf<"file">): HTMLElement {
+  const download = (): void => {
+    // This type keeps the browser from ever showing the file as a page.
+    const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+    el("a", { href, download: name }).click();
+    URL.revokeObjectURL(href);
+  };
+  return el(
+    "article",
+    { class: "panel stack card", "aria-label": "File" },
+    caption && markdown(caption),
+    el("div", {}, el("button", { onclick: download }, `Download ${name}`)),
+  );
+}

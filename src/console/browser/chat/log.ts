@@ -1,0 +1,47 @@
+import { el, fill, keyedList } from "../dom.js";
+import { markdown } from "../markdown.js";
+import { loading, placeholder } from "../pieces.js";
+import { fromErrand, type Handlers, renderEntry } from "./entries.js";
+import { keyOf, type Shown, type Transcript } from "./transcript.js";
+
+/** Within this distance of the end, the reader is following along. */
+const FOLLOWING_PX = 80;
+
+interface Log {
+  element: HTMLElement;
+  draw(): void;
+  scrollToEnd(): void;
+}
+
+/** The scrolling part of the chat. */
+export function chatLog(transcript: Transcript, handlers: Handlers): Log {
+  const entries = el("div", { class: "entries", role: "log", "aria-label": "Messages" });
+  // Outside the log, so that a screen reader hears an answer once, when it is whole.
+  const unfinished = el("div", { class: "entries" });
+  const column = el("div", { class: "column" }, loading());
+  const element = el("section", { class: "scroller", tabindex: 0, "aria-label": "Conversation" }, column);
+  const empty = placeholder(
+    "Ask Errand something",
+    "Or type ",
+    el("code", {}, "help"),
+    " to see what it can do.",
+  );
+  const working = el("p", { class: "working muted" }, "Working…");
+  const showEntries = keyedList<Shown>(entries, keyOf, (entry) => renderEntry(entry, handlers));
+  const scrollToEnd = (): void => element.scrollTo({ top: element.scrollHeight });
+
+  const draw = (): void => {
+    const isFollowing = element.scrollHeight - element.scrollTop - element.clientHeight < FOLLOWING_PX;
+    const previews = [...transcript.previews.values()];
+    showEntries([...transcript.items.values()]);
+    fill(
+      unfinished,
+      previews.map((preview) => fromErrand("preview", markdown(preview.markdown))),
+    );
+    empty.hidden = transcript.items.size > 0;
+    working.hidden = !transcript.busy;
+    if (!entries.isConnected) fill(column, empty, entries, unfinished, working);
+    if (isFollowing) scrollToEnd();
+  };
+  return { element, draw, scrollToEnd };
+}

@@ -1,0 +1,61 @@
+import { session } from "./api.js";
+import { chatView } from "./chat/view.js";
+import { el, fill } from "./dom.js";
+import { approvalsView } from "./operator/approvals.js";
+import { auditView } from "./operator/audit.js";
+import { conversationsView } from "./operator/conversations.js";
+import { healthView } from "./operator/health.js";
+import { usageView } from "./operator/usage.js";
+import { brand, placeholder } from "./pieces.js";
+import { currentRoute, type Route } from "./routes.js";
+import { signInPage } from "./sign-in.js";
+
+const SECTIONS: { name: string; title: string; view: (route: Route) => HTMLElement }[] = [
+  { name: "chat", title: "Chat", view: chatView },
+  { name: "approvals", title: "Approvals", view: approvalsView },
+  { name: "conversations", title: "Conversations", view: conversationsView },
+  { name: "audit", title: "Audit", view: auditView },
+  { name: "usage", title: "Usage", view: usageView },
+  { name: "health", title: "Health", view: healthView },
+];
+
+let visit = new AbortController();
+
+function show(signOutReason = ""): void {
+  visit.abort();
+  visit = new AbortController();
+  if (session.token()) showSection(currentRoute(visit.signal));
+  else showSignIn(signOutReason);
+}
+
+function showSignIn(reason: string): void {
+  document.title = "Sign in · Errand";
+  fill(
+    document.body,
+    signInPage(reason, () => show()),
+  );
+  document.querySelector("input")?.focus();
+}
+
+function showSection(route: Route): void {
+  const current = SECTIONS.find(({ name }) => name === route.section);
+  const links = SECTIONS.map(({ name, title }) =>
+    el("a", { href: `#${name}`, "aria-current": name === route.section && "page" }, title),
+  );
+  const header = el(
+    "header",
+    {},
+    brand(),
+    el("nav", { "aria-label": "Sections" }, links),
+    el("button", { class: "quiet", onclick: () => session.signOut() }, "Sign out"),
+  );
+  const view = current?.view(route) ?? placeholder("There is no such page", "Pick one from the menu.");
+  document.title = `${current?.title ?? "Not found"} · Errand`;
+  fill(document.body, el("div", { class: "app" }, header, el("main", {}, view)));
+  // Screen readers then announce the page, and Tab goes on from there.
+  view.querySelector("h1")?.focus();
+}
+
+addEventListener("hashchange", () => show());
+addEventListener("signout", (event) => show((event as CustomEvent<string>).detail));
+show();
