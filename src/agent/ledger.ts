@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import { lookUp } from "./effects/look-up.js";
 import type { Heard, Input, Outcome, StoredEvent } from "./inputs.js";
 import { RESCUE_MS } from "./limits.js";
-import type { Commit } from "./ports/store.js";
+import type { Commit, JournalChange, JournalEntry, Store } from "./ports/store.js";
 import type { Services } from "./services.js";
-import { type Conversation, newConversation, openCards } from "./state.js";
+import { type Conversation, type Letter, newConversation, openCards } from "./state.js";
 import { advance } from "./transitions/advance.js";
 import type { Change, World } from "./transitions/change.js";
 import { pause } from "./waiting.js";
@@ -19,6 +19,25 @@ const UNFINISHED_KEEP_MS = 30 * 86_400_000;
 
 /** For a thread in which Errand was never addressed, such as an app's post that no rule wanted. */
 const UNWANTED_KEEP_MS = 60_000;
+/** How long a frozen worker can still learn what its late edit has overwritten. */
+const SENT_KEEP_MS = 3_600_000;
+
+type LetterVersion = Pick<Letter, "content" | "version">;
+
+const sentJournal = (conversationId: string): string => `${conversationId}-sent`;
+
+/** What a letter should show, for a worker that has been replaced. It may have left the outbox since. */
+export async function newestVersion(
+  store: Store,
+  conversationId: string,
+  key: string,
+): Promise<LetterVersion | undefined> {
+  const { state } = await store.load(conversationId);
+  const waiting = (state as Conversation | undefined)?.outbox.find((letter) => letter.key === key);
+  if (waiting) return waiting;
+  const sent = (await store.readJournal(sentJournal(conversationId))) as (JournalEntry & LetterVersion)[];
+  return sent.find(({ id }) => id === key);
+}
 
 /** Another worker has taken the conversation over. */
 export class Superseded extends Error {
@@ -36,6 +55,8 @@ export class Ledger {
   #inbox: StoredEvent[] = [];
   /** The front of the inbox, already looked up. */
   #inputs: Input[] = [];
+  /** The keys of the letters that the last worker had in hand, if it was taken over. */
+  #inherited: string[] = [];
 
   constructor(
     private readonly id: string,
@@ -48,6 +69,7 @@ export class Ledger {
     const { revision, state, inbox } = await this.services.store.load(this.id);
     this.#revision = revision;
     this.conversation = (state as Conversation | undefined) ?? newConversation();
+    if (this.conversation.stepping) this.#inherited = this.conversation.outbox.map(({ key }) => key);
     this.#inbox = inbox as StoredEvent[];
   }
 
@@ -134,13 +156,25 @@ export class Ledger {
       onlyIfCaughtUp: outcomes.some(({ type }) => type === "call_started"),
       dueAt: work.length > 0 ? workDueAt : timer,
       keepMs: keepMsOf(change),
-      journals: change.journals,
+      journals: [...change.journals, ...this.#keepSent(change)],
       audit: { records: change.audit, keepMs: settings.retention.auditMs },
       cards: {
         put: after.filter((card) => !before.some((earlier) => isDeepStrictEqual(earlier, card))),
         remove: before.map(({ id }) => id).filter((id) => !after.some((card) => card.id === id)),
       },
     };
+  }
+
+  /** Only a letter that was taken over, or edited more than once, can have an older edit on its way. */
+  #keepSent({ conversation, now }: Change): JournalChange[] {
+    return this.conversation.outbox
+      .filter(({ key, version }) => version > (this.#inherited.includes(key) ? 0 : 1))
+      .filter(({ key }) => !conversation.outbox.some((letter) => letter.key === key))
+      .map(({ key, content, version }) => ({
+        type: "append",
+        journal: sentJournal(this.id),
+        entry: { id: key, expiresAt: now + SENT_KEEP_MS, content, version },
+      }));
   }
 
   async #patiently<Result>(operation: () => Promise<Result>): Promise<Result> {

@@ -93,14 +93,15 @@ describe.each(STORES)("on %s", (kind) => {
         await first.thaw();
         const begun = first.boundaries.slice(known);
         return begun
-          .filter((name) => /^before (post|edit|preview|refund)/.test(name))
+          .filter((name) => /^before (post|preview|refund)/.test(name))
           .map((name) => [haltAt, name]);
       }),
     );
     expect(begunLate.flat()).toEqual([]);
     expect(await revisions()).toEqual(before);
 
-    // A call that was already on its way out still lands. A read or a model call then does no harm.
+    // A call that was already on its way out still lands. A post or an edit is then undone, and a
+    // read or a model call does no harm.
     const lasting = ({ haltAt, shown, liveButtons, writes }) => ({ haltAt, shown, liveButtons, writes });
     expect(stories.map(outcomeOf).map(lasting)).toEqual(promised.map(lasting));
   });

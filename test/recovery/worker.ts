@@ -13,9 +13,10 @@ export interface Outside {
   adapter: Adapter;
   model: Model;
   tools: Tool[];
+  yaml?: string;
 }
 
-const settings = parseSettings("budgets: {tokensPerDay: {total: 1000000000}}");
+const BUDGETS = "budgets: {tokensPerDay: {total: 1000000000}}";
 const ignore = () => {};
 const log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
@@ -43,6 +44,7 @@ export class Worker {
     outside: Outside,
     private readonly haltAt?: string,
   ) {
+    const settings = parseSettings(`${BUDGETS}\n${outside.yaml ?? ""}`);
     const store = this.#storeBehind(outside.store);
     const adapter = this.#adapterBehind(outside.adapter);
     const tools = outside.tools.map((tool) => ({
@@ -98,8 +100,9 @@ export class Worker {
   async thaw() {
     this.#thawed.open();
     await Promise.all(this.#steps);
-    do await new Promise(setImmediate);
-    while (this.#crossings > 0);
+    // The agent itself lets a turn of the event loop pass before some calls.
+    for (let quietTurns = 0; quietTurns < 5; quietTurns = this.#crossings > 0 ? 0 : quietTurns + 1)
+      await new Promise(setImmediate);
   }
 
   stop() {
@@ -135,6 +138,7 @@ export class Worker {
       // The test does the sweeping.
       claimDue: async () => [],
       load: (id) => this.#cross([], () => store.load(id)),
+      readJournal: (journal) => this.#cross([], () => store.readJournal(journal)),
       count: (...args) => this.#cross([], () => store.count(...args)),
       append: (append) => this.#cross([this.#number("event")], () => store.append(append)),
       commit: (commit) => this.#commit(store, commit),

@@ -1,12 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import type { DeliveryOutcome } from "../inputs.js";
+import { newestVersion } from "../ledger.js";
 import { type Adapter, DeliveryError, type Parcel } from "../ports/adapter.js";
 import { adapterFor, type Job } from "../services.js";
 import type { Letter } from "../state.js";
-import { aborted, pause } from "../waiting.js";
+import { pause } from "../waiting.js";
 
 const PREVIEW_TICK_MS = 250;
 const PREVIEW_AFTER_ERROR_MS = 2000;
+const RESTORE_TRIES = 5;
+const RESTORE_RETRY_MS = 1000;
 
 /** Makes the platform show this version of the letter, once. */
 export async function deliver(letter: Letter, job: Job): Promise<void> {
@@ -43,17 +46,11 @@ export async function deliver(letter: Letter, job: Job): Promise<void> {
 /** Shows the latest of the streamed text until the draft is replaced. Nothing depends on it. */
 export async function preview(letter: Letter, job: Job): Promise<void> {
   const courier = new Courier(letter, job);
-  const note = (error: unknown): void =>
-    job.log.debug({ conversation: job.conversationId, err: error }, "preview failed");
-  if (letter.unsure) {
-    await courier.withdrawPreviews().catch(note);
-    if (courier.ids.length > 0) return aborted(job.signal);
-  }
   do {
     try {
       await courier.preview(job.drafts.get(letter.key)?.() ?? "");
     } catch (error) {
-      note(error);
+      job.log.debug({ conversation: job.conversationId, err: error }, "preview failed");
       await pause(PREVIEW_AFTER_ERROR_MS, job.signal);
     }
   } while (await pause(PREVIEW_TICK_MS, job.signal));
@@ -97,7 +94,7 @@ class Courier {
       const parcel = this.#parcel(index, parts[index]);
       const id = this.ids[index];
       await this.job.confirm();
-      if (id !== undefined) await this.#edit(parcel, index, id);
+      if (id !== undefined) await this.#edit(parcel, index, id).finally(() => this.#checkEdit(index));
       // The last id is committed together with the end of the delivery.
       else if (index === parts.length - 1) this.ids[index] = await this.#post(parcel);
       else await this.#record(index, await this.#post(parcel));
@@ -114,27 +111,17 @@ class Courier {
       if (this.job.signal.aborted) return;
       const isNew = this.ids[index] === undefined;
       const parcel = this.#parcel(index, part);
-      const id = await this.#adapter.preview(parcel, this.ids[index]).catch(async (error: unknown) => {
-        if (isNew) await this.job.report({ type: "post_unsure", key: this.letter.key });
-        this.#unsure ||= isNew;
-        throw error;
-      });
+      const id = await this.#adapter
+        .preview(parcel, this.ids[index])
+        .finally(() => this.#checkEdit(index))
+        .catch(async (error: unknown) => {
+          if (isNew) await this.job.report({ type: "post_unsure", key: this.letter.key });
+          this.#unsure ||= isNew;
+          throw error;
+        });
       if (id === undefined) return;
       if (id !== this.ids[index]) await this.#record(index, await this.#posted(parcel.key, id));
       this.#previewed[index] = part;
-    }
-  }
-
-  /**
-   * Deletes what the last worker previewed, so that the answer is posted anew. That worker may be
-   * only frozen, with an edit on its way that would put half a text in place of the whole.
-   */
-  async withdrawPreviews(): Promise<void> {
-    await this.#recoverLostPost();
-    // Last first, so that the parts stay in order even if some cannot be deleted.
-    for (const id of this.ids.toReversed()) {
-      await this.job.confirm();
-      await this.#adapter.remove(this.letter.to, id);
     }
   }
 
@@ -186,6 +173,36 @@ class Courier {
       await this.job.confirm();
       if (found !== undefined) await this.#adapter.edit(again, found);
       await this.#record(index, found ?? (await this.#post(again)));
+    }
+  }
+
+  /** An edit that a freeze held up may have landed on top of a successor's, which is then put back. */
+  async #checkEdit(index: number): Promise<void> {
+    const id = this.ids[index];
+    if (id === undefined) return;
+    try {
+      await this.job.confirm();
+    } catch (error) {
+      await this.#restore(index, id);
+      throw error;
+    }
+  }
+
+  async #restore(index: number, id: string): Promise<void> {
+    const { store, conversationId, log } = this.job;
+    const { key, version } = this.letter;
+    for (let tries = 1; tries <= RESTORE_TRIES; tries++) {
+      try {
+        const newest = await newestVersion(store, conversationId, key);
+        if (!newest?.content || newest.version === version) return;
+        const part = this.#adapter.render(newest.content)[index];
+        if (part !== undefined) await this.#adapter.edit(this.#parcel(index, part), id);
+        return;
+      } catch (error) {
+        if (error instanceof DeliveryError && error.code !== "rate_limited") return;
+        log.warn({ conversation: conversationId, key, err: error }, "may be out of date");
+        await pause(tries * RESTORE_RETRY_MS);
+      }
     }
   }
 
