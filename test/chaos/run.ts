@@ -22,7 +22,7 @@ const ARRIVAL_MS = 100;
 const MOST_AT_ONCE = 50;
 const CONVERSATIONS_PER_CHANNEL = 10;
 /** On average, one fault of each kind comes with this many conversations. */
-const CONVERSATIONS_PER = { kill: 60, freeze: 100, restartRedis: 200 };
+const CONVERSATIONS_PER = { kill: 100, freeze: 125, restartRedis: 250 };
 /** A double can come after the last answer. */
 const AFTERMATH_MS = 2000;
 
