@@ -19,6 +19,7 @@ export class Dispatcher {
   unacknowledged = 0;
   /** Deliveries that were refused, cut off or not acknowledged in time. */
   missedAcks = 0;
+  slowestAckMs = 0;
   readonly #links = new Map<WebSocket | string, Link>();
   readonly #sockets = new WebSocketServer({ noServer: true });
   readonly #agent = new Agent({ keepAlive: true });
@@ -147,13 +148,15 @@ export class Dispatcher {
     const link = [...this.#links.values()][this.#turn++ % this.#links.size];
     if (!link) return Promise.resolve(false);
     return new Promise<boolean>((resolve) => {
+      const sentAt = performance.now();
       let settled = false;
       const settle = (acked: boolean) => {
         if (settled) return;
         settled = true;
         cancel();
         forget();
-        if (!acked) this.missedAcks++;
+        if (acked) this.slowestAckMs = Math.max(this.slowestAckMs, performance.now() - sentAt);
+        else this.missedAcks++;
         resolve(acked);
       };
       const cancel = this.#later(this.ackTimeoutMs, () => settle(false));

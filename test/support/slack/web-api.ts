@@ -33,6 +33,8 @@ export class WebApi {
   readonly rateLimited: string[] = [];
   /** The seconds for which a method's next request is told to wait. */
   readonly limitOnce = new Map<string, number>();
+  /** Told the channel after each request to create or change a message. */
+  onWrite: ((channel: string) => void) | undefined;
   readonly #recent = new Map<string, number[]>();
 
   constructor(
@@ -55,6 +57,7 @@ export class WebApi {
         .end('{"ok":false,"error":"ratelimited"}');
     }
     const result = this.#run(name, args, request.headers.authorization?.replace("Bearer ", "") ?? args.token);
+    if (action) this.onWrite?.(args.channel ?? "");
     if (fault?.type === "lost_reply") return void request.socket.destroy();
     const scopes = [...this.context.scopes].join(",");
     response.writeHead(200, { "content-type": "application/json", "x-oauth-scopes": scopes });
