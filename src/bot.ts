@@ -1,11 +1,10 @@
-import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
+import type { RequestListener } from "node:http";
 import { join } from "node:path";
+import { createWebAdapter, type WebAdapter } from "./adapters/web/index.js";
 import { Agent } from "./agent/agent.js";
 import { Attachments } from "./agent/attachments.js";
 import { postEvent } from "./agent/intake.js";
 import type { Adapter } from "./agent/ports/adapter.js";
-import { messageOf, SetupError } from "./agent/ports/errors.js";
 import type { Log } from "./agent/ports/log.js";
 import type { Model } from "./agent/ports/model.js";
 import type { Backend, Store } from "./agent/ports/store.js";
@@ -13,7 +12,7 @@ import type { Toolbox } from "./agent/ports/tools.js";
 import { channelSettings } from "./agent/rules/channels.js";
 import { pause } from "./agent/waiting.js";
 import type { BotFolder } from "./bot-folder.js";
-import type { Environment } from "./config/environment.js";
+import type { Parts } from "./http/health.js";
 import { openKnowledge } from "./knowledge/index.js";
 import { loadSkills } from "./skills/index.js";
 import { builtinTools } from "./tools/builtin/index.js";
@@ -54,7 +53,10 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   const closeAll = (closers: Closer[]): Promise<unknown> =>
     Promise.allSettled(closers.splice(0).map((close) => close()));
 
+  let phase: ReturnType<Parts["phase"]> = "starting";
+
   async function stop(): Promise<void> {
+    phase = "draining";
     const drained = new AbortController();
     void closeAll(workers).then(() => drained.abort());
     if (await pause(DRAIN_MS, drained.signal))
@@ -68,18 +70,37 @@ export async function startBot(options: BotOptions): Promise<Bot> {
       options.model ??
       (environment.model &&
         (await import("./model/index.js")).createModel({ ...environment.model, idleTimeoutMs, log }));
-    const { adapters, slackEvents } = options.adapters
+    const { adapters, web, slackEvents } = options.adapters
       ? { adapters: options.adapters }
       : await createAdapters(options);
     const attachments = new Attachments(adapters);
-    const tools = await openToolbox(options, adapters, attachments, resources);
-    const agent = new Agent({ settings, backend, tools, model, adapters, attachments, log });
+    const { tools, ...sources } = await openToolbox(options, adapters, attachments, resources);
+    // With nothing to serve and no PORT, replicas on one machine need not fight over a port.
+    const listens = !options.adapters && (web || slackEvents || environment.http.port !== undefined);
+    const listener = listens
+      ? await (await import("./http/index.js")).listen({
+          ...sources,
+          variables: environment.http,
+          settings: settings.http,
+          phase: () => phase,
+          model: model?.name,
+          adapters,
+          web,
+          slackEvents,
+          backend,
+          log,
+        })
+      : undefined;
+    // Among the resources, so that health checks are answered during a drain.
+    if (listener) resources.push(listener.close);
+    const observer = listener?.observer;
+    const agent = new Agent({ settings, backend, tools, model, adapters, attachments, log, observer });
     workers.push(() => agent.stop(), ...adapters.map((adapter) => () => adapter.stop()));
 
     // Adapters first: resumed conversations need them, and new events can wait in their inboxes.
     await Promise.all(adapters.map((adapter) => adapter.start(agent.intakeFor(adapter))));
-    if (slackEvents) workers.push(await listen(slackEvents, environment.http, log));
     await agent.start();
+    phase = "running";
     log.info(
       { platforms: adapters.map(({ platform }) => platform), store: backend.name, model: model?.name },
       "ready",
@@ -96,7 +117,7 @@ async function openToolbox(
   adapters: Adapter[],
   attachments: Attachments,
   resources: Closer[],
-): Promise<Toolbox> {
+): Promise<{ tools: Toolbox } & Pick<Parts, "mcp" | "knowledge" | "skills">> {
   const {
     folder,
     environment,
@@ -140,7 +161,8 @@ async function openToolbox(
     readSkillFile: library.readFile,
     post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
   });
-  return createToolbox({ tools, builtins, source, skills, settings, store, log });
+  const toolbox = createToolbox({ tools, builtins, source, skills, settings, store, log });
+  return { tools: toolbox, mcp: source, knowledge, skills: library };
 }
 
 /** `errand chat` has a store of its own, so that it never takes up a running bot's conversations. */
@@ -170,7 +192,7 @@ async function createAdapters({
   settings,
   log,
   extraAdapters = [],
-}: BotOptions): Promise<{ adapters: Adapter[]; slackEvents?: RequestListener }> {
+}: BotOptions): Promise<{ adapters: Adapter[]; web?: WebAdapter; slackEvents?: RequestListener }> {
   const slack =
     environment.slack &&
     (await import("./adapters/slack/index.js")).createSlackAdapter({ ...environment.slack, log });
@@ -181,30 +203,11 @@ async function createAdapters({
       log,
       repliesInline: (place) => channelSettings(settings, place).replies === "inline",
     });
-  const adapters: (Adapter | undefined)[] = [slack, discord, ...extraAdapters];
+  const web = settings.http.api ? createWebAdapter() : undefined;
+  const adapters: (Adapter | undefined)[] = [slack, discord, web, ...extraAdapters];
   return {
     adapters: adapters.filter((adapter) => adapter !== undefined),
+    web,
     slackEvents: slack?.requestListener,
   };
-}
-
-async function listen(
-  slackEvents: RequestListener,
-  { port, host }: Environment["http"],
-  log: Log,
-): Promise<() => Promise<unknown>> {
-  const server = createServer((request, response) => {
-    if (request.method === "POST" && request.url?.split("?")[0] === "/slack/events")
-      slackEvents(request, response);
-    else response.writeHead(404).end();
-  });
-  try {
-    await once(server.listen(port, host), "listening");
-  } catch (error) {
-    throw new SetupError(
-      `Cannot listen on ${host}:${port} (${messageOf(error)}). Set PORT or HOST to a free address.`,
-    );
-  }
-  log.info({ address: server.address() }, "listening for Slack events at /slack/events");
-  return () => once(server.close(), "close");
 }

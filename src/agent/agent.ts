@@ -8,6 +8,7 @@ import { ModelQueue } from "./model-queue.js";
 import type { Adapter, Intake } from "./ports/adapter.js";
 import type { Log } from "./ports/log.js";
 import type { Model } from "./ports/model.js";
+import type { Observer } from "./ports/observer.js";
 import type { Settings } from "./ports/settings.js";
 import type { Backend } from "./ports/store.js";
 import type { Toolbox } from "./ports/tools.js";
@@ -30,6 +31,7 @@ export interface AgentOptions {
   /** Shared with the tools, so that a file is downloaded once. */
   attachments?: Attachments;
   log: Log;
+  observer?: Observer;
 }
 
 /** Resolves when the conversation is no longer a suspect, or its time in quarantine is up. */
@@ -53,10 +55,11 @@ export class Agent {
     model,
     adapters,
     log,
+    observer,
     attachments = new Attachments(adapters),
   }: AgentOptions) {
     const { store } = backend;
-    const queue = model && new ModelQueue(model, store, settings);
+    const queue = model && new ModelQueue(model, store, settings, observer);
     this.#backend = backend;
     this.#services = {
       settings,
@@ -70,6 +73,7 @@ export class Agent {
         summariser: new Summariser(queue, store, settings, log, this.#stopping.signal),
       },
       log,
+      observer,
       post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
     };
   }

@@ -2,6 +2,7 @@ import { channelIdOf } from "./ids.js";
 import type { Place } from "./ports/events.js";
 import type { Settings } from "./ports/settings.js";
 import type { Store } from "./ports/store.js";
+import { USAGE_DAYS } from "./records/timeline.js";
 import { day, duration } from "./wording.js";
 
 const DAY_MS = 86_400_000;
@@ -38,7 +39,11 @@ export async function reserveTokens(
   wanted: { promptTokens: number; replyTokens: number },
 ): Promise<Reservation> {
   const budgets = budgetsOf(settings, payer);
-  const add = (amount: number) => Promise.all(budgets.map(({ key }) => store.count(key, amount, 2 * DAY_MS)));
+  // The console's chart is drawn from the channels' counters.
+  const keepMs = (name: BudgetName): number =>
+    (name === "channel" && settings.http.console ? USAGE_DAYS : 2) * DAY_MS;
+  const add = (amount: number) =>
+    Promise.all(budgets.map(({ key, name }) => store.count(key, amount, keepMs(name))));
   const reserved = wanted.promptTokens + wanted.replyTokens;
   const counts = await add(reserved);
   const excesses = budgets.map(({ limit }, index) => (counts[index]?.total ?? 0) - limit);
@@ -71,6 +76,13 @@ export function tokensUsed(
   );
 }
 
+export async function channelTokens(store: Counters, place: Place, date: string): Promise<number> {
+  return (await store.count(counterKey(date, "channel", channelIdOf(place)), 0, DAY_MS)).total;
+}
+
+const counterKey = (date: string, name: BudgetName, owner: string): string =>
+  `tokens:${date}:${name}:${owner}`;
+
 /** Counts a message, and says why it is refused if it is one too many. */
 export async function countMessage(
   store: Counters,
@@ -96,7 +108,7 @@ function budgetsOf(
   const today = day(Date.now());
   return owners.map(([name, owner]) => ({
     name,
-    key: `tokens:${today}:${name}:${owner}`,
+    key: counterKey(today, name, owner),
     limit: budgets.tokensPerDay[name],
   }));
 }

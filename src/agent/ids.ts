@@ -18,6 +18,9 @@ export function idForEvent(conversationId: string, eventKey: string): string {
   return digest([conversationId, eventKey], 14);
 }
 
+/** The turn, or the event that began none, from which a letter's key or a card's id was made. */
+export const turnIdOf = (key: string): string => key.slice(0, 14);
+
 /** Short enough to type, and never a word, so that `forget f3a90c` cannot be a sentence. */
 export function typableId(prefix: "f" | "s", seed: string, taken: { id: string }[]): string {
   const hex = digest([seed], 8);

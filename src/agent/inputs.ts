@@ -1,6 +1,7 @@
 import type { ClickEvent, MessageEvent, PlatformEvent, StopEvent } from "./ports/events.js";
 import type { JsonObject } from "./ports/json.js";
 import type { AssistantMessage } from "./ports/model.js";
+import type { ModelCall } from "./ports/observer.js";
 import type { JournalChange } from "./ports/store.js";
 import type { Member, ToolResult } from "./ports/tools.js";
 import type { Schedule } from "./state.js";
@@ -29,6 +30,7 @@ interface LookedUp extends Receipt {
   person: Member;
   /** Why Errand will not act on it. */
   refusal?: string;
+  refusalCode?: "no_access" | "too_many_messages";
   /** The people who have voted on cards here, with their groups as they are now. */
   voters: Member[];
 }
@@ -53,6 +55,7 @@ export interface Replied {
   message: AssistantMessage;
   proposals: Proposal[];
   modelMs: number;
+  modelCalls?: ModelCall[];
   /** Said after the reply, such as that it was cut short. */
   notices: string[];
 }
@@ -83,7 +86,7 @@ export type DeliveryOutcome =
 /** What a worker reports about the work it was given, or about itself. */
 export type Outcome =
   | Replied
-  | { type: "model_failed"; turnId: string; code: string; notice: string }
+  | { type: "model_failed"; turnId: string; code: string; notice: string; modelCalls?: ModelCall[] }
   | { type: "model_busy"; turnId: string }
   | { type: "preview_wanted"; turnId: string }
   | { type: "call_started"; callId: string; attemptId: string }

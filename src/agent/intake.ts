@@ -6,6 +6,7 @@ import type { Adapter, Intake } from "./ports/adapter.js";
 import type { Card } from "./ports/content.js";
 import type { ClickEvent, MessageEvent, PlatformEvent } from "./ports/events.js";
 import type { AppendResult, Backend } from "./ports/store.js";
+import { WEB, WEB_PREFIX } from "./ports/web.js";
 import { configuredPolicies } from "./rules/access.js";
 import type { Services } from "./services.js";
 import { type Conversation, newConversation } from "./state.js";
@@ -51,6 +52,8 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
 
   return {
     async accept(incoming) {
+      if (crossesWebBorder(adapter, incoming))
+        throw new Error(`Only the web platform has ${WEB_PREFIX} ids, and it has no others.`);
       if (incoming.person.app && !(listensToApps && incoming.type === "message")) return false;
       const event = (incoming.type === "message" && (await asRoutedVote(incoming))) || incoming;
       const conversationId =
@@ -97,6 +100,13 @@ export async function postEvent(
   event: StoredEvent,
 ): Promise<void> {
   if ((await append(backend, conversationId, key, event)) === "full") throw new Error("The inbox is full.");
+}
+
+/** The rules go by ids and platforms, so a web event may borrow neither, nor lend its own. */
+function crossesWebBorder({ platform }: Adapter, event: PlatformEvent): boolean {
+  const spots = event.type === "click" ? [event.address] : [event.address, event.place];
+  const areWeb = [event.person.id.startsWith(WEB_PREFIX), ...spots.map((spot) => spot.platform === WEB)];
+  return areWeb.some((isWeb) => isWeb !== (platform === WEB));
 }
 
 function received(event: PlatformEvent): ReceivedEvent {

@@ -4,6 +4,8 @@ import { lookUp } from "./effects/look-up.js";
 import type { Heard, Input, Outcome, StoredEvent } from "./inputs.js";
 import { RESCUE_MS } from "./limits.js";
 import type { Commit, JournalChange, JournalEntry, Store } from "./ports/store.js";
+import { activitiesOf, timelineChanges } from "./records/timeline.js";
+import { transcriptChanges } from "./records/transcript.js";
 import type { Services } from "./services.js";
 import { type Conversation, type Letter, newConversation, openCards } from "./state.js";
 import { advance } from "./transitions/advance.js";
@@ -135,6 +137,8 @@ export class Ledger {
     this.#inputs = [];
     for (const { fields, message } of change.log)
       this.services.log.info({ conversation: this.id, ...fields }, message);
+    const { observer } = this.services;
+    if (observer) for (const activity of activitiesOf(change)) observer.committed(activity);
     return true;
   }
 
@@ -146,17 +150,18 @@ export class Ledger {
     const workDueAt = conversation.stepping
       ? Math.min(now + RESCUE_MS, timer ?? Number.POSITIVE_INFINITY)
       : now;
+    const revision = randomUUID();
     return {
       conversationId: this.id,
       expected: this.#revision,
-      revision: randomUUID(),
+      revision,
       state: conversation,
       consumed: this.#inputs.length,
       // No write may start after a stop has been stored.
       onlyIfCaughtUp: outcomes.some(({ type }) => type === "call_started"),
       dueAt: work.length > 0 ? workDueAt : timer,
       keepMs: keepMsOf(change),
-      journals: [...change.journals, ...this.#keepSent(change)],
+      journals: [...journalsOf(change, revision.slice(0, 13)), ...this.#keepSent(change)],
       audit: { records: change.audit, keepMs: settings.retention.auditMs },
       cards: {
         put: after.filter((card) => !before.some((earlier) => isDeepStrictEqual(earlier, card))),
@@ -186,6 +191,11 @@ export class Ledger {
       }
     }
   }
+}
+
+function journalsOf(change: Change, stamp: string): Commit["journals"] {
+  const timeline = change.settings.http.console ? timelineChanges(change, stamp) : [];
+  return [...change.journals, ...transcriptChanges(change, stamp), ...timeline];
 }
 
 function keepMsOf({ conversation, now, settings }: Change): number {

@@ -2,8 +2,15 @@ import PQueue from "p-queue";
 import { type Payer, reserveTokens } from "./budgets.js";
 import { estimateTokens, messageTokens, requestTokens } from "./memory/tokens.js";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "./ports/model.js";
+import type { ModelCall, Observer } from "./ports/observer.js";
 import type { Settings } from "./ports/settings.js";
 import type { Store } from "./ports/store.js";
+
+interface CallOptions {
+  signal: AbortSignal;
+  onText?: (delta: string) => void;
+  onEnd?: (call: ModelCall) => void;
+}
 
 /** Every model call passes through here: it waits for a slot, then is paid for. */
 export class ModelQueue {
@@ -16,6 +23,7 @@ export class ModelQueue {
     private readonly model: Model,
     private readonly store: Pick<Store, "count">,
     private readonly settings: Settings,
+    private readonly observer?: Observer,
   ) {
     this.#queue = new PQueue({ concurrency: settings.model.concurrency });
   }
@@ -30,7 +38,12 @@ export class ModelQueue {
       const [victim] = this.#background;
       if (victim && this.#background.delete(victim)) victim.abort();
     }
-    return this.#queue.add(task, { signal, priority: 1 });
+    const queuedAt = Date.now();
+    const begin = (): Promise<Result> => {
+      this.observer?.modelQueued(Date.now() - queuedAt);
+      return task();
+    };
+    return this.#queue.add(begin, { signal, priority: 1 });
   }
 
   /** Runs a task after everyone who waits, and runs it again whenever it has had to make way. */
@@ -61,18 +74,22 @@ export class ModelQueue {
   async complete(
     request: ModelRequest,
     payer: Payer,
-    { signal, onText }: { signal: AbortSignal; onText?: (delta: string) => void },
+    { signal, onText, onEnd }: CallOptions,
   ): Promise<ModelReply> {
     const promptTokens = requestTokens(request);
     const wanted = { promptTokens, replyTokens: request.maxOutputTokens };
     const reservation = await reserveTokens(this.store, this.settings, payer, wanted);
+    const startedAt = Date.now();
     let used = promptTokens;
+    let firstTokenMs: number | undefined;
+    let failure: string | undefined;
     try {
       const reply = await this.model.complete(
         { ...request, maxOutputTokens: reservation.replyTokens },
         {
           signal,
           onText: (delta) => {
+            firstTokenMs ??= Date.now() - startedAt;
             used += estimateTokens(delta);
             onText?.(delta);
           },
@@ -83,8 +100,13 @@ export class ModelQueue {
     } catch (error) {
       // A request that was refused is not billed. One that broke off may be.
       if (error instanceof ModelError && error.code !== "stalled" && error.code !== "cut_off") used = 0;
+      failure = error instanceof ModelError ? error.code : "aborted";
       throw error;
     } finally {
+      const endedAt = Date.now();
+      const call = { endedAt, ms: endedAt - startedAt, firstTokenMs, tokens: used, error: failure };
+      this.observer?.modelCalled(call);
+      onEnd?.(call);
       // If this fails the whole reservation stays spent, which errs on the safe side.
       await reservation.settle(used).catch(() => undefined);
     }

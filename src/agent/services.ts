@@ -4,6 +4,7 @@ import type { Summariser } from "./memory/summariser.js";
 import type { ModelQueue } from "./model-queue.js";
 import type { Adapter } from "./ports/adapter.js";
 import type { Log } from "./ports/log.js";
+import type { Observer } from "./ports/observer.js";
 import type { Settings } from "./ports/settings.js";
 import type { Store } from "./ports/store.js";
 import type { Toolbox } from "./ports/tools.js";
@@ -20,6 +21,7 @@ export interface Services {
   /** Undefined if no model is set. */
   mind: { model: ModelQueue; summariser: Summariser } | undefined;
   log: Log;
+  observer?: Observer;
   /** Puts an event into a conversation's inbox and wakes it. */
   post(conversationId: string, key: string, event: StoredEvent): Promise<void>;
 }

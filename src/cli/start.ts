@@ -6,11 +6,11 @@ import { stopRequested, surviveStrayRejections } from "./signals.js";
 
 export async function start(folder: string): Promise<void> {
   const configured = await readBotFolder(folder, process.env);
-  const { environment } = configured;
-  if (!environment.slack && !environment.discord) {
+  const { environment, settings } = configured;
+  if (!environment.slack && !environment.discord && !settings.http.api) {
     throw new SetupError(
       "No chat platform is set. Put SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN, in .env. " +
-        "To try Errand without one, run `errand chat`.",
+        "To try Errand without one, run `errand chat`, or put `http: {console: true}` in errand.yaml.",
     );
   }
   const log = createLog({ level: environment.logLevel, secrets: environment.secrets });

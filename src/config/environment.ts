@@ -144,7 +144,10 @@ function readListener(variables: Variables): Environment["http"] {
     variables.refuse("HOST", "must be an address to listen on, such as 127.0.0.1, with no scheme or port.");
   }
   if (token && token.length < SHORTEST_API_TOKEN) {
-    variables.refuse("ERRAND_API_TOKEN", `must have at least ${SHORTEST_API_TOKEN} characters. ${MAKE_API_TOKEN}`);
+    variables.refuse(
+      "ERRAND_API_TOKEN",
+      `must have at least ${SHORTEST_API_TOKEN} characters. ${MAKE_API_TOKEN}`,
+    );
   }
   return { port: port ? Number(port) : undefined, host, token };
 }

@@ -1,4 +1,5 @@
 import type { Address } from "../agent/ports/events.js";
+import { WEB_NAME, WEB_PREFIX } from "../agent/ports/web.js";
 import { scalar } from "./fields.js";
 
 const DISCORD_ID = /^\d{17,20}$/;
@@ -16,14 +17,20 @@ function platformOfChannel(id: string): string | undefined {
   return DISCORD_ID.test(id) ? "discord" : undefined;
 }
 
+const isWebId = (typed: string): boolean =>
+  typed.startsWith(WEB_PREFIX) && WEB_NAME.test(typed.slice(WEB_PREFIX.length));
+
 /** A Discord id does not show whether it is a user or a role. */
 export function isSingleUser(person: string): boolean {
-  return person === "terminal" || isSlackId(person, "UW");
+  return person === "terminal" || isWebId(person) || isSlackId(person, "UW");
 }
 
 export const person = scalar(
-  `the id of a user, group or role (U012AB3CD, S012AB3CD, 123456789012345678), or terminal. ${HOW_TO_FIND_A_PERSON}`,
-  (typed) => (isSingleUser(typed) || isSlackId(typed, "S") || DISCORD_ID.test(typed) ? typed : undefined),
+  `the id of a user, group or role (U012AB3CD, S012AB3CD, 123456789012345678), web:NAME for the API and console, or terminal. ${HOW_TO_FIND_A_PERSON}`,
+  (typed) => {
+    if (isWebId(typed.toLowerCase())) return typed.toLowerCase();
+    return isSingleUser(typed) || isSlackId(typed, "S") || DISCORD_ID.test(typed) ? typed : undefined;
+  },
 );
 
 export const server = scalar(

@@ -33,6 +33,11 @@ const knowledgeFolder = scalar(
   },
 );
 
+const hostName = scalar("a host name such as errand.example.com, with no path or *", (typed) => {
+  const url = URL.parse(/^https?:\/\//i.test(typed) ? typed : `http://${typed}`);
+  return url && url.href === `${url.origin}/` && !typed.includes("*") ? url.hostname : undefined;
+});
+
 const listenRule = section({
   app: scalar("the app's name or id", (typed) => typed.replace(/^@/, "") || undefined),
   match: list(nonBlank("text to look for in the app's posts")).default([]),
@@ -90,6 +95,11 @@ export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries> & ToolE
     facts: duration.default(365 * DAY_MS),
     audit: duration.default(400 * DAY_MS),
   }).transform(({ history, facts, audit }) => ({ historyMs: history, factsMs: facts, auditMs: audit })),
+  http: section({
+    api: flag.default(false),
+    console: flag.default(false),
+    hosts: list(hostName).default([]),
+  }).transform((http) => ({ ...http, api: http.api || http.console })),
   web: section({ domains: list(domain).default([]), search: flag.default(false) }),
   knowledge: section({ folders: named(knowledgeFolder, section({ channels: list(channel) })) }),
   channels: named(channel, channelSettings),

@@ -7,7 +7,7 @@ import { VARIABLES } from "../../src/config/variables.js";
 import { folderWith, refusalOf, SAVED_AS } from "./support.js";
 
 const EXAMPLE = readFileSync(new URL("../../.env.example", import.meta.url), "utf8");
-const NOTHING_SET = { http: { port: 3000, host: "0.0.0.0" }, secrets: [] };
+const NOTHING_SET = { http: {}, secrets: [] };
 const SLACK = { SLACK_BOT_TOKEN: "xoxb-hidden", SLACK_APP_TOKEN: "xapp-hidden" };
 
 const fromEnv = (env: NodeJS.ProcessEnv) => loadEnvironment(folderWith(), { ...env });

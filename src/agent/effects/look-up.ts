@@ -43,7 +43,8 @@ export async function lookUp(
   const identity = (await adapter?.identify?.(event.person)) ?? event.person;
   const [{ groups }, voters] = await memberships;
   const person = { ...identity, groups };
-  return { ...event, person, voters, refusal: refusePerson(settings, person) };
+  const refusal = refusePerson(settings, person);
+  return { ...event, person, voters, refusal, refusalCode: refusal ? "no_access" : undefined };
 }
 
 async function memberOf(
@@ -73,12 +74,11 @@ async function admit(
   // However much someone has said, they can still stop it or decide on it. A terminal has only its operator.
   const isCounted =
     mayBeForErrand && bareWords(text) !== "stop" && !voteIn(text) && place.platform !== "terminal";
-  const refusal =
-    refusePerson(settings, person) ??
-    refusePlace(settings, person, place) ??
-    (tooLong ? TOO_LONG : undefined) ??
-    (isCounted ? await countMessage(store, settings, place.platform, person.id) : undefined);
-  if (refusal) return { ...message, refusal };
+  const barred = refusePerson(settings, person) ?? refusePlace(settings, person, place);
+  if (barred) return { ...message, refusal: barred, refusalCode: "no_access" };
+  if (tooLong) return { ...message, refusal: TOO_LONG };
+  const overLimit = isCounted && (await countMessage(store, settings, place.platform, person.id));
+  if (overLimit) return { ...message, refusal: overLimit, refusalCode: "too_many_messages" };
 
   // Outside a thread, what came earlier is the one message that this replies to, which differs each time.
   const isOutsideThreads = place.thread === undefined && place.parentChannel === undefined && !place.direct;

@@ -6,6 +6,7 @@ import { quote } from "../memory/quote.js";
 import { requestTokens } from "../memory/tokens.js";
 import type { ModelQueue } from "../model-queue.js";
 import { ModelError, type ModelMessage, type ModelReply, type ModelRequest } from "../ports/model.js";
+import type { ModelCall } from "../ports/observer.js";
 import { isAllowedIn, mayUseTools } from "../rules/access.js";
 import type { Job } from "../services.js";
 import { replyKey, scopeOf, type Turn } from "../state.js";
@@ -29,6 +30,7 @@ export class Thought {
   #spentMs = 0;
   #attempts = 0;
   readonly #notices: string[] = [];
+  readonly #calls: ModelCall[] = [];
 
   constructor(
     private readonly turn: Turn,
@@ -39,6 +41,7 @@ export class Thought {
 
   async finish(): Promise<Outcome> {
     const turnId = this.turn.id;
+    const modelCalls = this.#calls;
     try {
       const { message, truncated } = await this.#askUntilAnswered();
       if (truncated)
@@ -54,13 +57,22 @@ export class Thought {
           };
         }),
       );
-      return { type: "replied", turnId, message, proposals, modelMs: this.#spentMs, notices: this.#notices };
+      return {
+        type: "replied",
+        turnId,
+        message,
+        proposals,
+        modelMs: this.#spentMs,
+        modelCalls,
+        notices: this.#notices,
+      };
     } catch (error) {
       const failed = (code: string, notice: string): Outcome => ({
         type: "model_failed",
         turnId,
         code,
         notice,
+        modelCalls,
       });
       if (error instanceof ModelError) return failed(error.code, explain(error.code, error.retryAfterMs));
       if (error instanceof OverBudget) return failed("budget", error.message);
@@ -150,7 +162,7 @@ export class Thought {
       return await this.model.complete(
         request,
         { place: turn.place, personId: turn.requester.id },
-        { signal: call.signal, onText },
+        { signal: call.signal, onText, onEnd: (measured) => this.#calls.push(measured) },
       );
     } finally {
       clearTimeout(deadline);

@@ -15,6 +15,8 @@ export interface Settings {
     tokensPerDay: { user: number; channel: number; total: number };
   };
   retention: { historyMs: number; factsMs: number; auditMs: number };
+  /** `console` implies `api`. `hosts` are the names, beside loopback's, by which they may be reached. */
+  http: { api: boolean; console: boolean; hosts: string[] };
   /** Pages under `domains`, or their subdomains, are fetched without approval. */
   web: { domains: string[]; search: boolean };
   /** Folders under `knowledge/`, such as `hr/payroll`, and the only channels that may search each. */

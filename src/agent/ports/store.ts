@@ -67,7 +67,7 @@ export interface Commit {
   dueAt: number | undefined;
   /** The conversation is deleted this long after the commit, but not while events wait. */
   keepMs: number;
-  /** All in the conversation's channel, applied in order. */
+  /** All in the conversation's shard, applied in order. */
   journals: JournalChange[];
   audit: { records: unknown[]; keepMs: number };
   /** Changes to the list of waiting cards. An entry is also dropped once it has expired. */

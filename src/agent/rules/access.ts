@@ -1,6 +1,7 @@
 import type { Place } from "../ports/events.js";
 import type { Policy, Settings } from "../ports/settings.js";
 import type { Member, Scope } from "../ports/tools.js";
+import { WEB } from "../ports/web.js";
 import { channelKeys, channelSettings, mayBeNamed } from "./channels.js";
 import { matchesGlob } from "./globs.js";
 
@@ -74,7 +75,8 @@ export function refusePlace({ access }: Settings, person: Member, place: Place):
   // A Discord DM is in no server, so the servers that the person belongs to decide.
   const servers = place.workspace ? [place.workspace] : person.groups;
   if (!servers && (allow.servers || block.servers.length > 0)) return LOOK_UP_FAILED;
-  if (!passes(servers ?? [], allow.servers, block.servers)) return NOT_ALLOWED;
+  // The web is in no server that a list could name; its token admits it.
+  if (place.platform !== WEB && !passes(servers ?? [], allow.servers, block.servers)) return NOT_ALLOWED;
 
   if (mayBeNamed(place, block.channels)) return "I couldn't look this channel up just now. Please try again.";
   if (passes(channelKeys(place), allow.channels, block.channels)) return undefined;

@@ -30,6 +30,7 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
     journals: [],
     audit: [],
     log: [],
+    happenings: [],
   };
   const { conversation } = change;
 
@@ -38,6 +39,7 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
   settle(change);
   for (const input of inputs) {
     if (PROGRESS.has(input.type)) conversation.crashes = 0;
+    change.happenings.push({ type: "input", input });
     apply(change, input);
     settle(change);
   }

@@ -67,12 +67,15 @@ export function openCard(
 export function showCard(change: Change, card: OpenCard): void {
   const content = liveCard(change.conversationId, card, policyOf(change, card));
   send(change, card.interaction.id, card.interaction.address, content, { keep: true });
+  change.happenings.push({ type: "card", ...card, content });
 }
 
 export function closeCard(change: Change, turn: Turn, call: Call, footer: string): void {
   const { interaction } = call;
   if (!interaction) return;
-  revise(change, interaction.id, closedCard({ turn, call, interaction }, footer));
+  const content = closedCard({ turn, call, interaction }, footer);
+  revise(change, interaction.id, content);
+  change.happenings.push({ type: "card", turn, call, interaction, content });
   call.interaction = undefined;
 }
 

@@ -1,8 +1,10 @@
 import type { AuditRecord } from "../audit.js";
+import type { Heard, Input } from "../inputs.js";
+import type { Card } from "../ports/content.js";
 import type { Settings } from "../ports/settings.js";
 import type { JournalChange } from "../ports/store.js";
 import type { Toolbox } from "../ports/tools.js";
-import type { Call, Conversation, Turn } from "../state.js";
+import type { Call, Conversation, Letter, OpenCard, Turn } from "../state.js";
 
 /** All that a transition may know, apart from the state and its input. */
 export interface World {
@@ -25,6 +27,17 @@ export interface LogLine {
   };
 }
 
+/** What a change consisted of, in order. Transcripts, timelines and metrics are made from these. */
+export type Happening =
+  | { type: "input"; input: Input }
+  | { type: "refused"; event: Heard; code: string; markdown: string }
+  | { type: "joined"; turn: Turn; requestId: string }
+  | { type: "turn"; turn: Turn; state: Turn["state"]; code?: string }
+  | { type: "call"; turn: Turn; call: Call; state: Call["state"] }
+  | ({ type: "card"; content: Card } & OpenCard)
+  | { type: "letter"; letter: Letter }
+  | { type: "trouble"; code: "delivery_delayed" | "delivery_failed" | "interrupted" };
+
 /** A private copy of the conversation that transitions edit, and what is to be committed with it. */
 export interface Change extends World {
   conversation: Conversation;
@@ -32,6 +45,7 @@ export interface Change extends World {
   audit: AuditRecord[];
   /** Logged only once the commit has succeeded. */
   log: LogLine[];
+  happenings: Happening[];
 }
 
 export function findTurn(change: Change, turnId: string): Turn | undefined {
@@ -58,11 +72,13 @@ export function setCallState(change: Change, turn: Turn, call: Call, state: Call
     code: result?.outcome,
   };
   change.log.push({ message: "call", fields });
+  change.happenings.push({ type: "call", turn, call, state });
 }
 
 export function setTurnState(change: Change, turn: Turn, state: Turn["state"], code?: string): void {
   turn.state = state;
   change.log.push({ message: "turn", fields: { turn: turn.id, state, code } });
+  change.happenings.push({ type: "turn", turn, state, code });
 }
 
 export function listenTo(change: Change, personId: string): void {

@@ -3,6 +3,7 @@ import { type Action, parseControlId } from "../ids.js";
 import type { Heard, HeardClick } from "../inputs.js";
 import { nameAndId } from "../memory/quote.js";
 import type { Member } from "../ports/tools.js";
+import { WEB } from "../ports/web.js";
 import { LOOK_UP_FAILED } from "../rules/access.js";
 import { isRequestersAlone, mayDecide } from "../rules/policy.js";
 import { type OpenCard, openCards } from "../state.js";
@@ -17,6 +18,7 @@ import { whisper } from "./outbox.js";
 export const STALE_CARD =
   "That card is no longer open: it was decided, withdrawn or has expired. Ask me again if you still need it.";
 
+const NOT_FROM_THE_WEB = "That card is on a chat platform, and can be decided only there.";
 const QUOTED_LENGTH = 500;
 
 export function takeClick(change: Change, click: HeardClick): void {
@@ -25,7 +27,7 @@ export function takeClick(change: Change, click: HeardClick): void {
     ({ interaction }) => interaction.id === target?.interactionId,
   );
   if (click.refusal) whisper(change, click, click.refusal);
-  else if (!target || !card) whisper(change, click, STALE_CARD);
+  else if (!target || !card) whisper(change, click, STALE_CARD, "interaction_closed");
   else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
   else decide(change, card, click, target.action, click.text);
 }
@@ -60,12 +62,15 @@ export function decide(change: Change, card: OpenCard, event: Heard, action: Act
   const isAllowed =
     mayDecide(policy, turn.requester.id, person) || (denies && person.id === turn.requester.id);
 
-  if (!isAllowed) {
+  // Whoever holds the API's token can give any name, and so could make up a quorum.
+  const isOutsider = event.address.platform === WEB && interaction.address.platform !== WEB;
+
+  if (!isAllowed || isOutsider) {
     change.log.push({
       message: "click refused",
       fields: { interaction: interaction.id, code: "not_an_approver" },
     });
-    whisper(change, event, whyNot(change, card, person));
+    whisper(change, event, isOutsider ? NOT_FROM_THE_WEB : whyNot(change, card, person), "not_an_approver");
   } else if (action === (isApproval ? "approve" : "again")) {
     vote(change, card, event);
   } else if (denies) {
@@ -139,7 +144,13 @@ function vote(change: Change, card: OpenCard, event: Heard): void {
     fields: { turn: turn.id, tool: call.tool, interaction: interaction.id },
   });
   showCard(change, card);
-  if (isRepeat) whisper(change, event, "Your approval is already counted. It needs someone else's too.");
+  if (isRepeat)
+    whisper(
+      change,
+      event,
+      "Your approval is already counted. It needs someone else's too.",
+      "already_counted",
+    );
 }
 
 function approve(change: Change, { turn, call, interaction }: OpenCard): void {

@@ -60,11 +60,13 @@ function delay(change: Change, letter: Letter, retryAfterMs: number | undefined)
   letter.retryAt =
     change.now + (retryAfterMs ?? Math.min(FIRST_RETRY_MS * 2 ** letter.failures, LONGEST_RETRY_MS));
   letter.failures += 1;
+  change.happenings.push({ type: "trouble", code: "delivery_delayed" });
 }
 
 export function abandon(change: Change, letter: Letter): void {
   discard(change, letter);
   change.log.push({ message: "message abandoned", fields: { code: "undeliverable" } });
+  change.happenings.push({ type: "trouble", code: "delivery_failed" });
   const card = openCards(change.conversation.turns).find(({ interaction }) => interaction.id === letter.key);
   if (card) {
     const where = card.interaction.routed

@@ -11,7 +11,7 @@ import { dropCall } from "./calls.js";
 import { policyOf } from "./cards.js";
 import type { Change } from "./change.js";
 import { answer, decide } from "./decisions.js";
-import { respond, whisper } from "./outbox.js";
+import { decline, whisper } from "./outbox.js";
 import { recordNote } from "./record.js";
 import { startTurn, takeUnattended, toRequest } from "./requests.js";
 import { stopOwnTurns, takeStop } from "./stop.js";
@@ -89,9 +89,9 @@ function takeFloor(change: Change, message: HeardMessage): void {
 function typedVote(change: Change, message: HeardMessage, cards: OpenCard[], vote: "approve" | "deny"): void {
   const [card, ...others] = cards;
   if (!card || others.length > 0) {
-    respond(change, message, "More than one card waits here, so please use the buttons on the one you mean.");
+    decline(change, message, "More than one card waits here, so please use the buttons on the one you mean.");
   } else if (message.receivedAt < card.interaction.openedAt) {
-    respond(change, message, "That came before the card did. Please read the card, then decide.");
+    decline(change, message, "That came before the card did. Please read the card, then decide.");
   } else {
     decide(change, card, message, vote);
   }

@@ -28,7 +28,7 @@ export function send(
   options: LetterOptions = {},
 ): void {
   if (revise(change, key, content, options)) return;
-  change.conversation.outbox.push({
+  const letter: Letter = {
     key,
     to,
     content,
@@ -41,7 +41,9 @@ export function send(
     createdAt: change.now,
     failures: 0,
     ...options,
-  });
+  };
+  change.conversation.outbox.push(letter);
+  change.happenings.push({ type: "letter", letter });
 }
 
 /** Changes a letter if it is there. With no content, its messages are deleted. */
@@ -59,6 +61,7 @@ export function revise(
   letter.status = wasSent ? "changed" : "unsent";
   letter.version += 1;
   letter.finishedParts = 0;
+  change.happenings.push({ type: "letter", letter });
   return true;
 }
 
@@ -71,8 +74,21 @@ export function respond(change: Change, event: Heard, markdown: string): void {
   send(change, idForEvent(change.conversationId, event.key), event.address, notice(markdown));
 }
 
-export function whisper(change: Change, event: Heard, markdown: string): void {
-  if (change.conversation.outbox.length >= LIMITS.outboxDepth) return;
+/** Says for all to see why an event has no effect. */
+export function decline(change: Change, event: Heard, markdown: string, code = "refused"): void {
+  respond(change, event, markdown);
+  change.happenings.push({ type: "refused", event, code, markdown });
+}
+
+/** Says so to its sender alone. */
+export function whisper(
+  change: Change,
+  event: Heard,
+  markdown: string,
+  code = event.refusalCode ?? "refused",
+): void {
   const key = idForEvent(change.conversationId, event.key);
-  send(change, key, event.address, notice(markdown), { onlyFor: event.person.id });
+  if (change.conversation.outbox.length < LIMITS.outboxDepth)
+    send(change, key, event.address, notice(markdown), { onlyFor: event.person.id });
+  change.happenings.push({ type: "refused", event, code, markdown });
 }

@@ -18,7 +18,12 @@ export function startTurn(change: Change, message: HeardMessage, command?: Comma
     return;
   }
   const fix = "Decide or `stop` some of them, then send that again.";
-  whisper(change, message, `This conversation is at its limit of ${LIMITS.openTurns} open requests. ${fix}`);
+  whisper(
+    change,
+    message,
+    `This conversation is at its limit of ${LIMITS.openTurns} open requests. ${fix}`,
+    "too_many_turns",
+  );
 }
 
 /** A schedule's firing or an app's post. It is never a command, a vote or an answer, whatever it says. */

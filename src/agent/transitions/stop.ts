@@ -4,7 +4,7 @@ import { isAdmin, mayManage } from "../rules/access.js";
 import type { Turn } from "../state.js";
 import { mention } from "../wording.js";
 import type { Change } from "./change.js";
-import { respond, whisper } from "./outbox.js";
+import { decline, whisper } from "./outbox.js";
 import { haltTurn } from "./turns.js";
 
 export function takeStop(change: Change, event: HeardMessage | HeardStop): void {
@@ -22,7 +22,7 @@ export function takeStop(change: Change, event: HeardMessage | HeardStop): void 
   else if (targets.length > 0) for (const turn of targets) stopTurn(change, turn, person, "Stopped.");
   else if (turns[0])
     whisper(change, event, `Only ${mention(turns[0].requester)} or an admin can stop that request.`);
-  else if (event.type === "message") respond(change, event, "Nothing is running here.");
+  else if (event.type === "message") decline(change, event, "Nothing is running here.");
 }
 
 export function stopOwnTurns(change: Change, person: Member): void {

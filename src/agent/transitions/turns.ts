@@ -123,6 +123,7 @@ function finishRound(change: Change, turn: Turn): void {
 /** Adds a message to a turn. Its files are read before the model is next asked. */
 export function join(change: Change, turn: Turn, request: Request): void {
   turn.text += `\n${request.text}`;
+  change.happenings.push({ type: "joined", turn, requestId: request.id });
   addRequest(change, turn, request);
 }
 

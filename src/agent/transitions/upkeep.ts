@@ -6,7 +6,7 @@ import { dropCall } from "./calls.js";
 import { remind } from "./cards.js";
 import type { Change } from "./change.js";
 import { abandon } from "./deliveries.js";
-import { respond, tell } from "./outbox.js";
+import { decline, tell } from "./outbox.js";
 import { haltTurn } from "./turns.js";
 
 const INTERNAL_ERROR =
@@ -53,7 +53,11 @@ export function countCrash(change: Change, dropped: Heard[]): void {
   const { conversation } = change;
   conversation.crashes += 1;
   change.log.push({ message: "work interrupted", fields: { code: `crash_${conversation.crashes}` } });
-  for (const event of dropped) respond(change, event, INTERNAL_ERROR);
+  change.happenings.push({ type: "trouble", code: "interrupted" });
+  for (const event of dropped) {
+    change.happenings.push({ type: "input", input: event });
+    decline(change, event, INTERNAL_ERROR, "crashed");
+  }
   if (conversation.crashes < LIMITS.crashes) return;
 
   conversation.crashes = 0;
