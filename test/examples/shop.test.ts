@@ -123,3 +123,16 @@ test("a booking may touch another but not overlap it", () => {
   expect(run("book_room", { ...slot, room: "Oak", start: "10:30", end: "11:00" })).toContain("Booked");
   expect(run("book_room", { ...slot, room: "Oak", date: "2030-01-16" })).toContain("Booked");
 });
+
+test("only a booking that exists is confirmed, and once for each call", () => {
+  const confirmation = { to: "ada@example.com", room: "oak", date: slot.date, start: slot.start };
+  expectRefusal("send_confirmation", confirmation, "Book it first.");
+  run("book_room", { ...slot, room: "Oak" });
+  const first =
+    "Queued confirmation 1 to ada@example.com: Oak is booked for Ann on 2030-01-15 from 09:30 to 10:30.";
+  expect([run("send_confirmation", confirmation, "a"), run("send_confirmation", confirmation, "a")]).toEqual([
+    first,
+    first,
+  ]);
+  expect(run("send_confirmation", confirmation)).toContain("confirmation 2");
+});

@@ -1,0 +1,42 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { startOpenAI } from "../support/openai/index.js";
+import { botFolder, copyOfShop, errand } from "./command.js";
+
+test("the tour needs no model, and its card outlives a restart", async () => {
+  const shop = copyOfShop();
+  const first = await errand(shop, ["chat"], { input: "1\n2\nquit\n" }).ended;
+  expect(first).toMatchObject({ status: 0, stderr: "" });
+  expect(first.stdout).toMatch(/^No model is set.*Order 4521: delivered.*Run `refund`\?.*amount: 30/s);
+  expect(first.stdout).not.toContain("Refunded");
+
+  const second = await errand(shop, ["chat"], { input: "4\n5\n1\n" }).ended;
+  expect(second).toMatchObject({ status: 0, stderr: "" });
+  expect(second.stdout).toMatch(
+    /Run `refund`\?.*Approved by.*Refunded \$30\.00.*refund-policy\.md.*Total \$80\.00, refunded \$30\.00/s,
+  );
+});
+
+test("piped lines carry a model's write through approval", async ({ onTestFinished }) => {
+  const ai = await startOpenAI();
+  onTestFinished(() => ai.close());
+  ai.respond = ({ messages }) =>
+    messages.at(-1).role === "tool"
+      ? `I was told: ${messages.at(-1).text}`
+      : { calls: [{ name: "refund", args: { order: 4521, amount: 12.5 } }] };
+
+  const input = "refund order 4521\r\napprove";
+  const chat = await errand(copyOfShop(), ["chat"], { input, env: ai.env }).ended;
+  expect(chat).toMatchObject({ status: 0, stderr: "" });
+  expect(chat.stdout).toMatch(/^Run `refund`\?.*amount: 12\.5.*I was told: .*Refunded \$12\.50/s);
+  expect(ai.requests).toHaveLength(2);
+  expect(ai.violations).toEqual([]);
+});
+
+test.each(["chat", "start"])("a wrong setting stops %s with its file, key and fix", async (command) => {
+  const folder = botFolder({ "errand.yaml": "tools:\n  remember:\n    effect: reed\n" });
+  const { status, stdout, stderr } = await errand(folder, [command]).ended;
+  expect({ status, stdout }).toEqual({ status: 1, stdout: "" });
+  expect(stderr).toContain(`${join(folder, "errand.yaml")}:3: tools.remember.effect `);
+  expect(stderr).toMatch(/^.*read.*write.*\n$/);
+});
