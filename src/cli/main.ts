@@ -4,6 +4,7 @@ import { Command, Option } from "commander";
 import { SetupError } from "../agent/ports/errors.js";
 import { CALL_OUTCOMES } from "../agent/state.js";
 import type { AuditOptions } from "./audit.js";
+import type { DoctorOptions } from "./doctor/index.js";
 import type { InitOptions } from "./init/index.js";
 import type { SearchOptions } from "./search.js";
 
@@ -36,6 +37,21 @@ program
   .action(async (folder: string, options: InitOptions) =>
     (await import("./init/index.js")).init(folder, options),
   );
+
+program
+  .command("doctor")
+  .description("check the set-up, and say how to fix what is wrong; safe beside a running bot")
+  .addOption(
+    new Option("--context-probe <mode>", "how much of the model's context to try; auto spares a paid server")
+      .choices(["auto", "full", "skip"])
+      .default("auto"),
+  )
+  .option("--timeout <duration>", "each check's time limit, such as 5m")
+  .option("--json", "JSON Lines")
+  .action(async (options: DoctorOptions) => {
+    const isHealthy = await (await import("./doctor/index.js")).doctor(process.cwd(), options);
+    if (!isHealthy) process.exitCode = 1;
+  });
 
 program
   .command("start")

@@ -4,33 +4,32 @@ import { blanking } from "../../config/log.js";
 
 export type Check = (signal: AbortSignal) => AsyncIterable<Finding> | Iterable<Finding>;
 
-export const TIME_LIMIT_MS = 20_000;
+const TIME_LIMIT_MS = 20_000;
 
 /** Never rejects. What a check found before it threw or ran out of time is kept. */
-export async function runCheck(check: Check, limitMs = TIME_LIMIT_MS): Promise<Finding[]> {
+export async function runCheck(check: Check, limitMs?: number, ifLate?: string): Promise<Finding[]> {
   const findings: Finding[] = [];
   const collect = async (signal: AbortSignal): Promise<void> => {
     for await (const finding of check(signal)) findings.push(finding);
   };
   try {
-    await withinLimit(limitMs, collect);
+    await withinLimit(collect, limitMs, ifLate);
     return findings;
   } catch (error) {
     return [...findings, failureFrom(error)];
   }
 }
 
-export class OutOfTime extends SetupError {}
-
 /** Rejects at the limit, also if the work ignores its signal. */
 export async function withinLimit<Result>(
-  limitMs: number,
   work: (signal: AbortSignal) => Promise<Result>,
+  limitMs = TIME_LIMIT_MS,
+  ifLate = "Check the network and the server's address",
 ): Promise<Result> {
   const limit = new AbortController();
-  const fix = "Check that it is running and can be reached, or give errand doctor a longer --timeout.";
+  const fix = `${ifLate}, or give errand doctor a longer --timeout.`;
   const timer = setTimeout(
-    () => limit.abort(new OutOfTime(`No result in ${limitMs / 1000} s. ${fix}`)),
+    () => limit.abort(new SetupError(`No result in ${limitMs / 1000} s. ${fix}`)),
     limitMs,
   );
   const expired = new Promise<never>((_, reject) => {

@@ -238,6 +238,14 @@ export class DiscordStandIn implements Workplace {
     }).id;
   }
 
+  changeApplication(fields: object) {
+    Object.assign(this.#world.application, fields);
+  }
+
+  setBotPermissions(permissions: Permission[]) {
+    this.#world.botRole.permissions = permissions;
+  }
+
   openDm(person: string): Spot {
     return { channel: this.#world.openDm(person).id };
   }

@@ -4,6 +4,7 @@ import { channelBody, dmBody, historyQuery, messageBody, parse, threadBody } fro
 import { ApiError } from "./errors.js";
 import type { Interactions } from "./interactions.js";
 import { channelJson, guildJson, memberJson, messageJson, userJson } from "./payloads.js";
+import { bits, USUAL } from "./permissions.js";
 import { CHANNEL, type Channel, type Message, timeOf, type World } from "./world.js";
 
 const NONCE_WINDOW_MS = 120_000;
@@ -118,7 +119,15 @@ export function createRoutes(context: Context): Record<string, Handler> {
       name: world.bot.name,
       bot: userJson(world.bot),
       flags: messageContent ? MESSAGE_CONTENT_LIMITED : 0,
+      bot_public: false,
+      ...world.application,
     }),
+    "GET /users/@me/guilds": () => {
+      const { id, name } = guildJson(world);
+      return world.members.has(world.bot.id)
+        ? [{ id, name, permissions: bits(world.botRole.permissions ?? USUAL) }]
+        : [];
+    },
     "GET /guilds/:id": (_, id) => {
       if (id !== world.guildId) throw new ApiError("unknownGuild");
       const { name, owner_id, roles } = guildJson(world);

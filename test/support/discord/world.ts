@@ -83,6 +83,8 @@ export class World {
   readonly messages = new Map<string, Message>();
   /** By person. */
   readonly dms = new Map<string, Channel>();
+  /** Further fields of the application's wire form, such as `bot_public`. */
+  readonly application = {};
   readonly bot = this.addUser("Errand", true);
   readonly otherApp = this.addUser("Monitor", true);
   readonly botRole = this.addRole("Errand", this.bot.id);

@@ -1,6 +1,6 @@
 import type { Args, Method } from "./methods.js";
 import { demand, Refusal } from "./refusal.js";
-import { BOT_USER, type Channel, TEAM, type Team, type User } from "./team.js";
+import { APP, BOT, BOT_USER, type Channel, TEAM, type Team, type User } from "./team.js";
 
 export function needScope({ type }: Channel, access: "history" | "read", scopes: Set<string>) {
   const family = { channel: "channels", group: "groups", im: "im", mpim: "mpim" }[type];
@@ -86,7 +86,9 @@ export const DIRECTORY_METHODS: Record<string, Method> = {
     scope: "users:read",
     perMinute: 50,
     run(args, { team }) {
-      const bot = [...team.apps.values()].find(({ id }) => id === args.bot);
+      const bot = [{ id: BOT, app_id: APP, name: "Errand" }, ...team.apps.values()].find(
+        ({ id }) => id === args.bot,
+      );
       if (!bot) throw new Refusal("bot_not_found");
       return { bot };
     },

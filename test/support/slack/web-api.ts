@@ -25,6 +25,7 @@ function argsOf(request: IncomingMessage, body: string): Args {
 /** What all Web API methods share: tokens, scopes, rate tiers and injected faults. */
 export class WebApi {
   readonly violations: string[] = [];
+  appToken = APP_TOKEN;
   /** Requests by method, refused ones included. */
   readonly calls = new Map<string, number>();
   /** The error with which a method answers, for as long as it is listed. */
@@ -68,8 +69,8 @@ export class WebApi {
     try {
       const method = METHODS[name];
       demand(method, "unknown_method", "no such method");
-      if (token !== BOT_TOKEN && token !== APP_TOKEN) throw new Refusal("invalid_auth");
-      if ((token === APP_TOKEN) !== name.startsWith("apps.")) throw new Refusal("not_allowed_token_type");
+      if (token !== BOT_TOKEN && token !== this.appToken) throw new Refusal("invalid_auth");
+      if ((token === this.appToken) !== name.startsWith("apps.")) throw new Refusal("not_allowed_token_type");
       const refusal = this.refusals.get(name);
       if (refusal) throw new Refusal(refusal);
       demand(

@@ -1,0 +1,61 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { type Finding, failure, ok, warning } from "../../adapters/findings.js";
+import type { Settings } from "../../agent/ports/settings.js";
+import { type Environment, readEnvironment } from "../../config/environment.js";
+import { loadMcpConfig, type McpServerConfig } from "../../config/mcp.js";
+import { loadSettings } from "../../config/settings.js";
+import { loadVariables, VARIABLES } from "../../config/variables.js";
+import { failureFrom } from "./check.js";
+
+/** As much of a bot folder as can be read. What has a fault is undefined. */
+export interface Config {
+  findings: Finding[];
+  /** The environment, unless a variable with this prefix has a fault: a token could go to the wrong host. */
+  environmentFor(prefix: "SLACK" | "DISCORD" | "OPENAI" | "REDIS"): Environment | undefined;
+  settings: Settings | undefined;
+  mcpServers: McpServerConfig[] | undefined;
+}
+
+/** Adds the folder's `.env` to `env`. */
+export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
+  const findings: Finding[] = [];
+  function attempt<Result>(read: () => Result): Result | undefined {
+    try {
+      return read();
+    } catch (error) {
+      findings.push(failureFrom(error));
+      return undefined;
+    }
+  }
+
+  const variables = attempt(() => loadVariables(folder, env));
+  const environment = variables && readEnvironment(variables, env);
+  findings.push(...(variables?.problems() ?? []).map(failure));
+  const settings = attempt(() => loadSettings(folder));
+  const mcpServers = attempt(() => loadMcpConfig(folder, env));
+  if (findings.length === 0) findings.push(ok(`The configuration in ${folder} is valid.`));
+
+  if (variables && !env.SLACK_BOT_TOKEN && !env.DISCORD_TOKEN) {
+    findings.push(
+      warning("No chat platform is set, so errand start has none to join. Add one with errand init."),
+    );
+  }
+  if (variables && isOpenToAll(join(folder, ".env")))
+    findings.push(warning("Every user of this machine may read .env. Run chmod 600 .env."));
+
+  return {
+    findings,
+    environmentFor: (prefix) =>
+      VARIABLES.some((name) => name.startsWith(prefix) && variables?.isRefused(name))
+        ? undefined
+        : environment,
+    settings,
+    mcpServers,
+  };
+}
+
+function isOpenToAll(path: string): boolean {
+  const mode = statSync(path, { throwIfNoEntry: false })?.mode ?? 0;
+  return process.platform !== "win32" && (mode & 0o004) !== 0;
+}

@@ -1,0 +1,103 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Finding, info, warning } from "../../adapters/findings.js";
+import { Attachments } from "../../agent/attachments.js";
+import type { Log } from "../../agent/ports/log.js";
+import type { ApprovalRule, Settings } from "../../agent/ports/settings.js";
+import type { ToolTraits } from "../../agent/ports/tools.js";
+import { matchesGlob, mergeMatching } from "../../agent/rules/globs.js";
+import { openBackend } from "../../bot.js";
+import { openKnowledge } from "../../knowledge/index.js";
+import { loadSkills } from "../../skills/index.js";
+import { builtinTools } from "../../tools/builtin/index.js";
+import type { Tool } from "../../tools/define-tool.js";
+import type { SchemaTool } from "../../tools/source.js";
+import { createToolbox } from "../../tools/toolbox.js";
+import { describeRules, isSelfApproved, rulesOf } from "./policies.js";
+
+export interface ToolFinding extends Finding {
+  tool?: { name: string; effect: ToolTraits["effect"]; approval: ApprovalRule[] };
+}
+
+interface Inventory {
+  settings: Settings;
+  tools: Tool[];
+  mcpTools: SchemaTool[];
+  /** False if a server did not answer, so that some tools are unknown. */
+  isComplete: boolean;
+  log: Log;
+}
+
+export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFinding> {
+  const known = await traitsByName(inventory);
+  const listed = [...known].flatMap(([name, traits]) =>
+    traits ? { name, effect: traits.effect, approval: rulesOf(traits) } : [],
+  );
+  const width = Math.max(...listed.map(({ name }) => name.length));
+  for (const { name, effect, approval } of listed) {
+    const waiver = known.get(name)?.isWaived ? ", with exceptions" : "";
+    const message = `${name.padEnd(width)}  ${effect.padEnd(5)}  ${describeRules(approval)}${waiver}`;
+    yield { ...info(message), tool: { name, effect, approval } };
+  }
+
+  const writes = listed.filter(({ effect }) => effect === "write");
+  const namesOf = (tools: { name: string }[]): string => tools.map(({ name }) => name).join(", ");
+  const selfApproved = namesOf(writes.filter(({ approval }) => approval.some(isSelfApproved)));
+  if (selfApproved) {
+    yield warning(
+      `Anyone who can talk to the bot can approve their own call to ${selfApproved}. Where that is too much, ` +
+        "set approvers or allowSelf: false under tools.NAME.approval in errand.yaml.",
+    );
+  }
+  // Only the operator's own rules: a built-in tool's are harmless.
+  const mayGoUnasked = ({ name }: { name: string }): boolean =>
+    mergeMatching(inventory.settings.tools, name).approval?.some(({ policy }) => policy === "never") ?? false;
+  const unapproved = namesOf(writes.filter(mayGoUnasked));
+  if (unapproved) {
+    yield warning(
+      `These writes can run with no approval: ${unapproved}. If that is not meant, take "never" out of their rules in errand.yaml.`,
+    );
+  }
+
+  for (const key of inventory.isComplete ? inventory.settings.tools.keys() : []) {
+    if ([...known.keys()].some((name) => matchesGlob(key, name))) continue;
+    yield warning(
+      `tools.${key} matches no tool, so its settings apply to nothing. Correct it in errand.yaml.`,
+    );
+  }
+}
+
+/** From a real toolbox, whose store and index are in a folder of their own. A disabled tool has no traits. */
+async function traitsByName({
+  settings,
+  tools,
+  mcpTools,
+  log,
+}: Inventory): Promise<Map<string, ToolTraits | undefined>> {
+  const folder = mkdtempSync(join(tmpdir(), "errand-doctor-"));
+  const { store, close } = await openBackend({ folder, redisUrl: undefined, user: "bot", log });
+  const knowledge = openKnowledge({ folder, settings, log });
+  try {
+    const builtins = builtinTools({
+      settings,
+      store,
+      knowledge,
+      adapters: [],
+      attachments: new Attachments([]),
+      skills: [],
+      readSkillFile: loadSkills(folder, log).readFile,
+      post: () => Promise.reject(new Error("No tool is run here.")),
+    });
+    const source = { tools: () => mcpTools, isPending: () => false, tried: async () => {}, status: () => [] };
+    const toolbox = createToolbox({ tools, builtins, source, settings, store, log });
+    const names = [...tools, ...mcpTools, ...builtins.map(({ spec }) => spec)].map(({ name }) => name);
+    // Errand's own bookkeeping is listed only where the settings name it.
+    const named = [...settings.tools.keys()].filter((key) => !/\*|__/.test(key));
+    return new Map([...names, ...named].map((name) => [name, toolbox.traits(name)]));
+  } finally {
+    await knowledge.close();
+    await close();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
