@@ -1,6 +1,5 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import type { WebAdapter } from "../adapters/web/index.js";
 import type { Log } from "../agent/ports/log.js";
@@ -12,9 +11,6 @@ import { type Exposure, requireKnownCaller, requireScraper, requireToken } from 
 import type { Health } from "./health.js";
 import type { Metrics } from "./metrics.js";
 import { operatorRoutes } from "./operator-routes.js";
-
-/** The longest message fits even if every character is written as an escape. */
-const MAX_BODY_KB = 256;
 
 const SECURE_HEADERS = secureHeaders({
   contentSecurityPolicy: {
@@ -30,13 +26,6 @@ const SECURE_HEADERS = secureHeaders({
   xFrameOptions: "DENY",
   // That is for whoever ends TLS to decide.
   strictTransportSecurity: false,
-});
-
-const BODY_LIMIT = bodyLimit({
-  maxSize: MAX_BODY_KB * 1024,
-  onError() {
-    throw new ApiError("too_large", `The body is over the limit of ${MAX_BODY_KB} KB.`);
-  },
 });
 
 export interface AppOptions {
@@ -77,7 +66,7 @@ export function createApp({
 
   if (web) {
     app.use(requireKnownCaller(exposure));
-    app.use("/api/*", requireToken(exposure), BODY_LIMIT);
+    app.use("/api/*", requireToken(exposure));
     app.route("/api/conversations", agentRoutes(store, web));
   }
   if (hasConsole) {

@@ -26,9 +26,11 @@ export class ApiError extends Error {
 export function answerErrors(log: Log): ErrorHandler {
   return (error, context) => {
     if (error instanceof ApiError) return answer(context, error);
-    // Handlers do nothing else that can fail but use the store.
     log.warn({ err: error }, "HTTP request failed");
-    return answer(context, new ApiError("unavailable", "Errand could not use its store. Its log says why."));
+    return answer(
+      context,
+      new ApiError("unavailable", "Errand could not answer just now. Its log says why."),
+    );
   };
 }
 

@@ -2,6 +2,9 @@ import type { Context } from "hono";
 import { z } from "zod";
 import { ApiError } from "./errors.js";
 
+/** The longest message fits even if every character is written as an escape. */
+const MAX_BODY_KB = 256;
+
 /** A text that must match, with one message for every way of being wrong. */
 export function matching(pattern: RegExp, expected: string): z.ZodString {
   const error = `must be ${expected}`;
@@ -27,10 +30,24 @@ export function check<Value>(schema: z.ZodType<Value>, given: unknown): Value {
   throw new ApiError("invalid_request", [...new Set(faults)].join(" "));
 }
 
-/** Whatever its Content-Type, which `curl -d` gets wrong. */
+/** Reads JSON whatever its Content-Type, which `curl -d` gets wrong. */
 export async function readBody<Value>({ req }: Context, schema: z.ZodType<Value>): Promise<Value> {
-  const body: unknown = await req.json().catch(() => {
+  // Hono's bodyLimit fails on a chunked body unless the global Request has been replaced.
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
+    bytes += chunk.length;
+    if (bytes > MAX_BODY_KB * 1024)
+      throw new ApiError("too_large", `The body is over the limit of ${MAX_BODY_KB} KB.`);
+    chunks.push(chunk);
+  }
+  return check(schema, parseJson(new TextDecoder().decode(Buffer.concat(chunks))));
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
     throw new ApiError("invalid_request", "The body is not valid JSON.");
-  });
-  return check(schema, body);
+  }
 }

@@ -1,5 +1,5 @@
 import { turnIdOf } from "../agent/ids.js";
-import type { Store } from "../agent/ports/store.js";
+import { DEDUPLICATION_MS, type Store } from "../agent/ports/store.js";
 import { type Entry, transcriptJournal } from "../agent/records/entries.js";
 
 export type CardEntry = Extract<Entry, { type: "question" | "approval" }>;
@@ -25,7 +25,8 @@ export function resultOf(
 ): { outcome?: Entry; entries: Entry[] } | undefined {
   const start = transcript.findLastIndex((entry) => entry.type === "request" && entry.request === requestId);
   const request = transcript[start];
-  if (request?.type !== "request") return undefined;
+  // With a key that has been forgotten, the same id is a new request.
+  if (request?.type !== "request" || request.at < Date.now() - DEDUPLICATION_MS) return undefined;
   const idle = transcript.findIndex((entry, index) => index > start && entry.type === "idle");
   const entries = transcript.slice(start, idle === -1 ? undefined : idle + 1);
 
