@@ -42,3 +42,23 @@ it.each(STORES)("keeps a card closed when a frozen worker's tally lands on it, o
   expect(card()).toContain("Approved by <@U1>, <@U2>.");
   expect(platform.buttons).toEqual([]);
 });
+
+it("has a frozen worker search for a late post whose reply it never got", async () => {
+  const store = await openStore("sqlite");
+  const platform = new Platform();
+  const id = conversationIdOf(platform.place);
+  const model = { name: "scripted", complete: async () => reply("Hello.") };
+  const post = (parcel) => platform.adapter.post(parcel).then(() => Promise.reject(new Error("No reply.")));
+  const frozen = new Worker(
+    { store, adapter: { ...platform.adapter, post }, model, tools: [] },
+    "before post 1",
+  );
+  await frozen.intake.accept(platform.message("hi"));
+  await frozen.step(id);
+  await sweepLater(store);
+  await new Worker({ store, adapter: platform.adapter, model, tools: [] }).step(id);
+
+  await frozen.thaw();
+  expect(frozen.boundaries).toContain("after post 1");
+  expect(platform.texts).toEqual(["Hello."]);
+});

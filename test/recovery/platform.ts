@@ -45,7 +45,11 @@ export class Platform {
     post: async (parcel) => this.#post(parcel),
     edit: async (parcel, id) => void this.#edit(parcel, id),
     preview: async (parcel, id) => (id ? this.#edit(parcel, id) : this.#post(parcel)),
-    find: async (_to, key) => this.messages.find((message) => message.key === key)?.id,
+    find: async (_to, key) => {
+      const [first, ...doubles] = this.messages.filter((message) => message.key === key);
+      this.messages = this.messages.filter((message) => !doubles.includes(message));
+      return first?.id;
+    },
     remove: async (_to, id) => {
       this.messages = this.messages.filter((message) => message.id !== id);
     },

@@ -1,5 +1,6 @@
 import type { ConversationsHistoryResponse, ConversationsRepliesResponse, WebClient } from "@slack/web-api";
 import type { Address, MessageEvent, Person, Remark } from "../../agent/ports/events.js";
+import { ignoring } from "./client.js";
 import type { Directory } from "./directory.js";
 import { type Identity, isOwn } from "./identity.js";
 import { millisOf, tsOf } from "./ids.js";
@@ -57,7 +58,10 @@ export class History {
     return Promise.all(kept.map((message) => this.#remarkOf(message, self)));
   }
 
-  /** `isTaken` says whether a stream is known to hold some other key's text. */
+  /**
+   * `isTaken` says whether a stream is known to hold some other key's text. Later posts with the same
+   * key are deleted: whoever made one may never have learned its id.
+   */
   async find(
     to: Address,
     key: string,
@@ -67,7 +71,9 @@ export class History {
     const oldest = tsOf(since - KEY_SKEW_MS);
     const [self, messages] = await Promise.all([this.self(), this.#read(to, { oldest })]);
     const own = messages.filter((message) => isOwn(message, self));
-    const labelled = own.find((message) => labelOf(message)?.key === key);
+    const [labelled, ...doubles] = own.filter((message) => labelOf(message)?.key === key);
+    for (const { ts } of doubles)
+      await this.client.chat.delete({ channel: to.channel, ts }).catch(ignoring("message_not_found"));
     if (labelled || !isStreamable(key)) return labelled?.files?.[0]?.id ?? labelled?.ts;
 
     // A stream takes metadata only when it stops. Until then, ours is the one that began at that time.

@@ -34,7 +34,7 @@ export async function deliver(letter: Letter, job: Job): Promise<void> {
   }
   job.log.warn(fields, "delivery delayed");
   const retryAfterMs = known?.code === "rate_limited" ? known.retryAfterMs : undefined;
-  return job.report({
+  return courier.report({
     type: "delivery_delayed",
     key,
     version,
@@ -65,8 +65,8 @@ class Courier {
   finishedParts: number;
   #unsure: boolean;
   readonly #previewed: unknown[] = [];
-  /** A post whose id has not been committed yet. */
-  #unrecorded: { key: string; id: string } | undefined;
+  /** A post whose id has not been committed yet, or is not known. */
+  #unrecorded: { key: string; id?: string } | undefined;
 
   constructor(
     private readonly letter: Letter,
@@ -111,11 +111,12 @@ class Courier {
       if (this.job.signal.aborted) return;
       const isNew = this.ids[index] === undefined;
       const parcel = this.#parcel(index, part);
+      if (isNew) this.#unrecorded = { key: parcel.key };
       const id = await this.#adapter
         .preview(parcel, this.ids[index])
         .finally(() => this.#checkEdit(index))
         .catch(async (error: unknown) => {
-          if (isNew) await this.job.report({ type: "post_unsure", key: this.letter.key });
+          if (isNew) await this.report({ type: "post_unsure", key: this.letter.key });
           this.#unsure ||= isNew;
           throw error;
         });
@@ -138,6 +139,7 @@ class Courier {
   }
 
   async #post(parcel: Parcel<unknown>): Promise<string> {
+    this.#unrecorded = { key: parcel.key };
     const id = await this.#adapter.post(parcel);
     const kept = await this.#posted(parcel.key, id);
     if (kept !== id) await this.#adapter.edit(parcel, kept);
@@ -146,18 +148,21 @@ class Courier {
 
   /** An attempt that the search did not find may have been only slow, and have landed since. */
   async #posted(key: string, id: string): Promise<string> {
-    const kept = this.letter.unsure ? await this.#keepFirst(key, id) : id;
+    const kept = (this.letter.unsure && (await this.#keepFirst(key, id))) || id;
     this.#unrecorded = { key, id: kept };
     return kept;
   }
 
-  /** Of two posts with one key, whoever made the later one takes it back. Gives the id that stays. */
-  async #keepFirst(key: string, id: string): Promise<string> {
+  /**
+   * Of two posts with one key, whoever made the later one takes it back. Without its id, that is
+   * left to the platform's search. Gives the id that stays.
+   */
+  async #keepFirst(key: string, id: string | undefined): Promise<string | undefined> {
     const { to, createdAt } = this.letter;
     const tolerate = (error: unknown): undefined =>
       void this.job.log.warn({ conversation: this.job.conversationId, key, err: error }, "may be doubled");
     const first = (await this.#adapter.find(to, key, createdAt).catch(tolerate)) ?? id;
-    if (first !== id) await this.#adapter.remove(to, id).catch(tolerate);
+    if (id !== undefined && first !== id) await this.#adapter.remove(to, id).catch(tolerate);
     return first;
   }
 

@@ -19,6 +19,17 @@ test.each(["thread", "channel"])(
   },
 );
 
+test("of two posts with one key, a search keeps the first", async () => {
+  const { slack, adapter, newThread, parcel, failOnce } = await setUp();
+  const to = await newThread();
+  const since = Date.now();
+  const id = await adapter.post(parcel(to, "answer", "k.0"));
+  failOnce({ type: "lost_reply" });
+  await expect(adapter.post(parcel(to, "late", "k.0"))).rejects.toThrow();
+  expect(await adapter.find(to, "k.0", since)).toBe(id);
+  expect(slack.messages(to)).toMatchObject([{ id, text: "answer" }]);
+});
+
 test("a server error is one attempt with an unknown outcome", async () => {
   const { slack, adapter, newThread, parcel, failOnce } = await setUp();
   const sent = parcel(await newThread(), "answer");
