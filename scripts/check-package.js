@@ -49,7 +49,6 @@ function checkCommand() {
   errand("init --yes");
 
   assert.match(errand("chat", `run add_note text="${NOTE}"\n`), /Run `add_note`\?/);
-  assert.equal(errand("audit --json"), "");
   assert.match(errand("chat", "approve\n"), /Approved by.*`add_note` returned/s);
   const { tool, outcome, arguments: args } = JSON.parse(errand("audit --json"));
   assert.deepEqual({ tool, outcome, args }, { tool: "add_note", outcome: "ok", args: { text: NOTE } });

@@ -4,8 +4,8 @@ import { SetupError } from "./agent/ports/errors.js";
 import type { Log } from "./agent/ports/log.js";
 import type { Model } from "./agent/ports/model.js";
 import type { Backend } from "./agent/ports/store.js";
+import { WEB } from "./agent/ports/web.js";
 import type { BotFolder } from "./bot-folder.js";
-import type { Environment } from "./config/environment.js";
 import type { Tool } from "./tools/define-tool.js";
 
 export interface BotOptions {
@@ -66,7 +66,7 @@ async function launch(folder: string, options: BotOptions): Promise<Pick<Bot, "s
   let configured: BotFolder;
   try {
     configured = await readBotFolder(folder, env, options);
-    checkPlatforms(configured.environment, adapters);
+    checkPlatforms(configured, adapters);
   } catch (error) {
     await options.backend?.close();
     throw error;
@@ -77,13 +77,16 @@ async function launch(folder: string, options: BotOptions): Promise<Pick<Bot, "s
   return startBot({ ...configured, log, backend, model, extraAdapters: adapters });
 }
 
-function checkPlatforms(environment: Environment, adapters: Adapter[]): void {
+function checkPlatforms({ environment, settings }: BotFolder, adapters: Adapter[]): void {
   const names = [
     ...(["slack", "discord"] as const).filter((name) => environment[name]),
+    ...(settings.http.api ? [WEB] : []),
     ...adapters.map(({ platform }) => platform),
   ];
   if (names.length === 0)
-    throw new SetupError("No chat platform is set. Pass adapters, or set Slack's or Discord's tokens.");
+    throw new SetupError(
+      "No chat platform is set. Pass adapters, set Slack's or Discord's tokens, or turn on http.api.",
+    );
   const doubled = names.find((name, index) => names.indexOf(name) !== index);
   if (doubled !== undefined)
     throw new SetupError(`Two adapters have the platform "${doubled}". Give yours another name.`);

@@ -107,7 +107,7 @@ test("a folder lends its documents and skills, but not its secrets, servers or d
   const folder = folderOf({
     ".env": "REDIS_URL=this is no URL\nPAYMENTS_KEY=real",
     "mcp.json": "this is no JSON",
-    "errand.yaml": `tools:\n  refund: {description: Refunds., command: [node, -p, "'\${PAYMENTS_KEY}'"]}`,
+    "errand.yaml": `http: {console: true}\ntools:\n  refund: {description: Refunds., command: [node, -p, "'\${PAYMENTS_KEY}'"]}`,
     "knowledge/tea.md": "Steep sencha for one minute.",
     "skills/brew/SKILL.md": "---\nname: brew\ndescription: Brews tea.\n---\nWarm the pot.",
   });
