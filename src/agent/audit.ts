@@ -33,13 +33,7 @@ const MASK = "***";
 const SECRET_NAME =
   /pass(word|wd|phrase)|secret|token$|api_?key|private_?key|access_?key|credential|authorization/;
 
-export function auditRecord(
-  turn: Turn,
-  call: Call,
-  outcome: CallOutcome,
-  secrets: string[],
-  now: number,
-): AuditRecord {
+export function auditRecord(turn: Turn, call: Call, outcome: CallOutcome, now: number): AuditRecord {
   const named = ({ id, name }: Named): Named => ({ id, name });
   const iso = (at: number): string => new Date(at).toISOString();
   return {
@@ -47,7 +41,7 @@ export function auditRecord(
     callId: call.id,
     tool: call.tool,
     effect: call.effect,
-    arguments: maskSecrets(call.args, secrets),
+    arguments: maskSecrets(call.args, call.secrets),
     requester: named(turn.requester),
     platform: turn.place.platform,
     channel: turn.place.channel,

@@ -53,8 +53,10 @@ export async function reserveTokens(
   if (spent && excess > 0 && wanted.replyTokens - excess < SMALLEST_REPLY_TOKENS) {
     await add(-reserved);
     const limit = `daily budget of ${spent.limit.toLocaleString("en-US")} tokens (\`budgets.tokensPerDay.${spent.name}\`)`;
-    const renewal = `It renews in ${duration(DAY_MS - (Date.now() % DAY_MS))}, at midnight UTC.`;
-    throw new OverBudget(`${OWNERS[spent.name]} ${limit} has too little left for this request. ${renewal}`);
+    const renewal = `Try again when those have finished, or when it renews in ${duration(DAY_MS - (Date.now() % DAY_MS))}, at midnight UTC.`;
+    throw new OverBudget(
+      `${OWNERS[spent.name]} ${limit} has too little left for this request, counting what is set aside for others in progress. ${renewal}`,
+    );
   }
   return {
     replyTokens: wanted.replyTokens - excess,

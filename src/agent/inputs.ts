@@ -79,7 +79,7 @@ export interface CommandReply {
 export type DeliveryOutcome =
   | { type: "part_posted"; key: string; index: number; id: string }
   | { type: "post_unsure"; key: string }
-  | { type: "delivered"; key: string; version: number; ids: string[] }
+  | { type: "delivered"; key: string; version: number; ids: string[]; postedAt: number }
   | { type: "delivery_delayed"; key: string; version: number; finishedParts: number; retryAfterMs?: number }
   | { type: "delivery_failed"; key: string };
 

@@ -1,17 +1,17 @@
-import { bareWords, voteIn } from "./commands/parse.js";
-import { controlId, conversationIdOf, digest, parseControlId } from "./ids.js";
+import { bareWords } from "./commands/parse.js";
+import { conversationIdOf, digest, parseControlId } from "./ids.js";
 import type { ReceivedEvent, StoredEvent } from "./inputs.js";
 import { LIMITS } from "./limits.js";
 import type { Adapter, Intake } from "./ports/adapter.js";
 import type { Card } from "./ports/content.js";
-import type { ClickEvent, MessageEvent, PlatformEvent } from "./ports/events.js";
+import type { PlatformEvent } from "./ports/events.js";
 import type { AppendResult, Backend } from "./ports/store.js";
 import { WEB, WEB_PREFIX } from "./ports/web.js";
+import { asRoutedVote } from "./routed-votes.js";
 import { configuredPolicies } from "./rules/access.js";
 import type { Services } from "./services.js";
 import { type Conversation, newConversation } from "./state.js";
 import { STALE_CARD } from "./transitions/decisions.js";
-import { findWaitingCards } from "./waiting-cards.js";
 import { clip } from "./wording.js";
 
 /** If the wake is lost, the sweep finds the event this much later. */
@@ -35,27 +35,13 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
       .catch((error: unknown) => log.warn({ err: error }, "could not say why an event was refused"));
   }
 
-  /** A card in an approvers' channel belongs to the conversation that asked, so a typed vote is sent there. */
-  async function asRoutedVote(message: MessageEvent): Promise<ClickEvent | undefined> {
-    const { key, at, person, address } = message;
-    const action = voteIn(message.text);
-    if (!action || !message.addressed || !approversChannels.includes(address.channel)) return undefined;
-    const [card, ...others] = await findWaitingCards(
-      store,
-      (waiting) => waiting.address.channel === address.channel,
-      2,
-    );
-    if (!card?.routed || others.length > 0 || card.openedAt > at) return undefined;
-    const target = { conversationId: card.conversationId, interactionId: card.id, action };
-    return { type: "click", key, at, person, address, controlId: controlId(target) };
-  }
-
   return {
     async accept(incoming) {
       if (crossesWebBorder(adapter, incoming))
         throw new Error(`Only the web platform has ${WEB_PREFIX} ids, and it has no others.`);
       if (incoming.person.app && !(listensToApps && incoming.type === "message")) return false;
-      const event = (incoming.type === "message" && (await asRoutedVote(incoming))) || incoming;
+      const mayBeVote = incoming.type === "message" && approversChannels.includes(incoming.address.channel);
+      const event = (mayBeVote && (await asRoutedVote(incoming, adapter, store))) || incoming;
       const conversationId =
         event.type === "click"
           ? parseControlId(event.controlId)?.conversationId

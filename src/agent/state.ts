@@ -1,12 +1,14 @@
+import type { AuditRecord } from "./audit.js";
 import type { Command } from "./commands/parse.js";
 import { emptyDesk } from "./desk.js";
+import type { Heard } from "./inputs.js";
 import type { Content } from "./ports/content.js";
 import type { Desk } from "./ports/desk.js";
 import type { Address, Person, Place } from "./ports/events.js";
 import type { JsonObject } from "./ports/json.js";
 import type { ModelMessage } from "./ports/model.js";
 import { FORMAT_VERSION } from "./ports/store.js";
-import type { Member, MemoryUse, Scope } from "./ports/tools.js";
+import type { Member, Scope } from "./ports/tools.js";
 
 /** Everything unfinished in one thread or DM. What has finished lives in its history journal. */
 export interface Conversation {
@@ -45,13 +47,15 @@ export function newConversation(): Conversation {
   };
 }
 
-/** A write that may have happened and has no card any more. Repeating its tool needs approval. */
+/** A write that ended while an attempt at it had no result. Repeating its tool needs approval. */
 export interface Doubt {
-  tool: string;
-  attemptId: string;
+  record: AuditRecord;
+  attemptIds: string[];
   address: Address;
-  /** Set if a person settled it. The doubt then ends with that turn. */
+  /** Set if a person settled it. Repeats then need approval only until that turn ends. */
   turnId?: string;
+  /** Repeats need no approval any more, but a late result is still reported. */
+  waived: boolean;
 }
 
 export interface Schedule {
@@ -109,11 +113,10 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   used: { steps: number; calls: number; modelMs: number; keys: number };
   /** One line for each write that did or may have run. */
   actions: string[];
-  /**
-   * So that a forgotten fact does not return, the words of a turn that showed facts stay out of
-   * summaries, and those of a turn that forgot one are not kept at all.
-   */
-  facts?: MemoryUse["facts"];
+  /** The facts that it saved or recalled. Its words are remembered only for as long as those are. */
+  factIds?: string[];
+  /** It forgot a fact, so its words, which may repeat that fact, are not kept. */
+  forgot?: boolean;
   plan?: Plan;
   /** Files on the desk that the model is shown as images. */
   imageIds?: string[];
@@ -128,6 +131,8 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
 export interface Plan {
   /** The outbox key of its checklist. */
   key: string;
+  /** The platform refused the checklist, so it is not sent again. */
+  undeliverable?: boolean;
   title: string;
   steps: Step[];
 }
@@ -183,6 +188,8 @@ export interface Call {
   args: JsonObject;
   effect: "read" | "write";
   fingerprint: string;
+  /** Kept here, since the tool may be gone by the time the call is audited. */
+  secrets: string[];
   /** `waiting` and `unknown` have an `interaction`. Only writes are ever `started` or `unknown`. */
   state: "waiting" | "ready" | "started" | "unknown" | "done";
   interaction?: Interaction;
@@ -195,6 +202,8 @@ export interface Call {
   attemptId?: string;
   /** Attempts that were started and have no result. */
   unknownAttempts: string[];
+  /** The result of one of those, which came while a newer attempt was running. */
+  lateSuccess?: string;
   /** The outbox key of the message that shows its elapsed time. */
   progressKey?: string;
   requestedAt: number;
@@ -210,6 +219,10 @@ export interface Interaction {
   /** It was posted to an approvers' channel. */
   routed: boolean;
   openedAt: number;
+  /** Absent until it has been posted. */
+  shownAt?: number;
+  /** Typed approvals that came before that was known. */
+  heldVotes?: Heard[];
   expiresAt: number;
   remindAt?: number;
   votes: Member[];

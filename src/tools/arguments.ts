@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { LIMITS } from "../agent/limits.js";
 import { messageOf } from "../agent/ports/errors.js";
-import type { JsonObject } from "../agent/ports/json.js";
+import type { Json, JsonObject } from "../agent/ports/json.js";
 import type { ToolSpec } from "../agent/ports/model.js";
 import { clip } from "../agent/wording.js";
 
@@ -42,20 +42,39 @@ function readArguments({ parameters }: ToolSpec, json: string): Checked {
   const flaw = flawIn(given, LIMITS.argumentDepth);
   if (flaw) return { problem: flaw };
 
-  // A misspelt key would be dropped or ignored in silence, and the call would run without it.
-  const known = Object.keys(parameters.properties ?? {});
-  const takesMore = parameters.additionalProperties || parameters.patternProperties;
-  const stray = takesMore ? undefined : Object.keys(given).find((key) => !known.includes(key));
-  return stray === undefined
-    ? { args: given as JsonObject }
-    : { problem: `there is no "${stray}". It takes: ${known.join(", ") || "nothing"}.` };
+  const stray = strayKeyIn(given as JsonObject, parameters);
+  return stray ? { problem: stray } : { args: given as JsonObject };
 }
+
+/** A misspelt key would be dropped or ignored in silence, and the call would run without it. */
+function strayKeyIn(value: Json | undefined, schema: Json | undefined): string | undefined {
+  if (!isObject(schema)) return undefined;
+  if (Array.isArray(value)) return value.map((item) => strayKeyIn(item, schema.items)).find(Boolean);
+  if (!isObject(value)) return undefined;
+  const alternatives = (schema.anyOf ?? schema.oneOf ?? []) as JsonObject[];
+  const shapes = [schema, ...alternatives].filter(({ properties }) => isObject(properties));
+  const [shape] = shapes;
+  if (!shape || shapes.length > 1) return undefined;
+
+  const properties = shape.properties as JsonObject;
+  const known = Object.keys(properties);
+  const stray =
+    shape.additionalProperties || shape.patternProperties
+      ? undefined
+      : Object.keys(value).find((key) => !known.includes(key));
+  if (stray !== undefined) return `there is no "${stray}". It takes: ${known.join(", ") || "nothing"}.`;
+  return known.map((key) => strayKeyIn(value[key], properties[key])).find(Boolean);
+}
+
+const isObject = (value: Json | undefined): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export async function parseWithZod(schema: z.ZodType, given: JsonObject): Promise<Checked> {
   const parsed = await schema.safeParseAsync(given);
   if (!parsed.success) {
     // Many models write null for an argument that they mean to leave out.
-    const present = Object.entries(given).filter(([, value]) => value !== null);
+    const isRefused = (key: string): boolean => parsed.error.issues.some(({ path }) => path[0] === key);
+    const present = Object.entries(given).filter(([key, value]) => value !== null || !isRefused(key));
     if (present.length < Object.keys(given).length) return parseWithZod(schema, Object.fromEntries(present));
     const issues = parsed.error.issues.slice(0, MOST_ISSUES);
     return {

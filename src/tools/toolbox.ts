@@ -1,11 +1,13 @@
 import { sharesOf } from "../agent/memory/tokens.js";
+import type { JsonObject } from "../agent/ports/json.js";
 import type { Log } from "../agent/ports/log.js";
 import type { Settings } from "../agent/ports/settings.js";
 import type { Store } from "../agent/ports/store.js";
-import type { Skill, Toolbox } from "../agent/ports/tools.js";
+import type { Scope, Skill, Toolbox } from "../agent/ports/tools.js";
+import { uncomparable } from "../agent/rules/policy.js";
 import { pause } from "../agent/waiting.js";
 import { clip } from "../agent/wording.js";
-import { checkArguments } from "./arguments.js";
+import { type Checked, checkArguments } from "./arguments.js";
 import { askUser } from "./builtin/ask-user.js";
 import { factTools } from "./builtin/facts.js";
 import { findTools } from "./builtin/find-tools.js";
@@ -13,7 +15,7 @@ import { planTool } from "./builtin/plan.js";
 import { LOAD_SKILL } from "./builtin/skills.js";
 import type { Tool } from "./define-tool.js";
 import { type Definition, fromTool } from "./definitions.js";
-import { Registry } from "./registry.js";
+import { type Entry, Registry } from "./registry.js";
 import { Runner } from "./runner.js";
 import { shortlist } from "./shortlist.js";
 import type { ToolSource } from "./source.js";
@@ -66,7 +68,7 @@ export function createToolbox({
     async check(tool, json, scope) {
       await toolbox.whenListed(tool);
       const entry = registry.find(tool, scope);
-      if (entry) return checkArguments(entry.spec, json, (given) => entry.validate(given, scope));
+      if (entry) return checkArguments(entry.spec, json, (given) => validate(entry, given, scope));
       const names = toolbox.shortlist(scope).map(({ name }) => name);
       return {
         problem: `There is no tool "${clip(tool, 64)}" here. Available: ${clip(names.join(", "), 1000) || "none"}.`,
@@ -87,4 +89,12 @@ export function createToolbox({
   const own = [askUser, ...factTools(store, settings), planTool(toolbox), findTools(() => registry)];
   const registry: Registry = new Registry([...own, ...tools.map(fromTool), ...builtins], source, settings);
   return toolbox;
+}
+
+async function validate(entry: Entry, given: JsonObject, scope: Scope): Promise<Checked> {
+  const checked = await entry.validate(given, scope);
+  const path = "args" in checked ? uncomparable(entry.traits, checked.args) : undefined;
+  return path
+    ? { problem: `${path} must be a plain number, such as 1500.50, since its approval depends on it.` }
+    : checked;
 }

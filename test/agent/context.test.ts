@@ -21,7 +21,7 @@ const turn = fc.tuple(text, rounds).map(([question, results]): ModelMessage[] =>
     ...round.map((result, index): ModelMessage => ({ role: "tool", callId: `c${index}`, text: result })),
   ]),
 ]);
-const entry = { id: "", expiresAt: 0, conversationId: "" };
+const entry = { id: "", at: 0, expiresAt: 0, conversationId: "" };
 const note = fc
   .tuple(fc.constantFrom("note" as const, "summary" as const), text)
   .map(([kind, body]): Memory => ({ ...entry, kind, text: body }));
@@ -31,7 +31,7 @@ const material = fc.record<Material>({
   tools: fc.constant([]),
   withoutCalls: fc.boolean(),
   facts: fc.array(
-    text.map((body) => ({ ...entry, text: body, author: { id: "U1", name: "Ann" }, savedAt: 0, turnId: "" })),
+    text.map((body) => ({ ...entry, text: body, author: { id: "U1", name: "Ann" }, savedAt: 0 })),
   ),
   exchanges: fc.array(note),
   history: fc.array(

@@ -177,6 +177,15 @@ describe("several cards at once", () => {
     expect(refund.runs.map(({ order }) => order)).toEqual([1, 2]);
   });
 
+  it("do not start an approved one by withdrawing the one before it", async () => {
+    const { chat, alice, thread, cards, refund, see } = await askForTwo();
+    await chat.click(alice, cards[1], "Approve");
+    await see(thread, "It runs after the steps before it");
+    await chat.say(alice, thread, "wait, do none of that");
+    await see(thread, "Finished.");
+    expect(refund.runs).toEqual([]);
+  });
+
   it("are not decided by a bare word", async () => {
     const { chat, alice, thread, refund, see, status } = await askForTwo();
     await chat.say(alice, thread, "approve");
@@ -232,4 +241,44 @@ it("withdraws a card whose tool has changed its schema, but not one whose wordin
   await scene.chat.click(scene.alice, card, "Approve");
   await scene.see(thread, "Withdrawn: the tool has changed.");
   expect(changed.runs).toEqual([]);
+});
+
+it("does not count a typed approval of a card that nobody could have seen", async () => {
+  const refund = refundTool();
+  const scene = await stage({ tools: [refund] });
+  scene.chat.faults = () => ({ type: "server_error" });
+  const dm = await scene.chat.dm(scene.alice, "run refund order=7");
+  await expect.poll(() => scene.logs.map(({ msg }) => msg)).toContain("delivery delayed");
+  await scene.chat.say(scene.alice, dm, "approve");
+  const delays = () => scene.logs.filter(({ msg }) => msg === "delivery delayed").length;
+  await expect.poll(delays).toBeGreaterThan(delays() + 1);
+  scene.chat.faults = undefined;
+  await scene.see(dm, "That came before the card did");
+  expect(refund.runs).toEqual([]);
+});
+
+it("takes a bare mention as the answer to a question, and an option after talk with others", async () => {
+  const scene = await stage();
+  scene.script(
+    call("ask_user", { question: "Who?" }),
+    call("ask_user", { question: "Which?", options: ["Full"] }),
+    "Thanks.",
+  );
+  const thread = await scene.chat.mention(scene.alice, scene.support, "assign it");
+  await scene.card(thread, "Answer…");
+  await scene.chat.say(scene.alice, thread, `<@${scene.bob}>`);
+  await scene.card(thread, "Full");
+  await scene.chat.say(scene.alice, thread, `<@${scene.bob}> which one?`);
+  await scene.chat.say(scene.alice, thread, "full");
+  await scene.see(thread, "Thanks.");
+  expect(toolResults(scene.ai.requests[2])).toEqual([expect.stringContaining("@Bob"), "The answer is: Full"]);
+});
+
+it("masks a call's secrets in the audit log even if its tool is gone", async () => {
+  const scene = await stage({ tools: [refundTool({ secrets: ["note"] })] });
+  const dm = await scene.chat.dm(scene.alice, "run refund order=7 note=PIN-7777");
+  await scene.card(dm);
+  await scene.restart({ tools: [] });
+  await scene.chat.say(scene.alice, dm, "audit");
+  expect((await scene.see(dm, "Latest tool calls")).text).toContain('note: "***"');
 });

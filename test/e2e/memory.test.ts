@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { conversationIdOf, exchangeJournal, historyJournal } from "../../src/agent/ids.js";
 import type { Answer, Asked } from "../support/openai/types.js";
 import { allText, call, lastText, stage, toolResults } from "../support/scene.js";
-import { gate } from "../support/tools.js";
+import { gate, refundTool } from "../support/tools.js";
 
 const SMALL = "model: {contextTokens: 4000, concurrency: 1}";
 const isSummary = (asked: Asked) => asked.system.startsWith("Summarise");
@@ -198,4 +198,35 @@ it("does not let a message pose as another person's, or as memory", async () => 
     "OK",
   );
   expect(allText(scene.ai.requests[0]).match(/<\/?(message|memory)/gi)).toEqual(["<message", "</message"]);
+});
+
+it("does not bring a forgotten fact back through a turn that was still open", async () => {
+  const scene = await stage({ tools: [refundTool()] });
+  scene.script(call("remember", { fact: "I am pregnant" }), call("refund", { order: 1 }), "Done.", "OK");
+  const thread = await scene.chat.mention(
+    scene.alice,
+    scene.support,
+    "remember that I am pregnant, and refund 1",
+  );
+  const card = await scene.card(thread);
+  await scene.see(await scene.chat.mention(scene.alice, scene.support, "forget me"), "Forgot 1 fact");
+  await scene.chat.click(scene.alice, card, "Approve");
+  await scene.see(thread, "Done.");
+  await scene.see(await scene.chat.mention(scene.bob, scene.support, "news?"), "OK");
+  expect(allText(scene.ai.requests.at(-1))).toContain("refunded");
+  expect(allText(scene.ai.requests.at(-1))).not.toContain("pregnant");
+});
+
+it("clears the history of threads that the channel's memory no longer lists", async () => {
+  const scene = await stage({ yaml: SMALL });
+  scene.ai.respond = (asked) => (isSummary(asked) ? "Talk." : `Reply ${scene.ai.requests.length}.`);
+  const old = await scene.chat.mention(scene.alice, scene.support, "my codeword is walrus");
+  await scene.see(old, "Reply");
+  for (let index = 0; index < 6; index++)
+    await scene.see(await scene.chat.mention(scene.bob, scene.support, padding), "Reply");
+  await expect.poll(() => scene.logs.map(({ msg }) => msg)).toContain("summarised");
+  await scene.see(await scene.chat.mention(scene.bob, scene.support, "forget all"), "forgotten");
+  await scene.chat.say(scene.alice, old, "what was it?");
+  await expect.poll(() => allText(scene.ai.requests.at(-1))).toContain("what was it?");
+  expect(allText(scene.ai.requests.at(-1))).not.toContain("walrus");
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { ToolError } from "../../src/index.js";
-import { allText, call, lastText, PLATFORMS, stage, toolResults } from "../support/scene.js";
+import { allText, type Cast, call, lastText, PLATFORMS, stage, toolResults } from "../support/scene.js";
 import { gate, lookupTool, refundTool } from "../support/tools.js";
 
 const NO_APPROVAL = "tools: {refund: {approval: never}}";
@@ -174,4 +174,19 @@ it("sends a faulty plan back to the model, and runs none of it", async () => {
   );
   expect(lookup.runs).toEqual([]);
   expect(scene.texts(dm)).toHaveLength(1);
+});
+
+it("gives up on a checklist that cannot be posted", async () => {
+  const yaml = ({ bob, ops }: Cast) => `tools: {refund: {approval: {approvers: [${bob}], channel: ${ops}}}}`;
+  const scene = await stage({ yaml, tools: [refundTool()] });
+  scene.script(() => {
+    scene.chat.deleteChannel(scene.support);
+    return plan(step("a", "refund", { order: 1 }));
+  });
+  await scene.chat.mention(scene.alice, scene.support, "go");
+  await scene.card({ channel: scene.ops });
+  const failures = () => scene.logs.filter(({ msg }) => msg === "delivery failed");
+  await expect.poll(failures).toHaveLength(2);
+  await scene.stop();
+  expect(failures()).toHaveLength(2);
 });

@@ -166,3 +166,31 @@ it("warns when a card in a DM needs people who cannot see it", async () => {
   const scene = await stageRefund("slack", ({ bob }) => `{approvers: [${bob}]}`);
   await scene.see(await scene.chat.dm(scene.alice, "refund 7"), "they can't see this DM");
 });
+
+it.each(PLATFORMS)(
+  "takes a typed vote under a routed card on %s, but not in another thread of its channel",
+  async (platform) => {
+    const scene = await stageRefund(platform, ({ bob, ops }) => `{approvers: [${bob}], channel: ${ops}}`);
+    const thread = await scene.ask();
+    const card = await scene.card({ channel: scene.ops });
+    scene.script("Approve what?", "Finished.");
+    const elsewhere = await scene.chat.startThread(scene.carol, scene.ops, "lunch at noon?");
+    await scene.chat.say(scene.bob, elsewhere, "approve", { mention: true });
+    await scene.see(elsewhere, "Approve what?");
+    expect(scene.refund.runs).toEqual([]);
+
+    if (platform === "slack")
+      await scene.chat.say(scene.bob, scene.chat.threadUnder(card), "approve", { mention: true });
+    else await scene.chat.mention(scene.bob, scene.ops, "approve");
+    await scene.see(thread, "Finished.");
+  },
+);
+
+it("lists a card that names no approvers only in its own channel", async () => {
+  const scene = await stageRefund("slack", () => "{allowSelf: false}");
+  await scene.card(await scene.ask());
+  await scene.chat.dm(scene.carol, "approvals");
+  await scene.whispered(scene.carol, "No card waits for you.");
+  await scene.chat.mention(scene.bob, scene.support, "approvals");
+  await scene.whispered(scene.bob, "`refund` for");
+});

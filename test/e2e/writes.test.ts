@@ -169,3 +169,53 @@ it("shows a long call's elapsed time, and does not count it against the turn", a
   await scene.see(dm, "Model saw: refunded");
   await scene.see(dm, /`refund` ended after \d+ seconds/);
 });
+
+it.each([
+  ["succeeds", () => "second result", "so it has run twice"],
+  ["is refused", () => Promise.reject(new ToolError("Already refunded.")), "Model saw: first result"],
+])("keeps a late success that comes during a second try which %s", async (_name, second, seen) => {
+  const [first, again] = [gate<string>(), gate()];
+  const refund = refundTool({
+    timeoutMs: 3000,
+    execute: (): unknown => (refund.runs.length === 1 ? first.opened : again.opened.then(second)),
+  });
+  const scene = await stage({ yaml: NO_APPROVAL, tools: [refund] });
+  scene.script(call("refund", { order: 7 }), report);
+  const dm = await scene.chat.dm(scene.alice, "refund 7");
+  await scene.chat.click(scene.alice, await scene.card(dm, "Run again"), "Run again");
+  await expect.poll(() => refund.runs).toHaveLength(2);
+  first.open("first result");
+  await scene.status(scene.alice, dm);
+  again.open();
+  await scene.see(dm, seen);
+  await scene.see(dm, "Model saw: first result");
+});
+
+it("reports and audits a result that comes after someone gave up", async () => {
+  const late = gate<string>();
+  const scene = await stage({
+    yaml: NO_APPROVAL,
+    tools: [refundTool({ timeoutMs: 50, execute: () => late.opened })],
+  });
+  const dm = await scene.chat.dm(scene.alice, "run refund order=7");
+  await scene.chat.click(scene.alice, await scene.card(dm, "Give up"), "Give up");
+  await scene.see(dm, "It stays unknown");
+  late.open("refunded after all");
+  await scene.see(dm, /late result.*it did run.*refunded after all/s);
+  await scene.chat.say(scene.alice, dm, "audit");
+  await scene.see(dm, /for Alice: unknown\n.*for Alice: ok/);
+});
+
+it("starts no further write once the requester has sent a correction", async () => {
+  const end = gate<string>();
+  const refund = refundTool({ execute: () => end.opened });
+  const scene = await stage({ yaml: NO_APPROVAL, tools: [refund] });
+  scene.script({ calls: [1, 2].map((order) => ({ name: "refund", args: { order } })) }, "Only the first.");
+  const thread = await scene.chat.mention(scene.alice, scene.support, "refund both");
+  await expect.poll(() => refund.runs).toHaveLength(1);
+  await scene.chat.say(scene.alice, thread, "wait, not order 2!");
+  await scene.status(scene.alice, thread);
+  end.open("refunded");
+  await scene.see(thread, "Only the first.");
+  expect(refund.runs).toHaveLength(1);
+});

@@ -31,7 +31,7 @@ async function open(tools: Tool[], yaml = "") {
         args: { order: 1 },
         fingerprint: toolbox.traits(tool)?.fingerprint ?? "",
         callId: "c1",
-        turnId: "t1",
+
         address: { platform: "slack", channel: "C1" },
         ...scope,
       },
@@ -61,6 +61,29 @@ describe("arguments", () => {
     const { toolbox } = await open([refundTool()]);
     expect(await toolbox.check("refund", json, scopeOf())).toEqual({
       problem: expect.stringContaining(problem),
+    });
+  });
+
+  it("are checked for misspelt keys at any depth, and keep a null that means something", async () => {
+    const schema = z.object({
+      items: z.array(z.object({ dry: z.boolean().optional() })),
+      owner: z.string().nullable().optional(),
+      note: z.string().optional(),
+    });
+    const { toolbox } = await open([refundTool({ schema })]);
+    const check = (args: object) => toolbox.check("refund", JSON.stringify(args), scopeOf());
+    expect(await check({ items: [{ dryRun: true }] })).toEqual({
+      problem: expect.stringContaining('no "dryRun"'),
+    });
+    expect(await check({ items: [], owner: null, note: null })).toEqual({ args: { items: [], owner: null } });
+  });
+
+  it("are refused if an approval rule could not compare them", async () => {
+    const yaml =
+      "tools: {refund: {approval: [{when: {note: {gt: 100}}, approval: always}, {approval: never}]}}";
+    const { toolbox } = await open([refundTool()], yaml);
+    expect(await toolbox.check("refund", '{"order":1,"note":"1,500.00"}', scopeOf())).toEqual({
+      problem: expect.stringContaining("note must be a plain number"),
     });
   });
 

@@ -1,6 +1,6 @@
 import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { CommandReply } from "../inputs.js";
-import { type Fact, readFacts, readMemories } from "../memory/entries.js";
+import { CLEARED, type ClearedMark, type Fact, readFacts, readMemories } from "../memory/entries.js";
 import { forgetFacts, mayForget } from "../memory/facts.js";
 import { mayManage } from "../rules/access.js";
 import type { Job } from "../services.js";
@@ -11,7 +11,7 @@ const HOW_TO_FORGET =
   "`forget ID` removes one, `forget me` all that you saved, and `forget all` this channel's whole memory.";
 
 export async function listMemory(turn: Turn, { store }: Job): Promise<CommandReply> {
-  const facts = await readFacts(store, factJournal(turn.place));
+  const { facts } = await readFacts(store, factJournal(turn.place));
   if (facts.length === 0) return { markdown: "No facts are saved here. Ask me to remember something." };
   const line = ({ id, text, author, savedAt }: Fact): string =>
     `\`${id}\` ${literal(text)} (${literal(author.name)}, ${day(savedAt)})`;
@@ -22,7 +22,7 @@ export async function forget(targets: string[], turn: Turn, job: Job): Promise<C
   if (targets.length === 0) return listMemory(turn, job);
   if (targets[0] === "all") return forgetAll(turn, job);
 
-  const facts = await readFacts(job.store, factJournal(turn.place));
+  const { facts } = await readFacts(job.store, factJournal(turn.place));
   const isMine = targets[0] === "me";
   const chosen = facts.filter((fact) =>
     isMine ? fact.author.id === turn.requester.id : targets.includes(fact.id),
@@ -45,21 +45,26 @@ async function forgetAll(
 ): Promise<CommandReply> {
   if (!place.direct && !mayManage(settings, requester))
     return { markdown: "Only an admin can clear a channel's memory.", whisper: true };
-  const journals = [factJournal(place), exchangeJournal(place)];
-  const entries = [
-    ...(await readFacts(store, factJournal(place))),
-    ...(await readMemories(store, exchangeJournal(place))),
-  ];
+  const [{ facts }, exchanges] = await Promise.all([
+    readFacts(store, factJournal(place)),
+    readMemories(store, exchangeJournal(place)),
+  ]);
   const conversations = new Set([
     conversationId,
-    ...entries.map((entry) => entry.conversationId).filter(Boolean),
+    ...[...facts, ...exchanges].map((entry) => entry.conversationId).filter(Boolean),
   ]);
+  const cleared = [factJournal(place), exchangeJournal(place), ...[...conversations].map(historyJournal)];
+  const mark: ClearedMark = {
+    id: CLEARED,
+    at: Date.now(),
+    expiresAt: Date.now() + settings.retention.historyMs,
+  };
   return {
-    markdown: "I've forgotten the facts, the summary and the recent conversations here.",
-    journals: [...journals, ...[...conversations].map(historyJournal)].map((journal) => ({
-      type: "clear",
-      journal,
-    })),
+    markdown: "I've forgotten the facts and the conversations here.",
+    journals: [
+      ...cleared.map((journal) => ({ type: "clear" as const, journal })),
+      { type: "append", journal: factJournal(place), entry: mark },
+    ],
   };
 }
 

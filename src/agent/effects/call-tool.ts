@@ -48,7 +48,7 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
         args,
         fingerprint,
         callId: call.id,
-        turnId: turn.id,
+
         address: turn.address,
       },
       { signal: job.signal, begin, onLateResult: (late) => void postResult(finished(late), job) },

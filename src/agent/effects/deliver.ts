@@ -15,11 +15,12 @@ const RESTORE_RETRY_MS = 1000;
 export async function deliver(letter: Letter, job: Job): Promise<void> {
   const { key, version } = letter;
   const courier = new Courier(letter, job);
+  const postedAt = Date.now();
   const failure = await courier.deliver().then(
     () => undefined,
     (error: unknown) => ({ error }),
   );
-  if (!failure) return courier.report({ type: "delivered", key, version, ids: courier.ids });
+  if (!failure) return courier.report({ type: "delivered", key, version, ids: courier.ids, postedAt });
 
   const known = failure.error instanceof DeliveryError ? failure.error : undefined;
   const fields = {

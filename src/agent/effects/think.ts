@@ -19,7 +19,7 @@ export async function think(turn: Turn, job: Job): Promise<void> {
   const { place } = turn;
   if (!mind) return job.report({ type: "model_failed", turnId: turn.id, code: "no_model", notice: NO_MODEL });
 
-  const [history, exchanges, facts, images] = await Promise.all([
+  const [history, exchanges, { facts, isKept }, images] = await Promise.all([
     readMemories(store, historyJournal(conversationId)),
     place.direct ? [] : readMemories(store, exchangeJournal(place)),
     readFacts(store, factJournal(place)),
@@ -34,8 +34,8 @@ export async function think(turn: Turn, job: Job): Promise<void> {
     tools: tools.shortlist(scope),
     withoutCalls: false,
     facts,
-    exchanges: exchanges.filter((memory) => memory.conversationId !== conversationId),
-    history,
+    exchanges: exchanges.filter((memory) => memory.conversationId !== conversationId && isKept(memory)),
+    history: history.filter(isKept),
     others: job
       .current()
       .turns.filter((other) => other.id !== turn.id && other.begun && other.calls.length > 0),

@@ -5,8 +5,9 @@ import { messageTokens } from "./tokens.js";
 /** An entry in a conversation's history, or among a channel's exchanges. */
 export type Memory = JournalEntry & {
   conversationId: string;
-  /** It quotes saved facts, so it is never summarised: a summary could not forget them. */
-  quotesFacts?: boolean;
+  at: number;
+  /** The saved facts that it quotes. Then it is never summarised, since a summary could not forget them. */
+  factIds?: string[];
 } & ({ kind: "turn"; messages: ModelMessage[] } | { kind: "note" | "summary"; text: string });
 
 export interface Fact extends JournalEntry {
@@ -15,7 +16,6 @@ export interface Fact extends JournalEntry {
   savedAt: number;
   /** Where it was said, so that forgetting it can remove those words too. */
   conversationId: string;
-  turnId: string;
 }
 
 export type JournalReader = Pick<Store, "readJournal">;
@@ -24,8 +24,22 @@ export async function readMemories(store: JournalReader, journal: string): Promi
   return (await store.readJournal(journal)) as Memory[];
 }
 
-export async function readFacts(store: JournalReader, journal: string): Promise<Fact[]> {
-  return (await store.readJournal(journal)) as Fact[];
+/** Left among the facts by `forget all`, since the histories of a channel's threads cannot be listed. */
+export const CLEARED = "cleared";
+export type ClearedMark = JournalEntry & { id: typeof CLEARED; at: number };
+
+export interface Facts {
+  facts: Fact[];
+  /** False for what quotes a forgotten fact, or dates from before the channel's memory was cleared. */
+  isKept(memory: Pick<Memory, "at" | "factIds">): boolean;
+}
+
+export async function readFacts(store: JournalReader, journal: string): Promise<Facts> {
+  const entries = await store.readJournal(journal);
+  const facts = entries.filter(({ id }) => id !== CLEARED) as Fact[];
+  const { at: clearedAt = 0 } = (entries.find(({ id }) => id === CLEARED) ?? {}) as Partial<ClearedMark>;
+  const ids = new Set(facts.map(({ id }) => id));
+  return { facts, isKept: ({ at, factIds = [] }) => at >= clearedAt && factIds.every((id) => ids.has(id)) };
 }
 
 export function tokensOf(memory: Memory): number {

@@ -3,13 +3,13 @@ import type { Settings } from "../ports/settings.js";
 import type { JournalChange } from "../ports/store.js";
 import type { Scope } from "../ports/tools.js";
 import { mayManage } from "../rules/access.js";
-import { type Fact, type JournalReader, readMemories, textOf } from "./entries.js";
+import { type Fact, type JournalReader, readMemories } from "./entries.js";
 
 export function mayForget(settings: Settings, { requester }: Pick<Scope, "requester">, fact: Fact): boolean {
   return fact.author.id === requester.id || mayManage(settings, requester);
 }
 
-/** Removes the facts, the exchanges in which they were saved, and any that quote them. */
+/** Removes the facts and, where they can be found, the exchanges that quote them. `isKept` hides the rest. */
 export async function forgetFacts(
   store: JournalReader,
   { place }: Pick<Scope, "place">,
@@ -20,13 +20,11 @@ export async function forgetFacts(
   const removals = [exchangeJournal(place), ...[...conversations].map(historyJournal)].map(
     async (journal): Promise<JournalChange> => {
       const memories = await readMemories(store, journal);
-      const quoting = memories.filter(
-        (memory) => memory.quotesFacts && facts.some(({ id }) => textOf(memory).includes(id)),
-      );
+      const quoting = memories.filter(({ factIds }) => facts.some(({ id }) => factIds?.includes(id)));
       return {
         type: "remove",
         journal,
-        ids: [...facts.map(({ turnId }) => turnId), ...quoting.map(({ id }) => id)],
+        ids: quoting.map(({ id }) => id),
       };
     },
   );

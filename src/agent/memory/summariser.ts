@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { factJournal } from "../ids.js";
 import type { ModelQueue } from "../model-queue.js";
 import type { Place } from "../ports/events.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
 import type { Store } from "../ports/store.js";
-import { type Memory, readMemories, textOf, tokensOf } from "./entries.js";
+import { type Memory, readFacts, readMemories, textOf, tokensOf } from "./entries.js";
 import { quote } from "./quote.js";
 import { clipToTokens, estimateTokens, newestThatFit, sharesOf, sum } from "./tokens.js";
 
@@ -49,8 +50,12 @@ export class Summariser {
 
   /** One pass over the oldest entries. Says whether it replaced any. */
   async #fold(journal: string, thresholdTokens: number, place: Place, signal: AbortSignal): Promise<boolean> {
+    const startedAt = Date.now();
     const shares = sharesOf(this.settings.model.contextTokens);
-    const memories = await readMemories(this.store, journal);
+    const [memories, { isKept }] = await Promise.all([
+      readMemories(this.store, journal),
+      readFacts(this.store, factJournal(place)),
+    ]);
     if (!isCrowded(memories, thresholdTokens)) return false;
 
     const kept = newestThatFit(
@@ -61,7 +66,7 @@ export class Summariser {
     // The latest entry always stays whole: it is what the next message is most likely about.
     const old = memories.slice(0, -Math.max(kept.length, 1));
     const passage = (memory: Memory): string =>
-      memory.quotesFacts ? "" : clipToTokens(textOf(memory), shares.summaryInput / 2);
+      memory.factIds || !isKept(memory) ? "" : clipToTokens(textOf(memory), shares.summaryInput / 2);
     const batch = newestThatFit(
       old.toReversed(),
       shares.summaryInput,
@@ -87,6 +92,7 @@ export class Summariser {
       kind: "summary",
       text: clipToTokens(message.text.trim(), shares.summary),
       conversationId: "",
+      at: startedAt,
       expiresAt: Math.max(...batch.map(({ expiresAt }) => expiresAt)),
     };
     return this.store.replaceEntries(

@@ -70,6 +70,8 @@ export interface ClickEvent extends PersonEvent {
   type: "click";
   /** The id of the choice or control, as the card gave it. */
   controlId: string;
+  /** It stands for a typed word. Adapters never set this. */
+  typed?: boolean;
   /** What was typed into the control's form. */
   text?: string;
 }

@@ -62,15 +62,15 @@ export interface Invocation extends Scope {
   args: JsonObject;
   fingerprint: string;
   callId: string;
-  turnId: string;
   address: Address;
 }
 
 /** What a memory tool wants committed together with its result. */
 export interface MemoryUse {
   journals: JournalChange[];
-  /** Tells how far the words of this turn may spread: see `Turn.facts`. */
-  facts: "shown" | "forgotten";
+  /** The facts that the result shows. */
+  shownIds?: string[];
+  forgot?: boolean;
 }
 
 /** What a built-in tool wants committed together with its result. */

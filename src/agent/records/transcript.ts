@@ -84,7 +84,7 @@ function bodyOf(happening: Happening, change: Change): EntryBody | undefined {
       return cardBody(happening);
     case "call": {
       const { turn, call, state } = happening;
-      const masked = maskSecrets(call.args, change.tools.traits(call.tool)?.secrets ?? []);
+      const masked = maskSecrets(call.args, call.secrets);
       const { id, tool, result } = call;
       return {
         type: "tool_call",

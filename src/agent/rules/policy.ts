@@ -5,11 +5,18 @@ import { isAmong } from "./access.js";
 
 /** The policy that a call must meet, or undefined if it may run at once. */
 export function policyFor(traits: ToolTraits, args: JsonObject): Policy | undefined {
-  const isMet = (condition: Condition): boolean =>
-    holds(condition, condition.path.reduce<Json | undefined>(child, args));
+  const isMet = (condition: Condition): boolean => holds(condition, valueAt(args, condition.path));
   const rule = traits.approval.find(({ when }) => when.every(isMet));
   if (rule) return rule.policy === "never" ? undefined : rule.policy;
   return traits.effect === "write" ? DEFAULT_POLICY : undefined;
+}
+
+/** An argument that a rule compares with a bound, and that is there but no number. It could slip past the rule. */
+export function uncomparable({ approval }: ToolTraits, args: JsonObject): string | undefined {
+  const bounds = approval.flatMap(({ when }) => when).filter(({ test }) => test !== "in" && test !== "notIn");
+  const isOdd = (value: Json | undefined): boolean =>
+    value !== undefined && value !== null && Number.isNaN(asNumber(value));
+  return bounds.find(({ path }) => isOdd(valueAt(args, path)))?.path.join(".");
 }
 
 export function mayDecide(policy: Policy, requesterId: string, person: Member): boolean {
@@ -45,6 +52,9 @@ export function holds(condition: Condition, value: Json | undefined): boolean {
 export function asNumber(value: Json | undefined): number {
   return Number(asText(value).trim() || Number.NaN);
 }
+
+const valueAt = (args: JsonObject, path: string[]): Json | undefined =>
+  path.reduce<Json | undefined>(child, args);
 
 function child(parent: Json | undefined, key: string): Json | undefined {
   if (typeof parent !== "object" || parent === null || !Object.hasOwn(parent, key)) return undefined;

@@ -4,7 +4,7 @@ import type { Conversation } from "../state.js";
 import { pendingWork } from "../work.js";
 import { finishCall, showElapsed, startCall } from "./attempts.js";
 import { type Change, findTurn, type World } from "./change.js";
-import { takeClick } from "./decisions.js";
+import { takeClick } from "./clicks.js";
 import { openDraft, takeDelivery } from "./deliveries.js";
 import { takeMessage } from "./messages.js";
 import { tell } from "./outbox.js";
@@ -18,7 +18,6 @@ const PROGRESS = new Set<Input["type"]>([
   "model_failed",
   "call_finished",
   "command_done",
-  "delivered",
   "fired",
 ]);
 
@@ -38,7 +37,7 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
   tendCards(change);
   settle(change);
   for (const input of inputs) {
-    if (PROGRESS.has(input.type)) conversation.crashes = 0;
+    if (isProgress(input, conversation)) conversation.crashes = 0;
     change.happenings.push({ type: "input", input });
     apply(change, input);
     settle(change);
@@ -48,6 +47,14 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
   const isLeaving = inputs.some((input) => input.type === "left");
   conversation.stepping = !isLeaving && pendingWork(conversation, world.now).length > 0;
   return change;
+}
+
+/** A running turn may post its elapsed time again and again, and still be what kills each worker. */
+function isProgress({ type }: Input, { turns }: Conversation): boolean {
+  return (
+    PROGRESS.has(type) ||
+    (type === "delivered" && !turns.some((turn) => turn.begun && turn.state === "running"))
+  );
 }
 
 function settle(change: Change): void {

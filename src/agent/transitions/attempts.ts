@@ -3,11 +3,12 @@ import type { CallFinished } from "../inputs.js";
 import { LIMITS } from "../limits.js";
 import type { Effects, ToolResult } from "../ports/tools.js";
 import type { Call, Turn } from "../state.js";
-import { clip, code, codeBlock, duration, literal } from "../wording.js";
+import { clip, code, duration, literal } from "../wording.js";
 import { runnableCalls } from "../work.js";
 import { dropCall, endProgress, settleCall } from "./calls.js";
 import { closeCard, openCard } from "./cards.js";
 import { type Change, findCall, setCallState } from "./change.js";
+import { reportLateResult } from "./doubts.js";
 import { newKey, notice, send, tell } from "./outbox.js";
 
 export function startCall(change: Change, callId: string, attemptId: string): void {
@@ -34,7 +35,8 @@ export function finishCall(change: Change, finished: CallFinished): void {
   } else if (attemptId && call.unknownAttempts.includes(attemptId)) {
     takeLateResult(change, turn, call, attemptId, result);
   } else if (attemptId && attemptId === call.attemptId && call.state === "started") {
-    if (result.status === "unknown") loseAttempt(change, turn, call, attemptId, result.text);
+    if (call.lateSuccess !== undefined) takeEarlierSuccess(change, turn, call, attemptId, result);
+    else if (result.status === "unknown") loseAttempt(change, turn, call, attemptId, result.text);
     else takeResult(change, turn, call, result);
   } else if (!attemptId && call.state === "ready") {
     call.startedAt ??= finished.startedAt;
@@ -72,7 +74,8 @@ function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult):
 function applyEffects(change: Change, turn: Turn, { memory, desk, show, imageId }: Effects): void {
   const { conversation } = change;
   change.journals.push(...(memory?.journals ?? []));
-  if (turn.facts !== "forgotten") turn.facts = memory?.facts ?? turn.facts;
+  if (memory?.shownIds) turn.factIds = [...new Set([...(turn.factIds ?? []), ...memory.shownIds])];
+  if (memory?.forgot) turn.forgot = true;
   if (desk) conversation.desk = addToDesk(conversation.desk, desk);
   if (desk?.sources) turn.found = [...(turn.found ?? []), ...desk.sources.map(({ id }) => id)];
   if (imageId) turn.imageIds = [...new Set([...(turn.imageIds ?? []), imageId])];
@@ -101,23 +104,27 @@ function askWhetherItRan(change: Change, turn: Turn, call: Call, cause: string):
 function takeLateResult(change: Change, turn: Turn, call: Call, attemptId: string, result: ToolResult): void {
   if (result.status === "unknown") return;
   const ran = result.status === "ok";
-  if (!ran) call.unknownAttempts = call.unknownAttempts.filter((id) => id !== attemptId);
-  // A newer attempt will speak for itself, and an older one may still be unaccounted for.
-  if (call.state === "started" || (!ran && call.unknownAttempts.length > 0)) return;
-  closeCard(change, turn, call, `Its result came late: ${ran ? "it ran" : "nothing was done"}.`);
-  takeResult(change, turn, call, result);
+  call.unknownAttempts = call.unknownAttempts.filter((id) => id !== attemptId);
+  if (call.state === "started") {
+    if (ran) call.lateSuccess = result.text;
+  } else if (ran || call.unknownAttempts.length === 0) {
+    closeCard(change, turn, call, `Its result came late: ${ran ? "it ran" : "nothing was done"}.`);
+    takeResult(change, turn, call, result);
+  }
 }
 
-/** The result of a write whose card has already been closed without one. */
-function reportLateResult(change: Change, { attemptId, result }: CallFinished): void {
-  const doubt = change.conversation.doubts.find((candidate) => candidate.attemptId === attemptId);
-  if (!doubt || result.status === "unknown") return;
-  const verdict =
-    result.status === "ok" ? `it did run.\n${codeBlock(clip(result.text, 1000))}` : "nothing was done.";
-  send(
-    change,
-    doubt.attemptId,
-    doubt.address,
-    notice(`A late result has come for ${code(doubt.tool)}: ${verdict}`),
-  );
+/** The latest attempt has ended, and an earlier one is now known to have succeeded. */
+function takeEarlierSuccess(
+  change: Change,
+  turn: Turn,
+  call: Call,
+  attemptId: string,
+  { status }: ToolResult,
+): void {
+  if (status === "unknown") call.unknownAttempts.push(attemptId);
+  const second = status === "ok" ? "so it has run twice" : "and the second may have run too";
+  if ((status === "ok" || status === "unknown") && !change.tools.traits(call.tool)?.idempotent) {
+    tell(change, turn, `A late result shows that the first try at ${code(call.tool)} did run, ${second}.`);
+  }
+  settleCall(change, turn, call, "ok", call.lateSuccess ?? "");
 }

@@ -6,10 +6,11 @@ import type { Call, CallOutcome, Turn } from "../state.js";
 import { clip, code, duration } from "../wording.js";
 import { closeCard, openCard } from "./cards.js";
 import { type Change, setCallState } from "./change.js";
+import { isInDoubt, noteDoubt } from "./doubts.js";
 import { notice, revise } from "./outbox.js";
 import { recordAction } from "./record.js";
 
-const NEW_MESSAGE_FIRST = "Not run: a new message came first. Read it, then decide again.";
+export const NEW_MESSAGE_FIRST = "Not run: a new message came first. Read it, then decide again.";
 const EARLIER_WRITE_FAILED = "Not run: an earlier write did not succeed. Call again if still wanted.";
 
 export function propose(change: Change, turn: Turn, proposals: Proposal[]): void {
@@ -31,6 +32,7 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
     args: "args" in proposal ? proposal.args : {},
     effect: traits?.effect ?? "read",
     fingerprint: traits?.fingerprint ?? "",
+    secrets: traits?.secrets ?? [],
     state: "ready",
     approvers: [],
     round: 0,
@@ -76,30 +78,16 @@ function gateCall(change: Change, turn: Turn, call: Call, lacksPrecursor: boolea
   }
 }
 
-function isInDoubt({ conversation }: Change, tool: string): boolean {
-  const isUnknown = (call: Call): boolean => call.tool === tool && call.state === "unknown";
-  return (
-    conversation.doubts.some((doubt) => doubt.tool === tool) ||
-    conversation.turns.some((turn) => turn.calls.some(isUnknown))
-  );
-}
-
 export function settleCall(change: Change, turn: Turn, call: Call, outcome: CallOutcome, text: string): void {
-  if ((outcome === "unknown" || outcome === "confirmed") && call.attemptId) {
-    const turnId = call.decidedBy && turn.id;
-    change.conversation.doubts.push({
-      tool: call.tool,
-      attemptId: call.attemptId,
-      address: turn.address,
-      turnId,
-    });
-  }
   endProgress(change, call);
   call.result = { outcome, text };
   setCallState(change, turn, call, "done");
-  const secrets = change.tools.traits(call.tool)?.secrets ?? [];
-  change.audit.push(auditRecord(turn, call, outcome, secrets, change.now));
-  recordAction(change, turn, call, secrets);
+  const record = auditRecord(turn, call, outcome, change.now);
+  change.audit.push(record);
+  // Of an idempotent write that has succeeded, nothing more needs knowing.
+  const isMoot = outcome === "ok" && change.tools.traits(call.tool)?.idempotent;
+  if (call.unknownAttempts.length > 0 && !isMoot) noteDoubt(change, turn, call, record);
+  recordAction(change, turn, call);
 }
 
 /** Ends a call that has a card, or has not started, without running it. */

@@ -1,18 +1,18 @@
-import { optionsOf } from "../cards.js";
-import { type Action, parseControlId } from "../ids.js";
-import type { Heard, HeardClick } from "../inputs.js";
+import type { Action } from "../ids.js";
+import type { Heard } from "../inputs.js";
 import { nameAndId } from "../memory/quote.js";
 import type { Member } from "../ports/tools.js";
 import { WEB } from "../ports/web.js";
 import { LOOK_UP_FAILED } from "../rules/access.js";
 import { isRequestersAlone, mayDecide } from "../rules/policy.js";
-import { type OpenCard, openCards } from "../state.js";
+import type { OpenCard } from "../state.js";
 import { clip, literal, mention } from "../wording.js";
 import { frontCalls } from "../work.js";
 import { retryCall } from "./attempts.js";
 import { dropCall, settleCall } from "./calls.js";
 import { closeCard, policyOf, showCard } from "./cards.js";
 import { type Change, listenTo, setCallState } from "./change.js";
+import { waiveDoubts } from "./doubts.js";
 import { whisper } from "./outbox.js";
 
 export const STALE_CARD =
@@ -20,25 +20,6 @@ export const STALE_CARD =
 
 const NOT_FROM_THE_WEB = "That card is on a chat platform, and can be decided only there.";
 const QUOTED_LENGTH = 500;
-
-export function takeClick(change: Change, click: HeardClick): void {
-  const target = parseControlId(click.controlId);
-  const card = openCards(change.conversation.turns).find(
-    ({ interaction }) => interaction.id === target?.interactionId,
-  );
-  if (click.refusal) whisper(change, click, click.refusal);
-  else if (!target || !card) whisper(change, click, STALE_CARD, "interaction_closed");
-  else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
-  else decide(change, card, click, target.action, click.text);
-}
-
-function pickAnswer(change: Change, card: OpenCard, click: HeardClick, action: Action): void {
-  const text = action === "other" ? click.text?.trim() : optionsOf(card.call)[Number(action.slice(1))];
-  const { requester } = card.turn;
-  if (click.person.id !== requester.id) whisper(change, click, `That question is for ${mention(requester)}.`);
-  else if (!text) whisper(change, click, "That answer was empty, so the question is still open.");
-  else answer(change, card, text, `The answer is: ${text}`);
-}
 
 export function answer(change: Change, { turn, call }: OpenCard, shown: string, result: string): void {
   closeCard(
@@ -154,7 +135,6 @@ function vote(change: Change, card: OpenCard, event: Heard): void {
 }
 
 function approve(change: Change, { turn, call, interaction }: OpenCard): void {
-  const { conversation } = change;
   const names = interaction.votes.map(mention).join(", ");
   const isNew = ({ id }: Member): boolean => !call.approvers.some((earlier) => earlier.id === id);
   call.approvers.push(...interaction.votes.filter(isNew));
@@ -163,8 +143,7 @@ function approve(change: Change, { turn, call, interaction }: OpenCard): void {
     closeCard(change, turn, call, `${names} chose to run it again.`);
     return;
   }
-  // Its card warned of the earlier write, so that doubt has now been before a person.
-  if (interaction.note) conversation.doubts = conversation.doubts.filter(({ tool }) => tool !== call.tool);
+  if (interaction.note) waiveDoubts(change, call.tool);
   setCallState(change, turn, call, "ready");
   const order = frontCalls(turn).includes(call) ? "" : " It runs after the steps before it.";
   closeCard(change, turn, call, `Approved by ${names}.${order}`);

@@ -5,6 +5,7 @@ import { code } from "../wording.js";
 import { dropCall } from "./calls.js";
 import type { Change } from "./change.js";
 import { findLetter, notice, send, tell } from "./outbox.js";
+import { markShown } from "./typed-votes.js";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 60_000;
@@ -28,6 +29,7 @@ export function takeDelivery(change: Change, outcome: DeliveryOutcome): void {
       break;
     case "delivered":
       markDelivered(change, letter, outcome.version, outcome.ids);
+      markShown(change, letter.key, outcome.postedAt);
       break;
     case "delivery_delayed":
       if (outcome.version === letter.version) letter.finishedParts = outcome.finishedParts;
@@ -68,7 +70,10 @@ export function abandon(change: Change, letter: Letter): void {
   change.log.push({ message: "message abandoned", fields: { code: "undeliverable" } });
   change.happenings.push({ type: "trouble", code: "delivery_failed" });
   const card = openCards(change.conversation.turns).find(({ interaction }) => interaction.id === letter.key);
-  if (card) {
+  const plan = change.conversation.turns.find((turn) => turn.plan?.key === letter.key)?.plan;
+  if (plan) {
+    plan.undeliverable = true;
+  } else if (card) {
     const where = card.interaction.routed
       ? " in the approvers' channel. An admin should check that I can post there"
       : "";

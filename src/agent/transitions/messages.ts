@@ -7,15 +7,19 @@ import { sharesOf } from "../memory/tokens.js";
 import { isRequestersAlone } from "../rules/policy.js";
 import { type OpenCard, openCards, type Turn } from "../state.js";
 import { mention } from "../wording.js";
-import { dropCall } from "./calls.js";
+import { frontCalls } from "../work.js";
+import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "./calls.js";
 import { policyOf } from "./cards.js";
 import type { Change } from "./change.js";
-import { answer, decide } from "./decisions.js";
+import { answer } from "./decisions.js";
 import { decline, whisper } from "./outbox.js";
 import { recordNote } from "./record.js";
 import { startTurn, takeUnattended, toRequest } from "./requests.js";
 import { stopOwnTurns, takeStop } from "./stop.js";
 import { join } from "./turns.js";
+import { takeTypedVote } from "./typed-votes.js";
+
+const WITHDRAWN = "the requester sent a new message instead of approving it.";
 
 export function takeMessage(change: Change, message: HeardMessage): void {
   if (message.scheduled || message.person.app) takeUnattended(change, message);
@@ -31,7 +35,13 @@ function takePersonsMessage(change: Change, message: HeardMessage): void {
   );
   const isVote = vote !== undefined && approvals.length > 0;
   const isStop = bareWords(text) === "stop";
-  const isListenedTo = conversation.listeningTo.includes(person.id) && message.mentions.length === 0;
+  const question = openCards(ownTurns(change, message)).find(
+    ({ interaction }) => interaction.kind === "question",
+  );
+  const option = question && optionMeant(question, text);
+  const isListenedTo = question
+    ? option !== undefined || !talksToOthers(message)
+    : conversation.listeningTo.includes(person.id) && message.mentions.length === 0;
 
   if (!message.addressed && !isListenedTo && !isVote && !(isStop && conversation.turns.length > 0)) {
     overhear(change, message);
@@ -43,10 +53,6 @@ function takePersonsMessage(change: Change, message: HeardMessage): void {
   }
   if (message.addressed) takeFloor(change, message);
 
-  const question = openCards(ownTurns(change, message)).find(
-    ({ interaction }) => interaction.kind === "question",
-  );
-  const option = question && optionMeant(question, text);
   const command = parseCommand(text, (name) => change.tools.traits(name) !== undefined);
   if (isVote) typedVote(change, message, approvals, vote);
   else if (question && option) typedAnswer(change, message, question, option, `The answer is: ${option}`);
@@ -55,6 +61,12 @@ function takePersonsMessage(change: Change, message: HeardMessage): void {
   else if (question) typedAnswer(change, message, question, text, freeAnswer(change, message));
   else if (!change.hasModel) startTurn(change, message, { name: "search" });
   else takeRequest(change, message);
+}
+
+/** A bare "@Bob" may well be the answer to "Who?". */
+function talksToOthers({ text, mentions }: HeardMessage): boolean {
+  const rest = mentions.reduce((words, { name }) => words.replaceAll(`@${name}`, ""), text);
+  return mentions.length > 0 && /[\p{L}\p{N}]/u.test(rest.replace(/\band\b/gi, ""));
 }
 
 function ownTurns({ conversation }: Change, { person }: HeardMessage): Turn[] {
@@ -86,15 +98,15 @@ function takeFloor(change: Change, message: HeardMessage): void {
     recordNote(change, `${idForEvent(change.conversationId, message.key)}.before`, message.earlier);
 }
 
-function typedVote(change: Change, message: HeardMessage, cards: OpenCard[], vote: "approve" | "deny"): void {
-  const [card, ...others] = cards;
-  if (!card || others.length > 0) {
+function typedVote(
+  change: Change,
+  message: HeardMessage,
+  [card, ...others]: OpenCard[],
+  vote: "approve" | "deny",
+): void {
+  if (card && others.length === 0) takeTypedVote(change, card, message, vote);
+  else
     decline(change, message, "More than one card waits here, so please use the buttons on the one you mean.");
-  } else if (message.receivedAt < card.interaction.openedAt) {
-    decline(change, message, "That came before the card did. Please read the card, then decide.");
-  } else {
-    decide(change, card, message, vote);
-  }
 }
 
 /** The option that was typed out, or whose number was. If any option is a number, numbers are not positions. */
@@ -133,31 +145,33 @@ function takeCommand(change: Change, message: HeardMessage, command: Command): v
 
 function takeRequest(change: Change, message: HeardMessage): void {
   const turns = ownTurns(change, message);
-  for (const { turn, call, interaction } of openCards(turns)) {
-    if (
-      interaction.kind !== "approval" ||
-      !isRequestersAlone(policyOf(change, { turn, call }), turn.requester.id)
-    )
-      continue;
-    const footer = `Withdrawn: ${mention(turn.requester)} sent a new message instead.`;
-    dropCall(
-      change,
-      turn,
-      call,
-      "withdrawn",
-      footer,
-      "the requester sent a new message instead of approving it.",
-    );
-  }
   const busy = turns.findLast(
-    (turn) =>
-      turn.state === "running" &&
-      !turn.command &&
-      !turn.unattended &&
-      !turn.ending &&
-      turn.address.thread === message.address.thread,
+    ({ state, command, unattended, ending, address }) =>
+      state === "running" && !command && !unattended && !ending && address.thread === message.address.thread,
   );
+  for (const turn of turns) {
+    const withdrawn = openCards([turn]).filter(
+      (card) =>
+        card.interaction.kind === "approval" && isRequestersAlone(policyOf(change, card), turn.requester.id),
+    );
+    if (turn === busy || withdrawn.length > 0) holdBackWrites(change, turn);
+    const footer = `Withdrawn: ${mention(turn.requester)} sent a new message instead.`;
+    for (const { call } of withdrawn) dropCall(change, turn, call, "withdrawn", footer, WITHDRAWN);
+  }
   if (!busy) startTurn(change, message);
   else if (busy.begun) busy.unread.push(toRequest(change, message));
   else join(change, busy, toRequest(change, message));
+}
+
+/**
+ * The message may be a correction, so the model reads it before another write starts. A write still
+ * goes ahead if others approved it, or if the requester has approved it and it is next.
+ */
+function holdBackWrites(change: Change, turn: Turn): void {
+  const next = frontCalls(turn);
+  for (const call of turn.calls) {
+    if (call.effect !== "write" || call.state !== "ready" || call.unknownAttempts.length > 0) continue;
+    const isApproved = call.approvers.some(({ id }) => id !== turn.requester.id || next.includes(call));
+    if (!isApproved) settleCall(change, turn, call, "skipped", NEW_MESSAGE_FIRST);
+  }
 }

@@ -23,6 +23,7 @@ function applyUpdate(change: Change, turn: Turn, call: Call): void {
     return;
   }
   turn.plan = {
+    ...turn.plan,
     key: turn.plan?.key ?? newKey(turn),
     title: update.title ?? turn.plan?.title ?? "Plan",
     steps,
@@ -82,7 +83,7 @@ function finishStep({ steps }: Plan, step: Step, { result, tool }: Call): void {
 }
 
 export function showPlan(change: Change, turn: Turn): void {
-  if (!turn.plan) return;
+  if (!turn.plan || turn.plan.undeliverable) return;
   const content = checklist(turn.plan, turn.calls, false);
   if (isDeepStrictEqual(findLetter(change, turn.plan.key)?.content, content)) return;
   send(change, turn.plan.key, turn.address, content, { keep: true });
@@ -98,7 +99,7 @@ export function closePlan(change: Change, turn: Turn, wasAnswered: boolean): voi
     );
   for (let step = inWords(); step; step = inWords()) step.status = "done";
   skipPending(plan);
-  send(change, plan.key, turn.address, checklist(plan, [], true));
+  if (!plan.undeliverable) send(change, plan.key, turn.address, checklist(plan, [], true));
   const summary = closingSummary(plan);
   if (summary) tell(change, turn, summary);
 }

@@ -10,23 +10,21 @@ import type { Change } from "./change.js";
 /** Channel memory is a reminder for other threads, so it keeps the start of each text. */
 const EXCERPT_LENGTH = 600;
 
-type Body = { quotesFacts?: boolean } & (
-  | { kind: "turn"; messages: ModelMessage[] }
-  | { kind: "note"; text: string }
-);
+type Body = Pick<Memory, "factIds"> &
+  ({ kind: "turn"; messages: ModelMessage[] } | { kind: "note"; text: string });
 
 export function recordNote(change: Change, id: string, text: string): void {
   append(change, historyJournal(change.conversationId), id, { kind: "note", text });
 }
 
 /** Other threads learn of a write at once, even if its turn goes on to wait for a day. */
-export function recordAction(change: Change, turn: Turn, call: Call, secrets: string[]): void {
+export function recordAction(change: Change, turn: Turn, call: Call): void {
   const { outcome, text = "" } = call.result ?? {};
   if (call.effect !== "write" || outcome === "invalid" || outcome === "skipped") return;
   if (outcome === "ok" || outcome === "confirmed") turn.actions.push(`${code(call.tool)} ran`);
   if (outcome === "unknown") turn.actions.push(`${code(call.tool)} may have run`);
 
-  const args = clip(JSON.stringify(maskSecrets(call.args, secrets)), EXCERPT_LENGTH);
+  const args = clip(JSON.stringify(maskSecrets(call.args, call.secrets)), EXCERPT_LENGTH);
   const approved =
     call.approvers.length > 0 ? `, approved by ${call.approvers.map(nameAndId).join(" and ")}` : "";
   const line = `${day(change.now)} ${call.tool} ${args} for ${nameAndId(turn.requester)}${approved}: ${outcome}, ${excerpt(text)}`;
@@ -35,7 +33,7 @@ export function recordAction(change: Change, turn: Turn, call: Call, secrets: st
 
 export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
   if (turn.command && (turn.command.name !== "run" || turn.used.calls === 0)) return;
-  if (turn.facts && turn.actions.length > 0) {
+  if ((turn.factIds || turn.forgot) && turn.actions.length > 0) {
     // The words of this turn will not last, but what it did must.
     recordNote(
       change,
@@ -43,9 +41,9 @@ export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
       quote("note", `For ${nameAndId(turn.requester)}: ${turn.actions.join(", ")}.`),
     );
   }
-  if (turn.facts === "forgotten") return;
+  if (turn.forgot) return;
 
-  const quotesFacts = turn.facts === "shown" || undefined;
+  const { factIds } = turn;
   const answered = ending.state === "completed";
   const closing: ModelMessage[] = answered
     ? []
@@ -59,13 +57,13 @@ export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
         },
       ];
   const messages = [...turn.messages, ...closing];
-  append(change, historyJournal(change.conversationId), turn.id, { kind: "turn", messages, quotesFacts });
+  append(change, historyJournal(change.conversationId), turn.id, { kind: "turn", messages, factIds });
 
   const reply = answered
     ? `Errand replied ${excerpt(turn.messages.at(-1)?.text ?? "")}`
     : `It ended unanswered (${ending.code}).`;
   const text = `${day(change.now)} ${nameAndId(turn.requester)} said ${excerpt(turn.text)}. ${reply}`;
-  recordExchange(change, turn, turn.id, { kind: "note", text, quotesFacts });
+  recordExchange(change, turn, turn.id, { kind: "note", text, factIds });
 }
 
 function recordExchange(change: Change, turn: Turn, id: string, body: Body): void {
@@ -75,7 +73,13 @@ function recordExchange(change: Change, turn: Turn, id: string, body: Body): voi
 
 function append(change: Change, journal: string, id: string, body: Body): void {
   const { conversationId, now, settings } = change;
-  const entry: Memory = { id, expiresAt: now + settings.retention.historyMs, conversationId, ...body };
+  const entry: Memory = {
+    id,
+    at: now,
+    expiresAt: now + settings.retention.historyMs,
+    conversationId,
+    ...body,
+  };
   change.journals.push({ type: "append", journal, entry });
 }
 

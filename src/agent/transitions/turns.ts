@@ -167,7 +167,6 @@ export function endTurn(change: Change, turn: Turn, ending: Ending): void {
   recordTurn(change, turn, ending);
   setTurnState(change, turn, ending.state, ending.code);
   conversation.turns = conversation.turns.filter((other) => other !== turn);
-  conversation.doubts = conversation.doubts.filter((doubt) => doubt.turnId !== turn.id);
   passOnUnread(change, turn);
 }
 

@@ -19,11 +19,12 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
     // Otherwise the audit log would keep a fact after it is forgotten.
     secrets: ["fact"],
     isOffered: (scope) => !scope.requester.app && maySaveFacts(settings, scope),
-    async run({ fact: text }, { place, requester, callId, turnId }) {
+    async run({ fact: text }, { place, requester, callId }) {
       const journal = factJournal(place);
-      const facts = await readFacts(store, journal);
+      const { facts } = await readFacts(store, journal);
       const same = facts.find((fact) => fact.text === text && fact.author.id === requester.id);
-      if (same) return { value: `Already saved as ${same.id}.`, memory: { journals: [], facts: "shown" } };
+      if (same)
+        return { value: `Already saved as ${same.id}.`, memory: { journals: [], shownIds: [same.id] } };
       if (facts.length >= LIMITS.factsPerChannel) {
         throw new ToolError(
           `This channel is at its limit of ${LIMITS.factsPerChannel} facts. Some must be forgotten first.`,
@@ -37,11 +38,10 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
         savedAt,
         expiresAt: savedAt + settings.retention.factsMs,
         conversationId: conversationIdOf(place),
-        turnId,
       };
       return {
         value: `Saved as ${entry.id}.`,
-        memory: { journals: [{ type: "append", journal, entry }], facts: "shown" },
+        memory: { journals: [{ type: "append", journal, entry }], shownIds: [entry.id] },
       };
     },
   });
@@ -52,10 +52,12 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
     description: "Search this channel's saved facts by words or author. With no query, list them.",
     schema: z.object({ query: z.string().optional() }),
     async run({ query = "" }, { place }) {
-      const lines = (await readFacts(store, factJournal(place))).map(factLine).reverse();
+      const { facts } = await readFacts(store, factJournal(place));
+      const found = rank(facts.toReversed(), query);
+      if (found.length === 0) return { value: "No saved fact matches." };
       return {
-        value: rank(lines, query).join("\n") || "No saved fact matches.",
-        memory: { journals: [], facts: "shown" },
+        value: found.map(factLine).join("\n"),
+        memory: { journals: [], shownIds: found.map(({ id }) => id) },
       };
     },
   });
@@ -68,12 +70,14 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
     isOffered: ({ requester }) => !requester.app,
     async run({ id }, invocation) {
       const { place } = invocation;
-      const fact = (await readFacts(store, factJournal(place))).find((candidate) => candidate.id === id);
+      const fact = (await readFacts(store, factJournal(place))).facts.find(
+        (candidate) => candidate.id === id,
+      );
       if (!fact) throw new ToolError("There is no fact with that id here. Use recall to find it.");
       if (!mayForget(settings, invocation, fact))
         throw new ToolError("Only an admin can forget someone else's fact.");
       const journals = await forgetFacts(store, invocation, conversationIdOf(place), [fact]);
-      return { value: "Forgotten.", memory: { journals, facts: "forgotten" } };
+      return { value: "Forgotten.", memory: { journals, forgot: true } };
     },
   });
 
@@ -82,21 +86,20 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 
-/** The lines that hold any of the query's words, those with most first. */
-function rank(lines: string[], query: string): string[] {
-  const fold = (text: string): string =>
-    text
-      .normalize("NFKD")
-      .replace(/\p{Diacritic}/gu, "")
-      .toLowerCase();
-  const words = [...segmenter.segment(fold(query))]
-    .filter(({ isWordLike }) => isWordLike)
-    .map(({ segment }) => segment);
-  if (words.length === 0) return lines;
-  return lines
-    .map((line) => ({ line, folded: fold(line) }))
-    .map(({ line, folded }) => ({ line, score: words.filter((word) => folded.includes(word)).length }))
+const fold = (text: string): string =>
+  text
+    .normalize("NFKD")
+    .replace(/\p{Diacritic}/gu, "")
+    .toLowerCase();
+
+/** The facts that hold any of the query's words, those with most first. */
+function rank(facts: Fact[], query: string): Fact[] {
+  const words = [...segmenter.segment(fold(query))].filter(({ isWordLike }) => isWordLike);
+  if (words.length === 0) return facts;
+  return facts
+    .map((fact) => ({ fact, line: fold(factLine(fact)) }))
+    .map(({ fact, line }) => ({ fact, score: words.filter(({ segment }) => line.includes(segment)).length }))
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score)
-    .map(({ line }) => line);
+    .map(({ fact }) => fact);
 }
