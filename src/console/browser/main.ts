@@ -3,8 +3,8 @@ import { chatView } from "./chat/view.js";
 import { el, fill } from "./dom.js";
 import { approvalsView } from "./operator/approvals.js";
 import { auditView } from "./operator/audit.js";
-import { conversationsView } from "./operator/conversations.js";
 import { healthView } from "./operator/health.js";
+import { timelinesView } from "./operator/timelines.js";
 import { usageView } from "./operator/usage.js";
 import { brand, placeholder } from "./pieces.js";
 import { currentRoute, type Route } from "./routes.js";
@@ -13,7 +13,7 @@ import { signInPage } from "./sign-in.js";
 const SECTIONS: { name: string; title: string; view: (route: Route) => HTMLElement }[] = [
   { name: "chat", title: "Chat", view: chatView },
   { name: "approvals", title: "Approvals", view: approvalsView },
-  { name: "conversations", title: "Conversations", view: conversationsView },
+  { name: "timelines", title: "Timelines", view: timelinesView },
   { name: "audit", title: "Audit", view: auditView },
   { name: "usage", title: "Usage", view: usageView },
   { name: "health", title: "Health", view: healthView },
@@ -47,7 +47,7 @@ function showSection(route: Route): void {
     {},
     brand(),
     el("nav", { "aria-label": "Sections" }, links),
-    el("button", { class: "quiet", onclick: () => session.signOut() }, "Sign out"),
+    el("button", { class: "quiet sign-out", onclick: () => session.signOut() }, "Sign out"),
   );
   const view = current?.view(route) ?? placeholder("There is no such page", "Pick one from the menu.");
   document.title = `${current?.title ?? "Not found"} · Errand`;

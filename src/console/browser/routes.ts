@@ -21,4 +21,4 @@ export function currentRoute(signal: AbortSignal): Route {
 export const chatLink = ({ conversation, channel }: Room): string =>
   `#chat${query({ conversation, channel })}`;
 
-export const timelineLink = (id: string): string => `#conversations${query({ id })}`;
+export const timelineLink = (id: string): string => `#timelines${query({ id })}`;

@@ -134,6 +134,6 @@ export interface Health {
   store: { name: string; reachable: boolean };
   model?: string;
   mcp: { name: string; state: string; tools: number; problem?: string }[];
-  documents: Files;
+  documents: Files & { indexing: boolean };
   skills: Files;
 }

@@ -49,7 +49,7 @@ function card(entry: EntryOf<"question" | "approval">, on: Handlers): HTMLElemen
   );
   return el(
     "article",
-    { class: `panel stack card ${entry.open ? "open" : "closed"}`, "aria-label": kind },
+    { class: `panel stack card${entry.open ? " open" : ""}`, "aria-label": kind },
     markdown(entry.markdown),
     entry.details && el("pre", {}, entry.details),
     el("div", { class: "muted" }, markdown(entry.footer)),
@@ -87,7 +87,7 @@ function file({ name, text, markdown: caption }: EntryOf<"file">): HTMLElement {
   };
   return el(
     "article",
-    { class: "panel stack card", "aria-label": "File" },
+    { class: "stack", "aria-label": "File" },
     caption && markdown(caption),
     el("div", {}, el("button", { onclick: download }, `Download ${name}`)),
   );

@@ -5,7 +5,7 @@ import { fromErrand, type Handlers, renderEntry } from "./entries.js";
 import { keyOf, type Shown, type Transcript } from "./transcript.js";
 
 /** Within this distance of the end, the reader is following along. */
-const FOLLOWING_PX = 80;
+const FOLLOWING_PX = 24;
 
 interface Log {
   element: HTMLElement;
@@ -28,10 +28,8 @@ export function chatLog(transcript: Transcript, handlers: Handlers): Log {
   );
   const working = el("p", { class: "working muted" }, "Working…");
   const showEntries = keyedList<Shown>(entries, keyOf, (entry) => renderEntry(entry, handlers));
-  const scrollToEnd = (): void => element.scrollTo({ top: element.scrollHeight });
 
   const draw = (): void => {
-    const isFollowing = element.scrollHeight - element.scrollTop - element.clientHeight < FOLLOWING_PX;
     const previews = [...transcript.previews.values()];
     showEntries([...transcript.items.values()]);
     fill(
@@ -41,7 +39,26 @@ export function chatLog(transcript: Transcript, handlers: Handlers): Log {
     empty.hidden = transcript.items.size > 0;
     working.hidden = !transcript.busy;
     if (!entries.isConnected) fill(column, empty, entries, unfinished, working);
-    if (isFollowing) scrollToEnd();
   };
-  return { element, draw, scrollToEnd };
+  return { element, draw, scrollToEnd: followEnd(element, column) };
+}
+
+/** Keeps the end in view as the content grows or the window shrinks, until the reader scrolls up. */
+function followEnd(scroller: HTMLElement, content: HTMLElement): () => void {
+  let isFollowing = true;
+  let lastTop = 0;
+  const scrollToEnd = (): void => {
+    isFollowing = true;
+    scroller.scrollTop = scroller.scrollHeight;
+    lastTop = scroller.scrollTop;
+  };
+  scroller.addEventListener("scroll", () => {
+    const { scrollTop, scrollHeight, clientHeight } = scroller;
+    if (scrollHeight - scrollTop - clientHeight < FOLLOWING_PX) isFollowing = true;
+    else if (scrollTop < lastTop) isFollowing = false;
+    lastTop = scrollTop;
+  });
+  const observer = new ResizeObserver(() => isFollowing && scrollToEnd());
+  for (const box of [scroller, content]) observer.observe(box);
+  return scrollToEnd;
 }

@@ -23,7 +23,11 @@ export class Transcript {
     }
     this.lastId = entry.id;
     if ("turn" in entry && entry.turn) this.previews.delete(entry.turn);
-    if (entry.type === "request") this.busy = true;
+    if (entry.type === "request") {
+      this.busy = true;
+      // The offer to try again lasts until someone moves on.
+      for (const [key, { type }] of this.items) if (type === "failed") this.items.delete(key);
+    }
     if (entry.type === "idle") {
       this.busy = false;
       this.previews.clear();
@@ -64,6 +68,6 @@ function isShown(entry: Entry): entry is Shown {
       // A notice has told of the failure; this adds the offer to try again.
       return entry.retryable;
     default:
-      return entry.type !== "completed" && entry.type !== "idle";
+      return ["message", "question", "approval", "plan", "file"].includes(entry.type);
   }
 }

@@ -20,6 +20,7 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
 
   async function attempt(request: Promise<void>): Promise<boolean> {
     requestProblem.textContent = "";
+    log.scrollToEnd();
     try {
       await request;
       return true;
@@ -30,7 +31,6 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
   }
 
   function send(text: string): Promise<boolean> {
-    log.scrollToEnd();
     return attempt(client.say(person.current(), text));
   }
 
@@ -66,6 +66,9 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
       if (connectionProblem.textContent !== text) connectionProblem.textContent = text;
     },
   });
+
+  // Once the view is on the page.
+  queueMicrotask(box.focus);
 
   const name = [room.channel && `#${room.channel}`, room.conversation].filter(Boolean).join(" / ");
   return el(

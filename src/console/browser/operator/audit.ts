@@ -56,7 +56,7 @@ export function auditView({ signal }: Route): HTMLElement {
   );
   const filters = el(
     "search",
-    { class: "row", oninput: list.refresh },
+    { class: "filters", oninput: list.refresh },
     field("Tool", tool),
     field("Outcome", outcome),
   );

@@ -45,7 +45,11 @@ function renderHealth({
       ),
       mcp.length === 0 && el("li", { class: "muted" }, "None is configured."),
     ),
-    tile("Documents and skills", files("Documents", documents), files("Skills", skills)),
+    tile(
+      "Documents and skills",
+      files(documents.indexing ? "Documents (indexing)" : "Documents", documents),
+      files("Skills", skills),
+    ),
   );
 }
 
@@ -55,7 +59,7 @@ const tile = (title: string, ...checks: Child[]): HTMLElement =>
 const check = (name: string, status: Child, note?: string): HTMLElement =>
   el("li", {}, el("span", {}, name), status, note && el("p", { class: "muted" }, note));
 
-const files = (title: string, { count: loaded, problems }: Health["documents"]): Child => [
+const files = (title: string, { count: loaded, problems }: Health["skills"]): Child => [
   check(title, el("b", {}, loaded.toLocaleString())),
   problems.map(({ file, reason }) => check(file, badge("problem", "warn"), reason)),
 ];

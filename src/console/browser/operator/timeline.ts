@@ -15,23 +15,36 @@ const RECEIVED = { message: "Message", click: "Click", stop: "Stop" };
 export function timelineView(id: string, signal: AbortSignal): HTMLElement {
   const list = el("ol", { class: "panel timeline" });
   const empty = placeholder("Nothing has happened here", "Events are kept for 7 days.");
-  const showEvents = keyedList<TimelineEvent>(list, (event) => event.id, renderEvent);
+  const showEvents = keyedList<TimelineEvent | string>(
+    list,
+    (row) => (typeof row === "string" ? row : row.id),
+    (row) => (typeof row === "string" ? el("li", { class: "day" }, row) : renderEvent(row)),
+  );
   const timeline = live<{ events: TimelineEvent[] }>(
     signal,
     () => `conversations/${encodeURIComponent(id)}/timeline`,
     ({ events }) => {
-      showEvents(events);
+      showEvents(withDays(events));
       return events.length > 0 ? list : empty;
     },
   );
   return page("Timeline", ["Oldest first, in conversation ", el("code", {}, id)], timeline.element);
 }
 
+/** Puts each day's date before its first event. */
+function withDays(events: TimelineEvent[]): (TimelineEvent | string)[] {
+  const days = events.map(({ at }) => new Date(at).toLocaleDateString([], { dateStyle: "full" }));
+  return events.flatMap((event, index) => {
+    const day = days[index];
+    return day && day !== days[index - 1] ? [day, event] : [event];
+  });
+}
+
 function renderEvent(event: TimelineEvent): HTMLElement {
   const { what, tone, figures = [] } = lineOf(event);
   return el(
     "li",
-    { class: tone },
+    { class: `event ${tone}` },
     time(event.at, "second"),
     el("p", {}, what),
     el("p", { class: "muted" }, figures.filter(Boolean).join(" · ")),
