@@ -49,6 +49,8 @@ program
   .option("--timeout <duration>", "each check's time limit, such as 5m")
   .option("--json", "JSON Lines")
   .action(async (options: DoctorOptions) => {
+    // Tool files may print as they load.
+    if (options.json) globalThis.console = new console.Console(process.stderr);
     const isHealthy = await (await import("./doctor/index.js")).doctor(process.cwd(), options);
     if (!isHealthy) process.exitCode = 1;
   });

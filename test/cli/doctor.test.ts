@@ -3,6 +3,10 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
+// Loaded ahead, so that on a busy machine the SDKs do not use up a check's time.
+import "../../src/adapters/discord/check.js";
+import "../../src/adapters/slack/check.js";
+import "../../src/tools/mcp/index.js";
 import { openBackend } from "../../src/bot.js";
 import { probeSize } from "../../src/cli/doctor/context.js";
 import { type DoctorOptions, doctor } from "../../src/cli/doctor/index.js";
@@ -145,6 +149,11 @@ describe("configuration", () => {
     const { isHealthy, text } = await print(folder, {});
     expect(text).toMatch(/No chat platform.*chmod 600.*No model is set/s);
     expect(isHealthy).toBe(true);
+  });
+
+  test("takes the console for a platform, and fails if it has no token", async () => {
+    const { failures, messages } = await examine({}, { "errand.yaml": "http: {console: true}" });
+    expect([failures, messages("warning", "config")]).toEqual([matching(/needs ERRAND_API_TOKEN/), []]);
   });
 
   test("refuses a time limit with no unit", async () => {

@@ -5,6 +5,9 @@ import { stripVTControlCharacters } from "node:util";
 import { parse as parseEnv } from "dotenv";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse as parseYaml } from "yaml";
+// Loaded ahead, so that on a busy machine the SDKs do not use up a check's time.
+import "../../src/adapters/discord/check.js";
+import "../../src/adapters/slack/check.js";
 import { readBotFolder } from "../../src/bot-folder.js";
 import { type InitOptions, init } from "../../src/cli/init/index.js";
 import { folderWith } from "../config/support.js";

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { type Finding, failure, ok, warning } from "../../adapters/findings.js";
 import type { Settings } from "../../agent/ports/settings.js";
-import { type Environment, readEnvironment } from "../../config/environment.js";
+import { type Environment, MAKE_API_TOKEN, readEnvironment } from "../../config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "../../config/mcp.js";
 import { loadSettings } from "../../config/settings.js";
 import { loadVariables, VARIABLES } from "../../config/variables.js";
@@ -34,9 +34,13 @@ export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
   findings.push(...(variables?.problems() ?? []).map(failure));
   const settings = attempt(() => loadSettings(folder));
   const mcpServers = attempt(() => loadMcpConfig(folder, env));
+  if (variables && settings?.http.api && !env.ERRAND_API_TOKEN)
+    findings.push(
+      failure(`The API or console is on in errand.yaml, so .env needs ERRAND_API_TOKEN. ${MAKE_API_TOKEN}`),
+    );
   if (findings.length === 0) findings.push(ok(`The configuration in ${folder} is valid.`));
 
-  if (variables && !env.SLACK_BOT_TOKEN && !env.DISCORD_TOKEN) {
+  if (variables && !env.SLACK_BOT_TOKEN && !env.DISCORD_TOKEN && !settings?.http.api) {
     findings.push(
       warning("No chat platform is set, so errand start has none to join. Add one with errand init."),
     );

@@ -126,6 +126,7 @@ export class Questions {
     const check = (): Check => {
       const { model: server } = this.#read().environment;
       if (!server) return () => [];
+      this.interview.tell(`Trying ${server.model} with one small tool call…`);
       return (signal) =>
         checkToolCall(createModel({ ...server, idleTimeoutMs: MODEL_LIMIT_MS, log }), signal);
     };
