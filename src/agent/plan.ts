@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { LIMITS } from "./limits.js";
 import type { Checklist } from "./ports/content.js";
 import type { PlanUpdate } from "./ports/tools.js";
@@ -11,7 +12,12 @@ export function mergeSteps(steps: Step[], updates: PlanUpdate["steps"] = []): St
     const old = merged.get(id);
     if (updates.findIndex((other) => other.id === id) < index)
       return { problem: `Two steps have the id "${id}".` };
-    if (old && (old.status === "done" || old.callId)) continue;
+    if (old && (old.status === "done" || old.callId)) {
+      const isSame =
+        (given.tool ?? old.tool) === old.tool && isDeepStrictEqual(given.args ?? old.args, old.args);
+      if (isSame) continue;
+      return { problem: `Step "${id}" has already run. Give a new step a new id.` };
+    }
     // Arguments belong to the tool that they were checked against.
     const kept = given.tool === undefined ? old : { purpose: old?.purpose, dependsOn: old?.dependsOn };
     const { purpose, dependsOn = [], tool, args, fingerprint } = { ...kept, ...given };
@@ -82,23 +88,21 @@ export function closingSummary({ steps }: Plan): string | undefined {
     : undefined;
 }
 
-/** For the model: where the plan stands, what it must decide, and the results that it has not seen. */
-export function planReport({ steps }: Plan, stepCalls: Call[]): string {
+/** For the model: where the plan stands, and what it must decide. */
+export function planReport({ steps }: Plan): string {
   const stateOf = (step: Step): string => {
     if (step.status === "failed")
       return "failed. With plan, retry it (send it again), skip it, change the steps, or abort";
     if (step.status !== "pending") return step.status;
     if (!isUnblocked(steps, step)) return `waits for ${step.dependsOn.join(", ")}`;
-    return step.tool
-      ? `yours now: call ${step.tool}`
-      : "yours now: do it in your answer, or mark it done with plan";
+    if (step.tool) return `yours now: call ${step.tool}`;
+    // An answer ends the turn, and with it the steps that follow.
+    const isLast = dependentsOf(steps, step).every(({ tool }) => !tool);
+    return isLast ? "yours now: do it in your answer" : "yours now: do it, then mark it done with plan";
   };
   const isOver = steps.every(({ status }) => status === "done" || status === "skipped");
   return [
     isOver ? "The plan has ended. Tell the requester what was and was not done." : "The plan needs you.",
     ...steps.map((step) => `- ${step.id} (${clip(step.purpose, 80)}): ${stateOf(step)}`),
-    ...stepCalls.map(
-      ({ stepId, tool, result }) => `Result of ${stepId} (${tool}): ${JSON.stringify(result?.text)}`,
-    ),
   ].join("\n");
 }

@@ -78,6 +78,8 @@ export interface Schedule {
 export interface Firing {
   key: string;
   schedule: Schedule;
+  /** It runs in the thread where it was made, and not in a new one. */
+  inPlace: boolean;
 }
 
 export type EndState = "completed" | "failed" | "cancelled";

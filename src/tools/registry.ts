@@ -1,7 +1,7 @@
 import { digest } from "../agent/ids.js";
 import { estimateTokens } from "../agent/memory/tokens.js";
 import { SetupError } from "../agent/ports/errors.js";
-import type { Settings, ToolSettings } from "../agent/ports/settings.js";
+import type { ApprovalRule, Settings, ToolSettings } from "../agent/ports/settings.js";
 import { READ_ATTACHMENT, type Scope, type ToolTraits } from "../agent/ports/tools.js";
 import { isAllowedIn, mayUseTools } from "../agent/rules/access.js";
 import { mergeMatching } from "../agent/rules/globs.js";
@@ -85,6 +85,7 @@ function enabledByName(entries: Entry[]): Map<string, Entry> {
 function configure(definition: Definition, { tools }: Settings): Entry {
   const { spec, tier, shape, isOffered, validate, run } = definition;
   const settings = tier === "bookkeeping" ? (tools.get(spec.name) ?? {}) : mergeMatching(tools, spec.name);
+  const named = tools.get(spec.name)?.approval;
   const effect = settings.effect ?? definition.effect;
   return {
     spec,
@@ -100,10 +101,23 @@ function configure(definition: Definition, { tools }: Settings): Entry {
       fingerprint: digest([effect, JSON.stringify(shape)], 16),
       idempotent: settings.idempotent ?? definition.idempotent ?? false,
       secrets: [...(definition.secrets ?? []), ...(settings.secrets ?? [])],
-      approval: settings.approval ?? definition.approval ?? [],
-      isWaived: settings.approval ? undefined : definition.isWaived,
+      approval: definition.approval ? keepGuard(definition.approval, named) : (settings.approval ?? []),
+      isWaived: named ? undefined : definition.isWaived,
     },
   };
+}
+
+/**
+ * A built-in tool's own policy gives way only to a setting under its exact name, and keeps its
+ * approvers unless that names others. Otherwise `"*": {approval: always}` would loosen it.
+ */
+function keepGuard(own: ApprovalRule[], named: ApprovalRule[] | undefined): ApprovalRule[] {
+  const approvers = own.flatMap(({ policy }) => (policy === "never" ? [] : policy.approvers));
+  const guarded = (named ?? []).map(({ when, policy }) => ({
+    when,
+    policy: policy !== "never" && policy.approvers.length === 0 ? { ...policy, approvers } : policy,
+  }));
+  return [...guarded, ...own];
 }
 
 function checkNames(definitions: Definition[]): void {

@@ -6,8 +6,8 @@ export const FIND_TOOLS = "find_tools";
 
 /** Chat Completions refuses more than 128. */
 const MOST_TOOLS = 100;
-/** The rest of the share is left for the tools that a search finds. */
-const CORE_FRACTION = 0.7;
+/** Once there is a search, a large core set would only cost tokens. */
+const CORE_TOKENS = 4000;
 
 /** All the tools if they fit in `tokens`; otherwise a core set, the search, and what it has found. */
 export function shortlist(offered: Entry[], found: string[], tokens: number): Entry[] {
@@ -17,9 +17,9 @@ export function shortlist(offered: Entry[], found: string[], tokens: number): En
 
   const chosen = new Set(search);
   let used = sum(search, (entry) => entry.tokens);
-  const add = (candidates: Entry[], budget: number, most: number): void => {
+  const add = (candidates: Entry[], budget: number): void => {
     for (const entry of candidates) {
-      if (chosen.has(entry) || used + entry.tokens > budget || chosen.size >= most) continue;
+      if (chosen.has(entry) || used + entry.tokens > budget || chosen.size >= MOST_TOOLS) continue;
       chosen.add(entry);
       used += entry.tokens;
     }
@@ -31,8 +31,12 @@ export function shortlist(offered: Entry[], found: string[], tokens: number): En
     .filter(({ tier }) => tier !== "outside")
     .sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier));
   // The best match goes first, so that even a large one finds room.
-  add(latestFirst.slice(0, 1), tokens, MOST_TOOLS);
-  add(core, tokens * CORE_FRACTION, MOST_TOOLS * CORE_FRACTION);
-  add(latestFirst, tokens, MOST_TOOLS);
+  add(latestFirst.slice(0, 1), tokens);
+  add(
+    core.filter(({ tier }) => tier === "bookkeeping"),
+    tokens,
+  );
+  add(latestFirst, used + (tokens - used) / 2);
+  add(core, Math.min(tokens, used + CORE_TOKENS));
   return [...chosen];
 }

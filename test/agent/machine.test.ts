@@ -64,8 +64,8 @@ class Simulation {
     this.conversation = JSON.parse(JSON.stringify(change.conversation));
     // A late result adds a second record to a call that had ended without one.
     const isLate = inputs.some((input) => input?.type === "resumed");
-    const callIds = change.audit.map(({ callId }) => callId);
-    this.audited.push(...callIds.filter((id) => !(isLate && this.audited.includes(id))));
+    for (const { callId } of change.audit)
+      if (!(isLate && this.audited.includes(callId))) this.audited.push(callId);
     for (const { message, fields } of change.log)
       if (message === "call" && fields.call) this.proposed.add(fields.call);
     this.check();

@@ -40,6 +40,7 @@ describe.each(PLATFORMS)("on %s", (platform) => {
       ["=SUM(A1)", -5],
       ['say "hi", café', "007"],
       ["a;=1+1", null],
+      ["1E5", "1-2"],
     ];
     scene.script(call("attach_file", { name: "../sales report.csv", rows }), "Attached.");
     const thread = await scene.chat.mention(scene.alice, scene.support, "report please");
@@ -48,7 +49,7 @@ describe.each(PLATFORMS)("on %s", (platform) => {
     expect(others).toEqual([]);
     expect(file?.name).toBe("_sales_report.csv");
     expect(file?.text.replace("\ufeff", "")).toBe(
-      `"name","total"\r\n"'=SUM(A1)",-5\r\n"say ""hi"", café","'007"\r\n"a;'=1+1",\r\n`,
+      `"name","total"\r\n"'=SUM(A1)",-5\r\n"say ""hi"", café","'007"\r\n"a;'=1+1",\r\n"'1E5","'1-2"\r\n`,
     );
   });
 

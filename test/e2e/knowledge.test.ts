@@ -26,6 +26,10 @@ describe("citations", () => {
     ],
     ["Made up [doc-ffffff].", "Made up."],
     ["See a.md.", "See a.md.\n\nSources:\n1. a.md > One"],
+    [
+      "Ninety days.\n\nSources:\n1. terms.pdf\n2. a.md",
+      "Ninety days.\n\nNot among the passages that I retrieved:\n1. terms.pdf\n\nSources:\n1. a.md > One",
+    ],
     ["Nothing used, items[0].", "Nothing used, items[0]."],
   ])("in %j are checked against what was retrieved", (reply, shown) => {
     expect(withSources(reply, sources, ["doc-a1"])).toBe(shown);
@@ -53,6 +57,8 @@ describe.each(PLATFORMS)("documents on %s", (platform) => {
       (asked) => `Five days ${/\[doc-\w+\]/.exec(lastText(asked))} or ten [doc-000000].`,
       search("xylophone"),
       "No idea.",
+      search("refunds for pets"),
+      "They do not say [doc-none].",
     );
     const answer = await scene.see(
       await scene.chat.mention(scene.alice, scene.support, "how long do refunds take?"),
@@ -67,6 +73,9 @@ describe.each(PLATFORMS)("documents on %s", (platform) => {
       "found nothing on this",
     );
     expect(miss.pings).toEqual([scene.carol]);
+    const thread = await scene.chat.mention(scene.alice, scene.support, "refunds for pets?");
+    await scene.see(thread, "found nothing on this");
+    expect(scene.texts(thread)[0]).toBe("They do not say.");
   });
 });
 

@@ -1,6 +1,16 @@
 import { describe, expect, it } from "vitest";
 import { ToolError } from "../../src/index.js";
-import { allText, type Cast, call, lastText, PLATFORMS, stage, toolResults } from "../support/scene.js";
+import type { Answer } from "../support/openai/types.js";
+import {
+  allText,
+  type Cast,
+  call,
+  calls,
+  lastText,
+  PLATFORMS,
+  stage,
+  toolResults,
+} from "../support/scene.js";
 import { gate, lookupTool, refundTool } from "../support/tools.js";
 
 const NO_APPROVAL = "tools: {refund: {approval: never}}";
@@ -48,7 +58,7 @@ describe.each(PLATFORMS)("plans on %s", (platform) => {
     expect(scene.chat.messages(thread)).toHaveLength(3);
     expect(lookup.runs).toHaveLength(3);
     expect(toolResults(scene.ai.requests[1])).toEqual([
-      expect.stringMatching(/plan has ended.*Result of c \(refund\): "refunded/s),
+      expect.stringMatching(/plan has ended.*<result step="c" tool="refund">\nrefunded/s),
     ]);
   });
 });
@@ -70,7 +80,7 @@ it("returns to the model for a step that needs an earlier result, then carries o
   await scene.see(dm, "4 of 4 done");
   expect(scene.ai.requests.slice(1).map(lastText)).toEqual([
     expect.stringContaining("yours now: call refund"),
-    expect.stringMatching(/yours now: do it in your answer.*Result of c/s),
+    expect.stringMatching(/yours now: do it in your answer.*<result step="c"/s),
   ]);
 });
 
@@ -189,4 +199,76 @@ it("gives up on a checklist that cannot be posted", async () => {
   await expect.poll(failures).toHaveLength(2);
   await scene.stop();
   expect(failures()).toHaveLength(2);
+});
+
+describe("a call that the model makes itself", () => {
+  async function run(refund: ReturnType<typeof refundTool>, ...answers: Answer[]) {
+    const scene = await stage({ yaml: NO_APPROVAL, tools: [lookupTool(), refund] });
+    scene.script(...answers, "Closing.");
+    const dm = await scene.chat.dm(scene.alice, "go");
+    await scene.see(dm, "Closing.");
+    return { ...scene, dm, orders: refund.runs.map(({ order }) => order) };
+  }
+
+  it("is not made again by the step that it repeats", async () => {
+    const both = {
+      calls: [...plan(step("a", "refund", { order: 1 })).calls, ...call("refund", { order: 1 }).calls],
+    };
+    expect((await run(refundTool(), both)).orders).toEqual([1]);
+  });
+
+  it("cannot jump ahead of its step's dependencies", async () => {
+    const { orders, ai } = await run(
+      failingOn(1),
+      plan(step("a", "refund"), step("b", "refund", undefined, "a")),
+      calls(["refund", { order: 1 }], ["refund", { order: 2 }]),
+    );
+    expect(orders).toEqual([1]);
+    expect(toolResults(ai.requests.at(-1)).at(-1)).toContain("step b must wait");
+  });
+
+  it("counts for a step that waits for it, before one that failed", async () => {
+    const { see, dm } = await run(
+      failingOn(1),
+      plan(step("a", "refund", { order: 1 }), step("b", "refund")),
+      call("refund", { order: 2 }),
+    );
+    await see(dm, "**Done:** Step b.\n**Not done:** Step a (failed).");
+  });
+
+  it("cannot reuse the id of a step that has run", async () => {
+    const { orders, ai } = await run(
+      refundTool(),
+      plan(step("a", "lookup", { order: 1 })),
+      plan(step("a", "refund", { order: 1 }), step("b", "refund", { order: 2 }, "a")),
+    );
+    expect(orders).toEqual([]);
+    expect(toolResults(ai.requests.at(-1)).at(-1)).toContain("Give a new step a new id");
+  });
+});
+
+it("runs a step once when a message arrives in mid-plan", async () => {
+  const [found, refund] = [gate(), refundTool()];
+  const lookup = lookupTool({ execute: () => found.opened });
+  const scene = await stage({ yaml: NO_APPROVAL, tools: [lookup, refund] });
+  scene.script(
+    plan(step("a", "lookup", { order: 1 }), step("b", "refund", { order: 1 }, "a")),
+    call("refund", { order: 1 }),
+    "Closing.",
+  );
+  const thread = await scene.chat.mention(scene.alice, scene.support, "go");
+  await expect.poll(() => lookup.runs).toHaveLength(1);
+  await scene.chat.say(scene.alice, thread, "thanks!");
+  await scene.status(scene.alice, thread);
+  found.open();
+  await scene.see(thread, "2 of 2 done");
+  expect(refund.runs).toHaveLength(1);
+});
+
+it("shows a small model some of every step's result", async () => {
+  const lookup = lookupTool({ execute: ({ order }) => `order${order} ${"filler ".repeat(2000)}` });
+  const scene = await stage({ tools: [lookup], yaml: "model: {contextTokens: 8000}", contextTokens: 8000 });
+  scene.script(plan(...[1, 2, 3, 4, 5].map((order) => step(`s${order}`, "lookup", { order }))), "Closing.");
+  await scene.see(await scene.chat.dm(scene.alice, "go"), "Closing.");
+  expect(allText(scene.ai.requests[1]).match(/order\d/g)).toHaveLength(5);
 });

@@ -159,3 +159,31 @@ it.skipIf(!redisServerPath)("fires once, however many replicas there are", async
   expect(scene.texts(dm).filter((text) => text.includes("Scheduled by"))).toHaveLength(1);
   expect(scene.ai.requests).toHaveLength(1);
 });
+
+it("keeps an admin's approval under a pattern, and asks before the model cancels a schedule", async () => {
+  const scene = await stage({ yaml: ({ carol }) => `admins: [${carol}]\ntools: {"*": {approval: always}}` });
+  scene.script(call("schedule", DAILY), call("cancel_schedule", { id: "s1aaaa" }));
+  const thread = await scene.chat.mention(scene.alice, scene.support, "daily please");
+  const card = await scene.card(thread);
+  await scene.chat.click(scene.alice, card, "Approve");
+  await scene.whispered(scene.alice, "didn't count");
+  await scene.restart({ yaml: "" });
+  await scene.card(await scene.chat.dm(scene.bob, "summarise"), "Approve", "cancel_schedule");
+});
+
+it("runs a task that was scheduled in a Discord forum post in that post", async () => {
+  const scene = await stage({ platform: "discord" });
+  const post = await scene.chat.startThread(
+    scene.alice,
+    scene.chat.addChannel("help", "forum"),
+    "A question",
+  );
+  await scene.chat.say(scene.alice, post, `run schedule kind=task text=report at=${inAnHour()}`, {
+    mention: true,
+  });
+  await scene.see(post, "Scheduled");
+  await scene.stop();
+  skip(2 * HOUR_MS);
+  await scene.restart();
+  await scene.see(post, "OK");
+});

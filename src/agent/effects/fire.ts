@@ -3,11 +3,17 @@ import { adapterFor, type Job } from "../services.js";
 import type { Firing, Letter } from "../state.js";
 
 /** Starts a scheduled task as its creator, under its announcement. The event's key makes a repeat harmless. */
-export async function fire({ key, schedule }: Firing, announcement: Letter, job: Job): Promise<void> {
+export async function fire(
+  { key, schedule, inPlace }: Firing,
+  announcement: Letter,
+  job: Job,
+): Promise<void> {
   const { creator, text } = schedule;
   const topLevel = { ...schedule.place, thread: undefined };
   const { workspace } = adapterFor(job, topLevel.platform);
-  const thread = await workspace?.threadUnder(topLevel, creator, announcement.ids[0] ?? "");
+  const thread = inPlace
+    ? schedule
+    : await workspace?.threadUnder(topLevel, creator, announcement.ids[0] ?? "");
   const { place, address } = thread ?? { place: topLevel, address: announcement.to };
   const at = Date.now();
   await job.post(conversationIdOf(place), key, {

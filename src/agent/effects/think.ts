@@ -5,12 +5,13 @@ import { type Memory, readFacts, readMemories } from "../memory/entries.js";
 import { skillHeading, systemPrompt } from "../memory/prompt.js";
 import { quote } from "../memory/quote.js";
 import { isCrowded } from "../memory/summariser.js";
-import { clipToTokens, messageTokens, sharesOf } from "../memory/tokens.js";
+import { clipToTokens, IMAGE_TOKENS, messageTokens, sharesOf } from "../memory/tokens.js";
 import type { ModelMessage } from "../ports/model.js";
 import type { Skill } from "../ports/tools.js";
 import type { Job } from "../services.js";
 import { replyKey, scopeOf, type Turn } from "../state.js";
 import { NO_MODEL } from "../transitions/rounds.js";
+import { plural } from "../wording.js";
 import { Thought } from "./thought.js";
 
 /** Gathers what the model should know, asks it, and afterwards has crowded memory summarised. */
@@ -71,16 +72,20 @@ function withLostSkills(material: Material, loaded: Skill[]): Material {
 /** Images are fetched for each request and never stored. */
 async function imagesOf(
   { imageIds = [], place }: Turn,
-  { attachments, current, signal }: Job,
+  { attachments, current, signal, settings }: Job,
 ): Promise<ModelMessage[]> {
   const files = current().desk.files.filter(({ id }) => imageIds.includes(id));
+  const most = Math.min(
+    LIMITS.imagesPerTurn,
+    Math.max(1, Math.floor(settings.model.contextTokens / 4 / IMAGE_TOKENS)),
+  );
   return Promise.all(
     files.map(async (file, index): Promise<ModelMessage> => {
       const note = (text: string): string => quote("attachment", text, { id: file.id });
-      if (index < files.length - LIMITS.imagesPerTurn) {
+      if (index < files.length - most) {
         return {
           role: "user",
-          text: note(`Not shown: the limit is ${LIMITS.imagesPerTurn} images for one request. Say so.`),
+          text: note(`Not shown: the limit is ${plural(most, "image")} for one request. Say so.`),
         };
       }
       const image = await attachments.image(place, file, signal).catch(() => undefined);

@@ -3,7 +3,7 @@ import { day } from "../wording.js";
 import type { Fact } from "./entries.js";
 import { clipToTokens, estimateTokens, newestThatFit } from "./tokens.js";
 
-const TAGS = ["message", "overheard", "memory", "summary", "note", "attachment"] as const;
+const TAGS = ["message", "overheard", "memory", "summary", "note", "attachment", "result"] as const;
 const OUR_TAGS = new RegExp(`<(?=\\s{0,9}/?\\s{0,9}(?:${TAGS.join("|")})\\b)`, "gi");
 
 /** Wraps untrusted text for the model. The text cannot close the tag or open another like it. */

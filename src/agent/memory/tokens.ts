@@ -34,7 +34,7 @@ export function sharesOf(contextTokens: number): Record<Share, number> {
 }
 
 const MESSAGE_OVERHEAD = 8;
-const IMAGE_TOKENS = 1200;
+export const IMAGE_TOKENS = 1200;
 
 /**
  * Errs high, because the tokeniser is unknown and some servers cut a long prompt in silence. Digits,

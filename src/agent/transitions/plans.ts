@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { addToDesk } from "../desk.js";
 import { checklist, closingSummary, dependentsOf, isUnblocked, mergeSteps } from "../plan.js";
 import { ASK_USER, PLAN, type PlanUpdate } from "../ports/tools.js";
 import type { Call, Plan, Step, Turn } from "../state.js";
@@ -10,7 +11,7 @@ import { findLetter, newKey, send, tell } from "./outbox.js";
 export function updatePlan(change: Change, turn: Turn): void {
   for (const call of turn.calls.filter(({ state }) => state === "ready")) {
     if (call.tool === PLAN) applyUpdate(change, turn, call);
-    else if (turn.plan) claimStep(turn.plan, call);
+    else if (turn.plan) claimStep(change, turn, turn.plan, call);
   }
 }
 
@@ -28,20 +29,44 @@ function applyUpdate(change: Change, turn: Turn, call: Call): void {
     title: update.title ?? turn.plan?.title ?? "Plan",
     steps,
   };
+  // The model may have to call these itself, so they must be among the tools that it is shown.
+  change.conversation.desk = addToDesk(change.conversation.desk, {
+    tools: steps.flatMap(({ tool, args }) => (tool && !args ? [tool] : [])),
+  });
   if (update.abort) skipPending(turn.plan);
   settleCall(change, turn, call, "ok", "Accepted.");
 }
 
-function claimStep({ steps }: Plan, call: Call): void {
-  const isOpen = (step: Step): boolean =>
-    step.status === "failed" || (step.status === "pending" && !step.args);
-  const step = steps.find(
-    (candidate) => candidate.tool === call.tool && isOpen(candidate) && isUnblocked(steps, candidate),
+/** Ties a call that the model made itself to the step that it is most likely meant for. */
+function claimStep(change: Change, turn: Turn, { steps }: Plan, call: Call): void {
+  const open = steps.filter(
+    ({ tool, status, callId }) =>
+      tool === call.tool && !callId && (status === "pending" || status === "failed"),
   );
-  if (!step) return;
-  step.callId = call.id;
-  step.status = "pending";
-  step.outcome = undefined;
+  const candidates = [
+    ...open.filter(({ args }) => isDeepStrictEqual(args, call.args)),
+    ...open.filter(({ status, args }) => status === "pending" && !args),
+    ...open.filter(({ status }) => status === "failed"),
+  ];
+  const step = candidates.find((candidate) => isUnblocked(steps, candidate));
+  if (step) {
+    Object.assign(step, {
+      callId: call.id,
+      args: call.args,
+      fingerprint: call.fingerprint,
+      status: "pending",
+      outcome: undefined,
+    });
+  } else if (candidates[0] && call.effect === "write") {
+    const { id, dependsOn } = candidates[0];
+    settleCall(
+      change,
+      turn,
+      call,
+      "skipped",
+      `Not run: step ${id} must wait until ${dependsOn.join(" and ")} is done.`,
+    );
+  }
 }
 
 /** Records what finished calls mean for their steps, and starts each step that needs no model. */
@@ -60,8 +85,12 @@ export function advancePlan(change: Change, turn: Turn): void {
   const hasLapsed = turn.calls.some(
     ({ result }) => result?.outcome === "withdrawn" || result?.outcome === "expired",
   );
-  // A new message may change the plan, so the model reads it before anything else starts.
-  if (turn.ending || turn.unread.length > 0 || hasLapsed) return;
+  if (turn.ending || hasLapsed) return;
+  if (turn.unread.length > 0) {
+    // A new message may change the plan, so the steps that have not started go back to the model.
+    for (const step of plan.steps) if (step.status === "pending" && !step.callId) step.args = undefined;
+    return;
+  }
   for (const step of plan.steps) {
     const { tool, args, fingerprint } = step;
     if (step.status !== "pending" || !tool || !args || !isUnblocked(plan.steps, step)) continue;
@@ -79,7 +108,8 @@ function finishStep({ steps }: Plan, step: Step, { result, tool }: Call): void {
   step.status = succeeded ? "done" : "failed";
   step.outcome = succeeded ? undefined : result?.outcome;
   // Later arguments were written on the assumption that this would go as planned, or before the answer.
-  if (!succeeded || tool === ASK_USER) for (const later of dependentsOf(steps, step)) later.args = undefined;
+  if (!succeeded || tool === ASK_USER)
+    for (const later of dependentsOf(steps, step)) if (later.status !== "done") later.args = undefined;
 }
 
 export function showPlan(change: Change, turn: Turn): void {

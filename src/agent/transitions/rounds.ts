@@ -1,4 +1,5 @@
 import { quote } from "../memory/quote.js";
+import { clipToTokens, sharesOf } from "../memory/tokens.js";
 import { planReport } from "../plan.js";
 import type { ModelMessage } from "../ports/model.js";
 import { PLAN } from "../ports/tools.js";
@@ -12,13 +13,14 @@ export const NO_MODEL =
   "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `help` lists what I can do.";
 
 /** What the model reads of a finished round. Only the calls that it made itself have tool results. */
-export function resultsOf({ plan }: Turn, calls: Call[]): ModelMessage[] {
-  const report =
-    plan &&
-    planReport(
-      plan,
-      calls.filter(({ stepId }) => stepId),
-    );
+export function resultsOf({ settings }: Change, { plan }: Turn, calls: Call[]): ModelMessage[] {
+  const stepCalls = calls.filter(({ stepId }) => stepId);
+  // They share one message, so each is cut by itself and none is lost whole.
+  const tokens = (2 * sharesOf(settings.model.contextTokens).toolResult) / stepCalls.length;
+  const stepResults = stepCalls.map(({ stepId = "", tool, result }) =>
+    quote("result", clipToTokens(result?.text ?? "", tokens), { step: stepId, tool }),
+  );
+  const report = plan && [quote("note", planReport(plan)), ...stepResults].join("\n");
   const planCall = calls.findLast(({ tool, result }) => tool === PLAN && result?.outcome === "ok");
   const results: ModelMessage[] = [];
   const notes: string[] = [];
@@ -27,7 +29,7 @@ export function resultsOf({ plan }: Turn, calls: Call[]): ModelMessage[] {
     if (call.requestId !== undefined) results.push({ role: "tool", callId: call.requestId, text });
     else if (!call.stepId) notes.push(quote("attachment", text, { id: String(call.args.id) }));
   }
-  if (report && !planCall) notes.push(quote("note", report));
+  if (report && !planCall) notes.push(report);
   return [...results, ...notes.map((text): ModelMessage => ({ role: "user", text }))];
 }
 

@@ -1,7 +1,6 @@
 import { digest } from "../ids.js";
-import type { Address } from "../ports/events.js";
 import { nextFiring } from "../schedules.js";
-import type { Schedule } from "../state.js";
+import type { Firing, Schedule } from "../state.js";
 import { literal, mention } from "../wording.js";
 import type { Change } from "./change.js";
 import { findLetter, notice, send } from "./outbox.js";
@@ -16,28 +15,31 @@ export function tendSchedules(change: Change): void {
       conversation.schedules = conversation.schedules.filter((other) => other !== schedule);
     else schedule.nextAt = nextAt;
   }
-  // A firing whose announcement could not be posted has nowhere to run.
-  conversation.firings = conversation.firings.filter(({ key }) => findLetter(change, key));
+  // Some channels, such as forums, take no posts at the top. If its own thread refuses too, it cannot run.
+  for (const firing of conversation.firings.filter(({ key }) => !findLetter(change, key))) {
+    conversation.firings = conversation.firings.filter((other) => other !== firing);
+    if (!firing.inPlace) announce(change, { ...firing, key: `${firing.key}.t`, inPlace: true });
+  }
 }
 
 function fire(change: Change, schedule: Schedule): void {
-  const { id, kind, text, creator, nextAt } = schedule;
+  const { id, kind, text, creator, nextAt, address } = schedule;
   const key = digest([change.conversationId, id, String(nextAt)], 14);
-  if (kind === "reminder") {
-    const to = schedule.cron ? topOf(schedule) : schedule.address;
-    send(change, key, to, { kind: "text", markdown: `Reminder: ${literal(text)}`, notify: [creator.id] });
-    return;
-  }
-  send(change, key, topOf(schedule), notice(`Scheduled by ${mention(creator)}: ${literal(text)}`), {
-    keep: true,
-  });
-  change.conversation.firings.push({ key, schedule });
+  if (kind === "task")
+    announce(change, { key, schedule, inPlace: schedule.place.parentChannel !== undefined });
+  else
+    send(change, key, address, {
+      kind: "text",
+      markdown: `Reminder: ${literal(text)}`,
+      notify: [creator.id],
+    });
 }
 
-/** The top level of the channel or DM in which it was made. */
-function topOf({ place, address }: Schedule): Address {
-  const isPrivateThread = place.parentChannel !== undefined;
-  return isPrivateThread ? address : { platform: place.platform, channel: place.channel };
+function announce(change: Change, firing: Firing): void {
+  const { creator, text, place, address } = firing.schedule;
+  const to = firing.inPlace ? address : { platform: place.platform, channel: place.channel };
+  send(change, firing.key, to, notice(`Scheduled by ${mention(creator)}: ${literal(text)}`), { keep: true });
+  change.conversation.firings.push(firing);
 }
 
 export function finishFiring({ conversation }: Change, key: string): void {

@@ -1,4 +1,4 @@
-import { withSources } from "../citations.js";
+import { NO_SOURCE, withSources } from "../citations.js";
 import type { Command } from "../commands/parse.js";
 import { emptyDesk } from "../desk.js";
 import { historyJournal } from "../ids.js";
@@ -52,7 +52,7 @@ export function takeReply(change: Change, turn: Turn, reply: Replied): void {
     endTurn(change, turn, limitReached("call_limit", plural(callsPerTurn, "tool call"), "callsPerTurn"));
     return;
   }
-  const markdown = withSources(message.text, change.conversation.desk.sources, turn.found ?? []);
+  const markdown = withSources(message.text, change.conversation.desk.sources, turn.found);
   if (markdown.trim()) send(change, replyKey(turn), turn.address, { kind: "text", markdown });
   else revise(change, replyKey(turn), undefined);
   for (const news of reply.notices) tell(change, turn, news);
@@ -65,7 +65,7 @@ export function takeReply(change: Change, turn: Turn, reply: Replied): void {
     updatePlan(change, turn);
     return;
   }
-  if (turn.found?.length === 0) {
+  if (turn.found && (turn.found.length === 0 || message.text.includes(NO_SOURCE))) {
     const { expert } = channelSettings(change.settings, turn.place);
     const content: Prose = { kind: "notice", markdown: NOTHING_FOUND, notify: expert ? [expert] : [] };
     send(change, newKey(turn), turn.address, content);
@@ -107,7 +107,7 @@ export function settleTurn(change: Change, turn: Turn): void {
 
 function finishRound(change: Change, turn: Turn): void {
   const calls = turn.calls.splice(0);
-  turn.messages.push(...resultsOf(turn, calls));
+  turn.messages.push(...resultsOf(change, turn, calls));
   const ending = turn.ending ?? endingAfter(change, turn, calls);
   const lastWrite = calls.findLast((call) => call.attemptId !== undefined);
   // The model will not get to report it.

@@ -85,12 +85,15 @@ function toCsv(rows: unknown[][]): string {
   return `\ufeff${cells.data.map((row) => `${row.map(toField).join(",")}\r\n`).join("")}`;
 }
 
-/** An apostrophe keeps a spreadsheet from running text as a formula, or dropping digits from an id. */
+const LOOKS_LIKE_NUMBER_OR_DATE =
+  /^(0\d+|\d{12,}|\d+e[+-]?\d+|\d{1,2}[-/]\d{1,4}|(jan|feb|mar|march|apr|may|jun|jul|aug|sept?|oct|nov|dec)-?\d{1,2})$/i;
+
+/** An apostrophe keeps a spreadsheet from running text as a formula, or making a number or a date of a code. */
 function toField(value: z.output<typeof cell>): string {
   if (typeof value !== "string") return String(value ?? "");
   const isFormula = /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(value) && !/^-\d+(\.\d+)?$/.test(value);
-  const losesDigits = /^(0\d+|\d{16,})$/.test(value);
+  const isMisread = LOOKS_LIKE_NUMBER_OR_DATE.test(value);
   // With semicolons as the separator, a spreadsheet starts a new cell inside our quotes.
   const guarded = value.replace(/([;\t\r\n][\s"]*)(?=[=+\-@]\S)/g, (lead) => `${lead}'`);
-  return `"${isFormula || losesDigits ? "'" : ""}${guarded.replaceAll('"', '""')}"`;
+  return `"${isFormula || isMisread ? "'" : ""}${guarded.replaceAll('"', '""')}"`;
 }

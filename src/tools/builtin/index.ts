@@ -10,7 +10,7 @@ import type { Definition } from "../definitions.js";
 import { calculate } from "./calculate.js";
 import { channelTools } from "./channels.js";
 import { attachFile, readAttachment } from "./files.js";
-import { knowledgeTools } from "./knowledge.js";
+import { documentTools, searchKnowledge } from "./knowledge.js";
 import { scheduleTools } from "./schedules.js";
 import { loadSkill } from "./skills.js";
 import { fetchPageTool } from "./web.js";
@@ -33,11 +33,12 @@ export function builtinTools(options: BuiltinOptions): Definition[] {
   return [
     loadSkill(skills, readSkillFile, resultTokens),
     readAttachment(attachments, resultTokens),
-    ...knowledgeTools(knowledge, attachments, settings, resultTokens),
+    searchKnowledge(knowledge, resultTokens),
     ...channelTools(adapters, settings, resultTokens),
     fetchPageTool(settings, resultTokens),
     ...scheduleTools(options),
     calculate,
     attachFile,
+    ...documentTools(knowledge, attachments, settings),
   ];
 }

@@ -12,16 +12,11 @@ import { fileOn } from "./files.js";
 
 const NO_HIT = "No passage matches. Try other words, or say plainly that the documents do not cover it.";
 
-export function knowledgeTools(
-  knowledge: Knowledge,
-  attachments: Attachments,
-  settings: Settings,
-  resultTokens: number,
-): Definition[] {
-  const search = builtin({
+export function searchKnowledge(knowledge: Knowledge, resultTokens: number): Definition {
+  return builtin({
     name: SEARCH_KNOWLEDGE,
     description:
-      "Search the team's documents. After each statement that rests on a passage, cite its id, like [doc-1a2b3c].",
+      "Search the team's documents. After each statement that rests on a passage, cite its id, like [doc-1a2b3c]. If none answers the question, say so and write [doc-none].",
     schema: z.object({ query: z.string().trim().min(1).max(1000), limit: z.int().min(1).max(20).optional() }),
     isOffered: () => knowledge.hasDocuments(),
     async run({ query, limit = 5 }, { place }, signal) {
@@ -42,7 +37,13 @@ export function knowledgeTools(
       };
     },
   });
+}
 
+export function documentTools(
+  knowledge: Knowledge,
+  attachments: Attachments,
+  settings: Settings,
+): Definition[] {
   // With no admins there is nobody to approve, so documents then change only on the server.
   const mayPropose = ({ unattended }: Scope): boolean => settings.admins.length > 0 && !unattended;
   const change = {
@@ -84,7 +85,7 @@ export function knowledgeTools(
     },
   });
 
-  return [search, save, remove];
+  return [save, remove];
 }
 
 function sourceOf({ file, headings, page, url, text }: Passage): Source {

@@ -71,22 +71,29 @@ export function scheduleTools(services: {
     },
   });
 
-  const schedules = builtin({
-    name: "schedules",
-    description: "List what is scheduled here, or cancel one by its id.",
-    schema: z.object({ cancel: z.string().optional() }),
-    isOffered: ({ unattended }) => !unattended,
-    async run({ cancel }, invocation) {
-      if (cancel) return { value: await cancelSchedule(services, invocation, cancel) };
+  const list = builtin({
+    name: "list_schedules",
+    description: "List what is scheduled here.",
+    schema: z.object({}),
+    async run(_args, { place }) {
       return {
         value:
-          (await readSchedules(store, invocation.place)).map(describeSchedule).join("\n") ||
+          (await readSchedules(store, place)).map(describeSchedule).join("\n") ||
           "Nothing is scheduled here.",
       };
     },
   });
 
-  return [schedule, schedules];
+  const cancel = builtin({
+    name: "cancel_schedule",
+    description: "Cancel a schedule by its id.",
+    schema: z.object({ id: z.string() }),
+    effect: "write",
+    isOffered: ({ unattended }) => !unattended,
+    run: async ({ id }, invocation) => ({ value: await cancelSchedule(services, invocation, id) }),
+  });
+
+  return [schedule, list, cancel];
 }
 
 function firstFiring({ at, cron, timeZone }: { at?: string; cron?: string; timeZone: string }): number {

@@ -25,10 +25,12 @@ export function loadSkill(
         throw new RefusedError(
           `There is no such skill. There are: ${skills.map((each) => each.name).join(", ")}.`,
         );
+      // Words that look like tools' names, so that those are shown even when there are too many to show all.
+      const tools = [...new Set(skill.body.match(/\b[a-z\d]+_\w{1,60}\b/g))].slice(0, 5);
       if (file) return { value: inParts(await readFile(name, file), part, resultTokens) };
       return {
         value: inParts(skillHeading(name) + skill.body, part, resultTokens),
-        desk: { skills: [name] },
+        desk: { skills: [name], tools },
       };
     },
   });
