@@ -11,7 +11,7 @@ const EVERYTHING = `instructions: |
   Hilf dem Team in Köln.
   #general: is for small talk.
 timeZone: europe/berlin
-admins: [U012AB3CD, S012AB3CD, 1234567890123456789, terminal]
+admins: [U012AB3CD, S012AB3CD, 1234567890123456789, terminal, web:Alice]
 access:
   allow: {channels: ["#Support", C012AB3CD, DM], servers: T012AB3CD}
   block: {people: [W012AB3CD]}
@@ -26,6 +26,7 @@ budgets:
     total: "3000000"
 retention: {history: 7 days, facts: 1y, audit: 2w}
 web: {domains: [Docs.Example.com], search: on}
+http: {console: on, hosts: [Errand.Example.com:8443, "https://b.example/"]}
 knowledge:
   folders:
     hr: {channels: "#People-Ops"}
@@ -64,6 +65,7 @@ describe("settings", () => {
         tokensPerDay: { user: 2_000_000, channel: 10_000_000, total: 50_000_000 },
       },
       retention: { historyMs: 30 * DAY, factsMs: 365 * DAY, auditMs: 400 * DAY },
+      http: { api: false, console: false, hosts: [] },
       web: { domains: [], search: false },
       knowledge: { folders: new Map() },
       channels: new Map(),
@@ -76,7 +78,7 @@ describe("settings", () => {
     expect(parseSettings(EVERYTHING)).toStrictEqual({
       instructions: "Hilf dem Team in Köln.\n#general: is for small talk.",
       timeZone: "Europe/Berlin",
-      admins: ["U012AB3CD", "S012AB3CD", "1234567890123456789", "terminal"],
+      admins: ["U012AB3CD", "S012AB3CD", "1234567890123456789", "terminal", "web:alice"],
       access: {
         allow: { channels: ["support", "C012AB3CD", "dm"], servers: ["T012AB3CD"] },
         block: { people: ["W012AB3CD"], channels: [], servers: [] },
@@ -86,6 +88,7 @@ describe("settings", () => {
       limits: { stepsPerTurn: 5, callsPerTurn: 6, turnTimeMs: 5_400_000, toolConcurrency: 7 },
       budgets: { messagesPerMinute: 8, tokensPerDay: { user: 1e6, channel: 2e6, total: 3e6 } },
       retention: { historyMs: 7 * DAY, factsMs: 365 * DAY, auditMs: 14 * DAY },
+      http: { api: true, console: true, hosts: ["errand.example.com", "b.example"] },
       web: { domains: ["docs.example.com"], search: true },
       knowledge: { folders: new Map([["hr", { channels: ["people-ops"] }]]) },
       channels: new Map<string, object>([
