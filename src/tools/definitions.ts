@@ -44,7 +44,7 @@ export function builtin<Schema extends z.ZodType>(tool: Builtin<Schema>): Defini
     effect: "read",
     tier: "builtin",
     ...rest,
-    ...describeZod({ name, description, schema }),
+    ...describeZod({ name, description, schema }, dropBounds),
     async validate(given, scope) {
       const checked = await parseWithZod(schema, given);
       return "args" in checked && complete
@@ -58,7 +58,7 @@ export function builtin<Schema extends z.ZodType>(tool: Builtin<Schema>): Defini
 export function fromTool(tool: Tool): Definition {
   return {
     ...fromAuthor(tool),
-    ...describeZod(tool),
+    ...describeZod(tool, dropWhatIsImplied),
     tier: "team",
     validate: (given) => parseWithZod(tool.schema, given),
   };
@@ -92,14 +92,13 @@ function fromAuthor(tool: Tool | SchemaTool): Omit<Definition, "spec" | "shape" 
   };
 }
 
-function describeZod({
-  name,
-  description,
-  schema,
-}: Pick<Tool, "name" | "description" | "schema">): Pick<Definition, "spec" | "shape"> {
+function describeZod(
+  { name, description, schema }: Pick<Tool, "name" | "description" | "schema">,
+  trim: (visited: Visited) => void,
+): Pick<Definition, "spec" | "shape"> {
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
     io: "input",
-    override: dropWhatIsImplied,
+    override: trim,
   });
   return {
     spec: { name, description, parameters: parameters as JsonObject },
@@ -114,6 +113,12 @@ function dropWhatIsImplied({ jsonSchema }: Visited): void {
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
   if (JSON.stringify(jsonSchema.propertyNames) === '{"type":"string"}') delete jsonSchema.propertyNames;
+}
+
+/** The built-ins are in every prompt, and their bounds are far from ordinary use. They are still enforced. */
+function dropBounds(visited: Visited): void {
+  dropWhatIsImplied(visited);
+  for (const keyword of ["minLength", "maxLength", "exclusiveMinimum"]) delete visited.jsonSchema[keyword];
 }
 
 /** A reworded description, or a default such as today's date, is no reason to withdraw a card. */

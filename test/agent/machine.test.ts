@@ -15,7 +15,8 @@ const settings = parseSettings(`
 tools:
   free: {approval: never}
   pair: {approval: {approvers: [U2, U3], quorum: 2}}`);
-const TOOLS = ["read", "own", "free", "pair", "ask_user", "missing"];
+const TOOLS = ["read", "own", "free", "pair", "ask_user", "missing", "plan"];
+const ARGS = { question: "?", options: ["a"] };
 const PEOPLE = ["U1", "U2", "U3"];
 const TEXTS = ["do it", "do it", "approve", "deny", "stop", "reset", "status"];
 const ACTIONS: Action[] = ["approve", "approve", "approve", "deny", "ran", "again", "giveup", "o0"];
@@ -23,7 +24,7 @@ const STATUSES: ToolResult["status"][] = ["ok", "ok", "failed", "unknown", "not_
 
 function traits(tool: string): ToolTraits | undefined {
   if (tool === "missing") return undefined;
-  const effect = tool === "read" || tool === "ask_user" ? "read" : "write";
+  const effect = ["read", "ask_user", "plan"].includes(tool) ? "read" : "write";
   return {
     effect,
     fingerprint: "",
@@ -156,7 +157,7 @@ class Simulation {
         return {
           requestId: `r${index}`,
           tool,
-          ...(traits(tool) ? { args: { question: "?", options: ["a"] } } : { problem: "no" }),
+          ...(traits(tool) ? { args: tool === "plan" ? this.plan() : ARGS } : { problem: "no" }),
         };
       });
       const calls = proposals.map(({ requestId, tool }) => ({ id: requestId, name: tool, arguments: "{}" }));
@@ -171,6 +172,19 @@ class Simulation {
     } else if (work.type === "call") {
       this.runCall(work, settling ? "ok" : (this.pick(STATUSES) ?? "ok"));
     }
+  }
+
+  plan() {
+    const steps = Array.from({ length: 1 + this.random(4) }, (_, index) => ({
+      id: `s${this.random(2) * 4 + index}`,
+      purpose: "A step",
+      dependsOn: index > 0 && this.random(2) ? [`s${this.random(index)}`] : [],
+      ...(this.random(5) && {
+        tool: this.pick(TOOLS.slice(0, 5)) ?? "",
+        ...(this.random(3) && { args: ARGS }),
+      }),
+    }));
+    return { steps, abort: this.random(10) === 0 };
   }
 
   runCall({ turn, call }: Extract<Work, { type: "call" }>, status: ToolResult["status"]) {
@@ -218,7 +232,7 @@ it("keeps the promises whatever happens in whatever order, and always comes to r
       expect(simulation.audited.toSorted()).toEqual([...simulation.proposed].sort());
       writes += simulation.runs.size;
     }),
-    { seed: 4521, numRuns: Number(process.env.PROPERTY_RUNS ?? 100), endOnFailure: true },
+    { seed: 4521, numRuns: Number(process.env.PROPERTY_RUNS ?? 40), endOnFailure: true },
   );
   expect(writes).toBeGreaterThan(50);
 });

@@ -6,8 +6,7 @@ import { builtin } from "../definitions.js";
 export const askUser = builtin({
   name: ASK_USER,
   tier: "bookkeeping",
-  description:
-    "Ask the requester one question and wait for the answer. Give options when a few answers are likely.",
+  description: "Ask the requester a question. Give options if a few answers are likely.",
   schema: z.object({
     question: z.string().trim().min(1),
     options: z.array(z.string().trim().min(1)).optional(),

@@ -49,7 +49,7 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
   const recall = builtin({
     name: "recall",
     tier: "bookkeeping",
-    description: "Search this channel's saved facts by words or author. With no query, list them.",
+    description: "Search or list this channel's saved facts.",
     schema: z.object({ query: z.string().optional() }),
     async run({ query = "" }, { place }) {
       const { facts } = await readFacts(store, factJournal(place));

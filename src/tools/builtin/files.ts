@@ -60,7 +60,7 @@ const cell = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 
 export const attachFile = builtin({
   name: "attach_file",
-  description: "Attach a file here: a .csv from rows (header first), or a .txt, .md or .json from text.",
+  description: "Attach a .csv made from rows, or a .txt, .md or .json from text.",
   schema: z.object({
     name: z.string().max(80),
     rows: z.array(z.array(z.unknown())).optional(),

@@ -10,10 +10,7 @@ const step = z.strictObject({
   purpose: z.string().optional(),
   dependsOn: z.array(z.string()).optional(),
   tool: z.string().optional().describe("Omit only for a step done in words"),
-  args: z
-    .record(z.string(), z.unknown())
-    .optional()
-    .describe("Literal values only. Omit if they need an earlier result"),
+  args: z.record(z.string(), z.unknown()).optional().describe("Omit if they need an earlier result"),
   status: z.enum(["done", "skipped"]).optional(),
 });
 

@@ -18,10 +18,8 @@ import { checkTimeZone, readLocalTime } from "./local-time.js";
 
 const scheduleSchema = z.object({
   text: z.string().trim().min(1).max(1500),
-  kind: z
-    .enum(["reminder", "task"])
-    .describe("A reminder is posted as it is; a task is a request that you then carry out"),
-  at: z.string().optional().describe("Once, in their local time: 2030-03-01T09:00"),
+  kind: z.enum(["reminder", "task"]).describe("A reminder is just posted; you carry out a task"),
+  at: z.string().optional().describe("Once, local: 2030-03-01T09:00"),
   cron: z.string().optional().describe("Recurring: 0 9 * * 1-5"),
   timeZone: z.string().optional(),
 });

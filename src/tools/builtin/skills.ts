@@ -16,7 +16,7 @@ export function loadSkill(
   return builtin({
     name: LOAD_SKILL,
     tier: "bookkeeping",
-    description: "Load a skill's instructions, or one of its reference files.",
+    description: "Load a skill, or one of its files.",
     schema: z.object({ name: z.string(), file: z.string().optional(), part: partNumber }),
     isOffered: () => skills.length > 0,
     async run({ name, file, part }) {
