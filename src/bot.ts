@@ -40,6 +40,8 @@ export interface BotOptions extends BotFolder {
 export interface Bot {
   /** Lets started writes end, hands the rest over, and closes everything. */
   stop(): Promise<void>;
+  /** Resolves once every document can be found. Until then, a search may answer from only some. */
+  indexed(): Promise<unknown>;
 }
 
 type Closer = () => Promise<unknown>;
@@ -105,7 +107,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
       { platforms: adapters.map(({ platform }) => platform), store: backend.name, model: model?.name },
       "ready",
     );
-    return { stop };
+    return { stop, indexed: () => sources.knowledge.indexed() };
   } catch (error) {
     await stop();
     throw error;

@@ -80,6 +80,11 @@ export async function startChat(options: ChatOptions = {}): Promise<Chat> {
       model,
       log,
     });
+    // Otherwise what a search finds would depend on the machine's speed.
+    await bot.indexed().catch(async (error: unknown) => {
+      await bot.stop();
+      throw error;
+    });
     return {
       person: (name, details) => join(room, name, details),
       get messages() {

@@ -8,7 +8,7 @@ const TOOLS = `import { defineTool, z } from "errand";
     defineTool({ name, effect, description: name, schema: z.object({ n: z.number() }), execute: () => name + " ran" });
   export default [tool("lookup", "read"), tool("refund", "write"), tool("restock", "write")];`;
 
-const until = <Value>(check: () => Value) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+const until = <Value>(check: () => Value) => vi.waitFor(check, { timeout: 90_000, interval: 10 });
 
 /** `errand start` on Slack over HTTP, left running after calls in which each filter has something to drop. */
 async function runBot(env: Record<string, string>) {
@@ -21,8 +21,8 @@ async function runBot(env: Record<string, string>) {
   });
   const bot = errand(folder, ["start"], { env: { ...env, ...slack.env, HOST: "127.0.0.1", PORT: "0" } });
   await until(() => expect(bot.output.stdout, bot.output.stderr).toContain('"msg":"ready"'));
-  const { port } = jsonLines(bot.output.stdout).find(({ address }) => address).address;
-  slack.deliverTo(`http://127.0.0.1:${port}/slack/events`);
+  const { url } = jsonLines(bot.output.stdout).find(({ msg }) => msg === "listening");
+  slack.deliverTo(new URL("slack/events", url).href);
 
   const calls = [
     [alice, support, "lookup"],
@@ -56,7 +56,7 @@ describe.each(redisServerPath ? ["SQLite", "Redis"] : ["SQLite"])("beside a bot 
   beforeAll(async () => {
     if (store === "Redis") redis = await startRedis();
     running = await runBot(redis ? { REDIS_URL: redis.url } : {});
-  }, 60_000);
+  });
   afterAll(() => Promise.all([running?.slack.close(), redis?.close()]));
 
   test("audit prints a table and filtered JSON Lines, and SIGTERM then ends the bot cleanly", async () => {

@@ -10,6 +10,8 @@ test("the tour needs no model, and its card outlives a restart", async () => {
   expect(first.stdout).toMatch(/^No model is set.*Order 4521: delivered.*Run `refund`\?.*amount: 30/s);
   expect(first.stdout).not.toContain("Refunded");
 
+  // This waits for the index. A search in chat waits only briefly, which a busy machine can outlast.
+  expect(await errand(shop, ["search", "refund"]).ended).toMatchObject({ status: 0 });
   const second = await errand(shop, ["chat"], { input: "4\n5\n1\n" }).ended;
   expect(second).toMatchObject({ status: 0, stderr: "" });
   expect(second.stdout).toMatch(

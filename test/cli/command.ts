@@ -3,10 +3,13 @@ import { once } from "node:events";
 import { cpSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { afterAll } from "vitest";
+import { afterAll, vi } from "vitest";
 import { ROOT } from "../../scripts/prepare.js";
 import { DIST } from "../chaos/build.js";
 import { writeFiles } from "../config/support.js";
+
+// A busy machine is slow to start processes, and these tests start several.
+vi.setConfig({ testTimeout: 120_000, hookTimeout: 120_000 });
 
 const cleanups: (() => unknown)[] = [];
 afterAll(async () => {

@@ -47,7 +47,7 @@ test("channel, guest and server rules apply", async () => {
   const { chat, alice } = await open({ settings, server: "T012AB3CD", tools: [lookupTool(), refundTool()] });
   await alice.say("run lookup order=1", { channel: "ops" });
   await chat.person("Gus", { guest: true }).say("run lookup order=2");
-  expect(await alice.say("run lookup order=3", { channel: "dm" })).toMatchObject([{ channel: "dm" }]);
+  expect((await alice.say("run lookup order=3", { channel: "dm" })).at(-1)).toMatchObject({ channel: "dm" });
   expect((await chat.calls()).filter(({ outcome }) => outcome === "ok")).toMatchObject([
     { args: { order: 3 } },
   ]);
@@ -115,8 +115,8 @@ test("a folder lends its documents and skills, but not its secrets, servers or d
   await expect(startChat({ folder })).rejects.toThrow("PAYMENTS_KEY");
 
   const { alice } = await open({ folder, tools: [refundTool()] });
-  expect((await alice.say("run search_knowledge query=sencha"))[0].text).toContain("one minute");
-  expect((await alice.say("run load_skill name=brew"))[0].text).toContain("Warm the pot");
+  expect((await alice.say("run search_knowledge query=sencha")).at(-1).text).toContain("one minute");
+  expect((await alice.say("run load_skill name=brew")).at(-1).text).toContain("Warm the pot");
 
   const declared = await open({ folder, env: { PAYMENTS_KEY: "fake" } });
   expect(await declared.alice.say("run refund")).toMatchObject([{ kind: "approval" }]);

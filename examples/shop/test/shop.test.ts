@@ -33,15 +33,15 @@ test("a refund waits for the person who asked for it", async () => {
   const model = scriptedModel({ tool: "refund", args: { order: 4521, amount: 30 } }, "Refunded.");
   const { chat, alice, bob } = await openShop({ model });
 
-  const [card] = await alice.say("Refund $30 of order 4521");
-  expect(card?.text).toContain("amount: 30");
+  await alice.say("Refund $30 of order 4521");
+  expect(chat.cards[0]?.text).toContain("amount: 30");
   await bob.press("Approve");
   expect(await chat.calls()).toEqual([]);
 
   await alice.press("Approve");
   expect(chat.messages.at(-1)?.text).toBe("Refunded.");
-  const [status] = await bob.say("run order_status order=4521");
-  expect(status?.text).toContain("refunded $30.00");
+  await bob.say("run order_status order=4521");
+  expect(chat.messages.at(-1)?.text).toContain("refunded $30.00");
 });
 
 test("a plan books a room and sends the confirmation", async () => {
