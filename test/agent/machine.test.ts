@@ -82,7 +82,9 @@ class Simulation {
     for (const id of cards) this.controls.add(id);
     for (const { calls } of turns) {
       const started = calls.findIndex(({ state }) => state === "started");
-      expect(calls.slice(0, Math.max(started, 0)).filter(({ state }) => state !== "done")).toEqual([]);
+      const unfinished = calls.slice(0, Math.max(started, 0)).filter(({ state }) => state !== "done");
+      // A plan's write waits only for its dependencies and for earlier writes.
+      expect(unfinished.filter(({ effect }) => effect === "write" || !calls[started]?.stepId)).toEqual([]);
     }
     // Whatever is unfinished is being worked on, or has a timer.
     if (turns.length > 0)
