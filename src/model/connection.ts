@@ -1,13 +1,12 @@
 import OpenAI, { APIConnectionError, type ClientOptions } from "openai";
-import { Agent, fetch as undiciFetch } from "undici";
 import { messageOf, SetupError } from "../agent/ports/errors.js";
 import { ModelError } from "../agent/ports/model.js";
+import { type LightResponse, lightFetch } from "../light-fetch.js";
 import { Complaint } from "./complaint.js";
 import { readEvents } from "./events.js";
 import type { EventReader } from "./protocol.js";
 
 const OPENAI_URL = "https://api.openai.com/v1";
-const FETCH_IDLE_TIMEOUT_MS = 300_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface ConnectionOptions {
@@ -41,9 +40,10 @@ export class Connection {
 
     try {
       // The SDK's own stream hides the end marker and keep-alives, and ends in silence when cut.
-      const response = await this.#client.post(path, { body, signal: request.signal }).asResponse();
+      const sent = this.#client.post(path, { body, signal: request.signal });
+      const response = (await sent.asResponse()) as unknown as LightResponse;
       idle.refresh();
-      for await (const event of readEvents(response, () => idle.refresh())) {
+      for await (const event of readEvents(response.body, () => idle.refresh())) {
         request.signal.throwIfAborted();
         reader.take(event);
         if (reader.progress === "closed") return;
@@ -74,7 +74,7 @@ function isInterruption(error: unknown): boolean {
 
 /** The SDK with no retries, timer or log of its own, and every setting that it takes from the environment fixed. */
 class Client extends OpenAI {
-  constructor({ apiKey, baseUrl, idleTimeoutMs }: ConnectionOptions) {
+  constructor({ apiKey, baseUrl }: ConnectionOptions) {
     checkKey(apiKey, baseUrl);
     const url = parseBaseUrl(baseUrl || OPENAI_URL);
     super({
@@ -88,7 +88,7 @@ class Client extends OpenAI {
       logLevel: "off",
       maxRetries: 0,
       timeout: LONGEST_TIMER_MS,
-      ...(idleTimeoutMs >= FETCH_IDLE_TIMEOUT_MS && patientFetch()),
+      fetch: lightFetch as unknown as ClientOptions["fetch"],
     });
     // Set afterwards, because the constructor mixes in OPENAI_CUSTOM_HEADERS.
     this._options.defaultHeaders = apiKey ? {} : { authorization: null };
@@ -103,12 +103,6 @@ class Client extends OpenAI {
   ): Complaint {
     return new Complaint(body ?? text, status, headers);
   }
-}
-
-/** Node's fetch gives up after five silent minutes, and a model on a CPU can need longer. */
-function patientFetch(): ClientOptions {
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-  return { fetch: undiciFetch, fetchOptions: { dispatcher } } as unknown as ClientOptions;
 }
 
 function checkKey(apiKey: string | undefined, baseUrl: string | undefined): void {

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../agent/ports/errors.js";
 import type { JsonObject } from "../agent/ports/json.js";
@@ -15,7 +16,7 @@ const DRAIN_TIMEOUT_MS = 1000;
  * The events of an SSE body, or a plain JSON body as its only event. The first character tells which,
  * since content types are often wrong. `onBytes` also hears keep-alive comments.
  */
-export async function* readEvents(response: Response, onBytes: () => void): AsyncGenerator<ServerEvent> {
+export async function* readEvents(body: Readable, onBytes: () => void): AsyncGenerator<ServerEvent> {
   const messages: { event?: string | undefined; data: string }[] = [];
   const parser = createParser({ onEvent: (message) => messages.push(message) });
   function* parse(text: string): Generator<ServerEvent> {
@@ -29,7 +30,7 @@ export async function* readEvents(response: Response, onBytes: () => void): Asyn
 
   let opening = "";
   let plain = "";
-  for await (const text of readText(response, onBytes)) {
+  for await (const text of readText(body, onBytes)) {
     opening ||= text.trimStart().charAt(0);
     if (opening === "<") throw notAnApi();
     if (opening === "{" || opening === "[") plain += text;
@@ -57,14 +58,13 @@ function decode(data: string): JsonObject {
   return event;
 }
 
-async function* readText({ body }: Response, onBytes: () => void): AsyncGenerator<string> {
-  if (!body) return;
-  const reader = body.getReader();
+async function* readText(body: Readable, onBytes: () => void): AsyncGenerator<string> {
+  const chunks: AsyncIterator<Uint8Array> = body[Symbol.asyncIterator]();
   const decoder = new TextDecoder();
   let bytes = 0;
   try {
     while (bytes <= MAX_REPLY_BYTES) {
-      const { done, value } = await reader.read().catch((error: Error) => {
+      const { done, value } = await chunks.next().catch((error: Error) => {
         throw new ModelError("cut_off", `The connection broke: ${messageOf(error.cause ?? error)}`);
       });
       if (done) return;
@@ -74,16 +74,16 @@ async function* readText({ body }: Response, onBytes: () => void): AsyncGenerato
     }
     throw new ModelError("server_error", `The reply is larger than ${MAX_REPLY_BYTES / 2 ** 20} MB.`);
   } finally {
-    release(reader);
+    release(body, chunks);
   }
 }
 
 /** Cancelling at once would close a connection that is about to end its body and could be used again. */
-function release(reader: ReadableStreamDefaultReader): void {
+function release(body: Readable, chunks: AsyncIterator<Uint8Array>): void {
   const cancel = (): void => {
     clearTimeout(timer);
-    reader.cancel().catch(() => {});
+    body.destroy();
   };
   const timer = setTimeout(cancel, DRAIN_TIMEOUT_MS).unref();
-  reader.read().then(cancel, cancel);
+  chunks.next().then(cancel, cancel);
 }

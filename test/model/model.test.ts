@@ -130,6 +130,15 @@ it("works with a key, a query in the base URL and an idle time beyond that of fe
   expect(sent().headers.authorization).toBe("Bearer sk-test");
 });
 
+it("follows a redirect to another server, and does not take the key there", async () => {
+  const { server, sent } = await setUp("chat");
+  const moved = await setUp("chat");
+  moved.answer({ status: 307, headers: { location: `${server.url}/chat/completions` }, chunks: [] });
+  const { ask } = connect({ api: "chat", baseUrl: moved.server.url, apiKey: "sk-test" });
+  expect((await ask()).message.text).toBe("OK");
+  expect(sent().headers.authorization).toBeUndefined();
+});
+
 it.each([
   [{ baseUrl: undefined }, /Set OPENAI_API_KEY/],
   [{ baseUrl: "localhost:11434" }, /OPENAI_BASE_URL must be an http/],

@@ -6,6 +6,7 @@ import {
   type WebClientOptions,
 } from "@slack/web-api";
 import { DeliveryError } from "../../agent/ports/adapter.js";
+import { lightFetch } from "../../light-fetch.js";
 import { bucketOf, type Quota } from "./quota.js";
 
 /** After these, the call may or may not have taken effect. */
@@ -64,7 +65,12 @@ export class SlackClient extends WebClient {
     private readonly quota: Quota,
     options: WebClientOptions & { timeout: number },
   ) {
-    super(token, { ...options, retryConfig: { retries: 0 }, rejectRateLimitedCalls: true });
+    super(token, {
+      ...options,
+      fetch: lightFetch,
+      retryConfig: { retries: 0 },
+      rejectRateLimitedCalls: true,
+    });
   }
 
   override async apiCall(method: string, options: Record<string, unknown> = {}): Promise<WebAPICallResult> {

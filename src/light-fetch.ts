@@ -1,0 +1,57 @@
+import { Readable } from "node:stream";
+import { arrayBuffer, json, text } from "node:stream/consumers";
+import { request } from "undici";
+
+/** As much of a `Response` as the SDKs read, with a Node stream for its body. */
+export interface LightResponse
+  extends Pick<
+    Response,
+    "ok" | "status" | "statusText" | "url" | "headers" | "arrayBuffer" | "json" | "text"
+  > {
+  body: Readable;
+}
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+/**
+ * A `fetch` for SDKs that post text. It spares the web streams, which take most of the CPU time of a
+ * request. It has no time limit of its own, so callers must pass a signal.
+ */
+export async function lightFetch(url: string | URL, init: RequestInit = {}): Promise<LightResponse> {
+  const { method, body, signal, redirect = "follow" } = init;
+  if (typeof body !== "string") return fullFetch(url, init);
+  const headers = { ...Object.fromEntries(new Headers(init.headers)), "accept-encoding": "identity" };
+  const reply = await request(url, { method, headers, body, signal, headersTimeout: 0, bodyTimeout: 0 });
+  const { statusCode: status, statusText } = reply;
+  if (redirect !== "manual" && REDIRECTS.includes(status)) {
+    // `fetch` knows which headers may follow a redirect.
+    await reply.body.dump();
+    return fullFetch(url, init);
+  }
+  const received = Object.entries(reply.headers).map(([name, value]) => [name, String(value)]);
+  return responseOf({ status, statusText, url: String(url), headers: new Headers(received) }, reply.body);
+}
+
+async function fullFetch(url: string | URL, init: RequestInit): Promise<LightResponse> {
+  const response = await fetch(url, init);
+  // The stream may fail before anyone reads it, and then tells its first reader.
+  const body = response.body ? Readable.fromWeb(response.body).on("error", () => {}) : Readable.from([]);
+  return responseOf(response, body);
+}
+
+function responseOf(
+  { status, statusText, url, headers }: Pick<Response, "status" | "statusText" | "url" | "headers">,
+  body: Readable,
+): LightResponse {
+  return {
+    ok: status >= 200 && status < 300,
+    status,
+    statusText,
+    url,
+    headers,
+    body,
+    arrayBuffer: () => arrayBuffer(body),
+    json: () => json(body),
+    text: () => text(body),
+  };
+}
