@@ -1,3 +1,4 @@
+import { Redis } from "ioredis";
 import { messageOf } from "../../agent/ports/errors.js";
 import type { Log } from "../../agent/ports/log.js";
 import { type Client, COMMAND_TIMEOUT_MS } from "./clients.js";
@@ -32,6 +33,7 @@ export class Link {
 
   async request<Reply>(send: (client: Client) => Promise<Reply>): Promise<Reply> {
     if (this.client.status !== "ready") throw new Error("Redis cannot be reached.");
+    this.#gatherWrites();
     try {
       return await within(COMMAND_TIMEOUT_MS, send(this.client));
     } catch (error) {
@@ -56,5 +58,13 @@ export class Link {
   close(): void {
     this.#state = "closed";
     this.client.disconnect();
+  }
+
+  /** A write to the socket costs more than the command in it, so those of one event-loop turn share one. */
+  #gatherWrites(): void {
+    if (!(this.client instanceof Redis) || this.client.stream.writableCorked) return;
+    const { stream } = this.client;
+    stream.cork();
+    setImmediate(() => stream.uncork());
   }
 }
