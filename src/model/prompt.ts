@@ -22,6 +22,7 @@ export interface Origin {
 }
 
 const PORTABLE_ID = /^[\w-]{1,40}$/;
+const ESCAPED_SURROGATE = /\\ud[89a-f]/i;
 const SHORT_ID = /^[a-zA-Z0-9]{9}$/;
 
 export function wrapReplay({ api, model }: Origin, data: JsonObject): Json {
@@ -59,7 +60,7 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
     }
   }
 
-  return wellFormed({
+  const prompt: Prompt = {
     model: origin.model,
     system: request.system,
     messages,
@@ -69,7 +70,9 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
       1,
       Math.floor(Math.min(request.maxOutputTokens, dialect.outputCap ?? Infinity)),
     ),
-  });
+  };
+  // Looking is far cheaper than copying, and there is almost never one.
+  return ESCAPED_SURROGATE.test(JSON.stringify(prompt)) ? wellFormed(prompt) : prompt;
 }
 
 /** Many chat templates fail unless the roles alternate, so a run of one role becomes one message. */
@@ -96,7 +99,7 @@ function repairCall({ name, arguments: args }: ToolRequest, id: string): ToolReq
 function repairArguments(args: string): string {
   const parsed = parseJson(args);
   if (!isObject(parsed) || nestsDeeperThan(parsed, 64)) return "{}";
-  return /\\ud[89a-f]/i.test(args) ? JSON.stringify(wellFormed(parsed)) : args;
+  return ESCAPED_SURROGATE.test(args) ? JSON.stringify(wellFormed(parsed)) : args;
 }
 
 function nestsDeeperThan(value: Json, levels: number): boolean {
