@@ -1,5 +1,5 @@
 import { digest } from "../agent/ids.js";
-import { estimateTokens } from "../agent/memory/tokens.js";
+import { toolTokens } from "../agent/memory/tokens.js";
 import { SetupError } from "../agent/ports/errors.js";
 import type { ApprovalRule, Settings, ToolSettings } from "../agent/ports/settings.js";
 import { READ_ATTACHMENT, type Scope, type ToolTraits } from "../agent/ports/tools.js";
@@ -95,7 +95,7 @@ function configure(definition: Definition, { tools }: Settings): Entry {
     run,
     settings,
     timeoutMs: settings.timeoutMs ?? definition.timeoutMs ?? DEFAULT_TIMEOUT_MS,
-    tokens: estimateTokens(JSON.stringify(spec)),
+    tokens: toolTokens(spec),
     traits: {
       effect,
       fingerprint: digest([effect, JSON.stringify(shape)], 16),

@@ -1,4 +1,4 @@
-import type { ModelMessage, ModelRequest } from "../ports/model.js";
+import type { ModelMessage, ModelRequest, ToolSpec } from "../ports/model.js";
 
 type Share =
   | "reply"
@@ -62,13 +62,17 @@ export function messageTokens(messages: ModelMessage[]): number {
   });
 }
 
+const knownToolTokens = new WeakMap<ToolSpec, number>();
+
+/** Remembered, since every request offers much the same tools, and they are most of a short one. */
+export function toolTokens(spec: ToolSpec): number {
+  const tokens = knownToolTokens.get(spec) ?? estimateTokens(`${JSON.stringify(spec)},`);
+  knownToolTokens.set(spec, tokens);
+  return tokens;
+}
+
 export function requestTokens({ system, tools, messages }: Omit<ModelRequest, "maxOutputTokens">): number {
-  return (
-    MESSAGE_OVERHEAD +
-    estimateTokens(system) +
-    estimateTokens(JSON.stringify(tools)) +
-    messageTokens(messages)
-  );
+  return MESSAGE_OVERHEAD + estimateTokens(system) + sum(tools, toolTokens) + messageTokens(messages);
 }
 
 export function clipToTokens(text: string, tokens: number): string {
