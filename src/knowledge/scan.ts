@@ -26,14 +26,16 @@ export interface Problem {
 /** Whether the folder holds anything but litter. Cheap enough for the main thread. */
 export function hasEntries(root: string): boolean {
   try {
+    // Asked before each model call, and a thrown error costs more than the look.
+    if (!statSync(root, { throwIfNoEntry: false })) return false;
     const folder = opendirSync(root);
     let entry = folder.readSync();
     while (entry && IGNORED.test(entry.name)) entry = folder.readSync();
     folder.closeSync();
     return entry !== null;
-  } catch (error) {
+  } catch {
     // A folder that cannot be listed is for `scan` to report.
-    return (error as NodeJS.ErrnoException).code !== "ENOENT";
+    return true;
   }
 }
 
