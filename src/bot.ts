@@ -1,5 +1,4 @@
 import type { RequestListener } from "node:http";
-import { join } from "node:path";
 import { createWebAdapter, type WebAdapter } from "./adapters/web/index.js";
 import { Agent } from "./agent/agent.js";
 import { Attachments } from "./agent/attachments.js";
@@ -165,28 +164,6 @@ async function openToolbox(
   });
   const toolbox = createToolbox({ tools, builtins, source, skills, settings, store, log });
   return { tools: toolbox, mcp: source, knowledge, skills: library };
-}
-
-/** `errand chat` has a store of its own, so that it never takes up a running bot's conversations. */
-export type StoreUser = "bot" | "chat";
-
-export const sqliteDirectory = (folder: string, user: StoreUser): string =>
-  join(folder, "data", user === "chat" ? "chat" : "");
-
-export async function openBackend(options: {
-  folder: string;
-  redisUrl: string | undefined;
-  user: StoreUser;
-  log: Log;
-  readOnly?: boolean;
-}): Promise<Backend> {
-  const { folder, redisUrl: url, user, log, readOnly } = options;
-  if (url) {
-    const { openRedis } = await import("./store/redis/index.js");
-    return openRedis({ url, log, readOnly, prefix: user === "chat" ? "errand-chat" : "errand" });
-  }
-  const { openSqlite } = await import("./store/sqlite/index.js");
-  return openSqlite({ directory: sqliteDirectory(folder, user), log, readOnly });
 }
 
 async function createAdapters({

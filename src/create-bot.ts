@@ -6,6 +6,7 @@ import type { Model } from "./agent/ports/model.js";
 import type { Backend } from "./agent/ports/store.js";
 import { WEB } from "./agent/ports/web.js";
 import type { BotFolder } from "./bot-folder.js";
+import { openBackend } from "./open-backend.js";
 import type { Tool } from "./tools/define-tool.js";
 
 export interface BotOptions {
@@ -58,7 +59,7 @@ export function createBot(options: BotOptions = {}): Bot {
 
 async function launch(folder: string, options: BotOptions): Promise<Pick<Bot, "stop">> {
   const { env = process.env, adapters = [], model } = options;
-  const [{ openBackend, startBot }, { readBotFolder }, { createLog }] = await Promise.all([
+  const [{ startBot }, { readBotFolder }, { createLog }] = await Promise.all([
     import("./bot.js"),
     import("./bot-folder.js"),
     import("./config/log.js"),

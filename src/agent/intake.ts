@@ -8,7 +8,7 @@ import type { PlatformEvent } from "./ports/events.js";
 import type { AppendResult, Backend } from "./ports/store.js";
 import { WEB, WEB_PREFIX } from "./ports/web.js";
 import { asRoutedVote } from "./routed-votes.js";
-import { configuredPolicies } from "./rules/access.js";
+import { configuredPolicies, isOperator } from "./rules/access.js";
 import type { Services } from "./services.js";
 import { type Conversation, newConversation } from "./state.js";
 import { STALE_CARD } from "./transitions/decisions.js";
@@ -39,6 +39,8 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
     async accept(incoming) {
       if (crossesWebBorder(adapter, incoming))
         throw new Error(`Only the web platform has ${WEB_PREFIX} ids, and it has no others.`);
+      if (isOperator(incoming.person) && adapter.platform !== "terminal")
+        throw new Error("Only the terminal has the id terminal.");
       if (incoming.person.app && !(listensToApps && incoming.type === "message")) return false;
       const mayBeVote = incoming.type === "message" && approversChannels.includes(incoming.address.channel);
       const event = (mayBeVote && (await asRoutedVote(incoming, adapter, store))) || incoming;

@@ -53,7 +53,7 @@ export function runnableCalls(turn: Turn): Call[] {
   return frontCalls(turn).filter((call) => call.state === "ready" || call.state === "started");
 }
 
-export function addressKey({ platform, channel, thread }: Address): string {
+function addressKey({ platform, channel, thread }: Address): string {
   return `${platform}:${channel}:${thread ?? ""}`;
 }
 

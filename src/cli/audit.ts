@@ -8,10 +8,10 @@ import type { Person } from "../agent/ports/events.js";
 import { matchesGlob } from "../agent/rules/globs.js";
 import type { CallOutcome } from "../agent/state.js";
 import { clip, oneLine } from "../agent/wording.js";
-import { openBackend, sqliteDirectory } from "../bot.js";
 import { readDuration } from "../config/durations.js";
 import { loadEnvironment } from "../config/environment.js";
 import { createLog } from "../config/log.js";
+import { openBackend, sqliteDirectory } from "../open-backend.js";
 
 export interface AuditOptions {
   tool?: string;

@@ -2,9 +2,10 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { destination } from "pino";
 import { createTerminalAdapter } from "../adapters/terminal/index.js";
-import { openBackend, startBot } from "../bot.js";
+import { startBot } from "../bot.js";
 import { readBotFolder } from "../bot-folder.js";
 import { createLog } from "../config/log.js";
+import { openBackend } from "../open-backend.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 import { tourFor } from "./tour.js";
 

@@ -1,7 +1,8 @@
 import { SetupError } from "../agent/ports/errors.js";
-import { openBackend, startBot } from "../bot.js";
+import { startBot } from "../bot.js";
 import { readBotFolder } from "../bot-folder.js";
 import { createLog } from "../config/log.js";
+import { openBackend } from "../open-backend.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 
 export async function start(folder: string): Promise<void> {

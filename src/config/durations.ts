@@ -1,7 +1,7 @@
 import type { Rate } from "../agent/ports/settings.js";
 import { scalar } from "./fields.js";
 
-export const SECOND_MS = 1000;
+const SECOND_MS = 1000;
 export const MINUTE_MS = 60 * SECOND_MS;
 export const DAY_MS = 24 * 60 * MINUTE_MS;
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { messageOf } from "../agent/ports/errors.js";
+import { messageOf, RefusedError } from "../agent/ports/errors.js";
 import type { Place } from "../agent/ports/events.js";
 import type { Knowledge, Passage } from "../agent/ports/knowledge.js";
 import type { Log } from "../agent/ports/log.js";
@@ -102,12 +102,17 @@ class Library implements KnowledgeIndex {
       if (!this.#uploads.listing) throw new Error("The store has not yet said which documents it holds.");
       const vector = await this.#embeddings?.ofQuery(query, signal);
       signal?.throwIfAborted();
-      return this.#searcher.call("search", {
+      const isComplete = this.#pass !== undefined;
+      const passages = await this.#searcher.call("search", {
         phrases,
         vector,
         view: this.#view(place),
         limit: Math.floor(limit),
       });
+      // "No match" would be read as "the documents do not say".
+      if (passages.length === 0 && !isComplete)
+        throw new RefusedError("The documents are still being indexed. Try again in a moment.");
+      return passages;
     };
     return this.#despiteDamage(attempt);
   }

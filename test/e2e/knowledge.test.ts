@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { previewCitations, withSources } from "../../src/agent/citations.js";
 import { redisServerPath } from "../support/redis.js";
-import { call, lastText, PLATFORMS, stage, until } from "../support/scene.js";
+import { call, lastText, PLATFORMS, stage } from "../support/scene.js";
 
 const files = {
   "knowledge/handbook.md":
@@ -49,9 +49,6 @@ describe.each(PLATFORMS)("documents on %s", (platform) => {
       files,
       yaml: ({ carol }) => `channels: {support: {expert: ${carol}}}`,
     });
-    await until(async () =>
-      scene.see(await scene.chat.dm(scene.bob, "run search_knowledge query=refunds"), "five days"),
-    );
     scene.script(
       search("refund time"),
       (asked) => `Five days ${/\[doc-\w+\]/.exec(lastText(asked))} or ten [doc-000000].`,
@@ -88,9 +85,7 @@ it("keeps a limited folder to its channels, and with no model answers with the b
         "No model",
       )
     ).text;
-  await expect
-    .poll(() => ask(scene.ops), { interval: 500 })
-    .toMatch(/hr\/pay\.md > Pay\nSalaries are reviewed in March/);
+  expect(await ask(scene.ops)).toMatch(/hr\/pay\.md > Pay\nSalaries are reviewed in March/);
   expect(await ask(scene.support)).toMatch(/^No model is set[^\n]*$/);
 });
 
@@ -123,7 +118,7 @@ it.skipIf(!redisServerPath)(
     expect(await found()).toContain("25 days");
     await change(call("save_document", { attachment: "leave.md" }), "Leave is 30 days.");
     await scene.restart();
-    await expect.poll(found, { interval: 500 }).toMatch(/leave\.md\nLeave is 30 days\.\n```$/);
+    expect(await found()).toMatch(/leave\.md\nLeave is 30 days\.\n```$/);
     await change(call("remove_document", { path: "leave.md" }));
     expect(await found()).not.toContain("days");
   },

@@ -116,6 +116,7 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
       backend: wrapBackend(backend),
     });
     bots.add(bot);
+    await bot.indexed();
     return { bot, backend };
   }
 

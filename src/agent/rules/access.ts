@@ -9,7 +9,7 @@ export const LOOK_UP_FAILED = "I couldn't check who is in which group just now. 
 const NOT_ALLOWED = "You don't have access to me. An admin can change that under `access` in `errand.yaml`.";
 
 /** The person at the terminal can edit the settings anyway, so no list binds them. */
-const isOperator = (person: Member): boolean => person.id === "terminal";
+export const isOperator = (person: Pick<Member, "id">): boolean => person.id === "terminal";
 
 export function isAmong(person: Member, ids: string[]): boolean {
   return ids.includes(person.id) || (person.groups ?? []).some((group) => ids.includes(group));

@@ -4,7 +4,7 @@ import { planReport } from "../plan.js";
 import type { ModelMessage } from "../ports/model.js";
 import { PLAN } from "../ports/tools.js";
 import type { Call, Ending, Turn } from "../state.js";
-import { code, codeBlock, duration, plural } from "../wording.js";
+import { code, codeBlock, duration, literal, plural } from "../wording.js";
 import type { Change } from "./change.js";
 
 // A round is one model reply's calls, and the plan steps that followed from them.
@@ -52,6 +52,7 @@ export function endingAfter(change: Change, turn: Turn, calls: Call[]): Ending |
 }
 
 function describePassages({ found }: Turn, { result }: Call): string {
+  if (result?.outcome === "failed") return `${literal(result.text)}\n${NO_MODEL}`;
   if (!found?.length || !result) return NO_MODEL;
   const passages = result.text.replace(/^\[doc-\w+\] /gm, "");
   return `These passages match best:\n${codeBlock(passages)}\n${NO_MODEL}`;

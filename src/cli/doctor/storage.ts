@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Finding, failure, ok, warning } from "../../adapters/findings.js";
 import { messageOf } from "../../agent/ports/errors.js";
 import type { Log } from "../../agent/ports/log.js";
-import { openBackend, sqliteDirectory } from "../../bot.js";
+import { openBackend, sqliteDirectory } from "../../open-backend.js";
 
 /** Takes no lock, and creates nothing. */
 export async function* checkSqlite(folder: string, log: Log): AsyncGenerator<Finding> {
