@@ -25,7 +25,7 @@ const PROGRESS = new Set<Input["type"]>([
 export function advance(before: Conversation, inputs: Input[], world: World): Change {
   const change: Change = {
     ...world,
-    conversation: structuredClone(before),
+    conversation: copy(before),
     journals: [],
     audit: [],
     log: [],
@@ -55,6 +55,15 @@ function isProgress({ type }: Input, { turns }: Conversation): boolean {
     PROGRESS.has(type) ||
     (type === "delivered" && !turns.some((turn) => turn.begun && turn.state === "running"))
   );
+}
+
+/** The state is plain data, which this copies several times faster than `structuredClone`. */
+function copy<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copy) as Value;
+  const copied = { ...value };
+  for (const key in copied) copied[key] = copy(copied[key]);
+  return copied;
 }
 
 function settle(change: Change): void {
