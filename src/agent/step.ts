@@ -3,7 +3,7 @@ import { perform } from "./effects/perform.js";
 import type { Outcome } from "./inputs.js";
 import { type Ledger, Superseded } from "./ledger.js";
 import type { Job, Services } from "./services.js";
-import { Bell, pause } from "./waiting.js";
+import { Bell, NO_LONGER_NEEDED, pause } from "./waiting.js";
 import type { Work } from "./work.js";
 
 /** Shorter than the least time that another worker needs to take a conversation over. */
@@ -83,7 +83,7 @@ export class Step {
   #reconcile(): void {
     const wanted = this.ledger.work.filter((work) => !this.#draining || work.type === "deliver");
     for (const { id, abort } of this.#running.values()) {
-      if (!wanted.some((work) => work.id === id)) abort.abort();
+      if (!wanted.some((work) => work.id === id)) abort.abort(NO_LONGER_NEEDED);
     }
     for (const work of wanted) {
       if (!this.#running.has(work.lane)) void this.#start(work);

@@ -1,5 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 
+/** A reason to abort with where it happens in every turn, since making a new one records a stack trace. */
+export const NO_LONGER_NEEDED = new DOMException("This operation was aborted", "AbortError");
+
 /** Waits that long, or until the signal aborts. Says whether the whole time passed. */
 export function pause(ms: number, signal?: AbortSignal): Promise<boolean> {
   return setTimeout(ms, true, { signal }).catch(() => false);

@@ -5,7 +5,7 @@ import type { Log } from "../agent/ports/log.js";
 import type { Settings } from "../agent/ports/settings.js";
 import type { Store } from "../agent/ports/store.js";
 import type { Invocation, RunOptions, ToolResult } from "../agent/ports/tools.js";
-import { aborted } from "../agent/waiting.js";
+import { aborted, NO_LONGER_NEEDED } from "../agent/waiting.js";
 import { duration } from "../agent/wording.js";
 import { passRateLimits } from "./rate-limits.js";
 import type { Entry } from "./registry.js";
@@ -53,7 +53,7 @@ export class Runner {
     const abort = new AbortController();
     const timeOut = (): void => abort.abort(new DOMException("The tool timed out.", "TimeoutError"));
     const timer = setTimeout(timeOut, entry.timeoutMs);
-    if (!isWrite) signal.addEventListener("abort", () => abort.abort(), { once: true });
+    if (!isWrite) signal.addEventListener("abort", () => abort.abort(NO_LONGER_NEEDED), { once: true });
 
     const cutShort = aborted(abort.signal);
     const running = this.#attempt(entry, invocation, abort.signal);

@@ -5,7 +5,7 @@ import { LIMITS } from "../limits.js";
 import type { ToolResult } from "../ports/tools.js";
 import type { Job } from "../services.js";
 import { type Call, scopeOf, type Turn } from "../state.js";
-import { pause } from "../waiting.js";
+import { NO_LONGER_NEEDED, pause } from "../waiting.js";
 
 const FIRST_PROGRESS_MS = 5000;
 const LONGEST_PROGRESS_GAP_MS = 60_000;
@@ -53,7 +53,7 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
       },
       { signal: job.signal, begin, onLateResult: (late) => void postResult(finished(late), job) },
     )
-    .finally(() => ended.abort());
+    .finally(() => ended.abort(NO_LONGER_NEEDED));
 
   if (!attemptId) return job.signal.aborted ? undefined : job.report(finished(result));
   await job.report(finished(result)).catch(() => postResult(finished(result), job));
