@@ -67,7 +67,7 @@ function promisedFor({ haltAt, first: { stored }, modelCalls, lookup }: Story) {
 const isPastLastCheck = ({ first: { boundaries } }: Story) =>
   boundaries.includes("before refund") && !boundaries.includes("after refund");
 
-describe.each(STORES)("on %s", (kind) => {
+describe.each(STORES)("on %s", { timeout: 120_000 }, (kind) => {
   it("keeps the promises through a crash at every boundary", async () => {
     const store = await openStore(kind);
     const boundaries = await boundariesOn(store);

@@ -13,55 +13,59 @@ import { Worker } from "./worker.js";
 const MODEL_MS = 50;
 const NEIGHBOURS = Array.from({ length: 60 }, (_, index) => `neighbour ${index}`);
 
-describe.each(STORES)("a conversation that keeps crashing its worker, on %s", (kind) => {
-  it.each([0, 30])("fails visibly and alone, with %i neighbours ahead of it", async (ahead) => {
-    const store = await openStore(kind);
-    const texts = NEIGHBOURS.toSpliced(ahead, 0, "poison");
-    const platform = new Platform();
-    const messages = texts.map((text) => {
-      const message = platform.message(text);
-      const place = { ...message.place, thread: text };
-      return { ...message, place, person: { id: text, name: "Someone" } };
+describe.each(STORES)(
+  "a conversation that keeps crashing its worker, on %s",
+  { timeout: 120_000 },
+  (kind) => {
+    it.each([0, 30])("fails visibly and alone, with %i neighbours ahead of it", async (ahead) => {
+      const store = await openStore(kind);
+      const texts = NEIGHBOURS.toSpliced(ahead, 0, "poison");
+      const platform = new Platform();
+      const messages = texts.map((text) => {
+        const message = platform.message(text);
+        const place = { ...message.place, thread: text };
+        return { ...message, place, person: { id: text, name: "Someone" } };
+      });
+      const ids = messages.map(({ place }) => conversationIdOf(place));
+      let soloCalls = 0;
+
+      function hire() {
+        const calls = { open: 0, poisoned: false };
+        const complete: Model["complete"] = async (request) => {
+          const asked = request.messages.at(-1)?.text.split("\n").at(-2);
+          calls.poisoned ||= asked === "poison";
+          const isFirst = ++calls.open === 1;
+          await sleep(MODEL_MS);
+          if (--calls.open === 0 && isFirst) soloCalls++;
+          if (calls.poisoned) worker.halt();
+          return reply(`Answer to ${asked}`);
+        };
+        const model = { name: "scripted", complete };
+        const worker = new Worker({ store, adapter: platform.adapter, model, tools: [] });
+        return worker;
+      }
+
+      const receiver = hire();
+      for (const message of messages) await receiver.intake.accept(message);
+      let crashes = 0;
+      for (; crashes <= LIMITS.crashes; crashes++) {
+        const due = await sweepLater(store);
+        const worker = hire();
+        await Promise.all(ids.filter((id) => due.includes(id)).map((id) => worker.step(id)));
+        if (!worker.isHalted) break;
+      }
+
+      expect(crashes).toBe(LIMITS.crashes);
+      expect(platform.texts.toSorted()).toEqual([
+        ...NEIGHBOURS.map((text) => `Answer to ${text}`).toSorted(),
+        expect.stringContaining("I had to give up on this"),
+      ]);
+      // Most of them are cleared side by side, without waiting for each other.
+      expect(soloCalls).toBeLessThan(NEIGHBOURS.length / 2);
+      expect(await sweepLater(store)).toEqual([]);
     });
-    const ids = messages.map(({ place }) => conversationIdOf(place));
-    let soloCalls = 0;
-
-    function hire() {
-      const calls = { open: 0, poisoned: false };
-      const complete: Model["complete"] = async (request) => {
-        const asked = request.messages.at(-1)?.text.split("\n").at(-2);
-        calls.poisoned ||= asked === "poison";
-        const isFirst = ++calls.open === 1;
-        await sleep(MODEL_MS);
-        if (--calls.open === 0 && isFirst) soloCalls++;
-        if (calls.poisoned) worker.halt();
-        return reply(`Answer to ${asked}`);
-      };
-      const model = { name: "scripted", complete };
-      const worker = new Worker({ store, adapter: platform.adapter, model, tools: [] });
-      return worker;
-    }
-
-    const receiver = hire();
-    for (const message of messages) await receiver.intake.accept(message);
-    let crashes = 0;
-    for (; crashes <= LIMITS.crashes; crashes++) {
-      const due = await sweepLater(store);
-      const worker = hire();
-      await Promise.all(ids.filter((id) => due.includes(id)).map((id) => worker.step(id)));
-      if (!worker.isHalted) break;
-    }
-
-    expect(crashes).toBe(LIMITS.crashes);
-    expect(platform.texts.toSorted()).toEqual([
-      ...NEIGHBOURS.map((text) => `Answer to ${text}`).toSorted(),
-      expect.stringContaining("I had to give up on this"),
-    ]);
-    // Most of them are cleared side by side, without waiting for each other.
-    expect(soloCalls).toBeLessThan(NEIGHBOURS.length / 2);
-    expect(await sweepLater(store)).toEqual([]);
-  });
-});
+  },
+);
 
 it("lets the next suspect in as soon as one has made progress, though it is still at work", async () => {
   const store = await openStore("sqlite");

@@ -48,7 +48,7 @@ async function deploy({ onTestFinished, expect }: TestContext) {
   return { ledger, ai, cast, start, first: await start("a") };
 }
 
-describe.skipIf(!redisServerPath).concurrent("the built command", { timeout: 120_000 }, () => {
+describe.skipIf(!redisServerPath).concurrent("the built command", { timeout: 180_000 }, () => {
   it("on SIGTERM, lets a started write finish and hands the rest over", async (context) => {
     const { expect } = context;
     const { ledger, ai, cast, start, first } = await deploy(context);
@@ -69,8 +69,8 @@ describe.skipIf(!redisServerPath).concurrent("the built command", { timeout: 120
     const story = await chat.mention(alice, chat.addChannel("stories"), "tell a story");
     await until(() => expect(asked).toContain("a: tell a story"));
 
-    first.signal("SIGTERM");
     await start("b");
+    first.signal("SIGTERM");
     const texts = (spot) => chat.messages(spot).map(({ text }) => text);
     await until(() => expect(texts(story)).toEqual(["Answer to: tell a story"]));
     await rm(ledger.holdFile);

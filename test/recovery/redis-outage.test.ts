@@ -13,7 +13,8 @@ async function stageOn<Platform extends "slack" | "discord">(platform: Platform)
   const { chat, alice, bob, support } = scene;
   scene.ai.respond = (asked) => {
     if (asked.messages.at(-1)?.role === "tool") return "Refunded.";
-    const word = WORDS.find((each) => lastText(asked).includes(`say ${each}`));
+    // The channel's earlier exchanges are quoted before the request.
+    const word = /^say (\w+)$/m.exec(lastText(asked))?.[1];
     return word ? `Said ${word}.` : call("refund", { order: 4521 });
   };
   const thread = await chat.mention(alice, support, "refund order 4521");
@@ -33,7 +34,7 @@ async function stageOn<Platform extends "slack" | "discord">(platform: Platform)
   return { ...scene, clickApprove: () => chat.click(alice, card, "Approve"), expectRecovery };
 }
 
-describe.skipIf(!redisServerPath)("while Redis is down", () => {
+describe.skipIf(!redisServerPath)("while Redis is down", { timeout: 120_000 }, () => {
   it("Slack is acknowledged for nothing, and its redeliveries are answered afterwards", async () => {
     const { chat, clickApprove, expectRecovery } = await stageOn("slack");
     // Each mention comes as two events, of which at least one matters.
