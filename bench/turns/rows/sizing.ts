@@ -1,3 +1,4 @@
+import type { Redis } from "ioredis";
 import { number, type Options, type Row, redisBytes, redisInfo, scaled } from "../figures.js";
 import { startRig } from "../rig.js";
 
@@ -30,11 +31,23 @@ export async function sizing(options: Options): Promise<Row[]> {
     async () =>
       1000 * ((await redisInfo(rig.redis, "used_cpu_user")) + (await redisInfo(rig.redis, "used_cpu_sys"))),
   );
+  const audit = await auditRecordBytes(rig.redis);
   await rig.close();
   return [
     { measure: "Redis bytes for a new channel's conversation of one turn", errand: number(first) },
     { measure: "Redis bytes for its second turn", errand: number(further) },
     { measure: "Redis bytes for a new conversation that waits for approval", errand: number(waiting) },
+    { measure: "Redis bytes for a tool call's audit record, included above", errand: number(audit) },
     { measure: "Redis's CPU time for a turn", errand: `${number(cpuMs, 2)} ms` },
   ];
+}
+
+async function auditRecordBytes(redis: Redis) {
+  let bytes = 0;
+  let records = 0;
+  for (const stream of await redis.keys("*:audit")) {
+    bytes += (await redis.memory("USAGE", stream, "SAMPLES", 0)) ?? 0;
+    records += await redis.xlen(stream);
+  }
+  return bytes / records;
 }
