@@ -7,7 +7,7 @@ import { prepare, ROOT } from "./prepare.js";
 const MAIN = join(ROOT, "dist", "cli", "main.js");
 const EXAMPLE = join(ROOT, "examples", "shop");
 const CHAT_TOKENS = ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DISCORD_TOKEN"];
-const BOT_FILES = ["errand.yaml", "errand.yml", "mcp.json", "tools", "skills", "knowledge"];
+const BOT_FILES = ["errand.yaml", "errand.yml", "mcp.json", "tools", "skills", ".agents/skills", "knowledge"];
 /** Commands that set up or run one's own bot, and so never mean the example. */
 const OWN_BOT_COMMANDS = ["start", "init", "doctor"];
 
@@ -21,6 +21,7 @@ async function chooseFolderAndArguments(given) {
   if (!env || CHAT_TOKENS.some((name) => env[name])) return given.length > 0 ? given : ["start"];
 
   const hasOwnBot = BOT_FILES.some((name) => existsSync(name));
+  if (given.length === 0 && hasOwnBot && env.ERRAND_API_TOKEN) return ["start"];
   if (given.length === 0) {
     useExample(env);
     if (hasOwnBot) console.error("To chat with your own bot instead, run: npm start -- chat");

@@ -37,6 +37,8 @@ export interface BotOptions extends BotFolder {
 }
 
 export interface Bot {
+  /** Where it listens, if it does. */
+  url?: string;
   /** Lets started writes end, hands the rest over, and closes everything. */
   stop(): Promise<void>;
   /** Resolves once every document can be found. Until then, a search may answer from only some. */
@@ -106,7 +108,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
       { platforms: adapters.map(({ platform }) => platform), store: backend.name, model: model?.name },
       "ready",
     );
-    return { stop, indexed: () => sources.knowledge.indexed() };
+    return { url: listener?.url, stop, indexed: () => sources.knowledge.indexed() };
   } catch (error) {
     await stop();
     throw error;

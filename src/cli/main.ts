@@ -66,6 +66,11 @@ program
   .action(async () => (await import("./chat.js")).chat(process.cwd()));
 
 program
+  .command("console")
+  .description("try the bot in a browser, with no chat platform")
+  .action(async () => (await import("./console.js")).serveConsole(process.cwd()));
+
+program
   .command("search")
   .description("search the documents in knowledge/")
   .argument("<words...>")

@@ -11,7 +11,7 @@ export async function start(folder: string): Promise<void> {
   if (!environment.slack && !environment.discord && !settings.http.api) {
     throw new SetupError(
       "No chat platform is set. Put SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN, in .env. " +
-        "To try Errand without one, run `errand chat`, or put `http: {console: true}` in errand.yaml.",
+        "To try Errand without one, run `errand chat` or `errand console`.",
     );
   }
   const log = createLog({ level: environment.logLevel, secrets: environment.secrets });

@@ -25,6 +25,7 @@ export interface ListenerOptions extends Parts {
 }
 
 export interface Listener {
+  url: string;
   observer: Observer;
   close(): Promise<void>;
 }
@@ -65,7 +66,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   }
   const serving = { api: settings.api, console: settings.console, slackEvents: slackEvents !== undefined };
   log.info({ url: urlOf(server), ...serving }, "listening");
-  return { observer: metrics, close: () => close(server) };
+  return { url: urlOf(server), observer: metrics, close: () => close(server) };
 }
 
 function urlOf(server: Server): string {

@@ -42,3 +42,14 @@ test.each(["chat", "start"])("a wrong setting stops %s with its file, key and fi
   expect(stderr).toContain(`${join(folder, "errand.yaml")}:3: tools.remember.effect `);
   expect(stderr).toMatch(/^.*read.*write.*\n$/);
 });
+
+test("the console needs no setting, and prints where it is and its token", async () => {
+  const { output } = errand(copyOfShop(), ["console"], { env: { PORT: "0", HOST: "0.0.0.0" } });
+  await expect.poll(() => output.stdout + output.stderr, { timeout: 60_000 }).toContain("Ctrl-C");
+  const [, url, token] =
+    /^Open (http:\/\/127\.0\.0\.1:\d+\/) and sign in with (\w+)/.exec(output.stdout) ?? [];
+  const health = new URL("api/operator/health", url);
+  expect((await fetch(url)).status).toBe(200);
+  expect((await fetch(health)).status).toBe(401);
+  expect((await fetch(health, { headers: { authorization: `Bearer ${token}` } })).status).toBe(200);
+});

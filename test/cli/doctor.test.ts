@@ -1,4 +1,7 @@
+import { once } from "node:events";
 import { chmodSync, readdirSync } from "node:fs";
+import { createServer } from "node:http";
+import { type AddressInfo, createServer as createTcpServer } from "node:net";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { fileURLToPath } from "node:url";
@@ -423,6 +426,19 @@ describe("tools", () => {
     expect(warnings[0]).not.toContain("post_message");
   });
 
+  test("warns of a quorum that the API's token can make up, and not of a rule that cannot be reached", async () => {
+    const yaml = `http: {api: true}
+tools:${REFUND}
+    approval: {quorum: 2, allowSelf: false}
+  schedule: {approval: {approvers: [U012AB3CD], allowSelf: false}}`;
+    const warnings = (await examine({ ERRAND_API_TOKEN: "t".repeat(24) }, { "errand.yaml": yaml })).messages(
+      "warning",
+      "tools",
+    );
+    expect(warnings).toContainEqual(expect.stringMatching(/ERRAND_API_TOKEN can approve refund/));
+    expect(warnings.join()).not.toMatch(/\bschedule\b/);
+  });
+
   test("fails for settings of a tool that does not exist", async () => {
     const { failures } = await examine({}, { "errand.yaml": "tools: {refnud: {approval: always}}" });
     expect(failures).toEqual(matching(/tools.refnud: there is no such tool/));
@@ -437,6 +453,23 @@ describe("tools", () => {
     expect(messages("failure", "tools")).toContainEqual(
       expect.stringMatching(/No result.*a file in tools\//),
     );
+  });
+
+  test("names an MCP server that stays silent, and one that wants a sign-in", async () => {
+    const server = createServer((request, response) => {
+      if (request.url !== "/silent")
+        response.writeHead(request.url === "/locked" ? 401 : 404, { "www-authenticate": "Bearer" }).end();
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close().closeAllConnections());
+    const failuresOf = async (name: string, options?: DoctorOptions) => {
+      const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/${name}`;
+      return (
+        await examine({}, { "mcp.json": JSON.stringify({ mcpServers: { [name]: { url } } }) }, options)
+      ).messages("failure", "mcp");
+    };
+    expect(await failuresOf("locked")).toEqual(matching(/^locked: .*errand mcp login locked/));
+    expect(await failuresOf("silent", { timeout: "300ms" })).toHaveLength(1);
   });
 
   test("tries each MCP server, and lists the tools of those that answer", async () => {
@@ -466,4 +499,28 @@ test("names the skills and documents that are left out, and a restricted folder 
   expect(failures).toEqual(matching(/release is left out. It has no SKILL.md/, /^backup.bin /));
   expect(messages("warning", "documents")).toEqual(matching(/knowledge.folders.payrol matches no folder/));
   expect(messages("ok", "documents")).toEqual(["Readable files in knowledge/: 1 of 2."]);
+});
+
+test("fails for a Redis that is too old", async () => {
+  // Answers just what the probe asks, in the manner of Redis 5.
+  const info = "redis_version:5.0.7\r\nrole:master\r\n";
+  const server = createTcpServer((socket) =>
+    socket
+      .on("error", () => {})
+      .on("data", (data) => {
+        for (const [, command] of String(data).matchAll(/\*\d+\r\n\$\d+\r\n(\w+)/g)) {
+          socket.write(
+            /info/i.test(command ?? "")
+              ? `$${info.length}\r\n${info}\r\n`
+              : `-ERR unknown command '${command}'\r\n`,
+          );
+        }
+      }),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const { failures } = await examine({
+    REDIS_URL: `redis://127.0.0.1:${(server.address() as AddressInfo).port}`,
+  });
+  expect(failures).toEqual(matching(/version 5\.0\.7\. Upgrade to 6\.2/));
 });

@@ -1,18 +1,29 @@
 import type { ApprovalRule, Condition, Policy } from "../../agent/ports/settings.js";
 import { DEFAULT_POLICY } from "../../agent/ports/settings.js";
 import type { ToolTraits } from "../../agent/ports/tools.js";
+import { WEB_PREFIX } from "../../agent/ports/web.js";
 
 const SIGNS = { gt: ">", gte: ">=", lt: "<", lte: "<=", in: "is", notIn: "is not" };
 
 /** A tool's rules, with the one that its effect implies for the calls that they leave. */
 export function rulesOf({ approval, effect }: ToolTraits): ApprovalRule[] {
-  if (approval.some(({ when }) => when.length === 0)) return approval;
+  const last = approval.findIndex(({ when }) => when.length === 0);
+  if (last !== -1) return approval.slice(0, last + 1);
   return [...approval, { when: [], policy: effect === "write" ? DEFAULT_POLICY : "never" }];
 }
 
 /** Whoever asks may also say yes. */
 export function isSelfApproved({ policy }: ApprovalRule): boolean {
   return policy !== "never" && policy.allowSelf && policy.approvers.length === 0;
+}
+
+/** Whoever holds the API's token can give any name, and so could make up this quorum alone. */
+export function isMetByApiToken({ policy }: ApprovalRule): boolean {
+  if (policy === "never" || policy.channels.length > 0) return false;
+  return (
+    policy.approvers.length === 0 ||
+    policy.approvers.filter((id) => id.startsWith(WEB_PREFIX)).length >= policy.quorum
+  );
 }
 
 export function describeRules(rules: ApprovalRule[]): string {

@@ -14,7 +14,7 @@ import { builtinTools } from "../../tools/builtin/index.js";
 import type { Tool } from "../../tools/define-tool.js";
 import type { SchemaTool } from "../../tools/source.js";
 import { createToolbox } from "../../tools/toolbox.js";
-import { describeRules, isSelfApproved, rulesOf } from "./policies.js";
+import { describeRules, isMetByApiToken, isSelfApproved, rulesOf } from "./policies.js";
 
 export interface ToolFinding extends Finding {
   tool?: { name: string; effect: ToolTraits["effect"]; approval: ApprovalRule[] };
@@ -48,6 +48,13 @@ export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFind
     yield warning(
       `Anyone who can talk to the bot can approve their own call to ${selfApproved}. Where that is too much, ` +
         "set approvers or allowSelf: false under tools.NAME.approval in errand.yaml.",
+    );
+  }
+  const metByToken = namesOf(writes.filter(({ approval }) => approval.some(isMetByApiToken)));
+  if (inventory.settings.http.api && metByToken) {
+    yield warning(
+      `Whoever holds ERRAND_API_TOKEN can approve ${metByToken} alone, under any names. Where that is too much, ` +
+        "name Slack or Discord approvers and give the policy a channel.",
     );
   }
   // Only the operator's own rules: a built-in tool's are harmless.
