@@ -38,10 +38,14 @@ export const server = scalar(
   (typed) => (isSlackId(typed, "TE") || DISCORD_ID.test(typed) ? typed : undefined),
 );
 
-export const channel = scalar("one channel's name or id, or dm", (typed) => {
-  if (platformOfChannel(typed)) return typed;
-  return /^#?([^\s#,*]+)$/.exec(typed)?.[1]?.toLowerCase();
-});
+export const channel = scalar(
+  "one channel's name or id, or dm, or web:NAME for the API and console",
+  (typed) => {
+    if (platformOfChannel(typed)) return typed;
+    const name = /^#?([^\s#,*]+)$/.exec(typed)?.[1]?.toLowerCase();
+    return name?.startsWith(WEB_PREFIX) && !isWebId(name) ? undefined : name;
+  },
+);
 
 export const channelAddress = scalar<Address>(
   `a channel's id (C012AB3CD, 123456789012345678). On Slack it is at the foot of the channel's details. ${ON_DISCORD}`,

@@ -2,14 +2,17 @@ import { createHmac } from "node:crypto";
 import { Hono } from "hono";
 import { describe, expect, it } from "vitest";
 import { createWebAdapter } from "../../src/adapters/web/index.js";
-import { addressOf, personNamed } from "../../src/adapters/web/places.js";
+import { addressOf, personNamed, placeOf } from "../../src/adapters/web/places.js";
 import { Agent } from "../../src/agent/agent.js";
 import { controlId } from "../../src/agent/ids.js";
 import type { Backend } from "../../src/agent/ports/store.js";
+import { refusePlace } from "../../src/agent/rules/access.js";
+import { channelSettings } from "../../src/agent/rules/channels.js";
 import { findWaitingCards } from "../../src/agent/waiting-cards.js";
 import { parseSettings } from "../../src/config/settings.js";
 import { answerErrors } from "../../src/http/errors.js";
 import { type Exposure, requireKnownCaller, requireScraper } from "../../src/http/guards.js";
+import { closedFolders } from "../../src/knowledge/visibility.js";
 import { createToolbox } from "../../src/tools/toolbox.js";
 import { allText, call, STORES, stage, until } from "../support/scene.js";
 import { gate, refundTool } from "../support/tools.js";
@@ -230,6 +233,29 @@ it("no web identity votes on a chat platform's card, or takes another platform's
     { state: "completed" },
     { state: "waiting_for_approval", place: { platform: "slack", label: "#support" } },
   ]);
+});
+
+it("gives a web channel only what errand.yaml grants to web:NAME", () => {
+  const grants = (key: string, place: ReturnType<typeof placeOf>) => {
+    const settings = parseSettings(
+      `access: {allow: {channels: [${key}]}}\nknowledge: {folders: {hr: {channels: [${key}]}}}\nchannels:\n  ${key}: {instructions: Hi}`,
+    );
+    return [
+      refusePlace(settings, { ...personNamed("una"), groups: [] }, place) === undefined,
+      closedFolders(settings, place).length === 0,
+      channelSettings(settings, place).instructions === "Hi",
+    ];
+  };
+  const web = (channel?: string) => placeOf({ conversation: "a", channel });
+  const namesake = { ...web(), platform: "discord", channel: "1", channelName: "web:payroll" };
+  const [all, none] = [Array(3).fill(true), Array(3).fill(false)];
+  expect(grants("web:Payroll", web("payroll"))).toEqual(all);
+  expect(grants("web:default", web())).toEqual(all);
+  expect(grants("payroll", web("payroll"))).toEqual(none);
+  expect(grants("web:payroll", namesake)).toEqual(none);
+  for (const key of ["dm", "web"])
+    for (const place of [web(), web(key)]) expect(grants(key, place)).toEqual(none);
+  expect(() => parseSettings("access: {allow: {channels: ['web:']}}")).toThrow("web:NAME");
 });
 
 describe("the listener", () => {
