@@ -2,8 +2,9 @@ import { type Action, controlId } from "./ids.js";
 import type { Card, Control } from "./ports/content.js";
 import type { Json, JsonObject } from "./ports/json.js";
 import type { Policy } from "./ports/settings.js";
+import { WEB, WEB_PREFIX } from "./ports/web.js";
 import { isRequestersAlone } from "./rules/policy.js";
-import type { Call, OpenCard } from "./state.js";
+import type { Call, Interaction, OpenCard } from "./state.js";
 import { clip, code, duration, literal, mention, oneLine, plural } from "./wording.js";
 
 const MAX_LABEL_LENGTH = 75;
@@ -12,6 +13,8 @@ const MAX_CHOICES = 100;
 const READABLE_LABEL_LENGTH = 30;
 /** Beyond one select's worth, numbers help to find an option. */
 const MAX_UNNUMBERED_OPTIONS = 25;
+
+const WEB_MENTION = new RegExp(`<@${WEB_PREFIX}([^>]+)>`, "g");
 
 type Button = [action: Action, label: string, style?: Control["style"]];
 
@@ -61,7 +64,7 @@ export function liveCard(conversationId: string, card: OpenCard, policy: Policy)
 
 /** The same card with nothing left to press. */
 export function closedCard({ turn, call, interaction }: OpenCard, footer: string): Card {
-  const bare = { footer, notify: [], choices: [], controls: [] };
+  const bare = { footer: spellWebPeople(footer, interaction), notify: [], choices: [], controls: [] };
   if (interaction.kind === "question") {
     const options = optionsOf(call);
     const list = isNumbered(options)
@@ -70,7 +73,8 @@ export function closedCard({ turn, call, interaction }: OpenCard, footer: string
     return { kind: "question", markdown: [call.args.question, "", ...list].join("\n").trim(), ...bare };
   }
   const origin = turn.place.direct ? "in a DM" : `in <#${turn.place.channel}>`;
-  const requested = `Requested by ${mention(turn.requester)}${interaction.routed ? ` ${origin}` : ""}`;
+  const requester = spellWebPeople(mention(turn.requester), interaction);
+  const requested = `Requested by ${requester}${interaction.routed && turn.place.platform !== WEB ? ` ${origin}` : ""}`;
   const title = interaction.kind === "approval" ? `Run ${code(call.tool)}?` : `Did ${code(call.tool)} run?`;
   return {
     kind: "approval",
@@ -82,9 +86,10 @@ export function closedCard({ turn, call, interaction }: OpenCard, footer: string
 
 export function reminderCard(card: OpenCard, policy: Policy, now: number): Card {
   const { turn, call, interaction } = card;
+  const requester = spellWebPeople(mention(turn.requester), interaction);
   return {
     kind: "approval",
-    markdown: `Reminder: ${code(call.tool)}, requested by ${mention(turn.requester)}, still waits for a decision.`,
+    markdown: `Reminder: ${code(call.tool)}, requested by ${requester}, still waits for a decision.`,
     footer: `Its card above expires in ${duration(interaction.expiresAt - now)}.`,
     notify: approversToNotify(card, policy),
     choices: [],
@@ -102,6 +107,15 @@ export function showArguments(args: JsonObject): string {
   return lines.join("\n") || "(no arguments)";
 }
 
+/** Slack and Discord cannot mention them, and approvers should know that nobody checked the name. */
+function spellWebPeople(markdown: string, { address }: Interaction): string {
+  if (address.platform === WEB) return markdown;
+  return markdown.replace(
+    WEB_MENTION,
+    (_mention, name: string) => `${code(name)} (a name given through the API)`,
+  );
+}
+
 function spell(character: string): string {
   return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
@@ -114,7 +128,9 @@ function isNumbered(options: string[]): boolean {
 
 function approversToNotify({ turn, interaction }: OpenCard, policy: Policy): string[] {
   const skipped = [turn.requester, ...interaction.votes].map(({ id }) => id);
-  return policy.approvers.filter((id) => !skipped.includes(id));
+  const canSeeIt = (id: string): boolean =>
+    interaction.address.platform === WEB || !id.startsWith(WEB_PREFIX);
+  return policy.approvers.filter((id) => canSeeIt(id) && !skipped.includes(id));
 }
 
 function approvalFooter({ turn, interaction }: OpenCard, policy: Policy): string {

@@ -225,7 +225,8 @@ it("no web identity votes on a chat platform's card, or takes another platform's
   expect(refund.runs).toEqual([]);
 
   const card = await scene.card({ channel: scene.ops });
-  expect(card.text).toContain("web:terminal");
+  expect(card.text).toMatch(/terminal`? \(a name given through the API\)/);
+  expect(card.text).not.toContain("web:");
   await scene.chat.click(scene.bob, card, "Approve");
   await until(async () => expect(types((await chat.read()).entries)).toContain("completed"));
   const { conversations } = (await scene.ask("/api/operator/conversations")).body;
