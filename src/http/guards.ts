@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { isIPv6 } from "node:net";
+import { isIP, isIPv6 } from "node:net";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context, MiddlewareHandler } from "hono";
 import ipaddr from "ipaddr.js";
@@ -21,9 +21,9 @@ const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
 const PROXY_HEADERS = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"];
 
 /** Keeps out other machines, other sites' pages, and names that were pointed at this machine. */
-export function requireKnownCaller({ host, publicHosts }: Exposure): MiddlewareHandler<Env> {
-  const ownNames = host ? [isIPv6(host) ? `[${host}]` : host.toLowerCase()] : [];
-  const names = [...LOOPBACK_NAMES, ...ownNames, ...publicHosts];
+export function requireKnownCaller(exposure: Exposure): MiddlewareHandler<Env> {
+  const { host, publicHosts } = exposure;
+  const names = knownNames(exposure);
   return (context, next) => {
     // The listener may be on every address for Slack's sake.
     if (!host && !isFromLoopback(context)) forbid("Only this machine is served. Set HOST to serve others.");
@@ -49,13 +49,28 @@ export function requireToken({ token }: Exposure): MiddlewareHandler<Env> {
 }
 
 /** A scraper on the same machine or private network need not hold a token that can also approve. */
-export function requireScraper({ host, takesSlackEvents, token }: Exposure): MiddlewareHandler<Env> {
+export function requireScraper(exposure: Exposure): MiddlewareHandler<Env> {
+  const { host, takesSlackEvents, token } = exposure;
+  const names = knownNames(exposure);
   return (context, next) => {
-    const isLocal = isFromLoopback(context) && LOOPBACK_NAMES.includes(targetOf(context)?.hostname ?? "");
+    const name = targetOf(context)?.hostname ?? "";
+    // Any other name may be a web page's, pointed at this machine.
+    const isKnown = names.includes(name) || isIP(name.replace(/^\[|\]$/g, "")) !== 0;
+    const isLocal = isFromLoopback(context) && LOOPBACK_NAMES.includes(name);
     const isNear = !isProxied(context) && (isLocal || (host !== undefined && !takesSlackEvents));
-    if (isNear || hasToken(context, token)) return next();
+    if ((isNear && isKnown) || hasToken(context, token)) return next();
+    if (isNear)
+      throw new ApiError(
+        "unauthorized",
+        "Add this host name to http.hosts in errand.yaml, or send ERRAND_API_TOKEN as a bearer token.",
+      );
     throw new ApiError("unauthorized", "From here, metrics need ERRAND_API_TOKEN as a bearer token.");
   };
+}
+
+function knownNames({ host, publicHosts }: Exposure): string[] {
+  const ownNames = host ? [isIPv6(host) ? `[${host}]` : host.toLowerCase()] : [];
+  return [...LOOPBACK_NAMES, ...ownNames, ...publicHosts];
 }
 
 function hasToken(context: Context<Env>, token: string | undefined): boolean {

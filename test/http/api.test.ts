@@ -388,7 +388,16 @@ describe("the listener", () => {
     ["Slack's port", { takesSlackEvents: true }, elsewhere, {}, [403, 401]],
     ["a proxy for Slack", { takesSlackEvents: true }, "::1", { "x-forwarded-for": elsewhere }, [403, 401]],
     ["a container's network", { host: "0.0.0.0" }, elsewhere, {}, [200, 200]],
-    ["a scraper", { host: "0.0.0.0" }, elsewhere, { host: "errand:3000" }, [403, 200]],
+    ["a scraper", { host: "0.0.0.0" }, elsewhere, { host: "192.0.2.1:3000" }, [403, 200]],
+    ["a scraper on IPv6", { host: "::" }, elsewhere, { host: "[2001:db8::1]:3000" }, [403, 200]],
+    [
+      "a listed name",
+      { host: "0.0.0.0", publicHosts: ["errand"] },
+      elsewhere,
+      { host: "errand:3000" },
+      [200, 200],
+    ],
+    ["an unknown name", { host: "127.0.0.1" }, "127.0.0.1", { host: "rebound.example" }, [403, 401]],
     [
       "Slack's public name",
       { host: "::", takesSlackEvents: true },
