@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { SetupError } from "../agent/ports/errors.js";
 import { startBot } from "../bot.js";
 import { readBotFolder } from "../bot-folder.js";
@@ -6,6 +7,8 @@ import { openBackend } from "../open-backend.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 
 export async function start(folder: string): Promise<void> {
+  // A busy V8 lets the heap reach four times its live size before collecting. Twice is enough.
+  setFlagsFromString("--heap-growing-percent=100");
   const configured = await readBotFolder(folder, process.env);
   const { environment, settings } = configured;
   if (!environment.slack && !environment.discord && !settings.http.api) {
