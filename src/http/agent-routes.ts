@@ -9,18 +9,12 @@ import { LIMITS } from "../agent/limits.js";
 import type { Person } from "../agent/ports/events.js";
 import type { Store } from "../agent/ports/store.js";
 import { WEB_NAME, WEB_PREFIX } from "../agent/ports/web.js";
+import type { CardEntry, Entry } from "../agent/records/entries.js";
 import { ApiError } from "./errors.js";
 import { sendEvents } from "./events.js";
 import { Followers } from "./follow.js";
 import { check, matching, readBody, wholeNumber } from "./input.js";
-import {
-  type CardEntry,
-  entriesAfter,
-  openCardsIn,
-  readTranscript,
-  resultOf,
-  showEntry,
-} from "./transcripts.js";
+import { entriesAfter, readOpenCards, readTranscript, resultOf, showEntry } from "./transcripts.js";
 
 const LONGEST_WAIT_SECONDS = 300;
 
@@ -89,8 +83,11 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
     hungUp: AbortSignal,
   ): Promise<ReturnType<typeof resultOf>> {
     const deadline = Date.now() + seconds * 1000;
+    // Someone may clear the transcript meanwhile, and the request with it.
+    const seen = new Map<string, Entry>();
     for await (const { transcript } of followers.follow(names, hungUp)) {
-      const result = transcript && resultOf(transcript, request);
+      for (const entry of transcript ?? []) seen.set(entry.id, entry);
+      const result = transcript && resultOf([...seen.values()], request);
       if (result || Date.now() >= deadline) return result;
     }
     return undefined;
@@ -111,7 +108,7 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       // Made from a web conversation's id, it cannot reach a card of any other platform's.
       const conversationId = idOf(namesIn(context));
       const controlId = `${conversationId}.${interaction}.${action}`;
-      const cards = openCardsIn(await readTranscript(store, conversationId));
+      const cards = await readOpenCards(store, conversationId);
       checkAction(
         cards.find((card) => card.interaction === interaction),
         action,
@@ -125,13 +122,14 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       return submit(context, personNamed(person), { type: "stop" });
     })
     .get("/:conversation", async (context) => {
-      const id = idOf(namesIn(context));
-      const transcript = await readTranscript(store, id);
+      const names = namesIn(context);
+      const id = idOf(names);
+      const transcript = await readTranscript(store, placeOf(names));
       const entries = entriesAfter(transcript, context.req.query("after"));
       return context.json({
         id,
         entries: entries.map(showEntry),
-        waiting: openCardsIn(transcript).map(showEntry),
+        waiting: (await readOpenCards(store, id)).map(showEntry),
       });
     })
     .get("/:conversation/events", (context) => {

@@ -49,7 +49,7 @@ export class Followers {
     try {
       while (!signal.aborted && !this.adapter.stopped.aborted) {
         const [end] = await this.store.readJournal(transcriptEndJournal(conversationId));
-        const transcript = end?.id === seenEnd ? undefined : await readTranscript(this.store, conversationId);
+        const transcript = end?.id === seenEnd ? undefined : await readTranscript(this.store, placeOf(names));
         seenEnd = end?.id;
         const news = { transcript, preview };
         preview = undefined;

@@ -259,6 +259,47 @@ it("gives a web channel only what errand.yaml grants to web:NAME", () => {
   expect(() => parseSettings("access: {allow: {channels: ['web:']}}")).toThrow("web:NAME");
 });
 
+it("answers a wait while another's turn runs, and clears entries but not open cards", async () => {
+  const scene = await stageWeb({ tools: [refundTool()], yaml: policy("{quorum: 3, allowSelf: false}") });
+  const [first, slow] = [gate<typeof REFUND>(), gate<string>()];
+  scene.script(
+    "Noted.",
+    () => first.opened,
+    () => slow.opened,
+  );
+  const [chat, other, unlisted] = [
+    scene.conversation("a", "ops"),
+    scene.conversation("b", "ops"),
+    scene.conversation("c", "ops"),
+  ];
+  await other.say("alice", "My teapot");
+  await unlisted.say("alice", "help");
+  const { events } = await chat.follow();
+  const asking = chat.say("alice", "Refund my teapot");
+  await until(() => expect(types(events)).toContain("request"));
+  const bobs = chat.say("bob", "Think hard");
+  await until(() => expect(events.map(({ text }) => text)).toContain("Think hard"));
+  first.open(REFUND);
+  const { outcome: card } = await asking;
+  expect(card).toMatchObject({ type: "approval", open: true });
+  expect((await chat.answer("carol", card, "approve")).outcome.votes).toEqual(["web:carol"]);
+  expect((await chat.say("dave", "approve")).outcome.votes).toEqual(["web:carol", "web:dave"]);
+
+  expect((await chat.say("erin", "reset")).outcome.text).toContain("afresh");
+  const { entries, waiting } = await chat.read();
+  expect(types(entries)).toEqual(["cleared", "request", "message", "completed"]);
+  expect(waiting).toMatchObject([{ interaction: card.interaction, votes: ["web:carol", "web:dave"] }]);
+  await until(() => expect(events.slice(-4)).toEqual(entries));
+  slow.open("Thought.");
+  expect((await bobs).outcome.text).toBe("Thought.");
+
+  expect((await chat.say("erin", "forget all")).outcome.text).toContain("forgotten");
+  expect(types((await other.read()).entries)).toEqual(["cleared"]);
+  expect((await unlisted.read()).entries).toEqual([]);
+  await chat.cancel("alice");
+  expect((await chat.read()).waiting).toEqual([]);
+});
+
 describe("the listener", () => {
   it("refuses what is not a well-formed request from a known caller", async () => {
     let fault: "full" | "down" | undefined;

@@ -26,6 +26,8 @@ export type EntryBody =
       text?: string;
       interaction?: string;
       action?: string;
+      /** The turn that it began or acted on, if that was known at once. */
+      turn?: string;
     }
   | { type: "joined"; request: string; turn: string }
   | {
@@ -59,9 +61,19 @@ export type EntryBody =
   | ({ type: "file"; turn: string; key: string } & Omit<TextFile, "kind">)
   | { type: "completed"; turn: string; text: string }
   | { type: "failed"; turn: string; code: string; retryable: boolean; message: string }
+  | { type: "waiting"; turn: string }
+  | { type: "cleared" }
   | { type: "idle" };
 
 export type Entry = JournalEntry & EntryBody & { at: number };
+
+export type CardEntry = Extract<Entry, { type: "question" | "approval" }>;
+
+/** Its id is the interaction's. */
+export type OpenCardEntry = JournalEntry & { card: CardEntry };
+
+/** Apart from the transcript, which drops old entries and can be cleared while a card waits. */
+export const openCardsJournal = (conversationId: string): string => `${conversationId}-open-cards`;
 
 export const transcriptJournal = (conversationId: string): string => `${conversationId}-transcript`;
 

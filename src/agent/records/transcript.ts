@@ -1,5 +1,5 @@
 import { maskSecrets } from "../audit.js";
-import { conversationIdOf, idForEvent, parseControlId, turnIdOf } from "../ids.js";
+import { conversationIdOf, historyJournal, idForEvent, parseControlId, turnIdOf } from "../ids.js";
 import type { Heard } from "../inputs.js";
 import { formFor } from "../ports/content.js";
 import type { Address } from "../ports/events.js";
@@ -7,7 +7,14 @@ import type { JournalChange } from "../ports/store.js";
 import { WEB } from "../ports/web.js";
 import { type Letter, replyKey, type Turn } from "../state.js";
 import type { Change, Happening } from "../transitions/change.js";
-import { type Entry, type EntryBody, transcriptEndJournal, transcriptJournal } from "./entries.js";
+import {
+  type Entry,
+  type EntryBody,
+  type OpenCardEntry,
+  openCardsJournal,
+  transcriptEndJournal,
+  transcriptJournal,
+} from "./entries.js";
 
 const PASSING_FAILURES = new Set([
   "unreachable",
@@ -31,32 +38,84 @@ export function transcriptChanges(change: Change, stamp: string): JournalChange[
       (body, index): Entry => ({ id: `${stamp}-${index}`, expiresAt, at: now, ...body }),
     );
     const end = transcriptEndJournal(conversationId);
+    const journal = transcriptJournal(conversationId);
     return [
-      ...entries.map((entry) => ({
-        type: "append" as const,
-        journal: transcriptJournal(conversationId),
-        entry,
-      })),
+      ...entries.flatMap((entry): JournalChange[] => [
+        ...(entry.type === "cleared" ? [{ type: "clear" as const, journal }] : []),
+        { type: "append", journal, entry },
+        ...openCardChanges(conversationId, entry),
+      ]),
       { type: "clear", journal: end },
       { type: "append", journal: end, entry: { id: `${stamp}-${entries.length - 1}`, expiresAt } },
     ];
   });
 }
 
+function openCardChanges(conversationId: string, card: Entry): JournalChange[] {
+  if (card.type !== "question" && card.type !== "approval") return [];
+  const journal = openCardsJournal(conversationId);
+  const entry: OpenCardEntry = { id: card.interaction, expiresAt: card.closesAt, card };
+  const removal: JournalChange = { type: "remove", journal, ids: [entry.id] };
+  return card.open ? [removal, { type: "append", journal, entry }] : [removal];
+}
+
 /** A channel's clock writes to other conversations than its own. */
 function bodiesByConversation(change: Change): Map<string, EntryBody[]> {
   const found = new Map<string, Map<unknown, EntryBody>>();
+  // What changed twice in one commit is reported once, as it now stands.
+  const add = (conversationId: string, body: EntryBody): void =>
+    void found.set(conversationId, (found.get(conversationId) ?? new Map()).set(subjectOf(body), body));
+
+  for (const [conversationId, body] of clearings(change)) add(conversationId, body);
   for (const happening of change.happenings) {
     const address = addressOf(happening);
     const body = address?.platform === WEB ? bodyOf(happening, change) : undefined;
-    if (!address || !body) continue;
-    const conversationId = conversationIdOf({ ...address, workspace: "", direct: false });
-    // What changed twice in one commit is reported once, as it now stands.
-    found.set(conversationId, (found.get(conversationId) ?? new Map()).set(subjectOf(body), body));
+    if (address && body) add(conversationIdOf({ ...address, workspace: "", direct: false }), body);
+  }
+  const changed = turnsIn(change.happenings);
+  for (const { id, state, address } of change.conversation.turns) {
+    if (address.platform === WEB && state !== "running" && changed.includes(id))
+      add(change.conversationId, { type: "waiting", turn: id });
   }
   if (change.conversation.turns.every(({ state }) => state !== "running"))
     found.get(change.conversationId)?.set("idle", { type: "idle" });
   return new Map([...found].map(([conversationId, bodies]) => [conversationId, [...bodies.values()]]));
+}
+
+/** A transcript goes with its history. The command that did it is told again, for whoever awaits it. */
+function clearings({ happenings, journals, conversationId }: Change): [string, EntryBody][] {
+  const suffix = historyJournal("");
+  const cleared = journals
+    .filter(({ type, journal }) => type === "clear" && journal.endsWith(suffix))
+    .map(({ journal }) => journal.slice(0, -suffix.length));
+  const command = happenings.find(
+    (each): each is Of<"turn"> => each.type === "turn" && each.code === "command",
+  );
+  if (cleared.length === 0 || command?.turn.address.platform !== WEB) return [];
+  const { id, text, requester } = command.turn;
+  const person = { id: requester.id, name: requester.name };
+  return [
+    ...cleared.map((each): [string, EntryBody] => [each, { type: "cleared" }]),
+    [conversationId, { type: "request", request: id, kind: "message", person, text, turn: id }],
+  ];
+}
+
+const turnsIn = (happenings: Happening[]): string[] =>
+  happenings.flatMap((happening) => ("turn" in happening ? happening.turn.id : []));
+
+/** A cancel, or a typed answer or vote, names no turn: it is for the first that it changes. */
+function turnActedOn(
+  event: Heard,
+  requestId: string,
+  { happenings, conversation }: Change,
+): string | undefined {
+  if (turnsIn(happenings).includes(requestId)) return requestId;
+  if (conversation.turns.some(({ unread }) => unread.some(({ id }) => id === requestId))) return undefined;
+  const later = happenings.slice(
+    happenings.findIndex((each) => each.type === "input" && each.input === event) + 1,
+  );
+  const next = later.findIndex(({ type }) => type === "input");
+  return turnsIn(next === -1 ? later : later.slice(0, next))[0];
 }
 
 function addressOf(happening: Happening): Address | undefined {
@@ -108,11 +167,13 @@ function bodyOf(happening: Happening, change: Change): EntryBody | undefined {
   }
 }
 
-function requestBody(event: Heard, { conversationId }: Change): EntryBody {
+function requestBody(event: Heard, change: Change): EntryBody {
   const { id, name } = event.person;
+  const request = idForEvent(change.conversationId, event.key);
   const common = {
     type: "request" as const,
-    request: idForEvent(conversationId, event.key),
+    request,
+    turn: turnActedOn(event, request, change),
     person: { id, name },
   };
   if (event.type === "stop") return { ...common, kind: "cancel" };

@@ -32,6 +32,8 @@ export type Entry = { id: string; at: string } & (
       markdown: string;
       onlyFor?: string;
     }
+  | { type: "waiting"; turn: string }
+  | { type: "cleared" }
   | ({ type: "question" } & Card)
   | ({ type: "approval" } & Card)
   | {

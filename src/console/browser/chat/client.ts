@@ -2,7 +2,7 @@ import { follow, get, post, query, randomName } from "../api.js";
 import { messageOf } from "../format.js";
 import type { Room } from "../routes.js";
 import type { Entry, Preview } from "../wire.js";
-import { Transcript } from "./transcript.js";
+import { type Shown, Transcript } from "./transcript.js";
 
 const RECONNECT_MS = 2000;
 
@@ -43,8 +43,12 @@ export class ChatClient {
   async watch(signal: AbortSignal, listener: Listener): Promise<void> {
     while (!signal.aborted) {
       try {
-        const { id, entries } = await get<{ id: string; entries: Entry[] }>(this.path("", true), signal);
+        const { id, entries, waiting } = await get<{ id: string; entries: Entry[]; waiting: Shown[] }>(
+          this.path("", true),
+          signal,
+        );
         for (const entry of entries) this.transcript.add(entry);
+        this.transcript.addWaiting(waiting);
         listener.loaded(id);
         await follow<Entry | Preview>(this.path("/events", true), signal, {
           open: () => listener.trouble(""),

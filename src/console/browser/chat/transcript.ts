@@ -28,11 +28,19 @@ export class Transcript {
       // The offer to try again lasts until someone moves on.
       for (const [key, { type }] of this.items) if (type === "failed") this.items.delete(key);
     }
+    if (entry.type === "cleared") {
+      for (const [key, item] of this.items) if (!("open" in item && item.open)) this.items.delete(key);
+    }
     if (entry.type === "idle") {
       this.busy = false;
       this.previews.clear();
     }
     if (isShown(entry)) this.items.set(keyOf(entry), entry);
+  }
+
+  /** Open cards outlast the entries that brought them. */
+  addWaiting(cards: Shown[]): void {
+    for (const card of cards) this.items.set(keyOf(card), card);
   }
 
   /** The message that began this turn. */
