@@ -1,10 +1,17 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { messageOf, SetupError } from "../agent/ports/errors.js";
 
 /** Reads UTF-8, or the UTF-16 that PowerShell and Notepad write. Undefined if there is no such file. */
 export function readTextFile(path: string): string | undefined {
   const bytes = readBytes(path);
   return bytes && decodeText(bytes, path);
+}
+
+/** For a file that is missing: Notepad and TextEdit add `.txt` to a name, and the desktop hides it. */
+export function refuseTxtEnding(path: string): undefined {
+  if (existsSync(`${path}.txt`))
+    throw new SetupError(`${path}.txt is not read, because of its ending. Rename it to ${basename(path)}.`);
 }
 
 /** Throws a `SetupError` that names `path` and the first line that is not text. */

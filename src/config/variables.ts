@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { parse } from "dotenv";
-import { readTextFile } from "./text-file.js";
+import { readTextFile, refuseTxtEnding } from "./text-file.js";
 
 /** The variables that Errand reads. `.env.example` describes each. */
 export const VARIABLES = [
@@ -47,7 +47,7 @@ const DAMAGE: [pattern: RegExp, fault: string][] = [
  */
 export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables {
   const path = join(folder, ".env");
-  const text = readTextFile(path) ?? "";
+  const text = readTextFile(path) ?? refuseTxtEnding(path) ?? "";
   const fromFile = Object.entries(parse(text)).filter(([name, value]) => value && !unquote(env[name]));
   Object.assign(env, Object.fromEntries(fromFile));
 

@@ -2,7 +2,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { SetupError } from "../../src/agent/ports/errors.js";
+import { loadMcpConfig } from "../../src/config/mcp.js";
 import { loadSettings, parseSettings } from "../../src/config/settings.js";
+import { loadVariables } from "../../src/config/variables.js";
 import { folderWith, refusalOf, SAVED_AS } from "./support.js";
 
 const DAY = 86_400_000;
@@ -303,4 +305,14 @@ describe("a wrong setting", () => {
     });
     fc.assert(property, { seed: 1, numRuns: 200 });
   });
+});
+
+it.each<[string, string, (folder: string) => unknown]>([
+  [".env", ".env", (folder) => loadVariables(folder, {})],
+  ["errand.yaml", "errand.yml", loadSettings],
+  ["mcp.json", "mcp.json", (folder) => loadMcpConfig(folder, {})],
+])("says to rename %s.txt, unless %s is there", (name, real, load) => {
+  const misnamed = { [`${name}.txt`]: "" };
+  expect(refusalOf(() => load(folderWith(misnamed)))).toContain(`Rename it to ${name}.`);
+  expect(() => load(folderWith({ ...misnamed, [real]: "" }))).not.toThrow();
 });
