@@ -44,6 +44,20 @@ else if (!chromiumPath) {
 }
 
 describe.skipIf(!chromiumPath)("the console in a browser", { timeout: 90_000 }, () => {
+  it("drops a conversation that is reset, but not another's open card", async () => {
+    const { scene, page } = await openConsole();
+    scene.script(call("refund", { order: 4521, amount: 30 }));
+    await type(page, "Token", TOKEN);
+    await type(page, "Message", "Refund my teapot");
+    await see(page, "order: 4521");
+    await page.getByLabel("Speaking as").selectOption("bob");
+    await type(page, "Message", "reset");
+    await see(page, /order: 4521.*starts afresh/s);
+    expect(await page.locator("main").innerText()).not.toContain("teapot");
+    await page.reload();
+    await see(page, /starts afresh.*order: 4521/s);
+  });
+
   it("carries a request through a question and two approvals, and shows the operator what happened", async () => {
     const { scene, page, refund } = await openConsole();
     const finish = gate();
