@@ -3,22 +3,14 @@ import { once } from "node:events";
 import { cpSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { afterAll, vi } from "vitest";
 import { ROOT } from "../../scripts/prepare.js";
 import { DIST } from "../chaos/build.js";
 import { writeFiles } from "../config/support.js";
-
-// A busy machine is slow to start processes, and these tests start several.
-vi.setConfig({ testTimeout: 120_000, hookTimeout: 120_000 });
-
-const cleanups: (() => unknown)[] = [];
-afterAll(async () => {
-  for (const cleanup of cleanups.reverse()) await cleanup();
-});
+import { afterFile } from "../support/cleanup.js";
 
 export function botFolder(files: Record<string, string> = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "errand cli-")));
-  cleanups.push(() => rmSync(folder, { recursive: true }));
+  afterFile(() => rmSync(folder, { recursive: true }));
   writeFiles(folder, files);
   return folder;
 }
@@ -42,7 +34,7 @@ export function errand(cwd: string, args: string[], { input = "", env = {} } = {
   }
   child.stdin.end(input);
   const ended = once(child, "close").then(([status]) => ({ status, ...output }));
-  cleanups.push(() => {
+  afterFile(() => {
     child.kill("SIGKILL");
     return ended;
   });

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { afterAll, expect, onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import type { Backend } from "../../src/agent/ports/store.js";
 import { type Bot, startBot } from "../../src/bot.js";
 import { readBotFolder } from "../../src/bot-folder.js";
@@ -10,6 +10,7 @@ import { createLog } from "../../src/config/log.js";
 import { openRedis } from "../../src/store/redis/index.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";
 import type { Tool } from "../../src/tools/define-tool.js";
+import { afterFile } from "./cleanup.js";
 import { startDiscord } from "./discord/index.js";
 import { startOpenAI } from "./openai/index.js";
 import type { Answer, Asked } from "./openai/types.js";
@@ -57,7 +58,18 @@ type StandIns = {
 };
 
 let sharedRedis: Promise<TestRedis> | undefined;
-afterAll(async () => (await sharedRedis)?.close());
+
+function redisOfFile() {
+  if (!sharedRedis) {
+    const starting = startRedis();
+    sharedRedis = starting;
+    afterFile(async () => {
+      sharedRedis = undefined;
+      await (await starting).close();
+    });
+  }
+  return sharedRedis;
+}
 
 export const until = <Value>(check: () => Value | Promise<Value>) =>
   vi.waitFor(check, { timeout: 20_000, interval: 10 });
@@ -68,8 +80,7 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
   const chat = (platform === "slack" ? await startSlack() : await startDiscord()) as StandIns[Platform];
   const ai = await startOpenAI({ contextTokens });
   const folder = await mkdtemp(join(tmpdir(), "errand-scene-"));
-  if (store === "redis" && !options.redis) sharedRedis ??= startRedis();
-  const redis = options.redis ?? (store === "redis" ? await sharedRedis : undefined);
+  const redis = options.redis ?? (store === "redis" ? await redisOfFile() : undefined);
   const prefix = randomUUID();
 
   const alice = chat.addPerson("Alice", { timeZone: "Asia/Tokyo" });
