@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Place } from "./ports/events.js";
 
 export function digest(parts: string[], length: number): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, length);
+  return hash("sha256", JSON.stringify(parts)).slice(0, length);
 }
 
 export function channelIdOf(place: Place): string {

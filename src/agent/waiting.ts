@@ -1,11 +1,19 @@
-import { setTimeout } from "node:timers/promises";
-
 /** A reason to abort with where it happens in every turn, since making a new one records a stack trace. */
 export const NO_LONGER_NEEDED = new DOMException("This operation was aborted", "AbortError");
 
 /** Waits that long, or until the signal aborts. Says whether the whole time passed. */
 export function pause(ms: number, signal?: AbortSignal): Promise<boolean> {
-  return setTimeout(ms, true, { signal }).catch(() => false);
+  if (signal?.aborted) return Promise.resolve(false);
+  // Not `timers/promises`, which builds an error with a stack trace at each abort.
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", end);
+      resolve(!signal?.aborted);
+    };
+    const timer = setTimeout(end, ms);
+    signal?.addEventListener("abort", end);
+  });
 }
 
 export function aborted(signal: AbortSignal): Promise<void> {

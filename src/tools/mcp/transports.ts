@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import {
   type FetchLike,
   ProtocolErrorCode,
@@ -8,12 +9,25 @@ import {
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Agent, fetch as undiciFetch } from "undici";
 import type { McpServerConfig } from "../../config/mcp.js";
+import { lightFetch } from "../../light-fetch.js";
 
 /** Node's own `fetch` gives up after five silent minutes, and a tool may be allowed longer. */
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
-export const patientFetch = ((url, init) =>
-  undiciFetch(url, { ...(init as object), dispatcher }) as unknown) as FetchLike;
+export const patientFetch: FetchLike = async (url, init) => {
+  if (typeof init?.body !== "string")
+    return undiciFetch(url, { ...(init as object), dispatcher }) as unknown as Response;
+  const { body, ...response } = await lightFetch(url, init);
+  let stream: unknown;
+  // Most answers are read whole. Only an event stream needs the costly web stream.
+  return {
+    ...response,
+    get body() {
+      stream ??= Readable.toWeb(body);
+      return stream;
+    },
+  } as Response;
+};
 
 export function createTransport(
   server: McpServerConfig,
