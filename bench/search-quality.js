@@ -20,8 +20,9 @@ export async function score(set) {
     process.exit(1);
   }
   const labels = new Map();
-  for (const [query, document, grade] of linesOf(labelFile).map((line) => line.split("\t")))
+  for (const [query, document, grade] of linesOf(labelFile).map((line) => line.split("\t"))) {
     if (Number(grade) > 0) labels.set(query, (labels.get(query) ?? new Map()).set(document, Number(grade)));
+  }
 
   const bot = temporaryBot();
   const ids = new Map();

@@ -22,8 +22,9 @@ function random() {
 function word() {
   let spelled = "";
   const rank = Math.floor(FIRST_RANK * (VOCABULARY / FIRST_RANK) ** random());
-  for (let rest = rank; rest > 0; rest = Math.floor(rest / SYLLABLES.length))
+  for (let rest = rank; rest > 0; rest = Math.floor(rest / SYLLABLES.length)) {
     spelled += SYLLABLES[rest % SYLLABLES.length];
+  }
   return spelled;
 }
 
@@ -63,8 +64,9 @@ const indexingMs = await timed(() => first.indexed());
 const indexingPeak = process.resourceUsage().maxRSS * 1024;
 const cpuIndexed = cpuMs();
 const times = [];
-for (let number = 0; number < QUERIES; number++)
+for (let number = 0; number < QUERIES; number++) {
   times.push(await timed(() => first.search(words(2 + (number % 9)), { limit: 10, place })));
+}
 times.sort((a, b) => a - b);
 delay.disable();
 const cpuPerQuery = (cpuMs() - cpuIndexed) / QUERIES;

@@ -9,8 +9,9 @@ const [first, ...sizes] = process.argv.slice(2);
 if (first === "--scale") {
   // A process for each size, so that each has its own peak memory.
   const script = fileURLToPath(new URL("search-scale.js", import.meta.url));
-  for (const size of sizes.length > 0 ? sizes : ["5000", "50000"])
+  for (const size of sizes.length > 0 ? sizes : ["5000", "50000"]) {
     execFileSync(process.execPath, [script, size], { stdio: "inherit" });
+  }
 } else {
   const { score } = await import("./search-quality.js");
   await score(resolve(process.env.INIT_CWD ?? "", first ?? ""));

@@ -26,8 +26,9 @@ const expected = new Map(
 
 // Cases reuse names. The first definition of each is kept.
 const tools = new Map();
-for (const tool of cases.flatMap((each) => each.function))
+for (const tool of cases.flatMap((each) => each.function)) {
   if (!tools.has(tool.name)) tools.set(tool.name, tool);
+}
 
 const index = new ToolIndex([...tools.values()]);
 const positions = cases.map(({ id, question }) => {

@@ -8,5 +8,6 @@ const hasCompiler = existsSync(join(ROOT, "node_modules", "typescript"));
 
 // `npm ci` stays quick, and an install without the development packages stays possible.
 if (command !== "ci" && hasCompiler) buildIfChanged();
-if (["pack", "publish"].includes(command) && !hasCompiler)
+if (["pack", "publish"].includes(command) && !hasCompiler) {
   fail("Errand cannot be built yet. Run npm ci first.");
+}

@@ -86,8 +86,9 @@ function build() {
 /** By content, as times miss a deleted file. It covers dist/ too, which another build may have changed. */
 function fingerprint() {
   const hash = createHash("sha256");
-  for (const file of BUILD_FILES.flatMap(filesUnder))
+  for (const file of BUILD_FILES.flatMap(filesUnder)) {
     hash.update(`${file}\0`).update(readFileSync(join(ROOT, file)));
+  }
   return hash.digest("hex");
 }
 

@@ -8,8 +8,9 @@ const GET_REDIS = "Put redis-server or valkey-server on PATH, then try again.";
 
 prepare();
 const redisServer = await findRedisServer();
-if (!redisServer && process.env.CI === "true")
+if (!redisServer && process.env.CI === "true") {
   fail(`No Redis server was found, and CI needs one. ${GET_REDIS}`);
+}
 
 if (!redisServer) warnOfSkippedSuites();
 const vitest = spawn(process.execPath, [commandOf("vitest", "vitest"), "run", ...process.argv.slice(2)], {

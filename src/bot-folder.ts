@@ -36,8 +36,9 @@ export async function readBotFolder(
 
 export function readSettings(folder: string, given?: string | object): Settings {
   // Every file is optional, so a misspelt folder would pass for one with no policies.
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new SetupError(`${folder} is not a folder. Give the path of the bot folder.`);
+  }
   if (given === undefined) return loadSettings(folder);
   return parseSettings(typeof given === "string" ? given : stringify(given), "settings");
 }

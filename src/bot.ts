@@ -62,8 +62,9 @@ export async function startBot(options: BotOptions): Promise<Bot> {
     phase = "draining";
     const drained = new AbortController();
     void closeAll(workers).then(() => drained.abort());
-    if (await pause(DRAIN_MS, drained.signal))
+    if (await pause(DRAIN_MS, drained.signal)) {
       log.warn({}, "stopping with work unfinished; the next worker takes it up");
+    }
     for (const close of resources.splice(0).reverse()) await close();
   }
 

@@ -84,11 +84,13 @@ function checkPlatforms({ environment, settings }: BotFolder, adapters: Adapter[
     ...(settings.http.api ? [WEB] : []),
     ...adapters.map(({ platform }) => platform),
   ];
-  if (names.length === 0)
+  if (names.length === 0) {
     throw new SetupError(
       "No chat platform is set. Pass adapters, set Slack's or Discord's tokens, or turn on http.api.",
     );
+  }
   const doubled = names.find((name, index) => names.indexOf(name) !== index);
-  if (doubled !== undefined)
+  if (doubled !== undefined) {
     throw new SetupError(`Two adapters have the platform "${doubled}". Give yours another name.`);
+  }
 }

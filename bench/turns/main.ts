@@ -53,8 +53,9 @@ console.log(
 );
 
 function factor(typed: string) {
-  if (!(Number(typed) >= 0.001 && Number(typed) <= 10))
+  if (!(Number(typed) >= 0.001 && Number(typed) <= 10)) {
     throw new InvalidArgumentError("Give a number from 0.001 to 10.");
+  }
   return Number(typed);
 }
 

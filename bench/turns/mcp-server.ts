@@ -18,8 +18,9 @@ interface Message {
 /** Streamable HTTP with plain JSON answers and no SDK, so that it takes little CPU from the bots. */
 export async function startMcpServer(call: (tool: string, order: string) => string) {
   function answer({ method, params }: Message) {
-    if (method === "tools/call")
+    if (method === "tools/call") {
       return { result: { content: [{ type: "text", text: call(params.name, params.arguments.order) }] } };
+    }
     if (method === "tools/list") return { result: { tools: TOOLS } };
     if (method !== "initialize") return { error: { code: -32601, message: "Method not found" } };
     const serverInfo = { name: "shop", version: "1" };

@@ -122,10 +122,12 @@ export async function startRig(name: BotName, options: BotOptions & { enforceRat
     if (violation) throw failure(`a stand-in refused a request: ${violation}`);
     for (const turn of turns.values()) {
       const answers = slack.messages(turn.spot).filter(({ text }) => text.includes(turn.order));
-      if (answers.length !== 1 || !turn.isEndedBy(answers[0]))
+      if (answers.length !== 1 || !turn.isEndedBy(answers[0])) {
         throw failure(`${turn.order} ended as ${JSON.stringify(answers)}`);
-      if (turn.toolCalls !== (turn.tool === "track" ? 1 : 0))
+      }
+      if (turn.toolCalls !== (turn.tool === "track" ? 1 : 0)) {
         throw failure(`${turn.order} made ${turn.toolCalls} tool calls`);
+      }
     }
   }
 

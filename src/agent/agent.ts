@@ -108,9 +108,9 @@ export class Agent {
       if (stepping && crashes >= LIMITS.crashesBeforeQuarantine) await this.#runApart(step, ledger, lost);
       else await step.run(lost);
     } catch (error) {
-      if (error instanceof Superseded)
+      if (error instanceof Superseded) {
         this.#services.log.info({ conversation: conversationId }, "taken over");
-      else this.#services.log.error({ conversation: conversationId, err: error }, "step failed");
+      } else this.#services.log.error({ conversation: conversationId, err: error }, "step failed");
     } finally {
       if (this.#steps.get(conversationId) === step) this.#steps.delete(conversationId);
     }
@@ -131,8 +131,9 @@ export class Agent {
           .run(lost)
           .then(resolve, reject)
           .finally(() => ended.abort());
-        while (ledger.conversation.crashes > 0 && !ended.signal.aborted)
+        while (ledger.conversation.crashes > 0 && !ended.signal.aborted) {
           await pause(CLEARED_POLL_MS, ended.signal);
+        }
         clearTimeout(timer);
       };
       const isAlone = ledger.conversation.crashes > LIMITS.crashesBeforeQuarantine;

@@ -37,10 +37,12 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
 
   return {
     async accept(incoming) {
-      if (crossesWebBorder(adapter, incoming))
+      if (crossesWebBorder(adapter, incoming)) {
         throw new Error(`Only the web platform has ${WEB_PREFIX} ids, and it has no others.`);
-      if (isOperator(incoming.person) && adapter.platform !== "terminal")
+      }
+      if (isOperator(incoming.person) && adapter.platform !== "terminal") {
         throw new Error("Only the terminal has the id terminal.");
+      }
       if (incoming.person.app && !(listensToApps && incoming.type === "message")) return false;
       const mayBeVote = incoming.type === "message" && approversChannels.includes(incoming.address.channel);
       const event = (mayBeVote && (await asRoutedVote(incoming, adapter, store))) || incoming;
@@ -100,8 +102,9 @@ function crossesWebBorder({ platform }: Adapter, event: PlatformEvent): boolean 
 function received(event: PlatformEvent): ReceivedEvent {
   const receivedAt = Date.now();
   // An app cannot be asked to send a shorter one.
-  if (event.type === "message" && event.person.app)
+  if (event.type === "message" && event.person.app) {
     return { ...event, receivedAt, text: clip(event.text, LIMITS.appPostCharacters) };
+  }
   const tooLong = event.type === "message" && event.text.length > LIMITS.messageCharacters;
   return tooLong ? { ...event, receivedAt, tooLong, text: "" } : { ...event, receivedAt };
 }

@@ -135,8 +135,9 @@ export class Ledger {
     this.#revision = commit.revision;
     this.#inbox = [];
     this.#inputs = [];
-    for (const { fields, message } of change.log)
+    for (const { fields, message } of change.log) {
       this.services.log.info({ conversation: this.id, ...fields }, message);
+    }
     const { observer } = this.services;
     if (observer) for (const activity of activitiesOf(change)) observer.committed(activity);
     return true;
@@ -200,8 +201,9 @@ function journalsOf(change: Change, stamp: string): Commit["journals"] {
 
 function keepMsOf({ conversation, now, settings }: Change): number {
   const { turns, outbox, schedules, joined } = conversation;
-  if (turns.length + outbox.length + schedules.length === 0)
+  if (turns.length + outbox.length + schedules.length === 0) {
     return joined ? settings.retention.historyMs : UNWANTED_KEEP_MS;
+  }
   const expiries = openCards(turns).map(({ interaction }) => interaction.expiresAt);
   return Math.max(now, ...expiries, ...schedules.map(({ nextAt }) => nextAt)) - now + UNFINISHED_KEEP_MS;
 }

@@ -10,8 +10,9 @@ export function mergeSteps(steps: Step[], updates: PlanUpdate["steps"] = []): St
   const merged = new Map(steps.map((step) => [step.id, step]));
   for (const [index, { id, status, ...given }] of updates.entries()) {
     const old = merged.get(id);
-    if (updates.findIndex((other) => other.id === id) < index)
+    if (updates.findIndex((other) => other.id === id) < index) {
       return { problem: `Two steps have the id "${id}".` };
+    }
     if (old && (old.status === "done" || old.callId)) {
       const isSame =
         (given.tool ?? old.tool) === old.tool && isDeepStrictEqual(given.args ?? old.args, old.args);
@@ -91,8 +92,9 @@ export function closingSummary({ steps }: Plan): string | undefined {
 /** For the model: where the plan stands, and what it must decide. */
 export function planReport({ steps }: Plan): string {
   const stateOf = (step: Step): string => {
-    if (step.status === "failed")
+    if (step.status === "failed") {
       return "failed. With plan, retry it (send it again), skip it, change the steps, or abort";
+    }
     if (step.status !== "pending") return step.status;
     if (!isUnblocked(steps, step)) return `waits for ${step.dependsOn.join(", ")}`;
     if (step.tool) return `yours now: call ${step.tool}`;

@@ -23,8 +23,9 @@ export async function asRoutedVote(
     findWaitingCards(store, (waiting) => waiting.routed && waiting.address.channel === address.channel, 2),
     store.load(conversationIdOf(place)),
   ]);
-  if (!card || others.length > 0 || openCards((state as Conversation | undefined)?.turns ?? []).length > 0)
+  if (!card || others.length > 0 || openCards((state as Conversation | undefined)?.turns ?? []).length > 0) {
     return undefined;
+  }
 
   if (message.hasEarlier) {
     const { outbox = [] } = ((await store.load(card.conversationId)).state ?? {}) as Partial<Conversation>;

@@ -43,7 +43,8 @@ export interface Job extends Services {
 
 export function adapterFor({ adapters }: Services, platform: string): Adapter {
   const adapter = adapters.get(platform);
-  if (!adapter)
+  if (!adapter) {
     throw new Error(`This process is not connected to ${platform}. Give every replica the same tokens.`);
+  }
   return adapter;
 }

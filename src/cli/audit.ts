@@ -58,14 +58,16 @@ export async function audit(folder: string, options: AuditOptions): Promise<void
   const lines = options.json ? records.map((record) => JSON.stringify(record)) : table(records);
   for (const line of lines) console.log(line);
   if (records.length === 0) console.error("No tool call matches.");
-  if (!options.limit && records.length === query.limit)
+  if (!options.limit && records.length === query.limit) {
     console.error(`These are the latest ${query.limit}. Use --limit for more.`);
+  }
 }
 
 function readLimit({ limit, json }: AuditOptions): number {
   if (limit === undefined) return json ? Number.POSITIVE_INFINITY : TABLE_ROWS;
-  if (!/^[1-9]\d*$/.test(limit))
+  if (!/^[1-9]\d*$/.test(limit)) {
     throw new SetupError(`--limit must be a whole number above 0, not "${limit}".`);
+  }
   return Number(limit);
 }
 

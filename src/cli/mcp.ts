@@ -20,14 +20,16 @@ export async function mcpLogin(folder: string, serverName: string, terminal = th
     const fix = names ? `Use one of: ${names}.` : "Add it there, and run this in the bot folder.";
     throw new SetupError(`mcp.json has no enabled server "${serverName}". ${fix}`);
   }
-  if (server.transport === "stdio")
+  if (server.transport === "stdio") {
     throw new SetupError(
       `${serverName} is a local program, with no sign-in. Give it its keys in "env" in mcp.json.`,
     );
-  if (hasOwnToken(server))
+  }
+  if (hasOwnToken(server)) {
     throw new SetupError(
       `${serverName} has an Authorization header in mcp.json. Remove that to sign in instead.`,
     );
+  }
 
   await withCredentials(folder, environment, (credentials) => logIn(server, credentials, terminal));
   terminal.print(`Signed in to ${serverName}. A running bot needs no restart.`);

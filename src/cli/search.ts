@@ -49,8 +49,9 @@ export async function search(folder: string, words: string[], options: SearchOpt
     // As when the output is piped into `head`.
     process.stdout.on("error", () => process.exit());
     // What `plain` spells out is a valid escape in JSON too.
-    for (const [index, passage] of passages.entries())
+    for (const [index, passage] of passages.entries()) {
       console.log(typesetter.plain(options.json ? JSON.stringify(passage) : describe(passage, index + 1)));
+    }
     if (documents === 0) tell(`There are no documents to search. Put some in ${join(folder, "knowledge")}.`);
     else if (passages.length === 0) tell("No passage matches.");
   } finally {

@@ -77,8 +77,9 @@ function checkKey(file: ConfigFile, entry: Entry): void {
   const meant = KEYS.find((known) => distance(known, key.toLowerCase()) <= (known.length > 4 ? 2 : 1));
   if (meant && meant !== key) file.refuse(entry, `is not a known key. Did you mean ${meant}?`);
   if (key === "envFile") file.refuse(entry, 'is not read. Put its variables in .env and name them in "env".');
-  if (TOOL_FILTERS.includes(key) && node.children?.some(({ value }) => value !== "*"))
+  if (TOOL_FILTERS.includes(key) && node.children?.some(({ value }) => value !== "*")) {
     file.refuse(entry, "is not read. Remove it, and set `enabled: false` under `tools` in errand.yaml.");
+  }
 }
 
 function readTransport(file: ConfigFile, type: Entry): McpServerConfig["transport"] | undefined {
@@ -100,16 +101,18 @@ function readLocal(file: ConfigFile, command: Entry, keys: Section): Omit<LocalS
 
 function readRemote(file: ConfigFile, address: Entry, keys: Section): Omit<RemoteServer, "transport"> {
   const url = file.text(address)?.trim();
-  if (url !== undefined && !(/^https?:\/\//i.test(url) && URL.canParse(url)))
+  if (url !== undefined && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
     file.refuse(address, "must be an http:// or https:// URL.");
-  else if (url && (new URL(url).username || new URL(url).password))
+  } else if (url && (new URL(url).username || new URL(url).password)) {
     file.refuse(address, 'holds a user name or password. Send an Authorization header in "headers".');
+  }
 
   const headers = file.texts(keys.get("headers"));
   for (const [name, header] of file.section(keys.get("headers"))) {
     // `fetch` would quote the value in its own error.
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~]/.test(headers[name]?.trim() ?? ""))
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t -~]/.test(headers[name]?.trim() ?? "")) {
       file.refuse(header, "holds a character that a header cannot. Copy its name and value again.");
+    }
   }
   return { url: url ?? "", headers, oauth: readOAuth(file, pick(keys, "oauth", "auth")) };
 }

@@ -10,8 +10,9 @@ export function readTextFile(path: string): string | undefined {
 
 /** For a file that is missing: Notepad and TextEdit add `.txt` to a name, and the desktop hides it. */
 export function refuseTxtEnding(path: string): undefined {
-  if (existsSync(`${path}.txt`))
+  if (existsSync(`${path}.txt`)) {
     throw new SetupError(`${path}.txt is not read, because of its ending. Rename it to ${basename(path)}.`);
+  }
 }
 
 /** Throws a `SetupError` that names `path` and the first line that is not text. */
@@ -30,8 +31,9 @@ function readBytes(path: string): Buffer | undefined {
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") return undefined;
-    if (code === "EISDIR")
+    if (code === "EISDIR") {
       throw new SetupError(`${path} is a folder. Remove it, or put a file in its place.`);
+    }
     throw new SetupError(`${path} cannot be read (${messageOf(error)}). Check its owner and permissions.`);
   }
 }

@@ -113,8 +113,9 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
         cards.find((card) => card.interaction === interaction),
         action,
       );
-      if (!parseControlId(controlId))
+      if (!parseControlId(controlId)) {
         throw new ApiError("not_found", "There is no such interaction, or no such action.");
+      }
       return submit(context, personNamed(person), { type: "click", controlId, text });
     })
     .post("/:conversation/cancel", async (context) => {
@@ -157,11 +158,13 @@ const idOf = (names: Names): string => conversationIdOf(placeOf(names));
 
 /** A card that is not open is left to the agent, since the request may be a repeat of the one that closed it. */
 function checkAction(card: CardEntry | undefined, action: string): void {
-  if (card?.type === "approval" && card.routed)
+  if (card?.type === "approval" && card.routed) {
     throw new ApiError("forbidden", "That card is on Slack or Discord, and can be decided only there.");
+  }
   const actions = card?.actions.map(({ id }) => id);
-  if (actions && !actions.includes(action))
+  if (actions && !actions.includes(action)) {
     throw new ApiError("invalid_request", `action must be one of ${actions.join(", ")}.`);
+  }
 }
 
 function isTimeZone(timeZone: string): boolean {

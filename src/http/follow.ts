@@ -26,11 +26,12 @@ export class Followers {
   ) {}
 
   checkRoom(): void {
-    if (this.#count >= MAX_FOLLOWERS)
+    if (this.#count >= MAX_FOLLOWERS) {
       throw new ApiError(
         "busy",
         `${MAX_FOLLOWERS} streams and waits are open, which is the limit for one replica.`,
       );
+    }
   }
 
   /** Looks several times a second, until the signal aborts or Errand stops. A slow reader only skips looks. */

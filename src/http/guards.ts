@@ -28,15 +28,18 @@ export function requireKnownCaller(exposure: Exposure): MiddlewareHandler<Env> {
     // The listener may be on every address for Slack's sake.
     if (!host && !isFromLoopback(context)) forbid("Only this machine is served. Set HOST to serve others.");
     const target = targetOf(context);
-    if (!target || !names.includes(target.hostname))
+    if (!target || !names.includes(target.hostname)) {
       forbid("This host name is not served. Add it to http.hosts in errand.yaml.");
-    if (isProxied(context) && publicHosts.length === 0)
+    }
+    if (isProxied(context) && publicHosts.length === 0) {
       forbid("This request came through a proxy. Add its host name to http.hosts in errand.yaml.");
+    }
 
     const origin = context.req.header("origin");
     const page = URL.parse(origin ?? "");
-    if (origin !== undefined && page?.host !== target.host && !publicHosts.includes(page?.hostname ?? ""))
+    if (origin !== undefined && page?.host !== target.host && !publicHosts.includes(page?.hostname ?? "")) {
       forbid("Pages of another origin may not call Errand.");
+    }
     return next();
   };
 }
@@ -59,11 +62,12 @@ export function requireScraper(exposure: Exposure): MiddlewareHandler<Env> {
     const isLocal = isFromLoopback(context) && LOOPBACK_NAMES.includes(name);
     const isNear = !isProxied(context) && (isLocal || (host !== undefined && !takesSlackEvents));
     if ((isNear && isKnown) || hasToken(context, token)) return next();
-    if (isNear)
+    if (isNear) {
       throw new ApiError(
         "unauthorized",
         "Add this host name to http.hosts in errand.yaml, or send ERRAND_API_TOKEN as a bearer token.",
       );
+    }
     throw new ApiError("unauthorized", "From here, metrics need ERRAND_API_TOKEN as a bearer token.");
   };
 }

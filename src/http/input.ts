@@ -37,8 +37,9 @@ export async function readBody<Value>({ req }: Context, schema: z.ZodType<Value>
   let bytes = 0;
   for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
     bytes += chunk.length;
-    if (bytes > MAX_BODY_KB * 1024)
+    if (bytes > MAX_BODY_KB * 1024) {
       throw new ApiError("too_large", `The body is over the limit of ${MAX_BODY_KB} KB.`);
+    }
     chunks.push(chunk);
   }
   return check(schema, parseJson(new TextDecoder().decode(Buffer.concat(chunks))));

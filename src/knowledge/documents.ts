@@ -90,8 +90,9 @@ export function storeDocuments(sql: Sql, documents: (Origin & Reading)[]): void 
     }
   }
   // Last and together, since other statements make FTS5 write out what it has gathered.
-  for (const row of terms)
+  for (const row of terms) {
     sql.run("INSERT INTO terms (rowid, context, body) VALUES (CAST(? AS INTEGER), ?, ?)", ...row);
+  }
 }
 
 export function deleteDocuments(sql: Sql, documents: { id: number }[]): void {

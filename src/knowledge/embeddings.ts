@@ -64,8 +64,9 @@ export class Embeddings {
 
   /** Resolves once `fill` has finished, failed or stalled. */
   async filled(): Promise<void> {
-    while (this.#filling && Date.now() < this.#progressAt + STALL_MS)
+    while (this.#filling && Date.now() < this.#progressAt + STALL_MS) {
       await within(this.#progressAt + STALL_MS - Date.now(), this.#filling);
+    }
   }
 
   async #fillWanted(): Promise<void> {
@@ -87,8 +88,9 @@ export class Embeddings {
       }
     } catch (error) {
       this.#retryAt = Date.now() + RETRY_MS;
-      if (!closed.aborted)
+      if (!closed.aborted) {
         log.warn({ error: messageOf(error) }, "cannot embed documents; keyword search still works");
+      }
     }
   }
 

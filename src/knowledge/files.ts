@@ -65,8 +65,9 @@ export function load({ path, location, size }: FoundFile): {
   problem?: string;
 } {
   const failed = (problem: string) => ({ hash: hashOf(problem), problem });
-  if (size > MAX_FILE_BYTES)
+  if (size > MAX_FILE_BYTES) {
     return failed(`${path} is too large: the limit is ${MAX_FILE_BYTES / 2 ** 20} MB.`);
+  }
   try {
     const bytes = readFileSync(location);
     return { hash: hashOf(bytes), bytes };

@@ -119,9 +119,11 @@ export class IndexFile {
   }
 
   #deleteOlderVersions(): void {
-    for (const name of readdirSync(this.#directory))
-      if (Number(/^index-(\d+)\.db/.exec(name)?.[1]) < INDEX_VERSION)
+    for (const name of readdirSync(this.#directory)) {
+      if (Number(/^index-(\d+)\.db/.exec(name)?.[1]) < INDEX_VERSION) {
         rmSync(join(this.#directory, name), { force: true });
+      }
+    }
   }
 }
 

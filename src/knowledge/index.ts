@@ -94,8 +94,9 @@ class Library implements KnowledgeIndex {
     if (phrases.length === 0 || limit < 1) return [];
     const attempt = async (): Promise<Passage[]> => {
       if (!this.#pass) await within(CATCH_UP_MS, this.#catchUp(), signal);
-      else if (!this.#uploads.listing || this.#uploads.isBehind)
+      else if (!this.#uploads.listing || this.#uploads.isBehind) {
         await within(CATCH_UP_MS, this.#uploads.sync(), signal);
+      }
       signal?.throwIfAborted();
       if (!this.#isInUse()) return [];
       // Without the shelf, a document that was removed or replaced would be cited.
@@ -110,8 +111,9 @@ class Library implements KnowledgeIndex {
         limit: Math.floor(limit),
       });
       // "No match" would be read as "the documents do not say".
-      if (passages.length === 0 && !isComplete)
+      if (passages.length === 0 && !isComplete) {
         throw new RefusedError("The documents are still being indexed. Try again in a moment.");
+      }
       return passages;
     };
     return this.#despiteDamage(attempt);
@@ -163,9 +165,11 @@ class Library implements KnowledgeIndex {
     const { documents, problems } = await this.#indexer.call("summarise", this.#view());
     const logged = new Map(this.#summary?.problems.map(({ file, reason }) => [file, reason]));
     this.#summary = { documents, problems: [...problems, ...(pass?.problems ?? [])] };
-    for (const problem of this.#summary.problems)
-      if (logged.get(problem.file) !== problem.reason)
+    for (const problem of this.#summary.problems) {
+      if (logged.get(problem.file) !== problem.reason) {
         this.options.log.warn(problem, "cannot read a document");
+      }
+    }
     this.#embeddings?.fill(this.#view());
   };
 
@@ -188,8 +192,9 @@ class Library implements KnowledgeIndex {
         await this.#despiteDamage(job);
         failure = undefined;
       } catch (error) {
-        if (messageOf(error) !== failure && !this.#closed.signal.aborted)
+        if (messageOf(error) !== failure && !this.#closed.signal.aborted) {
           this.options.log.error({ error: messageOf(error) }, "cannot update the knowledge index");
+        }
         failure = messageOf(error);
       }
     } while (await pause(intervalMs(), this.#closed.signal));

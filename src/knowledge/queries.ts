@@ -172,8 +172,10 @@ function byMeaning(sql: Sql, { model, numbers }: Vector, view: View, limit: numb
 /** A tie goes to the earlier ranking. */
 function fuse(rankings: number[][]): number[] {
   const scores = new Map<number, number>();
-  for (const ranking of rankings)
-    for (const [rank, id] of ranking.entries())
+  for (const ranking of rankings) {
+    for (const [rank, id] of ranking.entries()) {
       scores.set(id, (scores.get(id) ?? 0) + 1 / (FUSION.k + rank + 1));
+    }
+  }
   return [...scores].sort(([, a], [, b]) => b - a).map(([id]) => id);
 }

@@ -52,8 +52,9 @@ export function scan(root: string): { files: FoundFile[]; problems: Problem[] } 
       if (stats.isSymbolicLink()) follow(path, location, isLinked);
       else if (stats.isFile()) add(path, location, stats, isLinked);
       else if (stats.isDirectory()) {
-        for (const name of readdirSync(location).filter((each) => !IGNORED.test(each)))
+        for (const name of readdirSync(location).filter((each) => !IGNORED.test(each))) {
           visit(`${path}${path && "/"}${name.normalize("NFC")}`, location + sep + name, isLinked);
+        }
       } else problems.push({ file: path, reason: `${path} is not a regular file.` });
     } catch (error) {
       const wasDeleted = (error as NodeJS.ErrnoException).code === "ENOENT";

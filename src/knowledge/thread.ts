@@ -90,7 +90,8 @@ export class Thread<Methods extends Service<Methods>, Notice = never> {
     const caller = this.#waiting.get(id);
     this.#waiting.delete(id);
     if (!failure) caller?.resolve(result);
-    else
+    else {
       caller?.reject(new (KNOWN_ERRORS.find(({ name }) => name === failure.name) ?? Error)(failure.message));
+    }
   }
 }

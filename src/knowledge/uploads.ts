@@ -58,19 +58,22 @@ export class Uploads {
           "characters, with no colon and no part that begins or ends with a dot or a space.",
       );
     }
-    if (bytes.length > MAX_UPLOAD_BYTES)
+    if (bytes.length > MAX_UPLOAD_BYTES) {
       throw new RefusedError(`${path} is larger than ${MAX_UPLOAD_BYTES / 2 ** 20} MB. Split it.`);
+    }
     const file = await this.indexer.call("findFile", path);
-    if (!isOpen(file?.scope ?? scopeOf(path), closed))
+    if (!isOpen(file?.scope ?? scopeOf(path), closed)) {
       throw new RefusedError(`${path} is in a folder that this channel cannot see. Choose another path.`);
+    }
     const problem = await this.indexer.call("check", path, bytes);
     if (problem) throw new RefusedError(problem);
 
     await this.sync();
-    if (this.#documents.size >= MAX_UPLOADS && !this.#documents.has(path))
+    if (this.#documents.size >= MAX_UPLOADS && !this.#documents.has(path)) {
       throw new RefusedError(
         `${MAX_UPLOADS} documents have been added from chat, the limit. Remove one first.`,
       );
+    }
     await this.#write(path, { base64: Buffer.from(bytes).toString("base64") });
   }
 
@@ -81,8 +84,9 @@ export class Uploads {
     const removal = isUpload ? undefined : ((await this.shelf?.get(path)) as { hides?: string } | undefined);
     const exists = isUpload || (file && file.hash !== removal?.hides);
     // One answer for both, so that it tells nothing about a closed folder.
-    if (!exists || !isOpen(file?.scope ?? scopeOf(path), closed))
+    if (!exists || !isOpen(file?.scope ?? scopeOf(path), closed)) {
       throw new RefusedError(`This channel can see no document ${path}. Give its path as a search shows it.`);
+    }
     await this.#write(path, file && { hides: file.hash });
   }
 

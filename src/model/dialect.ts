@@ -67,8 +67,9 @@ export function lessonFrom({ status, text }: Complaint, tried: Dialect, limit: n
 
 function statedOutputCap(text: string): number | undefined {
   // A limit that is too high only beside this prompt says nothing about the next one.
-  if (!OUTPUT_LIMIT.test(text) || /context (length|limit)|input.tokens|`inputs`/i.test(text))
+  if (!OUTPUT_LIMIT.test(text) || /context (length|limit)|input.tokens|`inputs`/i.test(text)) {
     return undefined;
+  }
   const [, highest, exclusive] = HIGHEST_LIMIT.exec(text) ?? [];
   return highest ? Number(highest) - (exclusive ? 1 : 0) : undefined;
 }

@@ -95,8 +95,9 @@ function inOrder(items: JsonObject[], count: number): JsonObject[] {
 function toVector({ embedding }: JsonObject): Float32Array {
   const numbers = Array.isArray(embedding) ? embedding : [];
   const vector = Float32Array.from(numbers, (value) => asNumber(value) ?? Number.NaN);
-  if (vector.length === 0 || !vector.every(Number.isFinite))
+  if (vector.length === 0 || !vector.every(Number.isFinite)) {
     throw unusable("a vector that is not a list of numbers");
+  }
   if (vector.every((value) => value === 0)) throw unusable("a vector of zeros");
   return vector;
 }

@@ -29,12 +29,13 @@ export function listReferences(root: string): string[] {
     if (files.length > MOST_LISTED_FILES || visited > MOST_VISITED_ENTRIES) break;
     const kind = kindOf(root, path);
     if (kind === "file") files.push(path);
-    if (kind === "folder")
+    if (kind === "folder") {
       queue.push(
         ...namesIn(join(root, path))
           .slice(0, MOST_VISITED_ENTRIES)
           .map((name) => `${path}/${name}`),
       );
+    }
   }
   return files;
 }

@@ -47,8 +47,9 @@ export function loadSkills(folder: string, log: Log): Skills {
   for (const skill of ["skills", ".agents/skills"].flatMap((path) => skillsIn(join(folder, path), report))) {
     const first = skills.get(skill.name);
     if (!first) skills.set(skill.name, skill);
-    else if (first.root !== skill.root)
+    else if (first.root !== skill.root) {
       report(skill.file, `${first.file} has the same name. Rename one of them.`);
+    }
   }
   for (const skill of skillsIn(SHIPPED, report)) if (!skills.has(skill.name)) skills.set(skill.name, skill);
 
@@ -89,8 +90,9 @@ function skillAt(path: string, report: Report): Skill | undefined {
   try {
     if (!statSync(path).isDirectory()) {
       const isMeantAsSkill = /^(?!readme).*\.(md|zip|skill)$/i.test(basename(path));
-      if (isMeantAsSkill)
+      if (isMeantAsSkill) {
         report(path, "A skill is a folder of its own, as in skills/NAME/SKILL.md. Move or unpack it.");
+      }
       return undefined;
     }
     const fileName = readdirSync(path).sort().find(isSkillFile);

@@ -34,8 +34,9 @@ export function parseSkillFile(original: string, folderName: string): SkillFile 
   if (!name || name.length > LONGEST_NAME) {
     throw new RefusedError(`Its name must be 1 to ${LONGEST_NAME} letters, digits and hyphens.`);
   }
-  if (!description)
+  if (!description) {
     throw new RefusedError('It has no description. Add "description:" and say when to use it.');
+  }
   if (!instructions) throw new RefusedError("It has no instructions. Write them below the front matter.");
   return { name, description: clip(description, LONGEST_DESCRIPTION), instructions };
 }

@@ -123,8 +123,9 @@ async function borrow(
   const settings = { ...read, declared: new Map([...read.declared].filter(([name]) => isKept(name))) };
   const own = await readOwnTools(folder, settings, { PATH: process.env.PATH, ...env });
   for (const name of ["skills", "knowledge"]) {
-    if (existsSync(resolve(folder, name)))
+    if (existsSync(resolve(folder, name))) {
       await symlink(resolve(folder, name), resolve(scratch, name), "junction");
+    }
   }
   return { settings, tools: [...own.filter(({ name }) => isKept(name)), ...standIns] };
 }

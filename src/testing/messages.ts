@@ -63,8 +63,9 @@ export class Messages {
       const control = posted?.controls.find((each) => each.label === label);
       return posted && control ? { controlId: control.id, address: posted.address } : [];
     });
-    if (other)
+    if (other) {
       throw new Error(`More than one "${label}" button waits. Pass { card } to pick one of chat.cards.`);
+    }
     if (found) return found;
     const shown = candidates.map(({ text, buttons }) =>
       [text, ...buttons.map((each) => `[${each}]`)].join(" "),

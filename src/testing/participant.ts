@@ -41,8 +41,9 @@ export function join(room: Room, name: string, options: PersonOptions = {}): Par
       }),
     async press(label, { card, text } = {}) {
       const button = room.messages.findButton(label, card);
-      if (formFor(button.controlId) && !text)
+      if (formFor(button.controlId) && !text) {
         throw new Error(`"${label}" opens a form. Pass { text } to fill it in.`);
+      }
       return room.send({ ...stamp(), ...button, type: "click", text });
     },
   };

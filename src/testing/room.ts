@@ -33,8 +33,9 @@ export class Room implements Adapter<Content> {
   }
 
   async #isBusy(): Promise<boolean> {
-    for (const place of this.#places.values())
+    for (const place of this.#places.values()) {
       if ((await this.#openIntake().inspect(place)).busy) return true;
+    }
     return false;
   }
 

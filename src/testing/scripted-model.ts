@@ -25,8 +25,9 @@ export function scriptedModel(...replies: ScriptedReply[]): ScriptedModel {
       if (request.system.startsWith(SUMMARY_PROMPT)) return toReply(last, 0);
       const number = requests.push(request);
       const reply = replies[number - 1];
-      if (reply === undefined)
+      if (reply === undefined) {
         throw new Error(`The script has no reply ${number}. Add one that answers this:\n${last}`);
+      }
       return toReply(typeof reply === "function" ? await reply(request) : reply, number);
     },
   };

@@ -29,16 +29,18 @@ const invalid = ({ name }: ToolSpec, reason: string): Checked => ({
 });
 
 function readArguments({ parameters }: ToolSpec, json: string): Checked {
-  if (json.length > LIMITS.argumentCharacters)
+  if (json.length > LIMITS.argumentCharacters) {
     return { problem: `they are over the limit of ${LIMITS.argumentCharacters} characters.` };
+  }
   let given: unknown;
   try {
     given = JSON.parse(json.trim() || "{}");
   } catch (error) {
     return { problem: `they are not valid JSON (${messageOf(error)}).` };
   }
-  if (typeof given !== "object" || given === null || Array.isArray(given))
+  if (typeof given !== "object" || given === null || Array.isArray(given)) {
     return { problem: "they must be a JSON object." };
+  }
   const flaw = flawIn(given, LIMITS.argumentDepth);
   if (flaw) return { problem: flaw };
 
@@ -83,14 +85,16 @@ export async function parseWithZod(schema: z.ZodType, given: JsonObject): Promis
         .join("; "),
     };
   }
-  if (!isPlainJson(parsed.data))
+  if (!isPlainJson(parsed.data)) {
     return { problem: "its schema turns them into something other than JSON, which its author must fix." };
+  }
   return { args: JSON.parse(JSON.stringify(parsed.data)) as JsonObject };
 }
 
 function flawIn(value: unknown, depthLeft: number): string | undefined {
-  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER)
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
     return "a number is too large to keep every digit.";
+  }
   if (typeof value !== "object" || value === null) return undefined;
   if (depthLeft === 0) return `they are nested more than ${LIMITS.argumentDepth} levels deep.`;
   return Object.values(value)

@@ -53,8 +53,9 @@ export async function loadTools(folder: string): Promise<Tool[]> {
 export function checkTools(given: Tool[], loaded: Tool[]): void {
   const problems = given.flatMap((tool, index) => {
     const faults = faultsOf({ ...tool, execute: tool?.execute });
-    if ([...loaded, ...given.slice(0, index)].some((other) => other?.name === tool?.name))
+    if ([...loaded, ...given.slice(0, index)].some((other) => other?.name === tool?.name)) {
       faults.push("has the same name as another tool. Rename one of them.");
+    }
     return faults.map((fault) => `tools[${index}] ${fault}`);
   });
   if (problems.length > 0) throw setupError(problems);

@@ -60,8 +60,9 @@ function spelledOut(text: string): string {
 function wordsOfSchema(schema: Json): string[] {
   if (typeof schema !== "object" || schema === null) return [];
   return Object.entries(schema).flatMap(([keyword, value]) => {
-    if (keyword === "properties" && typeof value === "object" && value !== null)
+    if (keyword === "properties" && typeof value === "object" && value !== null) {
       return Object.entries(value).flatMap(([name, property]) => [name, ...wordsOfSchema(property)]);
+    }
     if (!["description", "enum", "const"].includes(keyword)) return wordsOfSchema(value);
     return [value].flat().filter((word) => typeof word === "string");
   });

@@ -65,10 +65,12 @@ class Simulation {
     this.conversation = JSON.parse(JSON.stringify(change.conversation));
     // A late result adds a second record to a call that had ended without one.
     const isLate = inputs.some((input) => input?.type === "resumed");
-    for (const { callId } of change.audit)
+    for (const { callId } of change.audit) {
       if (!(isLate && this.audited.includes(callId))) this.audited.push(callId);
-    for (const { message, fields } of change.log)
+    }
+    for (const { message, fields } of change.log) {
       if (message === "call" && fields.call) this.proposed.add(fields.call);
+    }
     this.check();
   }
 
@@ -87,8 +89,9 @@ class Simulation {
       expect(unfinished.filter(({ effect }) => effect === "write" || !calls[started]?.stepId)).toEqual([]);
     }
     // Whatever is unfinished is being worked on, or has a timer.
-    if (turns.length > 0)
+    if (turns.length > 0) {
       expect(this.work().length > 0 || nextTimer(this.conversation, this.now) !== undefined).toBe(true);
+    }
   }
 
   work(): Work[] {
@@ -133,8 +136,9 @@ class Simulation {
     const card = openCards(this.conversation.turns).find(
       ({ interaction }) => interaction.id === interactionId,
     );
-    if (card?.interaction.kind === "unknown" && action === "again")
+    if (card?.interaction.kind === "unknown" && action === "again") {
       this.reruns.set(card.call.id, (this.reruns.get(card.call.id) ?? 0) + 1);
+    }
     this.apply({
       ...this.person(),
       type: "click",

@@ -29,8 +29,9 @@ describe("--without", () => {
   it.each(Object.entries(SAFEGUARDS))("%s still applies to the build", async (_name, cuts) => {
     const folder = await emptyFolder();
     await copyBuild(folder, cuts);
-    for (const [file, code] of cuts)
+    for (const [file, code] of cuts) {
       expect(await readFile(join(folder, "dist", file), "utf8")).not.toContain(code);
+    }
   });
 
   it("fails loudly when the code to cut is not there", async () => {

@@ -93,8 +93,9 @@ export class Fleet {
         continue;
       }
       void replica.exited.then((how) => {
-        if (how !== "SIGKILL")
+        if (how !== "SIGKILL") {
           this.problems.push(`Replica ${name} exited (${how}): ${replica.output.slice(-2000)}`);
+        }
       });
       return;
     }

@@ -67,14 +67,16 @@ export class People {
     if (card.buttons.includes("Card")) return this.#press(this.#requester, card, "Card");
     if (card.buttons.includes("It ran")) {
       const ran = this.ledger.entries().some(({ order }) => order === plan.order);
-      for (const person of ran ? this.#approvers.slice(0, 1) : this.#approvers)
+      for (const person of ran ? this.#approvers.slice(0, 1) : this.#approvers) {
         await this.#press(person, card, ran ? "It ran" : "Run again");
+      }
       return;
     }
     if (plan.hasMeddler) await this.#press(this.#meddler, card, "Approve");
     // Of two leads, one approves even what the other will deny.
-    for (const person of this.#approvers)
+    for (const person of this.#approvers) {
       await this.#press(person, card, plan.denied && person === this.#approvers.at(-1) ? "Deny" : "Approve");
+    }
   }
 
   async #press(person: string, card: Seen, label: string) {

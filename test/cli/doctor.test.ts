@@ -457,8 +457,9 @@ tools:${REFUND}
 
   test("names an MCP server that stays silent, and one that wants a sign-in", async () => {
     const server = createServer((request, response) => {
-      if (request.url !== "/silent")
+      if (request.url !== "/silent") {
         response.writeHead(request.url === "/locked" ? 401 : 404, { "www-authenticate": "Bearer" }).end();
+      }
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => void server.close().closeAllConnections());

@@ -6,8 +6,9 @@ it("offers the page, its built script and the libraries that it imports", () => 
     contentType: "text/html; charset=utf-8",
     body: expect.stringContaining('src="main.js"'),
   });
-  for (const path of ["/main.js", "/chat/view.js", "/libraries/markdown-it.js"])
+  for (const path of ["/main.js", "/chat/view.js", "/libraries/markdown-it.js"]) {
     expect(consoleFile(path)?.contentType, path).toBe("text/javascript; charset=utf-8");
+  }
 });
 
 it.each([

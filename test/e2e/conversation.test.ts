@@ -103,8 +103,9 @@ describe.each(PLATFORMS)("conversations on %s", (platform) => {
     expect(texts.length).toBeGreaterThan(1);
     expect(texts.join("\n").match(/^line.*$/gm)).toEqual(lines);
     expect(texts.join().match(/Here it comes/g)).toHaveLength(1);
-    for (const text of texts.filter((part) => part.includes("line")))
+    for (const text of texts.filter((part) => part.includes("line"))) {
       expect(text).toMatch(/```python\n[^`]+\n```/);
+    }
     expect(scene.chat.messages(thread).some(({ streaming }) => streaming)).toBe(false);
   });
 

@@ -37,8 +37,9 @@ describe("citations", () => {
 
   it("never show half a marker while streaming", () => {
     const reply = "Yes [doc-b2]. More";
-    for (let end = 0; end <= reply.length; end++)
+    for (let end = 0; end <= reply.length; end++) {
       expect("Yes [1]. More".startsWith(previewCitations(reply.slice(0, end), sources))).toBe(true);
+    }
   });
 });
 

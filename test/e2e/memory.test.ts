@@ -141,8 +141,9 @@ it.each(["forget ID", "forget me", "forget all", "the model"])(
 
 it("keeps a saved fact's words out of summaries, which could not forget them", async () => {
   const scene = await stageWithFact({ yaml: SMALL });
-  for (let index = 0; index < 6; index++)
+  for (let index = 0; index < 6; index++) {
     await scene.see(await scene.chat.mention(scene.bob, scene.support, padding), "OK");
+  }
   await expect.poll(() => scene.ai.requests.filter(isSummary)).not.toEqual([]);
   expect(scene.ai.requests.filter(isSummary).map(allText).join()).not.toContain("vegetarian");
 });
@@ -222,8 +223,9 @@ it("clears the history of threads that the channel's memory no longer lists", as
   scene.ai.respond = (asked) => (isSummary(asked) ? "Talk." : `Reply ${scene.ai.requests.length}.`);
   const old = await scene.chat.mention(scene.alice, scene.support, "my codeword is walrus");
   await scene.see(old, "Reply");
-  for (let index = 0; index < 6; index++)
+  for (let index = 0; index < 6; index++) {
     await scene.see(await scene.chat.mention(scene.bob, scene.support, padding), "Reply");
+  }
   await expect.poll(() => scene.logs.map(({ msg }) => msg)).toContain("summarised");
   await scene.see(await scene.chat.mention(scene.bob, scene.support, "forget all"), "forgotten");
   await scene.chat.say(scene.alice, old, "what was it?");

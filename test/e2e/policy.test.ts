@@ -179,9 +179,9 @@ it.each(PLATFORMS)(
     await scene.see(elsewhere, "Approve what?");
     expect(scene.refund.runs).toEqual([]);
 
-    if (platform === "slack")
+    if (platform === "slack") {
       await scene.chat.say(scene.bob, scene.chat.threadUnder(card), "approve", { mention: true });
-    else await scene.chat.mention(scene.bob, scene.ops, "approve");
+    } else await scene.chat.mention(scene.bob, scene.ops, "approve");
     await scene.see(thread, "Finished.");
   },
 );

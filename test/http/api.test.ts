@@ -211,8 +211,9 @@ it("no web identity votes on a chat platform's card, or takes another platform's
       address: addressOf({ conversation: "forged" }),
       controlId: controlId({ conversationId, interactionId: id, action: "approve" }),
     };
-    for (const posed of [scene.bob, "terminal"])
+    for (const posed of [scene.bob, "terminal"]) {
       await expect(intake.accept({ ...click, person: { id: posed, name: "Bob" } })).rejects.toThrow("web:");
+    }
     await expect(
       intake.accept({ ...click, address: { platform: "slack", channel: scene.ops } }),
     ).rejects.toThrow("web:");

@@ -65,10 +65,12 @@ it("finds passages by their words, and names the files that it cannot read", asy
     "ko.txt": ["환불을"],
     "travel/page.HTML": ["train", "travel"],
   };
-  for (const [file, queries] of Object.entries(expected))
+  for (const [file, queries] of Object.entries(expected)) {
     for (const query of queries) expect(await find(query), query).toEqual([file]);
-  for (const query of ["", "what is it", "isn't it", "zeppelin", "ERR_CONN_44", '" * -'])
+  }
+  for (const query of ["", "what is it", "isn't it", "zeppelin", "ERR_CONN_44", '" * -']) {
     expect(await find(query), query).toEqual([]);
+  }
   await expect(knowledge.search("refund", { limit: 1, signal: AbortSignal.abort() })).rejects.toThrow(
     "aborted",
   );

@@ -71,10 +71,12 @@ it("replaces and hides files on the server, and refuses what it must", async () 
     "h\u200br/a.md",
     "a\0.md",
   ];
-  for (const path of [...badPaths, "hr/a.md", "Hr\\a.md", "linked.md", "a.exe"])
+  for (const path of [...badPaths, "hr/a.md", "Hr\\a.md", "linked.md", "a.exe"]) {
     await expect(knowledge.save(path, bytes("text"), GENERAL), path).rejects.toThrow(RefusedError);
-  for (const path of [...badPaths, "hr/pay.md", "HR/bonus.md", "linked.md", "missing.md"])
+  }
+  for (const path of [...badPaths, "hr/pay.md", "HR/bonus.md", "linked.md", "missing.md"]) {
     await expect(knowledge.remove(path, GENERAL), path).rejects.toThrow("can see no document");
+  }
   await expect(knowledge.save("a.md", Buffer.alloc(10 * 2 ** 20 + 1, "a"), HR)).rejects.toThrow("10 MB");
   expect(await shelf.list()).toEqual(before);
 

@@ -72,8 +72,9 @@ describe.each(STORES)("on %s", { timeout: 120_000 }, (kind) => {
     const store = await openStore(kind);
     const boundaries = await boundariesOn(store);
     const landmarks = ["event 3", "commit of refund started", "lookup", "refund", "model call 4"];
-    for (const name of [...landmarks, "preview 3", "edit 4", "post 4", "commit of letter r3 finished"])
+    for (const name of [...landmarks, "preview 3", "edit 4", "post 4", "commit of letter r3 finished"]) {
       expect(boundaries).toEqual(expect.arrayContaining([`before ${name}`, `after ${name}`]));
+    }
 
     const { stories, promised } = await haltAtEach(store, boundaries);
     expect(stories.map(outcomeOf)).toEqual(promised);

@@ -101,8 +101,9 @@ export class Worker {
     this.#thawed.open();
     await Promise.all(this.#steps);
     // The agent itself lets a turn of the event loop pass before some calls.
-    for (let quietTurns = 0; quietTurns < 5; quietTurns = this.#crossings > 0 ? 0 : quietTurns + 1)
+    for (let quietTurns = 0; quietTurns < 5; quietTurns = this.#crossings > 0 ? 0 : quietTurns + 1) {
       await new Promise(setImmediate);
+    }
   }
 
   stop() {

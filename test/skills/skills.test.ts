@@ -144,8 +144,9 @@ describe("reference files", () => {
       gone: "nowhere",
       "in.md": "references/style.md",
     };
-    for (const [name, target] of Object.entries(links))
+    for (const [name, target] of Object.entries(links)) {
       symlinkSync(target, join(folder, "skills/release", name));
+    }
     return { folder, skills: load(folder) };
   }
 

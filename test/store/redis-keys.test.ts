@@ -86,8 +86,9 @@ describe.skipIf(!redisServerPath)("Redis keys", () => {
     await write("brief", { expiresAt: Date.now() + 50 });
     await expect.poll(() => store.readJournal(JOURNAL)).toHaveLength(1);
     await write("last");
-    for (const key of [`errand:{10}:journal:${JOURNAL}`, "errand:{10}:cards"])
+    for (const key of [`errand:{10}:journal:${JOURNAL}`, "errand:{10}:cards"]) {
       expect(await redis.hlen(key)).toBe(2);
+    }
   });
 
   it("are swept with one request while nothing is due", async () => {

@@ -79,8 +79,9 @@ export function makeDocx(blocks: DocxBlock[]): Buffer {
 
 function toXml(block: DocxBlock): string {
   if (typeof block === "string") return `<w:p>${run(block)}</w:p>`;
-  if ("style" in block)
+  if ("style" in block) {
     return `<w:p><w:pPr><w:pStyle w:val="${block.style}"/></w:pPr>${run(block.text)}</w:p>`;
+  }
   const rows = block.map((cells, n) => cells.map((cell) => `<w:tc><w:p>${run(cell, n === 0)}</w:p></w:tc>`));
   return `<w:tbl>${rows.map((cells) => `<w:tr>${cells.join("")}</w:tr>`).join("")}</w:tbl>`;
 }

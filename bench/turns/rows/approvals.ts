@@ -32,8 +32,9 @@ export async function approvals(options: Options): Promise<Row[]> {
     sides.push({ rig, count, bytes: (await redisBytes(rig.redis)) - before, ms: [] as number[], peak: 0 });
   }
   for (const { rig } of sides) await rig.askMany(scaled(500, options), 10);
-  for (let turn = 0; turn < scaled(500, options); turn++)
+  for (let turn = 0; turn < scaled(500, options); turn++) {
     for (const side of sides) side.ms.push((await side.rig.ask()).ms);
+  }
   for (const side of sides) {
     side.peak = (await side.rig.usage()).peakBytes;
     await side.rig.close();

@@ -20,8 +20,9 @@ export async function sizing(options: Options): Promise<Row[]> {
     return ((await gauge()) - before) / count;
   }
   const askAtEachSeat = async () => {
-    for (let at = 0; at < count; at += IN_FLIGHT)
+    for (let at = 0; at < count; at += IN_FLIGHT) {
       await Promise.all(seats.slice(at, at + IN_FLIGHT).map((seat) => rig.ask({}, seat)));
+    }
   };
   const first = await growth(askAtEachSeat);
   const further = await growth(askAtEachSeat);

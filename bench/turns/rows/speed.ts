@@ -6,14 +6,16 @@ const IN_FLIGHT = 50;
 /** The three bots take turns, so that a change in the machine's load falls on all of them. */
 export async function speed(options: Options): Promise<Row[]> {
   const rigs: Rig[] = [];
-  for (const name of ["Errand", "peer", "floor"] as const)
+  for (const name of ["Errand", "peer", "floor"] as const) {
     rigs.push(await startRig(name, { profile: name === "Errand" ? options.profile : undefined }));
+  }
   for (const rig of rigs) await rig.askMany(scaled(1000, options), IN_FLIGHT);
 
   const rounds = new Map(rigs.map((rig) => [rig, [] as Round[]]));
   for (let repeat = 0; repeat < options.repeats; repeat++) {
-    for (const rig of repeat % 2 === 0 ? rigs : rigs.toReversed())
+    for (const rig of repeat % 2 === 0 ? rigs : rigs.toReversed()) {
       rounds.get(rig)?.push(await round(rig, options));
+    }
   }
   const peaks = await Promise.all(rigs.map(async (rig) => (await rig.usage()).peakBytes));
   for (const rig of rigs) await rig.close();

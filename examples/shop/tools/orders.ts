@@ -64,8 +64,9 @@ export const refund = defineTool({
   execute: ({ order, amount, reason }, { callId, requester }) =>
     writeOnce(callId, (query) => {
       const found = findOrder(query, order);
-      if (found.status === "cancelled")
+      if (found.status === "cancelled") {
         throw new ToolError(`Order ${order} was cancelled and never charged.`);
+      }
       const cents = Math.round(amount * 100);
       const left = found.total_cents - found.refunded_cents;
       if (cents > left) {

@@ -50,9 +50,9 @@ export class DiscordCheck {
     yield ok(`Discord knows the token as ${app.name}.`);
     const fix = `Switch it on ${BOT_PAGE}, then restart Errand.`;
     if (app.flags & CONTENT_GRANTED) yield ok("The Message Content intent is on.");
-    else if (bot.listensToApps)
+    else if (bot.listensToApps) {
       yield failure(`The Message Content intent is off, so no listen rule will ever match. ${fix}`);
-    else yield warning(`The Message Content intent is off, so every follow-up needs a mention. ${fix}`);
+    } else yield warning(`The Message Content intent is off, so every follow-up needs a mention. ${fix}`);
 
     if (app.interactions_endpoint_url) {
       yield failure(
@@ -101,8 +101,9 @@ export class DiscordCheck {
       if (unknown.size === 0) break;
       for (const role of (await this.#get<APIGuild>(Routes.guild(server.id))).roles) unknown.delete(role.id);
       for (const id of unknown) {
-        if (await unlessRefused(this.#get<APIGuildMember>(Routes.guildMember(server.id, id))))
+        if (await unlessRefused(this.#get<APIGuildMember>(Routes.guildMember(server.id, id)))) {
           unknown.delete(id);
+        }
       }
     }
     return unknown;
@@ -110,8 +111,9 @@ export class DiscordCheck {
 
   async #faultOfChannel(id: string): Promise<string | undefined> {
     const rules = await rulesOf(this.#api, id);
-    if (!rules)
+    if (!rules) {
       return "does not exist, or is hidden from the bot. Correct the id in errand.yaml, or let the bot see it.";
+    }
     const bot = await this.#get<APIUser>(Routes.user());
     return (await rules.accessFor(bot.id)) === "post"
       ? undefined

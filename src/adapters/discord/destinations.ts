@@ -57,12 +57,15 @@ export class Destinations {
     }
     const { channel, theirs, ours } = match;
     const name = `<#${channel.id}>`;
-    if (!holdsMessages(channel))
+    if (!holdsMessages(channel)) {
       throw new RefusedError(`${name} takes no messages. Name a channel or a post in it.`);
-    if (theirs !== "post")
+    }
+    if (theirs !== "post") {
       throw new RefusedError(`You can't post in ${name} yourself, so I won't post there.`);
-    if (ours !== "post")
+    }
+    if (ours !== "post") {
       throw new RefusedError(`I have no permission to post in ${name}. An admin can grant it.`);
+    }
     return addressOf(channel);
   }
 

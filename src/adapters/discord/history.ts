@@ -106,8 +106,9 @@ export class History {
 
   private remarkIn(message: Message): Remark | undefined {
     const { id, author } = message;
-    if (!isWritten(message) || (author.id === this.directory.botId && isCardOrNotice(message)))
+    if (!isWritten(message) || (author.id === this.directory.botId && isCardOrNotice(message))) {
       return undefined;
+    }
     const files = filesIn(message).map(({ filename }) => `[attached file, not read: ${filename}]`);
     const text = [clip(textOf(message, this.directory), MAX_REMARK_LENGTH), ...files].join("\n").trim();
     return text ? { at: timeOf(id), author: personOf(author), text } : undefined;

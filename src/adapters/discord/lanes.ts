@@ -45,8 +45,9 @@ export class Lanes {
         return await job();
       } catch (error) {
         this.stopping.throwIfAborted();
-        if (failures === 0)
+        if (failures === 0) {
           this.log.warn({ error: messageOf(error) }, "Holding a Discord message to retry it");
+        }
         const waitMs = Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS);
         await sleep(waitMs, undefined, { signal: this.stopping });
       }

@@ -32,8 +32,9 @@ export class Previews {
     const { key, to } = parcel;
     const channelId = to.thread ?? to.channel;
     const throttled = Date.now() < (this.nextAt.get(channelId) ?? 0);
-    if (throttled || this.finished.has(key) || this.inFlight.has(key) || !this.api.hasSpareQuota())
+    if (throttled || this.finished.has(key) || this.inFlight.has(key) || !this.api.hasSpareQuota()) {
       return undefined;
+    }
 
     this.nextAt.set(channelId, Date.now() + INTERVAL_MS);
     const sending = handle ? this.update(parcel, handle) : this.begin(parcel);

@@ -27,8 +27,9 @@ export class Threads {
     if (!to.thread || !threadName) return { channelId: to.thread ?? to.channel, replyTo };
     const hasThread = await this.openOnce(to.channel, to.thread, threadName, request);
     if (hasThread) return { channelId: to.thread };
-    if (threadOnly)
+    if (threadOnly) {
       throw new DeliveryError("undeliverable", "Discord allows no thread under the app's post.");
+    }
     return { channelId: to.channel, replyTo: to.thread };
   }
 

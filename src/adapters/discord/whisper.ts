@@ -63,8 +63,9 @@ async function followUp(api: Api, to: Address, parts: Part[]): Promise<boolean> 
       } catch (error) {
         if (!isRefusal(error)) throw error;
         // A click is stored before it is acknowledged, and its token works only after that.
-        if (error.discordCode !== RESTJSONErrorCodes.UnknownWebhook || age() > RESPONSE_DEADLINE_MS)
+        if (error.discordCode !== RESTJSONErrorCodes.UnknownWebhook || age() > RESPONSE_DEADLINE_MS) {
           return false;
+        }
         await sleep(RETRY_MS);
       }
     }

@@ -56,8 +56,9 @@ function asGrid(rows: string[][], delimiters: string[]): string[] | undefined {
   for (const row of rows) {
     const cells = row.map(plainText);
     if (!cells.every((cell) => cell !== undefined)) return undefined;
-    for (const [column, cell] of cells.entries())
+    for (const [column, cell] of cells.entries()) {
       widths[column] = Math.max(widths[column] ?? 1, stringWidth(cell));
+    }
     if (widths.reduce((sum, width) => sum + GAP.length + width) > MAX_GRID_WIDTH) return undefined;
     plainRows.push(cells);
   }

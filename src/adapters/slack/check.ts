@@ -29,11 +29,11 @@ export class SlackCheck {
     const granted = (await client.auth.test()).response_metadata?.scopes;
     const missing = SCOPES.filter((scope) => granted?.includes(scope) === false);
     const fix = 'under "OAuth & Permissions", then reinstall the app.';
-    if (missing.some((scope) => scope !== OPTIONAL_SCOPE))
+    if (missing.some((scope) => scope !== OPTIONAL_SCOPE)) {
       yield failure(`The app lacks scopes. Add ${missing.join(", ")} ${fix}`);
-    else if (missing.length > 0)
+    } else if (missing.length > 0) {
       yield warning(`There will be no working status or Stop button. Add ${OPTIONAL_SCOPE} ${fix}`);
-    else if (granted) yield ok("The app has every scope that Errand uses.");
+    } else if (granted) yield ok("The app has every scope that Errand uses.");
   }
 
   /** Throws a `SetupError` if the token is of no use. */
@@ -98,8 +98,9 @@ async function faultOfGroup(client: SlackClient, usergroup: string): Promise<str
 
 async function faultOfChannel(client: SlackClient, id: string): Promise<string | undefined> {
   const found = await client.conversations.info({ channel: id }).catch(ignoring("channel_not_found"));
-  if (!found?.channel)
+  if (!found?.channel) {
     return "does not exist, or is private. Correct the id in errand.yaml, or /invite the bot there.";
+  }
   const { name, is_archived, is_read_only, is_member } = found.channel;
   if (is_archived || is_read_only) return `(#${name}) is archived or read-only. Name another in errand.yaml.`;
   return is_member ? undefined : `(#${name}) does not have the bot in it. /invite the bot there.`;

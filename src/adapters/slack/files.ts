@@ -33,8 +33,9 @@ export class Downloads {
     if (file.is_external) {
       throw new RefusedError(`${name} is a link to a file kept outside Slack. Attach the file itself.`);
     }
-    if (!file.url_private)
+    if (!file.url_private) {
       throw new RefusedError(`Slack no longer offers ${name}, or does not show it to me.`);
+    }
     if ((file.size ?? 0) > maxBytes) throw tooLarge(name, maxBytes);
 
     const response = await this.#fetch(new URL(file.url_private), name, signal);

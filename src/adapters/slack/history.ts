@@ -72,8 +72,9 @@ export class History {
     const [self, messages] = await Promise.all([this.self(), this.#read(to, { oldest })]);
     const own = messages.filter((message) => isOwn(message, self));
     const [labelled, ...doubles] = own.filter((message) => labelOf(message)?.key === key);
-    for (const { ts } of doubles)
+    for (const { ts } of doubles) {
       await this.client.chat.delete({ channel: to.channel, ts }).catch(ignoring("message_not_found"));
+    }
     if (labelled || !isStreamable(key)) return labelled?.files?.[0]?.id ?? labelled?.ts;
 
     // A stream takes metadata only when it stops. Until then, ours is the one that began at that time.

@@ -49,8 +49,9 @@ export class Lookup<Value> {
         if (isRateLimit(error)) await this.#listAll();
         const known = this.#knownAfter(id, orExpired ? start - KEEP_MS : currentAfter);
         if (known !== undefined) return known;
-        if (!patient || !isRateLimit(error) || Date.now() + error.retryAfterMs > start + PATIENCE_MS)
+        if (!patient || !isRateLimit(error) || Date.now() + error.retryAfterMs > start + PATIENCE_MS) {
           throw error;
+        }
         await sleep(Math.max(error.retryAfterMs, MIN_WAIT_MS));
       }
     }

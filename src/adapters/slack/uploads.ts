@@ -28,8 +28,9 @@ export async function removeUpload(client: WebClient, channel: string, id: strin
   const info = await client.files.info({ file: id }).catch(ignoring(...GONE));
   const shares = info?.file?.shares;
   for (const { ts } of shares?.public?.[channel] ?? shares?.private?.[channel] ?? []) {
-    if (ts)
+    if (ts) {
       await client.chat.delete({ channel, ts }).catch(ignoring("message_not_found", "channel_not_found"));
+    }
   }
   await client.files.delete({ file: id }).catch(ignoring(...GONE));
 }

@@ -39,9 +39,9 @@ export class Typesetter {
     for (const block of findBlocks(markdown)) {
       const lines = markdown.slice(block.start, block.end).split("\n");
       result += this.plain(markdown.slice(done, block.start));
-      if (block.kind === "fence")
+      if (block.kind === "fence") {
         result += this.code(lines.slice(1, block.closed ? -1 : undefined).join("\n"));
-      else if (block.kind === "indented") result += this.plain(lines.join("\n"));
+      } else if (block.kind === "indented") result += this.plain(lines.join("\n"));
       else result += lines.map((line) => this.#line(line)).join("\n");
       done = block.end;
     }
@@ -59,12 +59,12 @@ export class Typesetter {
     let address = "";
     for (const token of parser.parseInline(line.slice(margin.length), {})[0]?.children ?? []) {
       if (token.tag === "strong") boldDepth += token.nesting;
-      else if (token.type === "text")
+      else if (token.type === "text") {
         result += this.plain(this.#named(token.content), boldDepth ? "bold" : undefined);
-      else if (token.type === "code_inline") result += this.plain(`\`${token.content}\``, "cyan");
-      else if (token.type === "link_open")
+      } else if (token.type === "code_inline") result += this.plain(`\`${token.content}\``, "cyan");
+      else if (token.type === "link_open") {
         address = token.info === "auto" ? "" : ` (${token.attrGet("href")})`;
-      else if (token.type === "link_close") result += this.plain(address);
+      } else if (token.type === "link_close") result += this.plain(address);
       else if (token.type === "image") result += this.plain(`${token.content} (${token.attrGet("src")})`);
       else result += this.plain(token.markup);
     }

@@ -17,8 +17,9 @@ export function personNamed(name: string, timeZone?: string): Person {
 /** Never `direct`: several people can write in any web conversation, and all see its cards. */
 export function placeOf({ conversation, channel }: Names): Place {
   const common = { platform: WEB, workspace: "", direct: false };
-  if (channel === undefined)
+  if (channel === undefined) {
     return { ...common, channel: WEB_PREFIX + MARK + conversation, channelName: WEB };
+  }
   const thread = conversation === channel ? undefined : MARK + conversation;
   return { ...common, channel: WEB_PREFIX + channel, channelName: channel, thread };
 }

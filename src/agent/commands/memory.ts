@@ -28,8 +28,9 @@ export async function forget(targets: string[], turn: Turn, job: Job): Promise<C
     isMine ? fact.author.id === turn.requester.id : targets.includes(fact.id),
   );
   const missing = isMine ? undefined : targets.find((id) => !facts.some((fact) => fact.id === id));
-  if (missing)
+  if (missing) {
     return { markdown: `There is no fact \`${missing}\` here, so I forgot nothing. \`memory\` lists them.` };
+  }
   if (!chosen.every((fact) => mayForget(job.settings, turn, fact))) {
     return { markdown: "Only an admin can forget someone else's fact.", whisper: true };
   }
@@ -43,8 +44,9 @@ async function forgetAll(
   { requester, place }: Turn,
   { settings, store, conversationId }: Job,
 ): Promise<CommandReply> {
-  if (!place.direct && !mayManage(settings, requester))
+  if (!place.direct && !mayManage(settings, requester)) {
     return { markdown: "Only an admin can clear a channel's memory.", whisper: true };
+  }
   const [{ facts }, exchanges] = await Promise.all([
     readFacts(store, factJournal(place)),
     readMemories(store, exchangeJournal(place)),
@@ -70,8 +72,9 @@ async function forgetAll(
 
 export function reset({ requester, place }: Turn, { settings, conversationId }: Job): CommandReply {
   const isWholeChannel = !place.direct && place.thread === undefined;
-  if (isWholeChannel && !mayManage(settings, requester))
+  if (isWholeChannel && !mayManage(settings, requester)) {
     return { markdown: "Only an admin can reset a whole channel.", whisper: true };
+  }
   return {
     markdown: "This conversation starts afresh. Saved facts stay; `memory` lists them.",
     journals: [{ type: "clear", journal: historyJournal(conversationId) }],

@@ -41,8 +41,9 @@ export function parseCommand(text: string, isTool: (name: string) => boolean): C
   const [first, ...rest] = bareWords(text).split(/[\s,]+/);
   const plain = PLAIN_COMMANDS.find((name) => name === first);
   if (plain) return rest.length === 0 ? { name: plain } : undefined;
-  if (first === "cancel" && SCHEDULE_ID.test(rest.join(" ")))
+  if (first === "cancel" && SCHEDULE_ID.test(rest.join(" "))) {
     return { name: "cancel", scheduleId: rest.join() };
+  }
   if (first === "forget") {
     const isGroup = rest.length === 1 && (rest[0] === "me" || rest[0] === "all");
     return isGroup || rest.every((id) => FACT_ID.test(id)) ? { name: "forget", targets: rest } : undefined;

@@ -90,8 +90,9 @@ export async function usage({ place, requester }: Turn, { store, settings }: Job
 }
 
 export async function audit({ place, requester }: Turn, { store, settings }: Job): Promise<CommandReply> {
-  if (!mayManage(settings, requester))
+  if (!mayManage(settings, requester)) {
     return { markdown: "Only an admin can read the audit log.", whisper: true };
+  }
   const line = (record: AuditRecord): string => {
     const approvers = record.approvers.map(({ name }) => literal(name)).join(" and ");
     const call = code(`${record.tool} ${clip(showArguments(record.arguments).replaceAll("\n", " "), 200)}`);

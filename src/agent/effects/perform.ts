@@ -34,7 +34,8 @@ export function perform(work: Work, job: Job): Promise<void> {
 async function showWorking(address: Address, { adapters, signal, current }: Job): Promise<void> {
   // A worker that died may have left the sign on, and only showing it again clears it.
   const mayBeShowing = current().crashes > 0;
-  if (mayBeShowing || (await pause(QUICK_MS, signal)))
+  if (mayBeShowing || (await pause(QUICK_MS, signal))) {
     await adapters.get(address.platform)?.showWorking(address, signal);
+  }
   await aborted(signal);
 }

@@ -44,10 +44,11 @@ export class Thought {
     const modelCalls = this.#calls;
     try {
       const { message, truncated } = await this.#askUntilAnswered();
-      if (truncated)
+      if (truncated) {
         this.#notices.push("That answer reached the length limit for one reply, and was cut short.");
-      else if (!message.text.trim() && message.calls.length === 0)
+      } else if (!message.text.trim() && message.calls.length === 0) {
         this.#notices.push("The model gave an empty answer. Please try again.");
+      }
       const proposals = await Promise.all(
         message.calls.map(async ({ id, name, arguments: json }): Promise<Proposal> => {
           return {

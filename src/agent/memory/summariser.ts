@@ -41,8 +41,9 @@ export class Summariser {
         this.#fold(journal, thresholdTokens, place, signal);
       while (await this.model.background(fold, this.stopping)) this.log.info({ journal }, "summarised");
     } catch (error) {
-      if (!this.stopping.aborted)
+      if (!this.stopping.aborted) {
         this.log.warn({ journal, err: error }, "summary failed; the entries are kept");
+      }
     } finally {
       this.#busy.delete(journal);
     }

@@ -40,10 +40,12 @@ export const activeChannelJournal = (shard: number): string => inShard(shard, "a
 export function activitiesOf({ happenings, now }: Change): Activity[] {
   return happenings.flatMap((happening): Activity | Activity[] => {
     if (happening.type === "input") return activitiesOfInput(happening.input, now);
-    if (happening.type === "trouble" || happening.type === "refused")
+    if (happening.type === "trouble" || happening.type === "refused") {
       return { type: "error", code: happening.code };
-    if (happening.type === "turn")
+    }
+    if (happening.type === "turn") {
       return { type: "turn", turn: happening.turn.id, state: happening.state, code: happening.code };
+    }
     if (happening.type !== "call") return [];
     const { turn, call, state } = happening;
     const end = state === "done" && {

@@ -74,11 +74,13 @@ function bodiesByConversation(change: Change): Map<string, EntryBody[]> {
   }
   const changed = turnsIn(change.happenings);
   for (const { id, state, address } of change.conversation.turns) {
-    if (address.platform === WEB && state !== "running" && changed.includes(id))
+    if (address.platform === WEB && state !== "running" && changed.includes(id)) {
       add(change.conversationId, { type: "waiting", turn: id });
+    }
   }
-  if (change.conversation.turns.every(({ state }) => state !== "running"))
+  if (change.conversation.turns.every(({ state }) => state !== "running")) {
     found.get(change.conversationId)?.set("idle", { type: "idle" });
+  }
   return new Map([...found].map(([conversationId, bodies]) => [conversationId, [...bodies.values()]]));
 }
 

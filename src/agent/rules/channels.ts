@@ -12,8 +12,9 @@ const isName = (key: string): boolean =>
 /** The keys by which settings can refer to this place, least specific first. */
 export function channelKeys(place: Place): string[] {
   // A caller can name any channel, so it gets only what was meant for the web.
-  if (place.platform === WEB)
+  if (place.platform === WEB) {
     return [WEB_NAME.test(place.channel.slice(WEB_PREFIX.length)) ? place.channel : WEB_DEFAULT];
+  }
   const name = place.channelName?.toLowerCase();
   // A channel that is called "dm", or named like another channel's id, must not get those settings.
   const nameKey = name !== undefined && isName(name) ? name : undefined;

@@ -50,8 +50,9 @@ export function gateCalls(change: Change, turn: Turn): void {
   for (const call of turn.calls) {
     // A plan says itself which of its steps depend on which.
     const isWrite = call.effect === "write" && !call.stepId;
-    if (call.state === "ready" && call.approvers.length === 0)
+    if (call.state === "ready" && call.approvers.length === 0) {
       gateCall(change, turn, call, isWrite && afterFailedWrite);
+    }
     const { outcome = "ok" } = call.result ?? {};
     afterFailedWrite ||= isWrite && outcome !== "ok" && outcome !== "confirmed";
   }
@@ -102,7 +103,7 @@ export function dropCall(
   // Closing the card of a write that may have run does not make it one that did not.
   const mayHaveRun = call.unknownAttempts.length > 0;
   closeCard(change, turn, call, footer);
-  if (mayHaveRun)
+  if (mayHaveRun) {
     settleCall(
       change,
       turn,
@@ -110,7 +111,7 @@ export function dropCall(
       "unknown",
       `It is unknown whether this ran; ${reason} Do not repeat it unless asked.`,
     );
-  else settleCall(change, turn, call, outcome, `Not run: ${reason}`);
+  } else settleCall(change, turn, call, outcome, `Not run: ${reason}`);
 }
 
 export function endProgress(change: Change, call: Call): void {

@@ -94,10 +94,12 @@ export function decide(change: Change, card: OpenCard, event: Heard, action: Act
 
 function whyNot(change: Change, { turn, call }: OpenCard, person: Member): string {
   const policy = policyOf(change, { turn, call });
-  if (isRequestersAlone(policy, turn.requester.id))
+  if (isRequestersAlone(policy, turn.requester.id)) {
     return `Only ${mention(turn.requester)} can decide this one.`;
-  if (person.id === turn.requester.id && !policy.allowSelf)
+  }
+  if (person.id === turn.requester.id && !policy.allowSelf) {
     return "Someone else has to approve your own request.";
+  }
   return person.groups ? "You aren't one of this request's approvers, so that didn't count." : LOOK_UP_FAILED;
 }
 
@@ -125,13 +127,14 @@ function vote(change: Change, card: OpenCard, event: Heard): void {
     fields: { turn: turn.id, tool: call.tool, interaction: interaction.id },
   });
   showCard(change, card);
-  if (isRepeat)
+  if (isRepeat) {
     whisper(
       change,
       event,
       "Your approval is already counted. It needs someone else's too.",
       "already_counted",
     );
+  }
 }
 
 function approve(change: Change, { turn, call, interaction }: OpenCard): void {

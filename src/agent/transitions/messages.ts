@@ -94,8 +94,9 @@ function takeFloor(change: Change, message: HeardMessage): void {
     ...new Set([...conversation.listeningTo.filter(hasOpenTurn), message.person.id]),
   ];
   conversation.joined = true;
-  if (message.earlier)
+  if (message.earlier) {
     recordNote(change, `${idForEvent(change.conversationId, message.key)}.before`, message.earlier);
+  }
 }
 
 function typedVote(
@@ -105,8 +106,9 @@ function typedVote(
   vote: "approve" | "deny",
 ): void {
   if (card && others.length === 0) takeTypedVote(change, card, message, vote);
-  else
+  else {
     decline(change, message, "More than one card waits here, so please use the buttons on the one you mean.");
+  }
 }
 
 /** The option that was typed out, or whose number was. If any option is a number, numbers are not positions. */

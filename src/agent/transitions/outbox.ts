@@ -88,7 +88,8 @@ export function whisper(
   code = event.refusalCode ?? "refused",
 ): void {
   const key = idForEvent(change.conversationId, event.key);
-  if (change.conversation.outbox.length < LIMITS.outboxDepth)
+  if (change.conversation.outbox.length < LIMITS.outboxDepth) {
     send(change, key, event.address, notice(markdown), { onlyFor: event.person.id });
+  }
   change.happenings.push({ type: "refused", event, code, markdown });
 }

@@ -78,8 +78,9 @@ export function advancePlan(change: Change, turn: Turn): void {
     if (step && call.result) finishStep(plan, step, call);
   }
   for (const skipped of plan.steps.filter(({ status }) => status === "skipped")) {
-    for (const step of dependentsOf(plan.steps, skipped))
+    for (const step of dependentsOf(plan.steps, skipped)) {
       if (step.status === "pending" && !step.callId) step.status = "skipped";
+    }
   }
 
   const hasLapsed = turn.calls.some(
@@ -108,8 +109,9 @@ function finishStep({ steps }: Plan, step: Step, { result, tool }: Call): void {
   step.status = succeeded ? "done" : "failed";
   step.outcome = succeeded ? undefined : result?.outcome;
   // Later arguments were written on the assumption that this would go as planned, or before the answer.
-  if (!succeeded || tool === ASK_USER)
+  if (!succeeded || tool === ASK_USER) {
     for (const later of dependentsOf(steps, step)) if (later.status !== "done") later.args = undefined;
+  }
 }
 
 export function showPlan(change: Change, turn: Turn): void {

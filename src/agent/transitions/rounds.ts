@@ -46,8 +46,9 @@ export function endingAfter(change: Change, turn: Turn, calls: Call[]): Ending |
     return { state: "completed", code: "command", notice };
   }
   const { stepsPerTurn, turnTimeMs } = change.settings.limits;
-  if (turn.used.steps >= stepsPerTurn)
+  if (turn.used.steps >= stepsPerTurn) {
     return limitReached("step_limit", plural(stepsPerTurn, "step"), "stepsPerTurn");
+  }
   return turn.used.modelMs >= turnTimeMs ? outOfTime(turnTimeMs) : undefined;
 }
 

@@ -11,9 +11,9 @@ export function tendSchedules(change: Change): void {
   for (const schedule of conversation.schedules.filter(({ nextAt }) => nextAt <= now)) {
     fire(change, { ...schedule });
     const nextAt = schedule.cron ? nextFiring(schedule.cron, schedule.timeZone, now) : undefined;
-    if (nextAt === undefined)
+    if (nextAt === undefined) {
       conversation.schedules = conversation.schedules.filter((other) => other !== schedule);
-    else schedule.nextAt = nextAt;
+    } else schedule.nextAt = nextAt;
   }
   // Some channels, such as forums, take no posts at the top. If its own thread refuses too, it cannot run.
   for (const firing of conversation.firings.filter(({ key }) => !findLetter(change, key))) {
@@ -25,14 +25,15 @@ export function tendSchedules(change: Change): void {
 function fire(change: Change, schedule: Schedule): void {
   const { id, kind, text, creator, nextAt, address } = schedule;
   const key = digest([change.conversationId, id, String(nextAt)], 14);
-  if (kind === "task")
+  if (kind === "task") {
     announce(change, { key, schedule, inPlace: schedule.place.parentChannel !== undefined });
-  else
+  } else {
     send(change, key, address, {
       kind: "text",
       markdown: `Reminder: ${literal(text)}`,
       notify: [creator.id],
     });
+  }
 }
 
 function announce(change: Change, firing: Firing): void {

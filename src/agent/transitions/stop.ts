@@ -20,9 +20,9 @@ export function takeStop(change: Change, event: HeardMessage | HeardStop): void 
 
   if (event.refusal) whisper(change, event, event.refusal);
   else if (targets.length > 0) for (const turn of targets) stopTurn(change, turn, person, "Stopped.");
-  else if (turns[0])
+  else if (turns[0]) {
     whisper(change, event, `Only ${mention(turns[0].requester)} or an admin can stop that request.`);
-  else if (event.type === "message") decline(change, event, "Nothing is running here.");
+  } else if (event.type === "message") decline(change, event, "Nothing is running here.");
 }
 
 export function stopOwnTurns(change: Change, person: Member): void {

@@ -80,8 +80,9 @@ export function finishCommand(
 ): void {
   change.journals.push(...journals);
   const history = historyJournal(change.conversationId);
-  if (journals.some(({ type, journal }) => type === "clear" && journal === history))
+  if (journals.some(({ type, journal }) => type === "clear" && journal === history)) {
     change.conversation.desk = emptyDesk();
+  }
   send(change, newKey(turn), turn.address, notice(markdown), whisper ? { onlyFor: turn.requester.id } : {});
   endTurn(change, turn, { state: "completed", code: "command" });
 }
@@ -145,13 +146,13 @@ export function haltTurn(change: Change, turn: Turn, ending: Ending, footer: str
     dropCall(change, turn, call, "cancelled", footer, "the request was ended early.");
   }
   const started = turn.calls.find((call) => call.state === "started");
-  if (started)
+  if (started) {
     tell(
       change,
       turn,
       `${code(started.tool)} has already started. I'll say how it ends, and do nothing more.`,
     );
-  else if (turn.calls.length > 0) settleTurn(change, turn);
+  } else if (turn.calls.length > 0) settleTurn(change, turn);
   else endTurn(change, turn, ending);
 }
 

@@ -34,10 +34,11 @@ export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
   findings.push(...(variables?.problems() ?? []).map(failure));
   const settings = attempt(() => loadSettings(folder));
   const mcpServers = attempt(() => loadMcpConfig(folder, env));
-  if (variables && settings?.http.api && !env.ERRAND_API_TOKEN)
+  if (variables && settings?.http.api && !env.ERRAND_API_TOKEN) {
     findings.push(
       failure(`The API or console is on in errand.yaml, so .env needs ERRAND_API_TOKEN. ${MAKE_API_TOKEN}`),
     );
+  }
   if (findings.length === 0) findings.push(ok(`The configuration in ${folder} is valid.`));
 
   if (variables && !env.SLACK_BOT_TOKEN && !env.DISCORD_TOKEN && !settings?.http.api) {
@@ -45,8 +46,9 @@ export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
       warning("No chat platform is set, so errand start has none to join. Add one with errand init."),
     );
   }
-  if (variables && isOpenToAll(join(folder, ".env")))
+  if (variables && isOpenToAll(join(folder, ".env"))) {
     findings.push(warning("Every user of this machine may read .env. Run chmod 600 .env."));
+  }
 
   return {
     findings,

@@ -29,8 +29,9 @@ export async function* checkDocuments(
   const root = join(folder, "knowledge");
   const { files, problems } = scan(root);
   for (const name of settings?.knowledge.folders.keys() ?? []) {
-    if (existsSync(join(root, name)) || files.some(({ scope }) => scope.includes(`${scopeOf(name)}/`)))
+    if (existsSync(join(root, name)) || files.some(({ scope }) => scope.includes(`${scopeOf(name)}/`))) {
       continue;
+    }
     yield warning(
       `knowledge.folders.${name} matches no folder of knowledge/, so it restricts no file there. ` +
         "Correct its name in errand.yaml.",

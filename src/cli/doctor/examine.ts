@@ -172,8 +172,9 @@ class Examination {
     const called = await runCheck((signal) => checkToolCall(connect(), signal), limitMs);
     if (probe === "skip") return [...called, info("The context size was not tried.")];
     const contextTokens = this.#config.settings?.model.contextTokens;
-    if (!contextTokens)
+    if (!contextTokens) {
       return [...called, info("The context size is not tried until errand.yaml is put right.")];
+    }
 
     const size = probeSize(contextTokens, server.baseUrl, probe);
     announce(

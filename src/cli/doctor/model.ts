@@ -53,10 +53,12 @@ export async function* checkToolCall(model: Model, signal: AbortSignal): AsyncGe
   };
   const { message } = await model.complete(request, { signal }).catch(explaining("OPENAI_MODEL"));
   const call = message.calls.find(({ name }) => name === "order_status");
-  if (!call)
+  if (!call) {
     return yield failure(`${model.name} answered without calling the tool that it needed. ${TOOLS_FIX}`);
-  if (orderIn(call.arguments) !== order)
+  }
+  if (orderIn(call.arguments) !== order) {
     return yield failure(`${model.name} called a tool with the wrong arguments. ${TOOLS_FIX}`);
+  }
 
   const results = message.calls.map(({ id }) => ({ role: "tool" as const, callId: id, text: "shipped" }));
   await model

@@ -16,8 +16,9 @@ export async function* checkSqlite(folder: string, log: Log): AsyncGenerator<Fin
       `Errand cannot keep its state in ${directory} (${messageOf(error)}). Make it a folder that this user may write to.`,
     );
   }
-  if (existsSync(join(directory, "errand.db")))
+  if (existsSync(join(directory, "errand.db"))) {
     await (await openBackend({ folder, redisUrl: undefined, user: "bot", log, readOnly: true })).close();
+  }
   yield ok(`State is kept in SQLite, in ${directory}.`);
 }
 
@@ -38,8 +39,9 @@ export async function* checkRedis(folder: string, redisUrl: string, log: Log): A
   const risks: Finding[] = [];
   try {
     await connect(client);
-    if (!cluster && (await client.info("replication").catch(() => "")).includes("role:slave"))
+    if (!cluster && (await client.info("replication").catch(() => "")).includes("role:slave")) {
       risks.push(failure("This Redis is a replica, which takes no writes. Point REDIS_URL at the primary."));
+    }
     // What a starting bot warns of loses data for certain; what it only mentions, after a crash.
     const as = (finding: typeof failure) => (_: object, message: string) =>
       risks.push(finding(`${message}.`));

@@ -53,8 +53,9 @@ export class Questions {
     const { SlackCheck } = await import("../../adapters/slack/check.js");
     this.#inherit("SLACK_API_URL");
     const slack = new SlackCheck(this.env.SLACK_API_URL, log);
-    if (!slackBotToken && !this.env.SLACK_BOT_TOKEN)
+    if (!slackBotToken && !this.env.SLACK_BOT_TOKEN) {
       this.interview.link("Create the Slack app with this link, then install it:", slackAppLink());
+    }
 
     const message = `Bot token (xoxb-), from "OAuth & Permissions", ${LATER}`;
     await this.#settle(
@@ -63,8 +64,9 @@ export class Questions {
         () =>
           slack.botToken(token),
     );
-    if (this.env.SLACK_SIGNING_SECRET && !slackAppToken && !this.env.SLACK_APP_TOKEN)
+    if (this.env.SLACK_SIGNING_SECRET && !slackAppToken && !this.env.SLACK_APP_TOKEN) {
       return this.#inherit("SLACK_SIGNING_SECRET");
+    }
     const appMessage = `App-level token (xapp-) with connections:write, from "Basic Information", ${LATER}`;
     await this.#settle(
       [{ name: "SLACK_APP_TOKEN", flag: slackAppToken, message: appMessage, isSecret: true }],
@@ -97,10 +99,11 @@ export class Questions {
       },
     );
     if (invite) this.interview.link("Add the bot to your server with this link:", invite);
-    else
+    else {
       this.interview.tell(
         "Once the token is set, errand doctor gives the link that adds the bot to a server.",
       );
+    }
   }
 
   async #model(provider: Provider): Promise<void> {

@@ -98,8 +98,9 @@ function refuseContradictions(parameter: Parameter, context: z.RefinementCtx): P
 }
 
 const parameter = byForm<Parameter>((value) => {
-  if (value !== null && !isMap(value))
+  if (value !== null && !isMap(value)) {
     return oneOf(...TYPES).transform((type) => ({ type, optional: false }));
+  }
   return BY_TYPE[TYPES.find((type) => type === String(value?.type).toLowerCase()) ?? "string"];
 }).transform(refuseContradictions);
 

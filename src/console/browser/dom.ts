@@ -13,8 +13,9 @@ export function el<Tag extends keyof HTMLElementTagNameMap>(
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
-    else if (value !== false && value !== undefined)
+    else if (value !== false && value !== undefined) {
       element.setAttribute(name, value === true ? "" : String(value));
+    }
   }
   return fill(element, ...children);
 }

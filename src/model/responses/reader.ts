@@ -132,10 +132,12 @@ function toOutline({
   action,
 }: JsonObject): JsonObject[] {
   const identity = id ? { id } : undefined;
-  if (type === "web_search_call")
+  if (type === "web_search_call") {
     return [{ type, ...identity, status: status ?? "completed", ...(action ? { action } : {}) }];
-  if (type === "message" || type === "function_call")
+  }
+  if (type === "message" || type === "function_call") {
     return [{ type, ...identity, ...(phase ? { phase } : {}) }];
+  }
   if (type !== "reasoning") return [];
   const item = { type, ...identity, summary: summary ?? [] };
   if (encrypted_content) return [{ ...item, encrypted_content }];

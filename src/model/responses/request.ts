@@ -36,8 +36,9 @@ export function responsesBody(prompt: Prompt, dialect: Dialect): Body {
 
 function toItems(message: ModelMessage): JsonObject[] {
   if (message.role === "assistant") return toAssistantItems(message);
-  if (message.role === "tool")
+  if (message.role === "tool") {
     return [{ type: "function_call_output", call_id: message.callId, output: message.text }];
+  }
   const { text, images } = message;
   const parts = images?.map((image) => ({ type: "input_image", image_url: dataUrl(image), detail: "auto" }));
   return [

@@ -6,8 +6,9 @@ import { encode, wholeMs } from "../encoding.js";
 export function commitArgument(commit: Commit): string {
   const { conversationId, expected, revision, consumed, onlyIfCaughtUp, audit, cards } = commit;
   const now = Date.now();
-  if (!Number.isSafeInteger(consumed) || consumed < 0)
+  if (!Number.isSafeInteger(consumed) || consumed < 0) {
     throw new RangeError(`Cannot consume ${consumed} events.`);
+  }
   return encode({
     id: conversationId,
     expected,

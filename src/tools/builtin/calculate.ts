@@ -48,12 +48,14 @@ function evaluate(expression: jsep.Expression): Decimal {
   const node = expression as jsep.CoreExpression;
   if (node.type === "Literal" && typeof node.value === "number") return new Exact(node.raw);
   if (node.type === "Identifier" && node.name === "pi") return Exact.acos(-1);
-  if (node.type === "UnaryExpression" && ["-", "+"].includes(node.operator))
+  if (node.type === "UnaryExpression" && ["-", "+"].includes(node.operator)) {
     return evaluate(node.argument).times(`${node.operator}1`);
+  }
   if (node.type === "BinaryExpression") {
     // Mathematicians and spreadsheets disagree about this one.
-    if (node.operator === "**" && node.left.type === "UnaryExpression")
+    if (node.operator === "**" && node.left.type === "UnaryExpression") {
       throw new Error("for a negative base write (0-a)**b, else -(a**b)");
+    }
     const method = OPERATORS.get(node.operator);
     if (method) return evaluate(node.left)[method](evaluate(node.right));
   }

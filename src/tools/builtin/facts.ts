@@ -23,8 +23,9 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
       const journal = factJournal(place);
       const { facts } = await readFacts(store, journal);
       const same = facts.find((fact) => fact.text === text && fact.author.id === requester.id);
-      if (same)
+      if (same) {
         return { value: `Already saved as ${same.id}.`, memory: { journals: [], shownIds: [same.id] } };
+      }
       if (facts.length >= LIMITS.factsPerChannel) {
         throw new ToolError(
           `This channel is at its limit of ${LIMITS.factsPerChannel} facts. Some must be forgotten first.`,
@@ -74,8 +75,9 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
         (candidate) => candidate.id === id,
       );
       if (!fact) throw new ToolError("There is no fact with that id here. Use recall to find it.");
-      if (!mayForget(settings, invocation, fact))
+      if (!mayForget(settings, invocation, fact)) {
         throw new ToolError("Only an admin can forget someone else's fact.");
+      }
       const journals = await forgetFacts(store, invocation, conversationIdOf(place), [fact]);
       return { value: "Forgotten.", memory: { journals, forgot: true } };
     },

@@ -9,10 +9,11 @@ import { inParts, partNumber } from "./parts.js";
 /** By id, or else the latest with that name. */
 export function fileOn({ files }: Desk, id: string): DeskFile {
   const file = files.find((each) => each.id === id) ?? files.findLast((each) => each.name === id);
-  if (!file)
+  if (!file) {
     throw new RefusedError(
       `There is no such attachment here. There are: ${files.map((each) => each.id).join(", ") || "none"}.`,
     );
+  }
   return file;
 }
 
@@ -26,8 +27,9 @@ export function readAttachment(attachments: Attachments, resultTokens: number): 
       import("../../readers/index.js"),
       import("../../readers/apart.js"),
     ]);
-    if (!isReadable(file.name, file.mimeType))
+    if (!isReadable(file.name, file.mimeType)) {
       throw new RefusedError("I can read text, CSV, PDF and Word (DOCX) files, and look at images.");
+    }
     return toText(await readApart(file.name, await download(), file.mimeType, signal));
   }
 
@@ -69,11 +71,13 @@ export const attachFile = builtin({
   run({ name: asked, rows, text }) {
     const name = asked.replace(/[^\w.-]+/g, "_").replace(/^[.-]+/, "");
     const isCsv = /.\.csv$/i.test(name);
-    if (!isCsv && !/.\.(txt|md|json)$/i.test(name))
+    if (!isCsv && !/.\.(txt|md|json)$/i.test(name)) {
       throw new RefusedError("The name must end in .csv, .txt, .md or .json.");
+    }
     const content = isCsv ? rows && toCsv(rows) : text;
-    if (!content)
+    if (!content) {
       throw new RefusedError(isCsv ? "A .csv is made from rows." : "That kind of file is made from text.");
+    }
     return { value: `${name} is attached.`, show: { kind: "file", name, text: content, markdown: "" } };
   },
 });

@@ -23,8 +23,9 @@ export function planTool(toolbox: Pick<Toolbox, "offer" | "check" | "traits">): 
     };
     if (tool === undefined) return args ? refuse("args need a tool beside them.") : rest;
     if (tool === PLAN) return refuse("a step cannot be a plan.");
-    if (!toolbox.offer(scope).some(({ name }) => name === tool))
+    if (!toolbox.offer(scope).some(({ name }) => name === tool)) {
       return refuse(`there is no tool "${tool}" here.`);
+    }
     if (!args) return rest;
     const checked = await toolbox.check(tool, JSON.stringify(args), scope);
     if ("problem" in checked) return refuse(checked.problem);

@@ -21,10 +21,11 @@ export function loadSkill(
     isOffered: () => skills.length > 0,
     async run({ name, file, part }) {
       const skill = skills.find((candidate) => candidate.name === name);
-      if (!skill)
+      if (!skill) {
         throw new RefusedError(
           `There is no such skill. There are: ${skills.map((each) => each.name).join(", ")}.`,
         );
+      }
       // Words that look like tools' names, so that those are shown even when there are too many to show all.
       const tools = [...new Set(skill.body.match(/\b[a-z\d]+_\w{1,60}\b/g))].slice(0, 5);
       if (file) return { value: inParts(await readFile(name, file), part, resultTokens) };

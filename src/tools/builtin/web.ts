@@ -17,8 +17,9 @@ export function fetchPageTool({ web }: Settings, resultTokens: number): Definiti
     approval: [{ when: [], policy: DEFAULT_POLICY }],
     isWaived: ({ url }, desk) => desk.urls.includes(String(url)) || isUnderDomains(String(url), web.domains),
     complete(args) {
-      if (!/^https?:\/\//i.test(args.url) || !URL.canParse(args.url))
+      if (!/^https?:\/\//i.test(args.url) || !URL.canParse(args.url)) {
         throw new RefusedError("url must be an http or https address.");
+      }
       // The card shows the address as it will be fetched, look-alike letters spelled out.
       return { ...args, url: new URL(args.url).href };
     },

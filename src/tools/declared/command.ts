@@ -46,8 +46,9 @@ export async function runCommand(line: CommandLine, options: CommandOptions): Pr
 
   const [output, errors] = [stdout.text(mask), stderr.text(mask)];
   const wasEnded = signal.aborted || child.exitCode === null;
-  if (child.exitCode === 0 && !wasEnded)
+  if (child.exitCode === 0 && !wasEnded) {
     return lines(output, errors && `stderr:\n${errors}`) || "Done, with no output.";
+  }
   const details = lines(errors, output && `stdout:\n${output}`);
   if (wasEnded) throw new Error(lines("The command was ended before it finished.", details));
   throw new ToolError(

@@ -61,8 +61,9 @@ function exchange(
       .on("socket", (socket) => socket.once(isTls ? "secureConnect" : "connect", () => (isConnected = true)))
       .on("error", (error) => {
         if (isConnected) reject(new Error(`The connection ended before an answer came (${codeOf(error)}).`));
-        else
+        else {
           reject(new ToolError(`The server could not be reached (${codeOf(error)}), so nothing was sent.`));
+        }
       })
       .end(body);
   });

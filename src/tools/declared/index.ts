@@ -105,8 +105,9 @@ function addressFault(template: string, values: Values): string | undefined {
     return "is not an http:// or https:// address. Check it, and any variable in it.";
   }
   if (url.origin !== other?.origin) return "has a parameter in its host. Check the variable ahead of it.";
-  if (url.username || url.password)
+  if (url.username || url.password) {
     return "holds a user name or password. Send an Authorization header instead.";
+  }
   return undefined;
 }
 

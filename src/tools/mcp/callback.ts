@@ -48,13 +48,15 @@ export async function listenForCallback(port: number, state: string): Promise<Ca
     close: () => server.close(),
     async answer({ input, print }) {
       const lines = createInterface({ input }).on("line", (line) => {
-        if (line.trim() && !accept(line))
+        if (line.trim() && !accept(line)) {
           print(`That is not from this sign-in. Paste the whole address, from ${url} on.`);
+        }
       });
       const late = once(AbortSignal.timeout(WAIT_MINUTES * 60_000), "abort").then(() => undefined);
       const query = await Promise.race([arrived, late]).finally(() => lines.close());
-      if (!query)
+      if (!query) {
         throw new SetupError(`Nobody signed in within ${WAIT_MINUTES} minutes. Run the command again.`);
+      }
       return query;
     },
   };

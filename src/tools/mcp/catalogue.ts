@@ -73,8 +73,9 @@ export class Catalogue {
       execute: (args, { signal }) =>
         this.#send(async (client, options) => {
           // Reconnecting reloads the list, and what was approved was the tool as it stood.
-          if (!this.#stillOffers(tool))
+          if (!this.#stillOffers(tool)) {
             throw new ToolError("Not run: the server has changed or removed this tool.");
+          }
           return request(client, args, options);
         }, signal),
     };

@@ -102,8 +102,9 @@ export class Connection {
       this.#retire(session);
       return this.#fail(diagnose(error, this.server, session.stderr));
     }
-    if (!this.#reported.has("ready"))
+    if (!this.#reported.has("ready")) {
       this.#log.info({ server: this.server.name, tools: this.catalogue.tools.length }, "MCP server ready");
+    }
     this.#reported.add("ready");
     this.#problem = undefined;
     this.#watch(session);

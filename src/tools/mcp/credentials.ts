@@ -36,8 +36,9 @@ export function openCredentials(folder: string, redisShelf?: Shelf): Shelf {
       const versions = new Map<string, string>();
       for (const file of files.filter((name) => name.endsWith(ENDING))) {
         const found = await stat(join(directory, file)).catch(ifMissing);
-        if (found)
+        if (found) {
           versions.set(decodeURIComponent(file.slice(0, -ENDING.length)), `${found.ino}-${found.mtimeMs}`);
+        }
       }
       return versions;
     },

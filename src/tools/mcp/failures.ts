@@ -56,8 +56,9 @@ export function isSessionRefused(error: unknown): boolean {
 }
 
 export function diagnose(error: unknown, server: McpServerConfig, stderr = ""): Problem {
-  if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout)
+  if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) {
     return { summary: "It did not answer in time. Check that it is an MCP server, and waits for no input." };
+  }
   const problem =
     server.transport === "stdio" ? diagnoseLocal(error, server, stderr) : diagnoseRemote(error, server);
   const said = problem.said && clip(oneLine(withoutSecrets(problem.said, server)), 300);
@@ -66,22 +67,25 @@ export function diagnose(error: unknown, server: McpServerConfig, stderr = ""): 
 
 function diagnoseLocal(error: unknown, { cwd }: { cwd?: string }, stderr: string): Problem {
   const code = systemCodeOf(error);
-  if (code && cwd && !existsSync(cwd))
+  if (code && cwd && !existsSync(cwd)) {
     return { summary: 'Its "cwd" does not exist. Correct it in mcp.json.' };
-  if (code === "ENOENT")
+  }
+  if (code === "ENOENT") {
     return {
       summary:
         'Its command was not found. Install it, or give its full path as "command" in mcp.json, with any arguments in "args".',
     };
+  }
   if (code === "EACCES") return { summary: "Its command may not be run. Make the file executable." };
   if (
     error instanceof ProtocolError ||
     (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult)
-  )
+  ) {
     return {
       summary: "It gave no usable answer. Check its version and its settings in mcp.json.",
       said: error.message,
     };
+  }
   const lines = stderr.split("\n").filter((line) => line.trim());
   return {
     summary: 'Its process ended. Check its "args" and "env" in mcp.json; LOG_LEVEL=debug shows its output.',
@@ -96,10 +100,11 @@ function diagnoseRemote(error: unknown, server: McpServerConfig): Problem {
   const unavailable = causesOf(error).find((cause) => cause instanceof SignInUnavailable);
   if (unavailable) return { summary: unavailable.message };
   const status = statusOf(error);
-  if ((status === 401 || status === 403) && hasOwnToken(server))
+  if ((status === 401 || status === 403) && hasOwnToken(server)) {
     return {
       summary: `It refused the Authorization header (HTTP ${status}). Check the token and its rights.`,
     };
+  }
   if (status === 401 || status === 403) {
     const name = /^[\w.-]+$/.test(server.name) ? server.name : JSON.stringify(server.name);
     const cause = status === 401 ? "It needs a sign-in" : "It denied access (HTTP 403)";
@@ -108,13 +113,15 @@ function diagnoseRemote(error: unknown, server: McpServerConfig): Problem {
       needsSignIn: true,
     };
   }
-  if (status && (status >= 500 || status === 429))
+  if (status && (status >= 500 || status === 429)) {
     return { summary: `It is failing or busy (HTTP ${status}). Errand keeps trying.` };
+  }
   const fix = 'Check its "url" and "type" in mcp.json';
   if (status) return { summary: `It answered HTTP ${status}. ${fix}.` };
   const code = systemCodeOf(error);
-  if (code?.includes("CERT"))
+  if (code?.includes("CERT")) {
     return { summary: `Its certificate is not trusted (${code}). Renew it, or set NODE_EXTRA_CA_CERTS.` };
+  }
   if (code) return { summary: `It cannot be reached (${code}). ${fix}, and that it is running.` };
   return { summary: `It gave no usable answer. ${fix}, and that it is running.`, said: messageOf(error) };
 }

@@ -114,13 +114,15 @@ async function challengeOf(server: Server): Promise<{ resourceMetadataUrl?: URL;
 function explain(error: unknown, server: Server): SetupError {
   if (error instanceof SetupError) return error;
   const failed = `Could not sign in to ${server.name}.`;
-  if (error instanceof TypeError && error.cause)
+  if (error instanceof TypeError && error.cause) {
     return new SetupError(`${failed} ${diagnose(error, server).summary}`);
-  if (error instanceof RegistrationRejectedError || /dynamic client registration/i.test(messageOf(error)))
+  }
+  if (error instanceof RegistrationRejectedError || /dynamic client registration/i.test(messageOf(error))) {
     return new SetupError(
       `${failed} It does not let Errand register itself. Create an OAuth app there and put its clientId ` +
         'and clientSecret under "oauth" in mcp.json, or send a token in "headers".',
     );
+  }
   const said = clip(oneLine(withoutSecrets(messageOf(error), server)), 300);
   return new SetupError(`${failed} ${said.replace(/\.?$/, ".")} Check its entry in mcp.json, and try again.`);
 }

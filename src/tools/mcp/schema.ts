@@ -20,11 +20,13 @@ export function normalise(given: Json, depth = 0): JsonObject {
 
   const schema = modernise(given);
   for (const [key, value] of Object.entries(schema)) {
-    if (HOLDS_ONE.includes(key) && value !== false && !(key === "additionalProperties" && value === true))
+    if (HOLDS_ONE.includes(key) && value !== false && !(key === "additionalProperties" && value === true)) {
       schema[key] = inner(value);
+    }
     if (HOLDS_LIST.includes(key) && Array.isArray(value)) schema[key] = value.map(inner);
-    if (HOLDS_NAMED.includes(key) && isObject(value))
+    if (HOLDS_NAMED.includes(key) && isObject(value)) {
       schema[key] = Object.fromEntries(Object.entries(value).map(([name, child]) => [name, inner(child)]));
+    }
   }
 
   const types = [schema.type].flat();
@@ -98,8 +100,9 @@ export function forModel(schema: JsonObject): JsonObject {
   const forms = new Map<string, Json[]>(required.map((name) => [name, []]));
   for (const [name, form] of parts.flatMap((part) => Object.entries(objectOf(part.properties)))) {
     const known = forms.get(name) ?? [];
-    if (!known.some((other) => JSON.stringify(other) === JSON.stringify(form)))
+    if (!known.some((other) => JSON.stringify(other) === JSON.stringify(form))) {
       forms.set(name, [...known, form]);
+    }
   }
   const names = new Set([...Object.keys(objectOf(top.properties)), ...forms.keys()]);
   const properties = [...names].map((name) => {

@@ -59,8 +59,9 @@ export class Session {
 
   async open(timeoutMs: number): Promise<void> {
     const isOpen = this.#negotiate().then(() => true);
-    if (!(await Promise.race([isOpen, pause(timeoutMs, this.#ended.signal).then(() => false)])))
+    if (!(await Promise.race([isOpen, pause(timeoutMs, this.#ended.signal).then(() => false)]))) {
       throw new SdkError(SdkErrorCode.RequestTimeout, "No answer.");
+    }
   }
 
   /** Asking a process for its generation starts it twice, so there the older handshake goes first. */
@@ -133,11 +134,12 @@ export class Session {
   async #close(): Promise<void> {
     this.#ended.abort();
     const transport = this.#transport;
-    if (transport instanceof StreamableHTTPClientTransport)
+    if (transport instanceof StreamableHTTPClientTransport) {
       await Promise.race([
         transport.terminateSession().catch(() => {}),
         aborted(AbortSignal.timeout(GOODBYE_MS)),
       ]);
+    }
     await transport?.close();
   }
 }
@@ -146,8 +148,9 @@ export class Session {
 function leaveToolsUnchecked(transport: Transport): void {
   const deliver = transport.onmessage;
   transport.onmessage = (message, extra) => {
-    if ("result" in message && Array.isArray(message.result.tools))
+    if ("result" in message && Array.isArray(message.result.tools)) {
       Object.assign(message.result, { tools: [], uncheckedTools: message.result.tools });
+    }
     deliver?.(message, extra);
   };
 }

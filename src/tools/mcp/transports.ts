@@ -15,8 +15,9 @@ import { lightFetch } from "../../light-fetch.js";
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
 export const patientFetch: FetchLike = async (url, init) => {
-  if (typeof init?.body !== "string")
+  if (typeof init?.body !== "string") {
     return undiciFetch(url, { ...(init as object), dispatcher }) as unknown as Response;
+  }
   const { body, ...response } = await lightFetch(url, init);
   let stream: unknown;
   // Most answers are read whole. Only an event stream needs the costly web stream.

@@ -66,14 +66,16 @@ async function download(
       await response.body?.cancel();
       // Headers arrive as Latin-1, but servers write UTF-8 in this one.
       url = checkUrl(URL.parse(Buffer.from(location, "latin1").toString(), url.href), guard);
-      if (!mayFollow(url.href))
+      if (!mayFollow(url.href)) {
         throw new RefusedError(`It redirects to ${url.href}, which must be fetched by itself.`);
+      }
     }
     throw new RefusedError(`The page redirects more than ${MAX_REDIRECTS} times.`);
   } catch (error) {
     signal.throwIfAborted();
-    if (deadline.aborted)
+    if (deadline.aborted) {
       throw new RefusedError(`${url.host} took more than ${timeoutMs / 1000} s to send the page.`);
+    }
     const cause = rootCause(error);
     throw cause instanceof RefusedError
       ? cause
@@ -87,8 +89,9 @@ function checkUrl(url: URL | null, { isAllowedAddress }: Guard): URL {
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
     throw new RefusedError("Only a full http or https URL can be fetched.");
   }
-  if (url.username || url.password)
+  if (url.username || url.password) {
     throw new RefusedError("A URL with a user name or password is not fetched.");
+  }
   // A socket looks up only names, so an address is checked here.
   const host = url.hostname.replace(/^\[|\]$/g, "");
   if (isIP(host) && !isAllowedAddress(host)) throw notPublic(url.hostname);

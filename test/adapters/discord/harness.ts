@@ -123,8 +123,9 @@ async function openOffice(discord: DiscordStandIn, cleanUp: (step: () => Promise
 
   async function send(to: Address, content: Content) {
     const ids: string[] = [];
-    for (const part of adapter.render(content))
+    for (const part of adapter.render(content)) {
       ids.push(await adapter.post({ to, key: `key.${++keys}`, part }));
+    }
     return ids;
   }
 

@@ -17,8 +17,9 @@ describe("readHistory", () => {
   test("it gives the latest messages of a time range across pages, without cards", async ({ office }) => {
     const { discord, bob, lobby, send } = office;
     const start = Date.now() - 300 * HOUR_MS;
-    for (let hour = 0; hour < 250; hour += 1)
+    for (let hour = 0; hour < 250; hour += 1) {
       discord.write(bob, lobby, `${hour}`, { at: start + hour * HOUR_MS });
+    }
     await send(lobby, card());
     await send(lobby, { kind: "file", name: "a.csv", text: "1", markdown: "Here." });
     const { place, address } = await ask(office);

@@ -128,8 +128,9 @@ describe("answers", () => {
   test("streamed text is printed once, wherever the previews end", async () => {
     const chat = await open();
     const answer = "Hi <@terminal> 😀\r\n\r\na < b";
-    for (let end = 1; end <= answer.length; end++)
+    for (let end = 1; end <= answer.length; end++) {
       await chat.adapter.preview(parcel("k", text(answer.slice(0, end))));
+    }
     await chat.adapter.edit(parcel("k", text(answer)), "k");
     await chat.adapter.edit(parcel("k", text(answer)), "k");
     expect(chat.printed).toBe(`Hi ${userInfo().username} 😀\n\na < b\n\n`);

@@ -65,8 +65,9 @@ export class Gateway {
   dispatch({ name, intent, data }: Dispatch) {
     const encoded = new Map<boolean, string>();
     for (const session of this.#sessions.values()) {
-      if (Date.now() - (session.detachedAt ?? Date.now()) > RESUME_WINDOW_MS)
+      if (Date.now() - (session.detachedAt ?? Date.now()) > RESUME_WINDOW_MS) {
         this.#sessions.delete(session.id);
+      }
       if ((session.intents & intent) !== intent) continue;
       const privileged = (session.intents & INTENT.messageContent) !== 0;
       const json = encoded.get(privileged) ?? JSON.stringify(data(privileged));

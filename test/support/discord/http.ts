@@ -19,8 +19,9 @@ export function serveRest({ token, routes, violations, intercept }: Options) {
     const { route, parameters } = routeOf(request.method, url.pathname);
     const body = await buffer(request);
     const fault = await intercept(route);
-    if (fault?.type === "server_error")
+    if (fault?.type === "server_error") {
       return send(response, 500, { message: "Internal Server Error", code: 0 });
+    }
     if (fault?.type === "rate_limit") return sendRateLimit(response, fault.retryAfterSeconds);
 
     let status = 200;
@@ -53,8 +54,9 @@ export function serveRest({ token, routes, violations, intercept }: Options) {
 }
 
 async function decode(body: Buffer, type = ""): Promise<{ input: unknown; files: Upload[] }> {
-  if (!type.startsWith("multipart/"))
+  if (!type.startsWith("multipart/")) {
     return { input: body.length ? JSON.parse(String(body)) : undefined, files: [] };
+  }
   const form = await new Response(body, { headers: { "content-type": type } }).formData();
   const files: Upload[] = [];
   for (const [field, file] of form) {

@@ -62,8 +62,9 @@ export function createRoutes(context: Context): Record<string, Handler> {
     }
     const target = reference && world.messages.get(reference.message_id);
     const repliesTo = target?.channel === channel ? target : undefined;
-    if (reference?.fail_if_not_exists && !repliesTo)
+    if (reference?.fail_if_not_exists && !repliesTo) {
       throw new ApiError("badBody", "unknown message_reference");
+    }
     const draft = { content, components, flags, files, repliesTo, allowed: body.allowed_mentions };
     const message = activity.post(channel, world.bot, draft, { nonce });
     if (nonce) nonces.set(nonce, message);

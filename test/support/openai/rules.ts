@@ -54,8 +54,9 @@ function* imageFaults({ api, body, messages }: Asked) {
   for (const { role, content } of body.messages ?? body.input ?? []) {
     for (const { type = "", image_url } of role === "user" && Array.isArray(content) ? content : []) {
       if (!types.includes(type)) yield `Invalid content type '${type}'.`;
-      if (image_url && typeof image_url !== (api === "chat" ? "object" : "string"))
+      if (image_url && typeof image_url !== (api === "chat" ? "object" : "string")) {
         yield "Invalid 'image_url'.";
+      }
     }
   }
   for (const image of messages.flatMap(({ images = [] }) => images)) {
@@ -130,8 +131,9 @@ function* replayFaults({ api, body }: Asked, { reasoning }: Rules) {
     if (type === "reasoning") {
       replayed = encrypted_content;
       const next = items[index + 1];
-      if (!replayed && !content && body.store === false)
+      if (!replayed && !content && body.store === false) {
         yield "A reasoning item was neither stored nor sent.";
+      }
       if (
         !["function_call", "reasoning", "web_search_call"].includes(next?.type ?? "") &&
         next?.role !== "assistant"

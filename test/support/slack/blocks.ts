@@ -138,8 +138,9 @@ export function read(blocks: Block[]): Reading {
     }
     if (action_id) return "";
     if (type === "plan") {
-      for (const { title = "" } of [node, ...(node.tasks ?? [])])
+      for (const { title = "" } of [node, ...(node.tasks ?? [])]) {
         pings.push(...pingsIn(title, { bareWords: true }));
+      }
       const lines = stepsIn([node]).map(({ title, status }) => `${title} (${status})`);
       return [visible(node.title), ...lines].join("\n");
     }

@@ -4,8 +4,9 @@ import { APP, BOT, BOT_USER, type Channel, TEAM, type Team, type User } from "./
 
 export function needScope({ type }: Channel, access: "history" | "read", scopes: Set<string>) {
   const family = { channel: "channels", group: "groups", im: "im", mpim: "mpim" }[type];
-  if (!scopes.has(`${family}:${access}`))
+  if (!scopes.has(`${family}:${access}`)) {
     throw new Refusal("missing_scope", undefined, `${family}:${access}`);
+  }
 }
 
 function paged<Item>(field: string, items: Item[], { cursor = "0", limit = "100" }: Args) {

@@ -19,8 +19,9 @@ export async function startAuthority({ registers = true } = {}) {
   function authorise(query: URLSearchParams, response: ServerResponse) {
     const back = new URL(query.get("redirect_uri") ?? "");
     const client = query.get("client_id") ?? "";
-    if (client !== REGISTERED.clientId && redirects.get(client) !== back.href)
+    if (client !== REGISTERED.clientId && redirects.get(client) !== back.href) {
       return sendJson(response, 400, {});
+    }
     const code = randomUUID();
     codes.set(code, query);
     state.scopes.push(query.get("scope"));
@@ -47,8 +48,9 @@ export async function startAuthority({ registers = true } = {}) {
     const form = new URLSearchParams(await text(request));
     if (state.isDown) return sendJson(response, 503, "down");
     const basic = `Basic ${btoa(`${REGISTERED.clientId}:${REGISTERED.clientSecret}`)}`;
-    if (request.headers.authorization !== basic && !redirects.has(form.get("client_id") ?? ""))
+    if (request.headers.authorization !== basic && !redirects.has(form.get("client_id") ?? "")) {
       return sendJson(response, 401, { error: "invalid_client" });
+    }
     const isValid = form.get("resource") === url && isGranted(form);
     current = isValid ? { access_token: randomUUID(), refresh_token: randomUUID() } : undefined;
     if (!current) return sendJson(response, 400, { error: "invalid_grant" });
@@ -59,8 +61,9 @@ export async function startAuthority({ registers = true } = {}) {
     const { pathname, searchParams } = new URL(request.url ?? "", origin);
     switch (pathname) {
       case "/mcp":
-        if (current && request.headers.authorization === `Bearer ${current.access_token}`)
+        if (current && request.headers.authorization === `Bearer ${current.access_token}`) {
           return mcp.handle(request, response);
+        }
         return sendJson(
           response,
           401,
