@@ -25,8 +25,9 @@ export default defineConfig({
     // Generous, since a busy machine is slow to start processes.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    expect: { poll: { timeout: 15_000, interval: 10 } },
+    expect: { poll: { timeout: 15_000, interval: 25 } },
     // Most tests wait on sockets, so more workers than cores still pays.
-    maxWorkers: 4,
+    maxWorkers: 5,
+    execArgv: ["--max-semi-space-size=64"],
   },
 });

@@ -72,7 +72,7 @@ function redisOfFile() {
 }
 
 export const until = <Value>(check: () => Value | Promise<Value>) =>
-  vi.waitFor(check, { timeout: 20_000, interval: 10 });
+  vi.waitFor(check, { timeout: 20_000, interval: 25 });
 
 /** The whole product in this process, on the real SDKs, between a platform's stand-in and a model's. */
 export async function stage<Platform extends keyof StandIns = "slack">(options: SceneOptions<Platform> = {}) {

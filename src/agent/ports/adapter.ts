@@ -65,8 +65,8 @@ export interface Adapter<Part = unknown> {
   /** Succeeds if the message is already gone. */
   remove(to: Address, id: string): Promise<void>;
   /**
-   * The id of the post or preview with this key, if an attempt made after `since` did arrive. If it
-   * was `neverPreviewed`, no preview can be it.
+   * The id of the post or preview with this key, if an attempt made after `since` did arrive. Of
+   * several, the oldest. If it was `neverPreviewed`, no preview can be it.
    */
   find(
     to: Address,
