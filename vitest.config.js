@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 const built = (path) => resolve(process.env.ERRAND_TEST_DIST || "dist", path);
 
@@ -12,6 +13,16 @@ const builtThreads = {
       ? resolve("test/support/built-worker.ts")
       : undefined,
 };
+
+/** These spend long waiting for real time-outs. Started last, they would leave the cores idle. */
+const WAITERS = /chaos|recovery|redis-stalls|redis-failures|e2e\/(policy|writes|loop)|discord\/connection/;
+
+class WaitersFirst extends BaseSequencer {
+  async sort(files) {
+    const sorted = await super.sort(files);
+    return sorted.sort((a, b) => WAITERS.test(b.moduleId) - WAITERS.test(a.moduleId));
+  }
+}
 
 export default defineConfig({
   plugins: [builtThreads],
@@ -27,7 +38,8 @@ export default defineConfig({
     hookTimeout: 120_000,
     expect: { poll: { timeout: 15_000, interval: 25 } },
     // Most tests wait on sockets, so more workers than cores still pays.
-    maxWorkers: 5,
+    maxWorkers: 4,
+    sequence: { sequencer: WaitersFirst },
     execArgv: ["--max-semi-space-size=64"],
   },
 });

@@ -12,6 +12,8 @@ const COMMANDS = {
   floor: [join(ROOT, "bench", "turns", "floor.js")],
 };
 const PROBE = pathToFileURL(join(ROOT, "bench", "turns", "probe.js")).href;
+/** `errand start` sets this for itself, so the others get it too. */
+const HEAP_GROWTH = "--heap-growing-percent=100";
 /** Raised so that no run reaches them. They are still counted and checked. */
 const BUDGETS = { messagesPerMinute: 1e6, tokensPerDay: { user: 1e12, channel: 1e12, total: 1e12 } };
 
@@ -37,7 +39,12 @@ export class BotProcess {
     this.#child = fork(script, args, {
       cwd: folder,
       env: { ...env, NODE_ENV: "production", HOST: "127.0.0.1", PORT: "0" },
-      execArgv: ["--import", PROBE, ...(profile ? ["--cpu-prof", `--cpu-prof-dir=${profile}`] : [])],
+      execArgv: [
+        HEAP_GROWTH,
+        "--import",
+        PROBE,
+        ...(profile ? ["--cpu-prof", `--cpu-prof-dir=${profile}`] : []),
+      ],
       stdio: ["ignore", log, log, "ipc"],
     });
     closeSync(log);

@@ -1,6 +1,6 @@
 import { APIError } from "openai";
-import type { JsonObject } from "../agent/ports/json.js";
-import { asNumber, asObject, asText, isObject } from "./loose-json.js";
+import { isObject, type JsonObject } from "../agent/ports/json.js";
+import { asNumber, asObject, asText } from "./loose-json.js";
 
 const MAX_LENGTH = 2000;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };

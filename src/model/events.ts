@@ -1,11 +1,11 @@
 import type { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../agent/ports/errors.js";
-import type { JsonObject } from "../agent/ports/json.js";
+import { isObject, type JsonObject } from "../agent/ports/json.js";
 import { ModelError } from "../agent/ports/model.js";
 import { Complaint } from "./complaint.js";
 import { CHECK_URL } from "./failures.js";
-import { asObject, isObject, parseJson } from "./loose-json.js";
+import { asObject, parseJson } from "./loose-json.js";
 import type { ServerEvent } from "./protocol.js";
 
 /** Room for 128,000 tokens sent one to an event. */

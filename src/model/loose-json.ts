@@ -1,10 +1,6 @@
-import type { Json, JsonObject } from "../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
 
 // Compatible servers omit, null and retype fields freely, so a field of the wrong type reads as absent.
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export function asObject(value: unknown): JsonObject {
   return isObject(value) ? value : {};

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Json, JsonObject } from "../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
 import type {
   AssistantMessage,
   Image,
@@ -8,7 +8,7 @@ import type {
   ToolRequest,
 } from "../agent/ports/model.js";
 import type { Dialect } from "./dialect.js";
-import { asObject, isObject, parseJson } from "./loose-json.js";
+import { asObject, parseJson } from "./loose-json.js";
 
 /** A request that any server accepts. Each `replay` in it is this model's own, and unwrapped. */
 export interface Prompt extends ModelRequest {

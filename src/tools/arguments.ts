@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { LIMITS } from "../agent/limits.js";
 import { messageOf } from "../agent/ports/errors.js";
-import type { Json, JsonObject } from "../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
 import type { ToolSpec } from "../agent/ports/model.js";
 import { clip } from "../agent/wording.js";
 
@@ -67,9 +67,6 @@ function strayKeyIn(value: Json | undefined, schema: Json | undefined): string |
   if (stray !== undefined) return `there is no "${stray}". It takes: ${known.join(", ") || "nothing"}.`;
   return known.map((key) => strayKeyIn(value[key], properties[key])).find(Boolean);
 }
-
-const isObject = (value: Json | undefined): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export async function parseWithZod(schema: z.ZodType, given: JsonObject): Promise<Checked> {
   const parsed = await schema.safeParseAsync(given);

@@ -16,7 +16,7 @@ export async function firstText(): Promise<Row[]> {
   const streamed = turns.filter((turn) => turn.streamed).length;
   return [
     {
-      measure: `First streamed text after the model's first token, slowest of ${turns.length}`,
+      measure: `First streamed text after a first token at 0.2 to 2 s, slowest of ${turns.length}`,
       errand: `${ms(slowest)}; ${streamed} streamed`,
       target: "within 1 s",
       met: slowest <= 1000 && streamed === turns.length,

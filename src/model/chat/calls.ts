@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from "../../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../../agent/ports/json.js";
 import type { ToolRequest } from "../../agent/ports/model.js";
-import { asJsonText, asNumber, asObject, asText, isObject, parseJson } from "../loose-json.js";
+import { asJsonText, asNumber, asObject, asText, parseJson } from "../loose-json.js";
 
 /** A piece of a call or, once the pieces are joined, all of it. What was not sent is empty. */
 interface Piece extends ToolRequest {

@@ -1,7 +1,7 @@
-import type { Json, JsonObject } from "../../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../../agent/ports/json.js";
 import { ModelError, type ModelFailure } from "../../agent/ports/model.js";
 import { Complaint } from "../complaint.js";
-import { asObject, asObjects, asText, isObject } from "../loose-json.js";
+import { asObject, asObjects, asText } from "../loose-json.js";
 import { type Outcome, type ReplyReader, type ServerEvent, totalTokens } from "../protocol.js";
 import { CallAssembler } from "./calls.js";
 

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../../agent/ports/json.js";
 
 const DEEPEST = 32;
 const HOLDS_ONE = ["items", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else"];
@@ -6,8 +6,6 @@ const HOLDS_LIST = ["allOf", "anyOf", "oneOf", "prefixItems"];
 const HOLDS_NAMED = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
 const DROPPED = ["$schema", "$id", "id", "$comment", "$async"];
 
-const isObject = (value: Json | undefined): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
 
