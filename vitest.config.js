@@ -24,10 +24,19 @@ class WaitersFirst extends BaseSequencer {
   }
 }
 
-export default defineConfig({
+/** These start a browser or many processes. `npm run test:slow` runs them, and so does CI. */
+const SLOW = [
+  "test/console/browser.test.ts",
+  "test/cli/{audit,chat}.test.ts",
+  "test/recovery/processes.test.ts",
+  "test/scripts/*.test.ts",
+];
+
+export default defineConfig(({ mode }) => ({
   plugins: [builtThreads],
   test: {
-    include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+    include: mode === "slow" ? SLOW : ["test/**/*.test.ts", "examples/**/*.test.ts"],
+    exclude: mode === "slow" ? [] : ["**/node_modules/**", ...SLOW],
     // The examples import the built Errand by name, as its users do.
     alias: { "errand/testing": built("testing/index.js"), errand: built("index.js") },
     setupFiles: ["test/support/setup.ts"],
@@ -42,4 +51,4 @@ export default defineConfig({
     sequence: { sequencer: WaitersFirst },
     execArgv: ["--max-semi-space-size=64"],
   },
-});
+}));
