@@ -1,10 +1,10 @@
 // Finds a real Redis server for the tests, and fetches one into .cache/redis if the system has none.
 import { execFile } from "node:child_process";
-import { accessSync, constants } from "node:fs";
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { isExecutable, onPath } from "./programs.js";
 
 const CACHE = fileURLToPath(new URL("../.cache/redis", import.meta.url));
 const SERVERS = ["redis-server", "valkey-server"];
@@ -107,18 +107,4 @@ async function fetchFromCondaForge(conda, folder) {
 
 function run(program, args) {
   return promisify(execFile)(program, args, { timeout: COMMAND_TIMEOUT_MS, maxBuffer: 2 ** 26 });
-}
-
-function onPath(programs) {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  return programs.flatMap((program) => folders.map((folder) => join(folder, program))).find(isExecutable);
-}
-
-function isExecutable(path) {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
