@@ -41,10 +41,6 @@ export function tooMuchText(): Unreadable {
   return new Unreadable("is too large: it holds too much text. Split it into smaller files.");
 }
 
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
-}
-
 export function plainDocument(text: string): Document {
   return { sections: text.trim() ? [{ headings: [], text: trimLines(text) }] : [] };
 }

@@ -1,6 +1,7 @@
 import MarkdownIt from "markdown-it";
 import { parseDocument } from "yaml";
-import { type Document, oneLine, webUrl } from "./document.js";
+import { oneLine } from "../agent/wording.js";
+import { type Document, webUrl } from "./document.js";
 import { Outline } from "./outline.js";
 
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:#.*\n)*[\w"'-][^\n:]*:[\s\S]*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/;

@@ -1,4 +1,5 @@
-import { MAX_TEXT_LENGTH, oneLine, type Section, tooMuchText, trimLines } from "./document.js";
+import { oneLine } from "../agent/wording.js";
+import { MAX_TEXT_LENGTH, type Section, tooMuchText, trimLines } from "./document.js";
 
 /** Anything longer is a paragraph in a heading's style, and would be repeated with each passage. */
 const MAX_HEADING_LENGTH = 300;

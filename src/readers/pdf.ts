@@ -1,12 +1,6 @@
 import { getDocumentProxy } from "unpdf";
-import {
-  type Document,
-  MAX_TEXT_LENGTH,
-  oneLine,
-  type Section,
-  tooMuchText,
-  Unreadable,
-} from "./document.js";
+import { oneLine } from "../agent/wording.js";
+import { type Document, MAX_TEXT_LENGTH, type Section, tooMuchText, Unreadable } from "./document.js";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 

@@ -1,4 +1,5 @@
-import { MAX_TEXT_LENGTH, oneLine, tooMuchText } from "./document.js";
+import { oneLine } from "../agent/wording.js";
+import { MAX_TEXT_LENGTH, tooMuchText } from "./document.js";
 
 /** A line for each row. With a header, each value is named, so a row can be read away from its table. */
 export function writeRows(rows: string[][], header?: string[]): string {
