@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: ${NAME} is errand.yaml's own syntax.
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -70,6 +70,12 @@ command: x {id} {size} {all} --when={when}`);
     expect(problemWith({ id: "ab", all: true })).toMatch(/must match/);
   });
 
+  it("keeps digits as text where the declaration shows that they are", () => {
+    const { tool } = declare(`command: x {a} {b} {c}
+parameters: {a: {type: string, default: 10}, b: {default: 007}, c: {enum: [1, all], default: 1}}`);
+    expect(tool.schema.parse({})).toEqual({ a: "10", b: "007", c: "1" });
+  });
+
   it.each([
     ["http: {url: 'http://127.0.0.1/'}", "read"],
     ["http: {url: 'http://127.0.0.1/', method: head}", "read"],
@@ -83,6 +89,7 @@ command: x {id} {size} {all} --when={when}`);
 
   const A = "parameters: {a: string}\n";
   const OPTIONAL = "parameters: {a: {optional: true}}\n";
+  const BOTH = "parameters: {a: {optional: true}, b: string}\n";
   const HTTP = "http:\n  url: http://127.0.0.1/\n";
   it.each([
     ["effect: read", /:2: tools.t describes a tool that does nothing. Add http or command/],
@@ -105,6 +112,9 @@ command: x {id} {size} {all} --when={when}`);
     ["parameters: {a: {min: 2, max: 1}}", /a.min is above max/],
     ["parameters: {a: {pattern: 'a)(b'}}", /must be a regular expression/],
     ["parameters:\n  a:\n    pattern: [a-z]+", /:6: .*'single quotes'/],
+    ["parameters: {a: {default: false}}", /:4: tools.t.parameters.a has no type.*Add type: boolean/],
+    ["parameters: {a: {default: 10, max: 50}}", /Add type: integer/],
+    ["parameters: {a: {enum: [1, 2.5]}}", /Add type: number/],
     ["parameters: {constructor: string}", /JavaScript reserves/],
     ["http: {method: POST}", /:4: tools.t.http.url is empty/],
     ["http: {url: example.com/a}", /url must start with https/],
@@ -118,6 +128,8 @@ command: x {id} {size} {all} --when={when}`);
     ["http:\n  url: http://me:pw@127.0.0.1/", /Send an Authorization header instead/],
     [`${HTTP}  body: {a: 1}`, /:6: tools.t.http.body cannot be sent with GET/],
     [`${HTTP}  body: '{"a": 1}'`, /body is text, but must be a section/],
+    [`${HTTP}  method: PUT\n  body: {a: $TOKEN}`, /:7: tools.t.http.body.a holds \$TOKEN/],
+    [`${A}${HTTP}  method: PUT\n  body: [{"{a}": "{a}"}]`, /:8: tools.t.http.body has braces in a key/],
     [`${HTTP}  headers: {Host: a}`, /headers.Host is a header that Errand manages/],
     [`${HTTP}  headers: {A: Bearer \${TOKEN}}`, /:6: .*holds braces in "quotes"/],
     [
@@ -128,7 +140,10 @@ command: x {id} {size} {all} --when={when}`);
     [`${HTTP}  headers:\n    A: \${LINES}`, /needs LINES to be one line/],
     ["command: ls ${A:-b}", /more than a name in it/],
     ["command: ls | wc", /:4: tools.t.command holds \|, but no shell runs it/],
-    ["command: ls ~/logs", /holds ~/],
+    ["command: ls ~/logs", /holds ~.*Write \$\{HOME\}/],
+    ["command: ls\nenv: {A: ~/.kube/config}", /:5: tools.t.env.A holds ~/],
+    ["command: ls\ncwd: ~/app", /:5: tools.t.cwd holds ~/],
+    ['command: curl -H "Bearer $TOKEN"', /holds \$TOKEN.*Write \$\{TOKEN\}.*'single quotes'/],
     ["command: |\n  ls\n  pwd", /has several lines/],
     ["command: echo it's", /a quote with no partner/],
     ["command: A=1 ls", /Move that under env/],
@@ -140,6 +155,9 @@ command: x {id} {size} {all} --when={when}`);
     [`${A}command: /bin/bash -lc "echo {a}"`, /into a shell script/],
     [`${OPTIONAL}command: ls -n {a}`, /cannot do without \{a\}/],
     [`${OPTIONAL}command: cp {a} b`, /cannot do without \{a\}/],
+    [`${BOTH}command: rm --match={b},{a} x`, /command would lose \{b\} whenever \{a\}/],
+    [`${BOTH}command: rm {b}/{a}`, /command would lose \{b\} whenever \{a\}/],
+    [`${BOTH}command: rm\nenv: {A: "{b}/{a}"}`, /env.A would lose \{b\} whenever \{a\}/],
   ])("is refused with its place and the fix: %j", (entry, expected) => {
     const message = refusalOf(() => declare(entry, { LINES: `${TOKEN}\nB: c`, SCHEME: "http:/" }));
     expect(message).toMatch(expected);
@@ -269,6 +287,7 @@ http:
       (response) => response.writeHead(302, { location: "/login" }).end(),
       /^Error: HTTP 302.*\/login/,
     ],
+    ["a 301", (response) => response.writeHead(301, { location: "/a" }).end(), /^Error: HTTP 301/],
     ["a lost connection", (response) => response.destroy(), /^Error: The connection ended/],
     ["half an answer", (response) => response.write("{", () => response.destroy()), /^Error: .*broke off/],
   ])("sends a write once, and is sure only if nothing was done: %s", async (_, answer, expected) => {
@@ -295,6 +314,14 @@ http:
     expect(await failureOf(declare(POST, env).call({}, abort.signal))).toMatch(
       /^Error: The connection ended/,
     );
+  });
+
+  it("follows a 301 for a read, with its body", async () => {
+    const { seen, env } = await serve((response, { url }) =>
+      response.writeHead(url === "/a" ? 301 : 200, { location: "/b" }).end(),
+    );
+    expect(await declare(`${POST}\neffect: read`, env).call()).toBe("HTTP 200 OK");
+    expect(seen[1]).toMatchObject({ url: "/b", body: '{"a":1}' });
   });
 
   it("follows redirects within the site only, and not for ever", async () => {
@@ -326,11 +353,11 @@ describe("a command tool", () => {
   it("keeps each value in its one argument, with no shell", async () => {
     const { call } = script(
       "console.log(JSON.stringify(process.argv.slice(2)))",
-      `{a} "b {a}" --c={c} --d={d} '' {.items[*]} {{.Name}} \\ 'x|y' {d}
+      `{a} "b {a}" --c={c} --d={d} '' {.items[*]} {{.Name}} \\ 'x|y \\ $NF' {d}
 parameters: {a: string, c: string, d: {optional: true}}`,
     );
     const a = `x --force; $(id) "'\n* \${TOKEN}`;
-    const args = [a, `b ${a}`, "--c=-1", "", "{.items[*]}", "{{.Name}}", "x|y"];
+    const args = [a, `b ${a}`, "--c=-1", "", "{.items[*]}", "{{.Name}}", "x|y \\ $NF"];
     expect(JSON.parse(await call({ a, c: "-1" }))).toEqual(args);
   });
 
@@ -369,6 +396,27 @@ parameters:
       join(folder, "work"),
       { PATH: "/bin", KEY: "${TOKEN}", WHO: "Ann" },
     ]);
+  });
+
+  it("shows no password that a program decodes, or encodes for a header", async () => {
+    const { call } = script(
+      "console.log(decodeURIComponent(new URL(process.argv[2]).password), btoa(process.argv[3]))",
+      "${DB} ${LOGIN}",
+      { DB: "postgres://me:p%40ssword@db/shop", LOGIN: "ann@shop.test:hunter2" },
+    );
+    expect(await call()).toBe("${DB} ${LOGIN}");
+  });
+
+  it.each([124, 130, 137, 143])("does not know what a script did that exits with %i", async (code) => {
+    expect(await failureOf(script(`process.exit(${code})`).call())).toBe(
+      `Error: The command was ended before it finished (exit code ${code}).`,
+    );
+  });
+
+  it("names a script's first line as a reason why it did not start", async () => {
+    const { call, folder } = declare("command: ./a.sh", {}, { "a.sh": "#!/bin/sh\r\n" });
+    chmodSync(join(folder, "a.sh"), 0o755);
+    expect(await failureOf(call())).toMatch(/^ToolError: .*Windows line end/);
   });
 
   it("caps the output, and lets the command finish", async () => {

@@ -14,13 +14,15 @@ import {
 
 const QUOTED = /"((?:\\"|[^"])*)"|'([^']*)'/g;
 const WORD = /(?:[^\s"']|"(?:\\"|[^"])*"|'[^']*')+/g;
-const SHELL_SYNTAX = /[|;&<>`]|\$\(|(?<=^|\s)~|\\(?=\s)|(?<=^|\s)#/;
+const QUOTED_OR_CONTINUED = new RegExp(`${QUOTED.source}|\\s\\\\\\s`, "g");
+const SHELL_SYNTAX = /[|;&<>`]|\$\(|\\(?=\s)|(?<=^|\s)#/;
+const HOME_FAULT = `holds ~, which only a shell expands. Write $\{HOME}.`;
 const SHELL = /(^|\/)(ba|da|z|k|a|fi)?sh$/;
 
 /** Splits at spaces and honours quotes. What only a shell could do is refused, not passed on as text. */
 const commandLine = nonBlank("a command such as kubectl get pods -n {namespace}").transform(
   (typed, context) => {
-    const line = typed.replace(/\s\\\s/g, "\t");
+    const line = typed.replace(QUOTED_OR_CONTINUED, (found) => (/^\s/.test(found) ? "\t" : found));
     const unquoted = line.replace(QUOTED, "_");
     const symbol = SHELL_SYNTAX.exec(unquoted)?.[0];
     if (/["']/.test(unquoted))
@@ -31,8 +33,10 @@ const commandLine = nonBlank("a command such as kubectl get pods -n {namespace}"
     }
     if (unquoted.includes("\n"))
       return refuse(context, "has several lines. End each but the last with a \\.");
-    const fault = bareVariableFault(unquoted);
-    if (fault) return refuse(context, fault);
+    if (/(^|\s)~/.test(unquoted)) return refuse(context, HOME_FAULT);
+    // A shell expands variables inside double quotes too.
+    const fault = bareVariableFault(line.replace(QUOTED, "_$1 "));
+    if (fault) return refuse(context, `${fault} To pass it on as text, put it in 'single quotes'.`);
     return (line.match(WORD) ?? []).map((word) =>
       word.replace(QUOTED, (_, double?: string, single = "") => double?.replaceAll('\\"', '"') ?? single),
     );
@@ -66,10 +70,33 @@ export function commandFaults(
   const faults = [
     { key: ["command"], message: programFault(argv[0]) },
     ...argv.map((_, index) => ({ key: ["command", index], message: argumentFault(argv, index, parameters) })),
-    ...fieldsIn(env, ["env"]).map(({ key, template }) => ({ key, message: bareVariableFault(template) })),
-    { key: ["cwd"], message: namesIn(cwd, "parameter")[0] && "holds a parameter. Name one fixed folder." },
+    ...fieldsIn(env, ["env"]).map(({ key, template }) => ({
+      key,
+      message: unexpandedFault(template) ?? sharingFault(template, parameters),
+    })),
+    {
+      key: ["cwd"],
+      message: namesIn(cwd, "parameter")[0]
+        ? "holds a parameter. Name one fixed folder."
+        : unexpandedFault(cwd),
+    },
   ];
   return faults.filter((fault): fault is Fault & (typeof faults)[number] => fault.message !== undefined);
+}
+
+function unexpandedFault(template: string): string | undefined {
+  return /^~(\/|$)/.test(template) ? HOME_FAULT : bareVariableFault(template);
+}
+
+/** What holds a missing optional value is left out whole, and a value that was approved must not go with it. */
+function sharingFault(template: string, parameters: Map<string, Parameter>): string | undefined {
+  const names = namesIn(template, "parameter");
+  const optional = names.find((name) => parameters.get(name)?.optional);
+  const other = optional && names.find((name) => name !== optional);
+  return (
+    other &&
+    `would lose {${other}} whenever {${optional}}, which is optional, is left out. Separate them, or give it a default.`
+  );
 }
 
 function programFault(program: string | undefined): string | undefined {
@@ -105,5 +132,5 @@ function argumentFault(
       return `cannot do without {${name}}, which is optional. Write "--flag={${name}}", or give it a default.`;
     }
   }
-  return undefined;
+  return sharingFault(template, parameters);
 }

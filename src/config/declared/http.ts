@@ -8,6 +8,7 @@ import {
   type Field,
   fieldsIn,
   namesIn,
+  partsOf,
   soleParameter,
   textBefore,
 } from "./template.js";
@@ -93,12 +94,21 @@ function valueFault(
     return `cannot do without {${optional}}, which is optional. Give that a default, or make it required.`;
   }
   if (part === "headers" && /[^\t -~]/.test(template)) return "must be one line of ASCII text.";
-  return part === "body" ? undefined : bareVariableFault(template);
+  // Longer text in a body may have a $NAME of its own, as GraphQL does.
+  return part === "body" && !/^\$\w+$/.test(template) ? undefined : bareVariableFault(template);
+}
+
+function hasTemplateKey(value: Json): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.entries(value).some(
+    ([key, item]) => partsOf(key).some(({ kind }) => kind !== "text") || hasTemplateKey(item),
+  );
 }
 
 function bodyFault({ method, body, isForm }: HttpAction): string | undefined {
   if (body === undefined) return undefined;
   if (isSafeMethod(method)) return `cannot be sent with ${method}. Set method: POST, or use query instead.`;
+  if (hasTemplateKey(body)) return "has braces in a key, but only values are filled in. Name fixed keys.";
   const isNested =
     Array.isArray(body) || Object.values(body ?? {}).some((value) => typeof value === "object");
   return isForm && isNested

@@ -97,9 +97,31 @@ function refuseContradictions(parameter: Parameter, context: z.RefinementCtx): P
   return { ...parameter, optional: parameter.optional && parameter.default === undefined };
 }
 
+/** With no type, `default: false` would be sent as the text "false", which many servers take for true. */
+function likelyType({
+  type,
+  pattern,
+  default: fallback,
+  enum: choices,
+}: Record<string, unknown>): string | undefined {
+  const samples = [fallback ?? [], choices ?? []].flat().map(String);
+  if (type || pattern || samples.length === 0) return undefined;
+  const shapes = {
+    boolean: /^(true|false)$/i,
+    integer: /^-?(0|[1-9]\d*)$/,
+    number: /^-?(0|[1-9]\d*)(\.\d+)?$/,
+  };
+  return Object.entries(shapes).find(([, shape]) => samples.every((sample) => shape.test(sample)))?.[0];
+}
+
 const parameter = byForm<Parameter>((value) => {
   if (value !== null && !isMap(value)) {
     return oneOf(...TYPES).transform((type) => ({ type, optional: false }));
+  }
+  const likely = value && likelyType(value);
+  if (likely) {
+    const fault = `has no type, so its value would be text. Add type: ${likely}, or type: string if that is meant.`;
+    return z.unknown().transform((_, context) => refuse(context, fault));
   }
   return BY_TYPE[TYPES.find((type) => type === String(value?.type).toLowerCase()) ?? "string"];
 }).transform(refuseContradictions);

@@ -15,10 +15,8 @@ const INHERITED =
 /** How long output may trail the exit. A background process can hold the pipes open for ever. */
 const TRAILING_OUTPUT_MS = 500;
 
-const START_FAULTS: Record<string, string> = {
-  ENOENT: "it is not installed, or not on the PATH",
-  EACCES: "it is not executable",
-};
+/** How `timeout` and a shell script pass on that their own command was interrupted, killed or terminated. */
+const CUT_SHORT_CODES = [124, 130, 137, 143];
 
 /** Detached processes would outlive Errand, and their time-outs with it. */
 const running = new Set<number>();
@@ -45,12 +43,15 @@ export async function runCommand(line: CommandLine, options: CommandOptions): Pr
   await waitForEnd(child, signal);
 
   const [output, errors] = [stdout.text(mask), stderr.text(mask)];
-  const wasEnded = signal.aborted || child.exitCode === null;
+  const wasEnded = signal.aborted || child.exitCode === null || CUT_SHORT_CODES.includes(child.exitCode);
   if (child.exitCode === 0 && !wasEnded) {
     return lines(output, errors && `stderr:\n${errors}`) || "Done, with no output.";
   }
   const details = lines(errors, output && `stdout:\n${output}`);
-  if (wasEnded) throw new Error(lines("The command was ended before it finished.", details));
+  if (wasEnded) {
+    const cause = child.signalCode ?? `exit code ${child.exitCode}`;
+    throw new Error(lines(`The command was ended before it finished (${cause}).`, details));
+  }
   throw new ToolError(
     lines(
       `The command failed with exit code ${child.exitCode}. Whatever it did before that stands.`,
@@ -79,9 +80,17 @@ async function start(
     return child;
   } catch (error) {
     const { code = "no code" } = error as NodeJS.ErrnoException;
-    const reason = signal.aborted ? "the call was stopped" : (START_FAULTS[code] ?? code);
+    const reason = signal.aborted ? "the call was stopped" : startFault(code, program);
     throw new ToolError(`${mask.apply(program)} did not start: ${reason}.`);
   }
+}
+
+function startFault(code: string, program: string): string {
+  if (code === "EACCES") return "it is not executable";
+  if (code !== "ENOENT") return code;
+  return program.includes("/")
+    ? "it is not installed there, or its #! line names a missing program or has a Windows line end"
+    : "it is not installed, or not on the PATH";
 }
 
 async function waitForEnd(child: ChildProcess, signal: AbortSignal): Promise<void> {

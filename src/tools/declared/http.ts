@@ -5,9 +5,9 @@ import type { HttpRequest } from "./http-request.js";
 import { Capture, type Mask } from "./output.js";
 
 const MOST_REDIRECTS = 5;
-/** These say that the request was not carried out here. After a 302 or a 303, it may have been. */
-const MOVED = [301, 307, 308];
-const REDIRECTS = [...MOVED, 302, 303];
+/** These ask for the same request again. Browsers follow the others with a GET, so servers send them after a write. */
+const SEND_AGAIN = [307, 308];
+const REDIRECTS = [...SEND_AGAIN, 301, 302, 303];
 
 export interface HttpOptions {
   isWrite: boolean;
@@ -33,7 +33,7 @@ export async function sendRequest(request: HttpRequest, options: HttpOptions): P
     }
 
     response.destroy();
-    const isMoved = MOVED.includes(status);
+    const isMoved = SEND_AGAIN.includes(status) || (status === 301 && !isWrite);
     const next = headers.location ? URL.parse(headers.location, url.href) : null;
     if (next?.origin === url.origin && (isMoved || (!isWrite && request.body === undefined))) {
       url = next;

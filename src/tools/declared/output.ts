@@ -1,3 +1,5 @@
+import querystring from "node:querystring";
+
 const KEPT_BYTES = 100_000;
 
 /** Keeps the start of a stream. */
@@ -71,11 +73,13 @@ function secretsIn(value: string): string[] {
   const url = URL.canParse(value) ? new URL(value) : undefined;
   const pathAndQuery = url ? [url.pathname, ...url.searchParams.values()] : [];
   const longParts = pathAndQuery.filter(({ length }) => length >= SHORTEST_INSIDE_A_WORD);
-  return [value, value.replace(/^(Bearer|Basic|Token) +/i, ""), url?.password ?? "", ...longParts];
+  const passwords = url?.password ? [url.password, querystring.unescape(url.password)] : [];
+  return [value, value.replace(/^(Bearer|Basic|Token) +/i, ""), ...passwords, ...longParts];
 }
 
 function spellingsOf(secret: string): string[] {
   const inJson = JSON.stringify(secret).slice(1, -1);
   const inForm = String(new URLSearchParams({ "": secret })).slice(1);
-  return [secret, inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret), inForm];
+  const inBasicHeader = Buffer.from(secret).toString("base64");
+  return [secret, inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret), inForm, inBasicHeader];
 }
