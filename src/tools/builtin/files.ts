@@ -69,7 +69,7 @@ export const attachFile = builtin({
     text: z.string().optional(),
   }),
   run({ name: asked, rows, text }) {
-    const name = asked.replace(/[^\w.-]+/g, "_").replace(/^[.-]+/, "");
+    const name = asked.replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, "_").replace(/^[.-]+/, "");
     const isCsv = /.\.csv$/i.test(name);
     if (!isCsv && !/.\.(txt|md|json)$/i.test(name)) {
       throw new RefusedError("The name must end in .csv, .txt, .md or .json.");
@@ -92,12 +92,17 @@ function toCsv(rows: unknown[][]): string {
 const LOOKS_LIKE_NUMBER_OR_DATE =
   /^(0\d+|\d{12,}|\d+e[+-]?\d+|\d{1,2}[-/]\d{1,4}|(jan|feb|mar|march|apr|may|jun|jul|aug|sept?|oct|nov|dec)-?\d{1,2})$/i;
 
+/**
+ * With semicolons as the separator, a spreadsheet starts a new cell inside our quotes. A list's "- item" is
+ * spared, unless it could call a function, a program or another sheet.
+ */
+const INNER_FORMULA = /[;\t\r\n](?:[^\S\t\r\n]|")*(?=[=@＝＠]|[+\-＋－](?:\S|.*[(|!]))/g;
+
 /** An apostrophe keeps a spreadsheet from running text as a formula, or making a number or a date of a code. */
 function toField(value: z.output<typeof cell>): string {
   if (typeof value !== "string") return String(value ?? "");
   const isFormula = /^\s*[=+\-@＝＋－＠]|^[\t\r]/.test(value) && !/^-\d+(\.\d+)?$/.test(value);
   const isMisread = LOOKS_LIKE_NUMBER_OR_DATE.test(value);
-  // With semicolons as the separator, a spreadsheet starts a new cell inside our quotes.
-  const guarded = value.replace(/([;\t\r\n][\s"]*)(?=[=+\-@]\S)/g, (lead) => `${lead}'`);
+  const guarded = value.replace(INNER_FORMULA, "$&'");
   return `"${isFormula || isMisread ? "'" : ""}${guarded.replaceAll('"', '""')}"`;
 }
