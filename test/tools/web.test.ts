@@ -3,6 +3,7 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { domain } from "../../src/config/domains.js";
 import { isPublicAddress } from "../../src/tools/web/addresses.js";
 import { isUnderDomains } from "../../src/tools/web/domains.js";
 import { type FetchOptions, fetchPage } from "../../src/tools/web/fetch-page.js";
@@ -158,5 +159,10 @@ it.each([
   ["ftp://example.com/", false],
   ["example.com", false],
 ])("isUnderDomains(%s) is %s", (url, expected) => {
-  expect(isUnderDomains(url, ["Example.com", "*.bücher.test", ""])).toBe(expected);
+  expect(
+    isUnderDomains(
+      url,
+      ["Example.com", "*.bücher.test"].map((typed) => domain.parse(typed)),
+    ),
+  ).toBe(expected);
 });
