@@ -82,11 +82,12 @@ function enabledByName(entries: Entry[]): Map<string, Entry> {
   );
 }
 
-function configure(definition: Definition, { tools }: Settings): Entry {
+function configure(definition: Definition, { tools, declared }: Settings): Entry {
   const { spec, tier, shape, isOffered, validate, run } = definition;
   const settings = tier === "bookkeeping" ? (tools.get(spec.name) ?? {}) : mergeMatching(tools, spec.name);
   const named = tools.get(spec.name)?.approval;
   const effect = settings.effect ?? definition.effect;
+  const action = declared.get(spec.name)?.action;
   return {
     spec,
     tier,
@@ -98,7 +99,7 @@ function configure(definition: Definition, { tools }: Settings): Entry {
     tokens: toolTokens(spec),
     traits: {
       effect,
-      fingerprint: digest([effect, JSON.stringify(shape)], 16),
+      fingerprint: digest([effect, JSON.stringify({ shape, action })], 16),
       idempotent: settings.idempotent ?? definition.idempotent ?? false,
       secrets: [...(definition.secrets ?? []), ...(settings.secrets ?? [])],
       approval: definition.approval ? keepGuard(definition.approval, named) : (settings.approval ?? []),

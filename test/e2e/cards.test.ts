@@ -243,6 +243,22 @@ it("withdraws a card whose tool has changed its schema, but not one whose wordin
   expect(changed.runs).toEqual([]);
 });
 
+it("withdraws a card whose declared tool has another command, but not another description", async () => {
+  const declared = (description: string, target: string) => ({
+    yaml: `tools: {wipe: {description: ${description}, command: echo ${target}}}`,
+  });
+  const scene = await stage(declared("Wipes it.", "staging"));
+  scene.script(call("wipe", {}));
+  const thread = await scene.chat.mention(scene.alice, scene.support, "wipe it");
+  const card = await scene.card(thread);
+  await scene.restart(declared("Erases it.", "staging"));
+  expect(await scene.status(scene.alice, thread)).toContain("waiting for approval");
+
+  await scene.restart(declared("Erases it.", "production"));
+  await scene.chat.click(scene.alice, card, "Approve");
+  await scene.see(thread, "Withdrawn: the tool has changed.");
+});
+
 it("does not count a typed approval of a card that nobody could have seen", async () => {
   const refund = refundTool();
   const scene = await stage({ tools: [refund] });
