@@ -23,7 +23,7 @@ export class Metrics implements Observer {
   readonly #modelTime = this.#histogram("model_call_seconds", "Time of one call to the model.");
   readonly #toolTime = this.#histogram("tool_call_seconds", "Time that a tool ran.", ["tool"]);
 
-  constructor(store: Pick<Store, "waitingCards">) {
+  constructor(store: Pick<Store, "countWaitingCards">) {
     // A series that first appears at 1 shows no increase, and so would raise no alert.
     for (const result of ["retried", "abandoned"]) this.#deliveryFailures.inc({ result }, 0);
     new Gauge({
@@ -31,7 +31,7 @@ export class Metrics implements Observer {
       help: "Cards that wait for a decision, on all replicas.",
       registers: [this.registry],
       async collect() {
-        this.set(await countOf(store.waitingCards()).catch(() => Number.NaN));
+        this.set(await store.countWaitingCards().catch(() => Number.NaN));
       },
     });
   }
@@ -82,10 +82,4 @@ export class Metrics implements Observer {
       registers: [this.registry],
     });
   }
-}
-
-async function countOf(items: AsyncIterable<unknown>): Promise<number> {
-  let count = 0;
-  for await (const _item of items) count++;
-  return count;
 }

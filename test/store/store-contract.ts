@@ -316,6 +316,7 @@ export function storeContract(open: () => Promise<Backend>) {
       await save(store, { cards: { put, remove: [] } });
       await save(store, { cards: { put: [anEntry("a", { votes: 1 })], remove: ["b", "absent"] } });
       await expect.poll(() => collect(store.waitingCards())).toEqual([anEntry("a", { votes: 1 })]);
+      expect(await store.countWaitingCards()).toBe(1);
     });
 
     it("lists each once, across shards and pages", async () => {
@@ -327,6 +328,7 @@ export function storeContract(open: () => Promise<Backend>) {
         });
       }
       expect(await cardIds()).toEqual(groups.flat().sort());
+      expect(await store.countWaitingCards()).toBe(801);
     });
   });
 

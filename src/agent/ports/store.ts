@@ -93,6 +93,7 @@ export interface Store {
   replaceEntries(journal: string, ids: string[], entry: JournalEntry): Promise<boolean>;
   /** Every waiting card, in no order, read in pages. */
   waitingCards(): AsyncIterable<JournalEntry>;
+  countWaitingCards(): Promise<number>;
   /** Newest first, read in pages. With `channelId`, records of other channels may be left out. */
   readAudit(options: { since?: number; channelId?: string }): AsyncIterable<unknown>;
 

@@ -14,6 +14,14 @@ export async function* waitingCards(link: Link, keys: Keys): AsyncIterable<Journ
   }
 }
 
+export async function countWaitingCards(link: Link, keys: Keys): Promise<number> {
+  const afterNow = `(${Date.now()}`;
+  const counts = await link.request((client) =>
+    Promise.all(ALL_SHARDS.map((shard) => client.zcount(keys.cards(shard)[1], afterNow, "+inf"))),
+  );
+  return counts.reduce((sum, count) => sum + count);
+}
+
 export async function* readAudit(
   link: Link,
   keys: Keys,

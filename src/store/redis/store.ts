@@ -11,7 +11,7 @@ import { eventMark, firstCommitMark } from "../marks.js";
 import { commitArgument, replacementArgument } from "./arguments.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
-import { readAudit, waitingCards } from "./readers.js";
+import { countWaitingCards, readAudit, waitingCards } from "./readers.js";
 import { APPEND, COMMIT, COUNT, LOAD, READ_JOURNAL, REPLACE_ENTRIES, SET_BOOKMARK } from "./scripts.js";
 import { createShelves } from "./shelves.js";
 import { createSweep } from "./sweep.js";
@@ -80,6 +80,7 @@ export function createStore(link: Link, keys: Keys): Store {
     },
 
     waitingCards: () => waitingCards(link, keys),
+    countWaitingCards: () => countWaitingCards(link, keys),
     readAudit: (options) => readAudit(link, keys, options),
 
     async count(key, amount, windowMs) {

@@ -17,6 +17,7 @@ export function createStore(database: Database): Store {
     replaceEntries: (journal, ids, entry) =>
       database.write((sql) => replaceEntries(sql, journal, ids, entry)),
     waitingCards: () => waitingCards(database),
+    countWaitingCards: () => database.read(countWaitingCards),
     readAudit: ({ since = 0, channelId }) => readAudit(database, since, channelId),
     count: createCounters(database),
     setBookmark: (platform, key, value) => database.write((sql) => setBookmark(sql, platform, key, value)),
@@ -34,6 +35,11 @@ function waitingCards(database: Database): AsyncIterable<JournalEntry> {
       PAGE_SIZE,
     ),
   );
+}
+
+function countWaitingCards(sql: Sql): number {
+  const statement = "SELECT count(*) AS count FROM cards WHERE expires_at > ?";
+  return sql.all<{ count: number }>(statement, Date.now())[0]?.count ?? 0;
 }
 
 function readAudit(database: Database, since: number, channelId?: string): AsyncIterable<unknown> {
