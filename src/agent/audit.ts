@@ -1,10 +1,24 @@
-import { channelIdOf } from "./ids.js";
 import type { Person } from "./ports/events.js";
 import type { Json, JsonObject } from "./ports/json.js";
-import { FORMAT_VERSION, type Store } from "./ports/store.js";
-import type { Call, CallOutcome, Turn } from "./state.js";
+import type { FORMAT_VERSION, Store } from "./ports/store.js";
 
-type Named = Pick<Person, "id" | "name">;
+export const CALL_OUTCOMES = [
+  "ok",
+  "failed",
+  "invalid",
+  "rate_limited",
+  "denied",
+  "withdrawn",
+  "expired",
+  "skipped",
+  "cancelled",
+  // A person said that a write of unknown outcome ran.
+  "confirmed",
+  "unknown",
+] as const;
+export type CallOutcome = (typeof CALL_OUTCOMES)[number];
+
+export type Named = Pick<Person, "id" | "name">;
 
 /** One tool call, from request to outcome. Times are ISO 8601, in UTC. */
 export interface AuditRecord {
@@ -32,30 +46,6 @@ export interface AuditRecord {
 const MASK = "***";
 const SECRET_NAME =
   /pass(word|wd|phrase)|secret|token$|api_?key|private_?key|access_?key|credential|authorization/;
-
-export function auditRecord(turn: Turn, call: Call, outcome: CallOutcome, now: number): AuditRecord {
-  const named = ({ id, name }: Named): Named => ({ id, name });
-  const iso = (at: number): string => new Date(at).toISOString();
-  return {
-    version: FORMAT_VERSION,
-    callId: call.id,
-    tool: call.tool,
-    effect: call.effect,
-    arguments: maskSecrets(call.args, call.secrets),
-    requester: named(turn.requester),
-    platform: turn.place.platform,
-    channel: turn.place.channel,
-    channelName: turn.place.channelName,
-    channelId: channelIdOf(turn.place),
-    thread: turn.place.thread,
-    approvers: call.approvers.map(named),
-    decidedBy: call.decidedBy && named(call.decidedBy),
-    outcome,
-    requestedAt: iso(call.requestedAt),
-    startedAt: call.startedAt === undefined ? undefined : iso(call.startedAt),
-    endedAt: iso(now),
-  };
-}
 
 /** Masks, at any depth, the arguments that are named as secrets or look like them. */
 export function maskSecrets(args: JsonObject, secrets: string[]): JsonObject {

@@ -1,50 +1,19 @@
-import type { ClickEvent, MessageEvent, PlatformEvent, StopEvent } from "./ports/events.js";
+import type { Heard, ReceivedEvent } from "./heard.js";
 import type { JsonObject } from "./ports/json.js";
 import type { AssistantMessage } from "./ports/model.js";
 import type { ModelCall } from "./ports/observer.js";
 import type { JournalChange } from "./ports/store.js";
-import type { Member, ToolResult } from "./ports/tools.js";
+import type { ToolResult } from "./ports/tools.js";
 import type { Schedule } from "./state.js";
 
 /** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
 export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange;
-
-export type ReceivedEvent = PlatformEvent & Receipt;
-
-interface Receipt {
-  receivedAt: number;
-  /** The message was over the limit, so its text was not stored. */
-  tooLong?: boolean;
-  /** A schedule wrote the message, in its creator's name. */
-  scheduled?: boolean;
-}
 
 export type ScheduleChange =
   { type: "schedule_added"; schedule: Schedule } | { type: "schedule_cancelled"; id: string };
 
 /** Everything that can change a conversation. */
 export type Input = Heard | ScheduleChange | Outcome;
-
-/** What had to be looked up about an event, so that the transition can be pure. */
-interface LookedUp extends Receipt {
-  person: Member;
-  /** Why Errand will not act on it. */
-  refusal?: string;
-  refusalCode?: "no_access" | "too_many_messages";
-  /** The people who have voted on cards here, with their groups as they are now. */
-  voters: Member[];
-}
-
-export type HeardMessage = MessageEvent &
-  LookedUp & {
-    /** The thread so far, quoted. */
-    earlier?: string;
-    /** What the model is to do with a message that no person has just written. */
-    brief?: string;
-  };
-export type HeardClick = ClickEvent & LookedUp;
-export type HeardStop = StopEvent & LookedUp;
-export type Heard = HeardMessage | HeardClick | HeardStop;
 
 /** A call that the model or a `run` command asks for, after validation. */
 export type Proposal = { requestId?: string; tool: string } & ({ args: JsonObject } | { problem: string });

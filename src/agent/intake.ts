@@ -1,6 +1,7 @@
 import { bareWords } from "./commands/parse.js";
+import type { ReceivedEvent } from "./heard.js";
 import { conversationIdOf, digest, parseControlId } from "./ids.js";
-import type { ReceivedEvent, StoredEvent } from "./inputs.js";
+import type { StoredEvent } from "./inputs.js";
 import { LIMITS } from "./limits.js";
 import type { Adapter, Intake } from "./ports/adapter.js";
 import type { Card } from "./ports/content.js";

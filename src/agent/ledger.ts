@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { lookUp } from "./effects/look-up.js";
-import type { Heard, Input, Outcome, StoredEvent } from "./inputs.js";
+import type { Heard } from "./heard.js";
+import type { Input, Outcome, StoredEvent } from "./inputs.js";
 import { RESCUE_MS } from "./limits.js";
 import type { Commit, JournalChange, JournalEntry, Store } from "./ports/store.js";
 import { activitiesOf, timelineChanges } from "./records/timeline.js";

@@ -1,7 +1,7 @@
-import type { AuditRecord } from "./audit.js";
+import type { AuditRecord, CallOutcome } from "./audit.js";
 import type { Command } from "./commands/parse.js";
 import { emptyDesk } from "./desk.js";
-import type { Heard } from "./inputs.js";
+import type { Heard } from "./heard.js";
 import type { Content } from "./ports/content.js";
 import type { Desk } from "./ports/desk.js";
 import type { Address, Person, Place } from "./ports/events.js";
@@ -161,22 +161,6 @@ export interface Ending {
   /** What the requester is told, if they have not been already. */
   notice?: string;
 }
-
-export const CALL_OUTCOMES = [
-  "ok",
-  "failed",
-  "invalid",
-  "rate_limited",
-  "denied",
-  "withdrawn",
-  "expired",
-  "skipped",
-  "cancelled",
-  // A person said that a write of unknown outcome ran.
-  "confirmed",
-  "unknown",
-] as const;
-export type CallOutcome = (typeof CALL_OUTCOMES)[number];
 
 export interface Call {
   /** Given to the tool, and the same on every attempt. */

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import stringWidth from "string-width";
+import type { CallOutcome } from "../agent/audit.js";
 import { type AuditRecord, latestAudit } from "../agent/audit.js";
 import { showArguments } from "../agent/cards.js";
 import { SetupError } from "../agent/ports/errors.js";
 import type { Person } from "../agent/ports/events.js";
 import { matchesGlob } from "../agent/rules/globs.js";
-import type { CallOutcome } from "../agent/state.js";
 import { clip, oneLine } from "../agent/wording.js";
 import { readDuration } from "../config/durations.js";
 import { loadEnvironment } from "../config/environment.js";

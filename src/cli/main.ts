@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
+import { CALL_OUTCOMES } from "../agent/audit.js";
 import { SetupError } from "../agent/ports/errors.js";
-import { CALL_OUTCOMES } from "../agent/state.js";
 import type { AuditOptions } from "./audit.js";
 import type { DoctorOptions } from "./doctor/index.js";
 import type { InitOptions } from "./init/index.js";

@@ -1,10 +1,9 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { type AuditRecord, latestAudit } from "../agent/audit.js";
+import { type AuditRecord, CALL_OUTCOMES, latestAudit } from "../agent/audit.js";
 import type { Store } from "../agent/ports/store.js";
 import { USAGE_DAYS } from "../agent/records/timeline.js";
 import { matchesGlob } from "../agent/rules/globs.js";
-import { CALL_OUTCOMES } from "../agent/state.js";
 import type { Health } from "./health.js";
 import { check, matching, wholeNumber } from "./input.js";
 import { recentConversations, timelineOf, tokenUse, waitingApprovals } from "./reports.js";

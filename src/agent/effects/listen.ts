@@ -1,5 +1,5 @@
+import type { HeardMessage } from "../heard.js";
 import { channelIdOf } from "../ids.js";
-import type { HeardMessage } from "../inputs.js";
 import { refusePlace } from "../rules/access.js";
 import { channelSettings } from "../rules/channels.js";
 import type { Services } from "../services.js";

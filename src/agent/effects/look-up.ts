@@ -1,6 +1,6 @@
 import { countMessage } from "../budgets.js";
 import { bareWords, voteIn } from "../commands/parse.js";
-import type { Heard, HeardMessage, ReceivedEvent } from "../inputs.js";
+import type { Heard, HeardMessage, ReceivedEvent } from "../heard.js";
 import { LIMITS } from "../limits.js";
 import { quote, quoteRemarks } from "../memory/quote.js";
 import { sharesOf } from "../memory/tokens.js";

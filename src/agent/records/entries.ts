@@ -1,8 +1,9 @@
+import type { CallOutcome } from "../audit.js";
 import type { Checklist, Control, Form, TextFile } from "../ports/content.js";
 import type { Person } from "../ports/events.js";
 import type { JsonObject } from "../ports/json.js";
 import type { JournalEntry } from "../ports/store.js";
-import type { Call, CallOutcome } from "../state.js";
+import type { Call } from "../state.js";
 
 // The entries of a web conversation's transcript. Callers of the API depend on these shapes.
 

@@ -1,6 +1,6 @@
 import { maskSecrets } from "../audit.js";
+import type { Heard } from "../heard.js";
 import { conversationIdOf, historyJournal, idForEvent, parseControlId, turnIdOf } from "../ids.js";
-import type { Heard } from "../inputs.js";
 import { formFor } from "../ports/content.js";
 import type { Address } from "../ports/events.js";
 import type { JournalChange } from "../ports/store.js";

@@ -1,14 +1,14 @@
-import { auditRecord } from "../audit.js";
+import type { CallOutcome } from "../audit.js";
 import type { Proposal } from "../inputs.js";
 import { ASK_USER } from "../ports/tools.js";
 import { policyFor } from "../rules/policy.js";
-import type { Call, CallOutcome, Turn } from "../state.js";
+import type { Call, Turn } from "../state.js";
 import { clip, code, duration } from "../wording.js";
 import { closeCard, openCard } from "./cards.js";
 import { type Change, setCallState } from "./change.js";
 import { isInDoubt, noteDoubt } from "./doubts.js";
 import { notice, revise } from "./outbox.js";
-import { recordAction } from "./record.js";
+import { auditRecord, recordAction } from "./record.js";
 
 export const NEW_MESSAGE_FIRST = "Not run: a new message came first. Read it, then decide again.";
 const EARLIER_WRITE_FAILED = "Not run: an earlier write did not succeed. Call again if still wanted.";

@@ -1,5 +1,6 @@
 import type { AuditRecord } from "../audit.js";
-import type { Heard, Input } from "../inputs.js";
+import type { Heard } from "../heard.js";
+import type { Input } from "../inputs.js";
 import type { Card } from "../ports/content.js";
 import type { Settings } from "../ports/settings.js";
 import type { JournalChange } from "../ports/store.js";

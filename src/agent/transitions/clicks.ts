@@ -1,6 +1,6 @@
 import { optionsOf } from "../cards.js";
+import type { HeardClick } from "../heard.js";
 import { type Action, parseControlId } from "../ids.js";
-import type { HeardClick } from "../inputs.js";
 import { type OpenCard, openCards } from "../state.js";
 import { mention } from "../wording.js";
 import type { Change } from "./change.js";

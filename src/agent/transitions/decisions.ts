@@ -1,5 +1,5 @@
+import type { Heard } from "../heard.js";
 import type { Action } from "../ids.js";
-import type { Heard } from "../inputs.js";
 import { nameAndId } from "../memory/quote.js";
 import type { Member } from "../ports/tools.js";
 import { WEB } from "../ports/web.js";

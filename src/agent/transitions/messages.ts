@@ -1,7 +1,7 @@
 import { optionsOf } from "../cards.js";
 import { bareWords, type Command, parseCommand, voteIn } from "../commands/parse.js";
+import type { HeardMessage } from "../heard.js";
 import { idForEvent } from "../ids.js";
-import type { HeardMessage } from "../inputs.js";
 import { quoteRemarks } from "../memory/quote.js";
 import { sharesOf } from "../memory/tokens.js";
 import { isRequestersAlone } from "../rules/policy.js";

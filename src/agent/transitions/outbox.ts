@@ -1,5 +1,5 @@
+import type { Heard } from "../heard.js";
 import { idForEvent } from "../ids.js";
-import type { Heard } from "../inputs.js";
 import { LIMITS } from "../limits.js";
 import type { Content } from "../ports/content.js";
 import type { Address } from "../ports/events.js";

@@ -1,8 +1,9 @@
-import { maskSecrets } from "../audit.js";
-import { exchangeJournal, historyJournal } from "../ids.js";
+import { type AuditRecord, type CallOutcome, maskSecrets, type Named } from "../audit.js";
+import { channelIdOf, exchangeJournal, historyJournal } from "../ids.js";
 import type { Memory } from "../memory/entries.js";
 import { nameAndId, quote } from "../memory/quote.js";
 import type { ModelMessage } from "../ports/model.js";
+import { FORMAT_VERSION } from "../ports/store.js";
 import type { Call, Ending, Turn } from "../state.js";
 import { clip, code, day } from "../wording.js";
 import type { Change } from "./change.js";
@@ -15,6 +16,30 @@ type Body = Pick<Memory, "factIds"> &
 
 export function recordNote(change: Change, id: string, text: string): void {
   append(change, historyJournal(change.conversationId), id, { kind: "note", text });
+}
+
+export function auditRecord(turn: Turn, call: Call, outcome: CallOutcome, now: number): AuditRecord {
+  const named = ({ id, name }: Named): Named => ({ id, name });
+  const iso = (at: number): string => new Date(at).toISOString();
+  return {
+    version: FORMAT_VERSION,
+    callId: call.id,
+    tool: call.tool,
+    effect: call.effect,
+    arguments: maskSecrets(call.args, call.secrets),
+    requester: named(turn.requester),
+    platform: turn.place.platform,
+    channel: turn.place.channel,
+    channelName: turn.place.channelName,
+    channelId: channelIdOf(turn.place),
+    thread: turn.place.thread,
+    approvers: call.approvers.map(named),
+    decidedBy: call.decidedBy && named(call.decidedBy),
+    outcome,
+    requestedAt: iso(call.requestedAt),
+    startedAt: call.startedAt === undefined ? undefined : iso(call.startedAt),
+    endedAt: iso(now),
+  };
 }
 
 /** Other threads learn of a write at once, even if its turn goes on to wait for a day. */

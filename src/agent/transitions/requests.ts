@@ -1,7 +1,7 @@
 import type { Command } from "../commands/parse.js";
 import { addToDesk, urlsIn } from "../desk.js";
+import type { HeardMessage } from "../heard.js";
 import { digest, idForEvent } from "../ids.js";
-import type { HeardMessage } from "../inputs.js";
 import { LIMITS } from "../limits.js";
 import { quote, quoteMessage } from "../memory/quote.js";
 import type { DeskFile } from "../ports/desk.js";

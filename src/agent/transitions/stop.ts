@@ -1,4 +1,4 @@
-import type { HeardMessage, HeardStop } from "../inputs.js";
+import type { HeardMessage, HeardStop } from "../heard.js";
 import type { Member } from "../ports/tools.js";
 import { isAdmin, mayManage } from "../rules/access.js";
 import type { Turn } from "../state.js";

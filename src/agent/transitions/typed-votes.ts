@@ -1,4 +1,4 @@
-import type { Heard } from "../inputs.js";
+import type { Heard } from "../heard.js";
 import { type OpenCard, openCards } from "../state.js";
 import type { Change } from "./change.js";
 import { decide } from "./decisions.js";

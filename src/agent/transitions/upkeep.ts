@@ -1,4 +1,4 @@
-import type { Heard } from "../inputs.js";
+import type { Heard } from "../heard.js";
 import { LIMITS } from "../limits.js";
 import { type Call, openCards } from "../state.js";
 import { code, mention } from "../wording.js";

@@ -1,4 +1,4 @@
-import type { Args, Method } from "./methods.js";
+import type { Args, Method } from "./method.js";
 import { demand, Refusal } from "./refusal.js";
 import { APP, BOT, BOT_USER, type Channel, TEAM, type Team, type User } from "./team.js";
 

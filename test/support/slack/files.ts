@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { type Block, checkBlocks } from "./blocks.js";
-import type { Context, Method } from "./methods.js";
+import type { Context, Method } from "./method.js";
 import { demand, Refusal } from "./refusal.js";
 import { BOT_TOKEN, BOT_USER, type StoredFile, type Team } from "./team.js";
 

@@ -7,7 +7,7 @@ import type { MessageOptions, Seen, Spot, Workplace } from "../workplace.js";
 import { escapeText } from "./blocks.js";
 import { Dispatcher, SIGNING_SECRET } from "./dispatcher.js";
 import { fileOnWire, serveFile } from "./files.js";
-import type { Context, View } from "./methods.js";
+import type { Context, View } from "./method.js";
 import {
   APP,
   BOT_TOKEN,

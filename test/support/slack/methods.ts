@@ -1,36 +1,9 @@
 import { type Block, checkBlocks, MARKDOWN_LIMIT, read, unescapeText } from "./blocks.js";
 import { DIRECTORY_METHODS, needScope } from "./directory.js";
 import { FILE_METHODS } from "./files.js";
+import type { Args, Method, View } from "./method.js";
 import { demand, Refusal } from "./refusal.js";
 import { BOT, BOT_USER, type Message, TEAM, type Team } from "./team.js";
-
-export type Args = Record<string, string | undefined>;
-
-export interface View {
-  type: string;
-  title: { text: string };
-  submit?: object;
-  private_metadata?: string;
-  blocks: Block[];
-}
-
-export interface Context {
-  team: Team;
-  scopes: Set<string>;
-  origin(): string;
-  socketUrl(): string;
-  /** Unused trigger ids. */
-  triggers: Map<string, { at: number; opened(view: View): void }>;
-  /** Fires a message event for something that the bot did. */
-  echo(message: Message, subtype?: "message_changed"): void;
-}
-
-export interface Method {
-  scope?: string;
-  perMinute?: number;
-  action?: "post" | "edit";
-  run(args: Args, context: Context): object;
-}
 
 const parse = <T>(json: string | undefined) => (json === undefined ? undefined : (JSON.parse(json) as T));
 const isOn = (flag: string | undefined) => flag === "true" || flag === "1";

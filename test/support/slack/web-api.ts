@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import type { Workplace } from "../workplace.js";
-import { type Args, type Context, METHODS } from "./methods.js";
+import type { Args, Context } from "./method.js";
+import { METHODS } from "./methods.js";
 import { demand, Refusal } from "./refusal.js";
 import { BOT_TOKEN } from "./team.js";
 
