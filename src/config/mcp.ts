@@ -25,6 +25,8 @@ export type McpServerConfig = { name: string } & (LocalServer | RemoteServer);
 
 /** Other clients keep settings of their own beside these, so only a near miss is a fault. */
 const KEYS = ["command", "args", "env", "cwd", "url", "headers", "oauth", "type", "disabled"];
+/** Words in their own right, though close to one of those. */
+const NOT_MISSPELT = ["auth", "comment", "path"];
 /** Passing over one of these would offer tools that the operator has switched off. */
 const TOOL_FILTERS = ["disabledTools", "excludeTools", "includeTools", "enabledTools", "tools"];
 const TRANSPORTS: [spellings: RegExp, transport: McpServerConfig["transport"]][] = [
@@ -74,8 +76,10 @@ function readServer(file: ConfigFile, server: Entry): McpServerConfig | undefine
 
 function checkKey(file: ConfigFile, entry: Entry): void {
   const { key, node } = entry;
-  const meant = KEYS.find((known) => distance(known, key.toLowerCase()) <= (known.length > 4 ? 2 : 1));
-  if (meant && meant !== key) file.refuse(entry, `is not a known key. Did you mean ${meant}?`);
+  const isNear = (known: string): boolean => distance(known, key.toLowerCase()) <= (known.length > 4 ? 2 : 1);
+  const meant = key === "cmd" ? "command" : KEYS.find(isNear);
+  if (meant && meant !== key && !NOT_MISSPELT.includes(key))
+    file.refuse(entry, `is not a known key. Did you mean ${meant}?`);
   if (key === "envFile") file.refuse(entry, 'is not read. Put its variables in .env and name them in "env".');
   if (TOOL_FILTERS.includes(key) && node.children?.some(({ value }) => value !== "*")) {
     file.refuse(entry, "is not read. Remove it, and set `enabled: false` under `tools` in errand.yaml.");
@@ -91,10 +95,11 @@ function readTransport(file: ConfigFile, type: Entry): McpServerConfig["transpor
 function readLocal(file: ConfigFile, command: Entry, keys: Section): Omit<LocalServer, "transport"> {
   const program = file.text(command)?.trim();
   if (program === "") file.refuse(command, "is empty. Name the program to run.");
+  const env = file.texts(keys.get("env"));
   return {
     command: program ?? "",
-    args: file.list(keys.get("args")),
-    env: file.texts(keys.get("env")),
+    args: file.list(keys.get("args"), env),
+    env,
     cwd: file.text(keys.get("cwd")),
   };
 }
@@ -187,7 +192,8 @@ class ConfigFile {
     return section;
   }
 
-  text(entry: Entry | undefined): string | undefined {
+  /** `own` holds a program's variables, which it may fill in itself, as `mcp-remote` and shells do. */
+  text(entry: Entry | undefined, own: NodeJS.ProcessEnv = {}): string | undefined {
     if (!entry) return undefined;
     const { type, value, offset, length } = entry.node;
     // As typed, since parsing rounds a long id.
@@ -196,13 +202,13 @@ class ConfigFile {
     // "C:\new" is valid JSON, but not the path that was meant.
     if (/[\0\b\f]|^[a-z]:[\n\r\t]/i.test(value))
       return this.refuse(entry, "holds a control character. Write \\ as \\\\.");
-    return this.#expand(entry, value);
+    return this.#expand(entry, value, own);
   }
 
-  list(entry: Entry | undefined): string[] {
+  list(entry: Entry | undefined, own?: NodeJS.ProcessEnv): string[] {
     if (entry && entry.node.type !== "array") this.refuse(entry, 'must be a list, such as ["a", "b"].');
     if (entry?.node.type !== "array") return [];
-    return (entry.node.children ?? []).map((node) => this.text({ ...entry, node }) ?? "");
+    return (entry.node.children ?? []).map((node) => this.text({ ...entry, node }, own) ?? "");
   }
 
   texts(entry: Entry | undefined): Record<string, string> {
@@ -215,11 +221,12 @@ class ConfigFile {
     return /^(true|false)$/.test(typed) ? typed === "true" : this.refuse(entry, "must be true or false.");
   }
 
-  #expand(entry: Entry, text: string): string | undefined {
+  #expand(entry: Entry, text: string, own: NodeJS.ProcessEnv): string | undefined {
     let isWhole = true;
-    const expanded = text.replace(REFERENCE, (_, kind = "env", name: string, fallback?: string) => {
+    const expanded = text.replace(REFERENCE, (typed, kind = "env", name: string, fallback?: string) => {
       const value = kind === "env" ? this.#variables[name] || fallback : undefined;
       if (value !== undefined) return value;
+      if (typed === `\${${name}}` && Object.hasOwn(own, name)) return typed;
       isWhole = false;
       const fault =
         kind === "env"

@@ -59,6 +59,8 @@ describe("mcp.json", () => {
     ['{"command": "C:\\new\\tools.exe"}', "Write \\ as \\\\"],
     ['{"command": "x", "args": "SECRET"}', "a.args must be a list"],
     ['{"command": "x", "arg": ["SECRET"]}', "Did you mean args?"],
+    ['{"command": "x", "cmd": "SECRET"}', "Did you mean command?"],
+    [`{"command": "x", "args": ["${ref("env:K")}"], "env": {"K": "SECRET"}}`, "needs the variable K"],
     ['{"command": "x", "env": {"K": ["SECRET"]}}', "a.env.K must be text"],
     ['{"command": "x", "disabledTools": ["drop"]}', "errand.yaml"],
     ['{"command": "x", "url": "https://a.example"}', "Remove one"],
@@ -77,6 +79,19 @@ describe("mcp.json", () => {
     expect(loading).toThrow(fix);
     const message = expect.stringMatching(/^(?!.*SECRET).*mcp\.json:2: .*$/);
     expect(loading).toThrow(expect.objectContaining({ name: "SetupError", message }));
+  });
+
+  it("takes keys that only look misspelt", () => {
+    const a = { url: "https://a.example", auth: { CLIENT_ID: "me" }, comment: "Ours", path: "/" };
+    expect(load(JSON.stringify({ mcpServers: { a } }))).toMatchObject([{ oauth: { clientId: "me" } }]);
+  });
+
+  it("leaves a program the variables that only its own env sets", () => {
+    const args = [`Authorization:${ref("AUTH")}`, ref("DB")];
+    const a = { command: "mcp-remote", args, env: { AUTH: `Bearer ${ref("KEY")}`, DB: ref("DB") } };
+    expect(load(JSON.stringify({ mcpServers: { a } }), { KEY: "k", DB: "pg" })).toMatchObject([
+      { args: [args[0], "pg"], env: { AUTH: "Bearer k" } },
+    ]);
   });
 
   it("does not pass over servers that stand outside mcpServers", () => {
