@@ -1,4 +1,4 @@
-import { ProtocolError } from "@modelcontextprotocol/client";
+import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
 import PQueue from "p-queue";
 import { messageOf } from "../../agent/ports/errors.js";
 import type { Log } from "../../agent/ports/log.js";
@@ -185,11 +185,18 @@ export class Connection {
   }
 
   #explain(error: unknown, signal: AbortSignal): unknown {
-    if (error instanceof ToolError || signal.aborted) return error;
     const said = withoutSecrets(messageOf(error), this.server);
+    if (error instanceof ToolError) return new ToolError(said);
+    if (signal.aborted) return error;
     if (error instanceof ProtocolError && nothingWasDone(error)) return new ToolError(said);
     this.#check();
     const { name } = this.server;
+    if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult) {
+      // The SDK's own account runs to hundreds of lines.
+      return new Error(`The MCP server ${name} gave no result: its answer is not valid MCP.`, {
+        cause: error,
+      });
+    }
     return nothingWasDone(error)
       ? new ToolError(`Not run by the MCP server ${name}. ${diagnose(error, this.server).summary}`)
       : new Error(`The MCP server ${name} gave no result: ${said}`);

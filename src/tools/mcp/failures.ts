@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import {
   ProtocolError,
   ProtocolErrorCode,
@@ -139,10 +140,14 @@ export function withoutSecrets(text: string, server: McpServerConfig): string {
         ];
   return given
     .flatMap((value) => [value, value.replace(/^.*\b(Bearer|Basic) /i, "")])
-    .filter((value) => value.length >= SHORTEST_SECRET)
+    .filter((value) => value.length >= SHORTEST_SECRET && !isPath(value))
     .sort((a, b) => b.length - a.length)
     .reduce((rest, value) => rest.replaceAll(value, "[hidden]"), text);
 }
+
+/** An error that hides its path cannot be acted on. A Base64 key may start with "/", but has no dot. */
+const isPath = (value: string): boolean =>
+  isAbsolute(value) && (/\.\w{1,4}$/.test(value) || existsSync(value));
 
 export function statusOf(error: unknown): number | undefined {
   if (error instanceof SdkHttpError) return error.status;

@@ -11,6 +11,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import { isObject, type JsonObject } from "../../agent/ports/json.js";
 import type { Log } from "../../agent/ports/log.js";
 import { aborted, pause } from "../../agent/waiting.js";
 import type { McpServerConfig } from "../../config/mcp.js";
@@ -22,6 +23,7 @@ const { version } = createRequire(import.meta.url)("../../../package.json") as {
 const MOST_PAGES = 100;
 const STDERR_KEPT = 4000;
 const GOODBYE_MS = 1000;
+const NOT_STREAMABLE = [404, 405];
 const TOOL_PAGE = z.object({ uncheckedTools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 
 export interface Listing {
@@ -48,6 +50,7 @@ export class Session {
   #client: Client | undefined;
   #transport: Transport | undefined;
   #closing: Promise<void> | undefined;
+  #hasOverflowed = false;
 
   constructor(options: SessionOptions) {
     this.#options = options;
@@ -70,15 +73,25 @@ export class Session {
     try {
       await this.#connect(isLocal ? "legacy" : "auto");
     } catch (error) {
+      if (!isLocal && NOT_STREAMABLE.includes(statusOf(error) ?? 0)) return this.#connectOverSse(error);
       if (!(error instanceof ProtocolError || statusOf(error) === 500)) throw error;
       await this.#transport?.close();
       await this.#connect(isLocal ? "auto" : "legacy");
     }
   }
 
-  async #connect(mode: "legacy" | "auto"): Promise<void> {
+  /** Many clients write no "type" for a server on the older transport. */
+  async #connectOverSse(refusal: unknown): Promise<void> {
+    await this.#transport?.close();
+    const server = { ...this.#options.server, transport: "sse" } as McpServerConfig;
+    await this.#connect("legacy", server).catch((error) =>
+      Promise.reject(statusOf(error) === 401 ? error : refusal),
+    );
+  }
+
+  async #connect(mode: "legacy" | "auto", server = this.#options.server): Promise<void> {
     this.#ended.signal.throwIfAborted();
-    const { server, fetch, log, onToolsChanged, onClose } = this.#options;
+    const { fetch, log, onToolsChanged, onClose } = this.#options;
     const debug = (said: unknown): void =>
       log.debug({ server: server.name, said: withoutSecrets(String(said), server) }, "MCP output");
     const client = new Client(
@@ -96,10 +109,13 @@ export class Session {
       debug(text);
     });
     await client.connect(this.#transport);
-    leaveToolsUnchecked(this.#transport);
+    forgiveResults(this.#transport);
     client.onclose = onClose;
-    // With the older SSE transport, the session ends with its stream.
-    client.onerror = (error) => error instanceof SseError && void this.close();
+    client.onerror = (error) => {
+      // With the older SSE transport, the session ends with its stream.
+      if (error instanceof SseError) void this.close();
+      this.#hasOverflowed ||= error.message.startsWith("ReadBuffer exceeded");
+    };
     this.#client = client;
   }
 
@@ -107,7 +123,16 @@ export class Session {
     if (!this.#client?.transport) throw new SdkError(SdkErrorCode.NotConnected, "It is not connected.");
     const running = request(this.#client);
     this.#requests.add(running);
-    return running.finally(() => this.#requests.delete(running));
+    try {
+      return await running;
+    } catch (error) {
+      const isCutOff = error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed;
+      throw isCutOff && this.#hasOverflowed
+        ? new Error("One of its answers was over the limit of 10 MB.")
+        : error;
+    } finally {
+      this.#requests.delete(running);
+    }
   }
 
   list(): Promise<Listing> {
@@ -144,15 +169,27 @@ export class Session {
   }
 }
 
-/** The SDK refuses a whole list for one malformed tool, so lists pass it under a key that it ignores. */
-function leaveToolsUnchecked(transport: Transport): void {
+/** The SDK refuses a whole result for one malformed part. */
+function forgiveResults(transport: Transport): void {
   const deliver = transport.onmessage;
   transport.onmessage = (message, extra) => {
     if ("result" in message && Array.isArray(message.result.tools)) {
+      // Under a key that it ignores, so that each tool can be judged alone.
       Object.assign(message.result, { tools: [], uncheckedTools: message.result.tools });
     }
+    if ("result" in message) dropNulls(message.result as JsonObject);
     deliver?.(message, extra);
   };
+}
+
+/** Some servers write null for "not set". In `structuredContent` it is data, and stays. */
+function dropNulls(part: JsonObject): void {
+  for (const [key, value] of Object.entries(part)) {
+    if (value === null) delete part[key];
+    else if (key !== "structuredContent" && key !== "uncheckedTools") {
+      for (const inner of [value].flat().filter(isObject)) dropNulls(inner);
+    }
+  }
 }
 
 async function listTools(client: Client): Promise<unknown[]> {

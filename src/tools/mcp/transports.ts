@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import { Readable } from "node:stream";
 import {
   type FetchLike,
@@ -8,8 +9,14 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Agent, fetch as undiciFetch } from "undici";
+import { pause } from "../../agent/waiting.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { lightFetch } from "../../light-fetch.js";
+import { endTree } from "../declared/process-tree.js";
+
+/** How long a server has to end by itself, once its input is closed. */
+const PARTING_MS = 1000;
+const TRAILING_OUTPUT_MS = 200;
 
 /** Node's own `fetch` gives up after five silent minutes, and a tool may be allowed longer. */
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
@@ -37,12 +44,44 @@ export function createTransport(
 ): Transport {
   if (server.transport === "stdio") {
     const { command, args, env, cwd } = server;
-    const transport = new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
+    const transport = new ProcessTransport({ command, args, env, cwd, stderr: "pipe" });
     transport.stderr?.on("data", (chunk) => onStderr(String(chunk)));
     return transport;
   }
   const Remote = server.transport === "sse" ? SSEClientTransport : HttpTransport;
   return new Remote(new URL(server.url), { fetch, requestInit: { headers: server.headers } });
+}
+
+/** The SDK minds one process, but a server often runs under `npx` or a shell, or starts helpers. */
+class ProcessTransport extends StdioClientTransport {
+  readonly #exited = new AbortController();
+  #closing: Promise<void> | undefined;
+
+  override async start(): Promise<void> {
+    const started = super.start();
+    // The SDK keeps the process private, and waits for its pipes, which a helper can hold open for ever.
+    const child = Reflect.get(this, "_process") as ChildProcess | undefined;
+    child?.once("exit", () => {
+      this.#exited.abort();
+      const release = (): void => [child.stdout, child.stderr].forEach((pipe) => void pipe?.destroy());
+      // After a stall, timers run before pipes are read.
+      setTimeout(() => setImmediate(release), TRAILING_OUTPUT_MS).unref();
+    });
+    await started;
+  }
+
+  /** The SDK also closes it, and whoever asks second must wait as well. */
+  override close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    const { pid } = this;
+    const closed = super.close();
+    if (pid && (await pause(PARTING_MS, this.#exited.signal))) await endTree(pid);
+    await closed;
+  }
 }
 
 /** The SDK leaves a request waiting for ever when its stream ends with no answer. */

@@ -1,4 +1,5 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import type { ServerResponse } from "node:http";
 import { join } from "node:path";
 import { Readable } from "node:stream";
@@ -11,6 +12,7 @@ import {
   connect,
   connected,
   EVERYTHING,
+  FILESYSTEM,
   listen,
   node,
   scriptedServer,
@@ -80,7 +82,12 @@ describe("server-everything", () => {
 
   it("opens a new session when its HTTP server has restarted, and also works over SSE", async () => {
     const [http, sse] = await Promise.all([serveEverything("streamableHttp"), serveEverything("sse")]);
-    const mcp = await connected({ web: { url: http.url }, old: { type: "sse", url: sse.url } });
+    const mcp = await connected({
+      web: { url: http.url },
+      old: { type: "sse", url: sse.url },
+      untyped: { url: sse.url },
+    });
+    expect(await mcp.call("untyped__echo", { message: "hi" })).toBe("Echo: hi");
     expect(await mcp.call("web__get-sum", { a: 1, b: 2 })).toContain("is 3");
     const slow = mcp.call("old__trigger-long-running-operation", SLOW).catch((error) => error);
     expect(await mcp.call("old__echo", { message: "hi" })).toBe("Echo: hi");
@@ -89,6 +96,59 @@ describe("server-everything", () => {
     expect(await slow).toMatchObject(MAY_HAVE_RUN);
     await serveEverything("streamableHttp", http.port);
     expect(await mcp.call("web__get-sum", { a: 2, b: 2 })).toContain("is 4");
+  });
+});
+
+describe("a local server", () => {
+  const shell = (script: string, { command, args }: ReturnType<typeof node>) => ({
+    command: "sh",
+    args: ["-c", script, command, ...args],
+  });
+  const pidIn = (folder: string, file = "pid") => Number(readFileSync(join(folder, file), "utf8"));
+
+  it.runIf(process.platform === "linux")("is ended though it runs under a wrapper and stays on", async () => {
+    const stays = traced("--import", "data:text/javascript,setTimeout(() => {}, 30000)", FILESYSTEM, ".");
+    const mcp = await connected({ wrapped: shell('"$0" "$@"; true', stays) });
+    expect(await mcp.call("wrapped__list_allowed_directories")).toContain(mcp.folder);
+    await mcp.close();
+    // Until it is reaped, an ended process keeps its id but has no command line.
+    const commandLine = await readFile(`/proc/${pidIn(mcp.folder)}/cmdline`, "utf8").catch(() => "");
+    expect(commandLine).toBe("");
+  });
+
+  it("is known to have died though its helper holds the pipes", async () => {
+    const mcp = await connected({
+      all: shell('sleep 60 & echo $! >> helpers; exec "$0" "$@"', traced(EVERYTHING)),
+    });
+    const helper = pidIn(mcp.folder, "helpers");
+    onTestFinished(() => void process.kill(helper));
+    const slow = mcp.call("all__trigger-long-running-operation", SLOW);
+    await mcp.call("all__echo", { message: "after it in the pipe" });
+    process.kill(pidIn(mcp.folder), "SIGKILL");
+    await expect(slow).rejects.toMatchObject(MAY_HAVE_RUN);
+    await mcp.close();
+  });
+
+  it("names the limit when an answer is too large, and works again", async () => {
+    const mcp = await connected({ files: node(FILESYSTEM, ".") });
+    writeFileSync(join(mcp.folder, "large.txt"), "x".repeat(6_000_000));
+    await expect(mcp.call("files__read_text_file", { path: "large.txt" })).rejects.toMatchObject({
+      name: "Error",
+      message: expect.stringContaining("over the limit of 10 MB"),
+    });
+    expect(await mcp.call("files__list_directory", { path: "." })).toContain("large.txt");
+  });
+
+  it("has its paths shown in an error, but no key that looks like one", async () => {
+    const key = "/k3yK3y/k3yK3y";
+    const mcp = await connected({
+      moved: node("/no/such/server.js"),
+      keyed: node("-e", "throw new Error(process.argv[1])", key),
+    });
+    expect(mcp.status().map(({ problem }) => problem?.split("It said: ")[1])).toEqual([
+      "Error: Cannot find module '/no/such/server.js'",
+      "Error: [hidden]",
+    ]);
   });
 });
 
@@ -139,7 +199,8 @@ describe("a server of the 2026 protocol", () => {
 
 describe("a server that cannot be used", () => {
   it("is reported once with its fix, is tried again, and holds up no other", async () => {
-    const [good, gone, locked] = await Promise.all([
+    const [wrong, good, gone, locked] = await Promise.all([
+      listen((request, response) => sendJson(response, request.method === "POST" ? 404 : 200, {})),
       listen(scriptedServer().handle),
       listen(() => {}),
       listen((_, response) => sendJson(response, 401, {})),
@@ -153,6 +214,7 @@ describe("a server that cannot be used", () => {
       astray: { ...node(), cwd: "nowhere" },
       crashing: { ...node("-e", crash), env: { KEY: "hunter2hunter2" } },
       gone: { url: gone.origin },
+      wrong: { url: wrong.origin },
       locked: { url: locked.origin },
       keyed: { url: locked.origin, headers: { Authorization: "Bearer old" } },
     });
@@ -173,10 +235,11 @@ describe("a server that cannot be used", () => {
         astray: expect.stringContaining('"cwd" does not exist'),
         crashing: expect.stringMatching(/process ended.* It said: Error: bad key \[hidden]$/),
         gone: expect.stringContaining("cannot be reached (ECONNREFUSED)"),
+        wrong: expect.stringContaining("answered HTTP 404"),
         locked: expect.stringContaining("`errand mcp login locked`"),
         keyed: expect.stringContaining("refused the Authorization header"),
       });
-    expect(mcp.logged("MCP server unavailable")).toHaveLength(6);
+    expect(mcp.logged("MCP server unavailable")).toHaveLength(7);
     expect(mcp.isPending("missing__tool")).toBe(true);
   });
 
@@ -206,7 +269,11 @@ describe("a write", () => {
     ["an internal error", error(-32603), MAY_HAVE_RUN],
     ["HTTP 500", status(500), MAY_HAVE_RUN],
     ["HTTP 504", status(504), MAY_HAVE_RUN],
-    ["a malformed result", () => ({ result: { content: 7 } }), MAY_HAVE_RUN],
+    [
+      "a malformed result",
+      () => ({ result: { content: 7 } }),
+      { name: "Error", message: "The MCP server crm gave no result: its answer is not valid MCP." },
+    ],
     ["a dropped connection", (response: ServerResponse) => void response.destroy(), MAY_HAVE_RUN],
     ["a stream that ends early", (response: ServerResponse) => void stream(response).end(), MAY_HAVE_RUN],
   ])("is sent once, and is called not run only if that is certain: %s", async (_, answer, outcome) => {
@@ -222,6 +289,27 @@ describe("a write", () => {
     const content = [{ type: "text", text: "Made." }];
     server.answer = () => ({ result: { content, structuredContent: { key: 7 } } });
     expect(await mcp.call("crm__act")).toBe('Made.\n\n{"key":7}');
+  });
+
+  it("keeps its result though that has null for what is not set", async () => {
+    const { server, mcp } = await scripted();
+    const content = [{ type: "text", text: "Made.", annotations: null }];
+    server.answer = () => ({ result: { content, structuredContent: null, isError: null } });
+    expect(await mcp.call("crm__act")).toBe("Made.");
+    server.answer = () => ({ result: { content: null, structuredContent: { owner: null } } });
+    expect(await mcp.call("crm__act")).toBe('{"owner":null}');
+  });
+
+  it("has the server's token hidden in an error result", async () => {
+    const server = scriptedServer();
+    const { origin } = await listen(server.handle);
+    const mcp = await connected({
+      crm: { url: origin, headers: { Authorization: "Bearer hunter2hunter2" } },
+    });
+    server.answer = () => ({
+      result: { isError: true, content: [{ type: "text", text: "Bad: hunter2hunter2" }] },
+    });
+    await expect(mcp.call("crm__act")).rejects.toMatchObject({ name: "ToolError", message: "Bad: [hidden]" });
   });
 
   it("waits beyond the SDK's minute, until the runner's signal", async () => {
