@@ -2,7 +2,9 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { RefusedError } from "../../src/agent/ports/errors.js";
+import type { Invocation } from "../../src/agent/ports/tools.js";
 import { loadSkills } from "../../src/skills/index.js";
+import { loadSkill } from "../../src/tools/builtin/skills.js";
 import { folderWith, SAVED_AS } from "../config/support.js";
 
 const SHIPPED = ["channel-catch-up", "incident-summary"];
@@ -123,6 +125,21 @@ describe("front matter", () => {
   it("cuts a description at the format's limit", () => {
     expect(loadOne(skill(`description: ${"d".repeat(2000)}`)).own[0]?.description).toHaveLength(1024);
   });
+});
+
+it("brings the tools that a loaded skill names into view, a server's before all", async () => {
+  const fields = Array.from({ length: 12 }, (_, n) => `field_${n}`);
+  const body = `Read ${fields.join(", ")}. Call \`my-crm__get-user\`, then _GitHub__create_issue_.`;
+  const { run } = loadSkill([{ name: "triage", description: "", body }], async () => "", 1000);
+  const { desk } = await run(
+    { args: { name: "triage" } } as unknown as Invocation,
+    new AbortController().signal,
+  );
+  expect(desk?.tools?.toReversed()).toEqual([
+    "my-crm__get-user",
+    "GitHub__create_issue",
+    ...fields.slice(0, 8),
+  ]);
 });
 
 describe("reference files", () => {

@@ -6,6 +6,7 @@ import { builtin, type Definition } from "../definitions.js";
 import { inParts, partNumber } from "./parts.js";
 
 export const LOAD_SKILL = "load_skill";
+const MOST_NAMED_TOOLS = 10;
 
 /** A skill is only text for the model. It grants nothing: each call that follows meets its own policy. */
 export function loadSkill(
@@ -26,13 +27,20 @@ export function loadSkill(
           `There is no such skill. There are: ${skills.map((each) => each.name).join(", ")}.`,
         );
       }
-      // Words that look like tools' names, so that those are shown even when there are too many to show all.
-      const tools = [...new Set(skill.body.match(/\b[a-z\d]+_\w{1,60}\b/g))].slice(0, 5);
       if (file) return { value: inParts(await readFile(name, file), part, resultTokens) };
       return {
         value: inParts(skillHeading(name) + skill.body, part, resultTokens),
-        desk: { skills: [name], tools },
+        desk: { skills: [name], tools: toolsNamedIn(skill.body) },
       };
     },
   });
+}
+
+/** Words that look like tools' names, so that those are shown even when there are too many to show all. */
+function toolsNamedIn(text: string): string[] {
+  const words = [...new Set(text.match(/[a-z\d]+(?:[_-]+[a-z\d]+)*/gi))].filter(({ length }) => length <= 64);
+  const ofServers = words.filter((word) => word.includes("__"));
+  // These may as well be the names of fields, so they must not crowd out the certain ones.
+  const others = words.filter((word) => /^[a-z\d]+_[^_]/.test(word));
+  return [...new Set([...ofServers, ...others])].slice(0, MOST_NAMED_TOOLS).reverse();
 }
