@@ -1,10 +1,9 @@
 import type { Log } from "../agent/ports/log.js";
 
-/** Resolves at the first SIGTERM or SIGINT. A second one of the same kind ends the process at once. */
+/** Resolves at the first SIGTERM, SIGINT or SIGHUP. A second one of the same kind ends the process at once. */
 export function stopRequested(): Promise<void> {
   return new Promise((resolve) => {
-    process.once("SIGTERM", resolve);
-    process.once("SIGINT", resolve);
+    for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.once(signal, resolve);
   });
 }
 

@@ -59,7 +59,8 @@ describe.each(redisServerPath ? ["SQLite", "Redis"] : ["SQLite"])("beside a bot 
   });
   afterAll(() => Promise.all([running?.slack.close(), redis?.close()]));
 
-  test("audit prints a table and filtered JSON Lines, and SIGTERM then ends the bot cleanly", async () => {
+  const signal = store === "Redis" ? "SIGHUP" : "SIGTERM";
+  test(`audit prints a table and filtered JSON Lines, and ${signal} then ends the bot cleanly`, async () => {
     const { audit, bob, bot, slack } = running;
     const records = async (...args: string[]) => jsonLines((await audit("--json", ...args)).stdout);
     const numbers = async (...args: string[]) => (await records(...args)).map((record) => record.arguments.n);
@@ -82,7 +83,7 @@ describe.each(redisServerPath ? ["SQLite", "Redis"] : ["SQLite"])("beside a bot 
       ]),
     ).toEqual([[1], [6], [2, 3]]);
 
-    bot.child.kill("SIGTERM");
+    bot.child.kill(signal);
     expect(await bot.ended).toMatchObject({ status: 0, stderr: "" });
     expect(jsonLines(bot.output.stdout).find(({ msg }) => msg === "ready")).toMatchObject({ store });
     expect(slack.violations).toEqual([]);

@@ -5,7 +5,7 @@ import type { TextFile } from "../../agent/ports/content.js";
 /** Resolves with the new file's path. A name that is taken gets a number: `report-2.csv`. */
 export async function saveFile(directory: string, file: TextFile): Promise<string> {
   await mkdir(directory, { recursive: true });
-  const { name, ext } = parse(file.name.replace(/[^\w.-]|^\./g, "_") || "file");
+  const { name, ext } = parse(file.name.replace(/[^\p{L}\p{M}\p{N}_.-]|^\./gu, "_") || "file");
   for (let copy = 1; ; copy++) {
     const path = resolve(directory, `${name}${copy === 1 ? "" : `-${copy}`}${ext}`);
     try {

@@ -310,8 +310,9 @@ test("a file is saved once, over nothing and inside its directory, or the reason
   await chat.adapter.post(parcel("b", file("report.csv", "second")));
   await chat.adapter.edit(parcel("b", file("report.csv", "second")), "b");
   await chat.adapter.post(parcel("c", file("..", "")));
+  await chat.adapter.post(parcel("d", file("売上.csv", "third")));
   const first = join(filesDirectory, "report.csv");
-  expect((await readdir(filesDirectory)).sort()).toEqual(["_.", "report-2.csv", "report.csv"]);
+  expect((await readdir(filesDirectory)).sort()).toEqual(["_.", "report-2.csv", "report.csv", "売上.csv"]);
   expect(await readFile(first, "utf8")).toBe("\ufeffé\r\n");
   expect(chat.printed).toContain(`Sales\nSaved ${first}\n\n`);
 
