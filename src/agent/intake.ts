@@ -8,8 +8,7 @@ import type { Card } from "./ports/content.js";
 import type { PlatformEvent } from "./ports/events.js";
 import type { AppendResult, Backend } from "./ports/store.js";
 import { WEB, WEB_PREFIX } from "./ports/web.js";
-import { asRoutedVote } from "./routed-votes.js";
-import { configuredPolicies, isOperator } from "./rules/access.js";
+import { isOperator } from "./rules/access.js";
 import type { Services } from "./services.js";
 import { type Conversation, newConversation } from "./state.js";
 import { STALE_CARD } from "./transitions/decisions.js";
@@ -23,10 +22,6 @@ const INBOX_FULL = `I have ${LIMITS.inboxDepth} unread messages here, which is m
 /** The one way in. It only stores and wakes, so that the platform can be acknowledged at once. */
 export function createIntake(adapter: Adapter, backend: Backend, { settings, log }: Services): Intake {
   const { store } = backend;
-  const approversChannels = configuredPolicies(settings).flatMap(({ channels }) =>
-    channels.map(({ channel }) => channel),
-  );
-
   const listensToApps = [...settings.channels.values()].some(({ listen }) => listen?.length);
 
   /** For an event that is not stored, and so has no outbox to be answered from. */
@@ -37,16 +32,14 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
   }
 
   return {
-    async accept(incoming) {
-      if (crossesWebBorder(adapter, incoming)) {
+    async accept(event) {
+      if (crossesWebBorder(adapter, event)) {
         throw new Error(`Only the web platform has ${WEB_PREFIX} ids, and it has no others.`);
       }
-      if (isOperator(incoming.person) && adapter.platform !== "terminal") {
+      if (isOperator(event.person) && adapter.platform !== "terminal") {
         throw new Error("Only the terminal has the id terminal.");
       }
-      if (incoming.person.app && !(listensToApps && incoming.type === "message")) return false;
-      const mayBeVote = incoming.type === "message" && approversChannels.includes(incoming.address.channel);
-      const event = (mayBeVote && (await asRoutedVote(incoming, adapter, store))) || incoming;
+      if (event.person.app && !(listensToApps && event.type === "message")) return false;
       const conversationId =
         event.type === "click"
           ? parseControlId(event.controlId)?.conversationId

@@ -102,6 +102,7 @@ export interface Request {
 
 export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   state: TurnState;
+  openedAt: number;
   /** False while it queues behind an earlier running turn. */
   begun: boolean;
   /** Code carries it out, without the model. */

@@ -27,13 +27,15 @@ export class Room implements Adapter<Content> {
     const before = new Set(this.messages.all);
     if ("place" in event) this.#places.set(JSON.stringify(event.place), event.place);
     await this.#openIntake().accept(event);
-    while (await this.#isBusy()) await sleep(QUIET_POLL_MS);
+    // Its own place first, since a typed vote passes from there to the card's conversation.
+    const own = "place" in event ? [event.place] : [];
+    while (await this.#isBusy([...own, ...this.#places.values()])) await sleep(QUIET_POLL_MS);
     if (this.faults.length > 0) throw this.faults.shift();
     return this.messages.all.filter((message) => !before.has(message));
   }
 
-  async #isBusy(): Promise<boolean> {
-    for (const place of this.#places.values()) {
+  async #isBusy(places: Place[]): Promise<boolean> {
+    for (const place of places) {
       if ((await this.#openIntake().inspect(place)).busy) return true;
     }
     return false;

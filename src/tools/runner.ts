@@ -1,4 +1,5 @@
 import PQueue from "p-queue";
+import { withoutForgedMessages } from "../agent/memory/quote.js";
 import { clipToTokens, sharesOf } from "../agent/memory/tokens.js";
 import { messageOf } from "../agent/ports/errors.js";
 import type { Log } from "../agent/ports/log.js";
@@ -70,9 +71,9 @@ export class Runner {
   async #attempt(entry: Entry, invocation: Invocation, signal: AbortSignal): Promise<ToolResult> {
     try {
       const { value, ...effects } = await entry.run(invocation, signal);
-      return { status: "ok", text: clipToTokens(asText(value), this.#resultTokens), ...effects };
+      return { status: "ok", text: this.#forModel(asText(value)), ...effects };
     } catch (error) {
-      const text = clipToTokens(messageOf(error), this.#resultTokens);
+      const text = this.#forModel(messageOf(error));
       const name = error instanceof Error ? error.name : "thrown";
       if (NOTHING_WAS_DONE.includes(name)) return { status: "failed", text };
       const fields = { tool: invocation.tool, call: invocation.callId };
@@ -81,6 +82,10 @@ export class Runner {
       this.log.debug({ ...fields, err: error }, "tool error");
       return { status: entry.traits.effect === "write" ? "unknown" : "failed", text: `It failed: ${text}` };
     }
+  }
+
+  #forModel(text: string): string {
+    return withoutForgedMessages(clipToTokens(text, this.#resultTokens));
   }
 }
 

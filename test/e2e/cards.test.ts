@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
+import type { Backend, Store } from "../../src/agent/ports/store.js";
 import { z } from "../../src/index.js";
-import { call, calls, lastText, PLATFORMS, stage, toolResults } from "../support/scene.js";
+import { type Cast, call, calls, lastText, PLATFORMS, stage, toolResults } from "../support/scene.js";
 import { refundTool } from "../support/tools.js";
 
 describe.each(PLATFORMS)("cards on %s", (platform) => {
@@ -271,6 +272,31 @@ it("does not count a typed approval of a card that nobody could have seen", asyn
   scene.chat.faults = undefined;
   await scene.see(dm, "That came before the card did");
   expect(refund.runs).toEqual([]);
+});
+
+it("does not count an approval that was typed before the card, and delivered after it", async () => {
+  const refund = refundTool();
+  const wrapBackend = (backend: Backend): Backend => {
+    const append: Store["append"] = ({ event, ...request }) =>
+      backend.store.append({ ...request, event: { ...(event as object), at: Date.now() - 60_000 } });
+    return { ...backend, store: { ...backend.store, append } };
+  };
+  const scene = await stage({ tools: [refund], wrapBackend });
+  const dm = await scene.chat.dm(scene.alice, "run refund order=7");
+  await scene.card(dm);
+  await scene.chat.say(scene.alice, dm, "approve");
+  await scene.see(dm, "That came before the card did");
+  expect(refund.runs).toEqual([]);
+});
+
+it("keeps the cards of someone whose reset is refused", async () => {
+  const yaml = ({ bob }: Cast) => `{admins: ["${bob}"], channels: {support: {replies: inline}}}`;
+  const scene = await stage({ platform: "discord", tools: [refundTool()], yaml });
+  await scene.chat.mention(scene.alice, scene.support, "run refund order=7");
+  await scene.card({ channel: scene.support });
+  await scene.chat.mention(scene.alice, scene.support, "reset");
+  await scene.whispered(scene.alice, "Only an admin can reset");
+  expect(await scene.status(scene.alice, { channel: scene.support })).toContain("waiting for approval");
 });
 
 it("takes a bare mention as the answer to a question, and an option after talk with others", async () => {

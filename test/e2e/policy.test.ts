@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { type Cast, call, PLATFORMS, stage } from "../support/scene.js";
-import { refundTool } from "../support/tools.js";
+import { type Cast, call, PLATFORMS, stage, until } from "../support/scene.js";
+import { gate, refundTool } from "../support/tools.js";
 
 const policy = (approval: string) => `tools:\n  refund:\n    approval: ${approval}`;
 
@@ -69,15 +69,29 @@ describe.each(PLATFORMS)("approval policy on %s", (platform) => {
     await chat.mention(bob, scene.support, "approvals");
     await scene.whispered(bob, "No card waits for you.");
   });
-});
 
-it("takes a typed vote in the approvers' channel when one card waits there", async () => {
-  const scene = await stageRefund("slack", ({ bob, ops }) => `{approvers: [${bob}], channel: ${ops}}`);
-  const thread = await scene.ask();
-  await scene.card({ channel: scene.ops });
-  await scene.chat.mention(scene.bob, scene.ops, "approve");
-  await scene.see(thread, "Finished.");
-  expect(scene.refund.runs).toHaveLength(1);
+  it("takes a vote typed in the approvers' channel once, however often it is delivered", async () => {
+    const scene = await stageRefund(platform, ({ bob, ops }) => `{approvers: [${bob}], channel: ${ops}}`);
+    const { chat, bob, ops } = scene;
+    const voted = gate();
+    const first = await scene.ask();
+    await scene.card({ channel: ops });
+    scene.script(() => voted.opened.then(() => call("refund", { order: 8, amount: 9000 })), "Finished.");
+    await chat.dm(scene.carol, "refund 8");
+    await until(() => expect(scene.ai.requests).toHaveLength(2));
+
+    const vote = await chat.mention(bob, ops, "approve");
+    await scene.see(first, "Finished.");
+    voted.open();
+    const second = await scene.card({ channel: ops }, "Approve", "9000");
+    await chat.repeatLastEvent();
+    await scene.status(bob, vote);
+    scene.script("Denied.");
+    await chat.click(bob, second, "Deny");
+    await scene.see({ channel: ops }, "Denied by");
+    expect(scene.refund.runs).toEqual([{ order: 7, amount: 10 }]);
+    expect(scene.texts(vote)).toEqual([expect.stringContaining("Store:")]);
+  });
 });
 
 it("says so if the card cannot be posted to the approvers' channel", async () => {

@@ -2,7 +2,7 @@ import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { CommandReply } from "../inputs.js";
 import { CLEARED, type ClearedMark, type Fact, readFacts, readMemories } from "../memory/entries.js";
 import { forgetFacts, mayForget } from "../memory/facts.js";
-import { mayManage } from "../rules/access.js";
+import { mayManage, mayReset } from "../rules/access.js";
 import type { Job } from "../services.js";
 import type { Turn } from "../state.js";
 import { bullets, day, literal, plural } from "../wording.js";
@@ -71,8 +71,7 @@ async function forgetAll(
 }
 
 export function reset({ requester, place }: Turn, { settings, conversationId }: Job): CommandReply {
-  const isWholeChannel = !place.direct && place.thread === undefined;
-  if (isWholeChannel && !mayManage(settings, requester)) {
+  if (!mayReset(settings, requester, place)) {
     return { markdown: "Only an admin can reset a whole channel.", whisper: true };
   }
   return {

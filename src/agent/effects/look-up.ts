@@ -9,8 +9,10 @@ import type { Member } from "../ports/tools.js";
 import { groupCandidates, refusePerson, refusePlace } from "../rules/access.js";
 import type { Services } from "../services.js";
 import { type Conversation, openCards } from "../state.js";
+import { votableCards } from "../transitions/typed-votes.js";
 import { plural } from "../wording.js";
 import { admitAppPost } from "./listen.js";
+import { routeVote } from "./routed-votes.js";
 
 const SCHEDULED =
   "They scheduled this request earlier, and it is due now. Carry it out; do not schedule it again.";
@@ -23,6 +25,9 @@ export async function lookUp(
   services: Services,
 ): Promise<Heard> {
   const { settings, adapters } = services;
+  const routed = event.type === "message" && (await routeVote(event, conversation, services));
+  if (routed) return { ...event, ...routed, person: { ...event.person, groups: undefined }, voters: [] };
+
   const { platform } = event.address;
   const isDecision = event.type === "click" || (event.type === "message" && voteIn(event.text) !== undefined);
   const votes = isDecision
@@ -72,8 +77,8 @@ async function admit(
   const { person, place, text, addressed, tooLong, scheduled } = message;
   const mayBeForErrand = !scheduled && (addressed || conversation.listeningTo.includes(person.id));
   // However much someone has said, they can still stop it or decide on it. A terminal has only its operator.
-  const isCounted =
-    mayBeForErrand && bareWords(text) !== "stop" && !voteIn(text) && place.platform !== "terminal";
+  const isVote = voteIn(text) !== undefined && votableCards(conversation.turns).length > 0;
+  const isCounted = mayBeForErrand && bareWords(text) !== "stop" && !isVote && place.platform !== "terminal";
   const barred = refusePerson(settings, person) ?? refusePlace(settings, person, place);
   if (barred) return { ...message, refusal: barred, refusalCode: "no_access" };
   if (tooLong) return { ...message, refusal: TOO_LONG };

@@ -39,7 +39,8 @@ export async function think(turn: Turn, job: Job): Promise<void> {
     history: history.filter(isKept),
     others: job
       .current()
-      .turns.filter((other) => other.id !== turn.id && other.begun && other.calls.length > 0),
+      .turns.filter((other) => other.id !== turn.id && other.begun && other.calls.length > 0)
+      .filter(({ openedAt, factIds, forgot }) => !forgot && isKept({ at: openedAt, factIds })),
     current: [...turn.messages, ...images],
   };
   const loaded = skills.filter(({ name }) => scope.desk.skills.includes(name));

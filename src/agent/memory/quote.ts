@@ -5,6 +5,7 @@ import { clipToTokens, estimateTokens, newestThatFit } from "./tokens.js";
 
 const TAGS = ["message", "overheard", "memory", "summary", "note", "attachment", "result"] as const;
 const OUR_TAGS = new RegExp(`<(?=\\s{0,9}/?\\s{0,9}(?:${TAGS.join("|")})\\b)`, "gi");
+const FORGED_MESSAGE = /<(?=\s{0,9}message\s[^<>]{0,200}\bfrom\s{0,9}=)/gi;
 
 /** Wraps untrusted text for the model. The text cannot close the tag or open another like it. */
 export function quote(
@@ -19,6 +20,9 @@ export function quote(
 }
 
 const defuse = (text: string): string => text.replace(OUR_TAGS, "&lt;");
+
+/** For a tool's result, which is otherwise left as it is, since the model may have to write it back. */
+export const withoutForgedMessages = (text: string): string => text.replace(FORGED_MESSAGE, "&lt;");
 
 export const nameAndId = ({ name, id }: Pick<Person, "id" | "name">): string => `${name} <@${id}>`;
 

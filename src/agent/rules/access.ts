@@ -24,6 +24,11 @@ export function mayManage(settings: Settings, person: Member): boolean {
   return isAdmin(settings, person) || (settings.admins.length === 0 && !person.guest);
 }
 
+export function mayReset(settings: Settings, person: Member, place: Place): boolean {
+  const isWholeChannel = !place.direct && place.thread === undefined;
+  return !isWholeChannel || mayManage(settings, person);
+}
+
 export function mayUseTools({ access }: Settings, person: Member): boolean {
   return !person.guest || access.guestTools;
 }

@@ -6,7 +6,7 @@ import type { Call, Turn } from "../state.js";
 import { clip, code, duration, literal } from "../wording.js";
 import { runnableCalls } from "../work.js";
 import { dropCall, endProgress, settleCall } from "./calls.js";
-import { closeCard, openCard } from "./cards.js";
+import { closeCard, openCard, routeOf } from "./cards.js";
 import { type Change, findCall, setCallState } from "./change.js";
 import { reportLateResult } from "./doubts.js";
 import { newKey, notice, send, tell } from "./outbox.js";
@@ -91,13 +91,11 @@ function loseAttempt(change: Change, turn: Turn, call: Call, attemptId: string, 
 
 function askWhetherItRan(change: Change, turn: Turn, call: Call, cause: string): void {
   endProgress(change, call);
-  openCard(
-    change,
-    turn,
-    call,
-    "unknown",
-    `${cause}\nIt may or may not have taken effect. Please check, then tell me.`,
-  );
+  // The cause is the tool's own text, which stays in the channel that asked.
+  const isRouted = routeOf(change, turn, call) !== undefined;
+  if (isRouted) tell(change, turn, cause);
+  const doubt = "It may or may not have taken effect. Please check, then tell me.";
+  openCard(change, turn, call, "unknown", isRouted ? doubt : `${cause}\n${doubt}`);
 }
 
 /** The result of an attempt that had been given up for lost. */

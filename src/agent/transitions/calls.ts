@@ -12,6 +12,7 @@ import { auditRecord, recordAction } from "./record.js";
 
 export const NEW_MESSAGE_FIRST = "Not run: a new message came first. Read it, then decide again.";
 const EARLIER_WRITE_FAILED = "Not run: an earlier write did not succeed. Call again if still wanted.";
+const QUESTION_FIRST = "Not run: a question came first. Call again if the answer allows it.";
 
 export function propose(change: Change, turn: Turn, proposals: Proposal[]): void {
   for (const proposal of proposals) {
@@ -46,19 +47,24 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
 
 /** Puts a card in front of every call that may not run without a person. */
 export function gateCalls(change: Change, turn: Turn): void {
+  let afterQuestion = false;
   let afterFailedWrite = false;
   for (const call of turn.calls) {
+    const isWrite = call.effect === "write";
     // A plan says itself which of its steps depend on which.
-    const isWrite = call.effect === "write" && !call.stepId;
+    const isDirect = !call.stepId;
+    const failure = isDirect && afterFailedWrite ? EARLIER_WRITE_FAILED : undefined;
+    const obstacle = afterQuestion ? QUESTION_FIRST : failure;
     if (call.state === "ready" && call.approvers.length === 0) {
-      gateCall(change, turn, call, isWrite && afterFailedWrite);
+      gateCall(change, turn, call, isWrite ? obstacle : undefined);
     }
     const { outcome = "ok" } = call.result ?? {};
-    afterFailedWrite ||= isWrite && outcome !== "ok" && outcome !== "confirmed";
+    afterQuestion ||= isDirect && call.tool === ASK_USER;
+    afterFailedWrite ||= isDirect && isWrite && outcome !== "ok" && outcome !== "confirmed";
   }
 }
 
-function gateCall(change: Change, turn: Turn, call: Call, lacksPrecursor: boolean): void {
+function gateCall(change: Change, turn: Turn, call: Call, obstacle: string | undefined): void {
   const traits = change.tools.traits(call.tool);
   const { tool, args } = call;
   if (tool === ASK_USER) {
@@ -73,9 +79,9 @@ function gateCall(change: Change, turn: Turn, call: Call, lacksPrecursor: boolea
     );
   } else if (traits && policyFor(traits, args) && !traits.isWaived?.(args, change.conversation.desk)) {
     openCard(change, turn, call, "approval");
-  } else if (lacksPrecursor) {
-    // Nobody will look at this write, so it must not go ahead as if the one before had happened.
-    settleCall(change, turn, call, "skipped", EARLIER_WRITE_FAILED);
+  } else if (obstacle) {
+    // Nobody will look at this write, so it must not go ahead as if all before it had gone as expected.
+    settleCall(change, turn, call, "skipped", obstacle);
   }
 }
 

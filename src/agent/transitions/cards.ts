@@ -1,4 +1,5 @@
 import { closedCard, liveCard, reminderCard } from "../cards.js";
+import type { Address } from "../ports/events.js";
 import { DEFAULT_POLICY, type Policy } from "../ports/settings.js";
 import { isRequestersAlone, mayDecide, policyFor } from "../rules/policy.js";
 import type { Call, Interaction, OpenCard, Turn } from "../state.js";
@@ -20,6 +21,14 @@ export function policyOf(
   return fallsToApp ? { ...policy, approvers: settings.admins, allowSelf: false } : policy;
 }
 
+/** The approvers' channel to which this call's cards go, if they leave their conversation. */
+export function routeOf(world: World, turn: Turn, call: Call): Address | undefined {
+  const { channels } = policyOf(world, { turn, call });
+  const route = channels.find(({ platform }) => platform === turn.place.platform) ?? channels[0];
+  // A request made in the approvers' channel itself keeps its card in its thread.
+  return route?.channel === turn.address.channel ? undefined : route;
+}
+
 export function openCard(
   change: Change,
   turn: Turn,
@@ -28,16 +37,13 @@ export function openCard(
   note?: string,
 ): void {
   const policy = policyOf(change, { turn, call });
-  const route =
-    policy.channels.find(({ platform }) => platform === turn.place.platform) ?? policy.channels[0];
-  // A request made in the approvers' channel itself keeps its card in its thread.
-  const routed = route !== undefined && route.channel !== turn.address.channel;
+  const route = routeOf(change, turn, call);
   const awaitsOthers = !isRequestersAlone(policy, turn.requester.id);
   const interaction: Interaction = {
     id: newKey(turn),
     kind,
-    address: routed ? route : turn.address,
-    routed,
+    address: route ?? turn.address,
+    routed: route !== undefined,
     openedAt: change.now,
     expiresAt: change.now + policy.expiresMs,
     remindAt: awaitsOthers ? change.now + Math.min(policy.expiresMs / 2, LATEST_REMINDER_MS) : undefined,
@@ -50,7 +56,7 @@ export function openCard(
   listenTo(change, turn.requester.id);
 
   const needsOthers = policy.quorum > 1 || !mayDecide(policy, turn.requester.id, turn.requester);
-  if (routed) {
+  if (route) {
     const matter =
       kind === "unknown"
         ? `I can't tell whether ${code(call.tool)} ran`

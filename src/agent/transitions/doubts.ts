@@ -31,9 +31,11 @@ export function noteDoubt({ conversation }: Change, turn: Turn, call: Call, reco
   );
 }
 
-/** A person has approved a card that warned of these. */
+/** A person has approved a card that warned of these. One that is tied to a turn lasts as long as that. */
 export function waiveDoubts({ conversation }: Change, tool: string): void {
-  for (const doubt of conversation.doubts) doubt.waived ||= doubt.record.tool === tool;
+  for (const doubt of conversation.doubts) {
+    doubt.waived ||= doubt.record.tool === tool && doubt.turnId === undefined;
+  }
 }
 
 /** The result of a write whose call has already ended without it. */

@@ -1,9 +1,9 @@
-import { optionsOf } from "../cards.js";
 import { bareWords, type Command, parseCommand, voteIn } from "../commands/parse.js";
 import type { HeardMessage } from "../heard.js";
 import { idForEvent } from "../ids.js";
 import { quoteRemarks } from "../memory/quote.js";
 import { sharesOf } from "../memory/tokens.js";
+import { mayReset } from "../rules/access.js";
 import { isRequestersAlone } from "../rules/policy.js";
 import { type OpenCard, openCards, type Turn } from "../state.js";
 import { mention } from "../wording.js";
@@ -11,36 +11,35 @@ import { frontCalls } from "../work.js";
 import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "./calls.js";
 import { policyOf } from "./cards.js";
 import type { Change } from "./change.js";
-import { answer } from "./decisions.js";
 import { decline, whisper } from "./outbox.js";
 import { recordNote } from "./record.js";
 import { startTurn, takeUnattended, toRequest } from "./requests.js";
 import { stopOwnTurns, takeStop } from "./stop.js";
 import { join } from "./turns.js";
-import { takeTypedVote } from "./typed-votes.js";
+import { choiceIn, takeFreeAnswer, takeTypedChoice } from "./typed-answers.js";
+import { AMBIGUOUS_VOTE, takeTypedVote, votableCards } from "./typed-votes.js";
 
 const WITHDRAWN = "the requester sent a new message instead of approving it.";
 
 export function takeMessage(change: Change, message: HeardMessage): void {
   if (message.scheduled || message.person.app) takeUnattended(change, message);
-  else takePersonsMessage(change, message);
+  else if (!message.forwarded) takePersonsMessage(change, message);
 }
 
 function takePersonsMessage(change: Change, message: HeardMessage): void {
   const { conversation } = change;
   const { person, text } = message;
   const vote = voteIn(text);
-  const approvals = openCards(conversation.turns).filter(
-    ({ interaction }) => interaction.kind === "approval" && !interaction.routed,
-  );
+  const approvals = votableCards(conversation.turns);
   const isVote = vote !== undefined && approvals.length > 0;
   const isStop = bareWords(text) === "stop";
-  const question = openCards(ownTurns(change, message)).find(
+  const questions = openCards(ownTurns(change, message)).filter(
     ({ interaction }) => interaction.kind === "question",
   );
-  const option = question && optionMeant(question, text);
+  const [question] = questions;
+  const choice = choiceIn(text, questions);
   const isListenedTo = question
-    ? option !== undefined || !talksToOthers(message)
+    ? choice !== undefined || !talksToOthers(message)
     : conversation.listeningTo.includes(person.id) && message.mentions.length === 0;
 
   if (!message.addressed && !isListenedTo && !isVote && !(isStop && conversation.turns.length > 0)) {
@@ -54,11 +53,11 @@ function takePersonsMessage(change: Change, message: HeardMessage): void {
   if (message.addressed) takeFloor(change, message);
 
   const command = parseCommand(text, (name) => change.tools.traits(name) !== undefined);
-  if (isVote) typedVote(change, message, approvals, vote);
-  else if (question && option) typedAnswer(change, message, question, option, `The answer is: ${option}`);
+  if (isVote) typedVote(change, message, [...approvals, ...questions], vote);
+  else if (choice) takeTypedChoice(change, message, choice);
   else if (isStop) takeStop(change, message);
   else if (command) takeCommand(change, message, command);
-  else if (question) typedAnswer(change, message, question, text, freeAnswer(change, message));
+  else if (question) takeFreeAnswer(change, message, question);
   else if (!change.hasModel) startTurn(change, message, { name: "search" });
   else takeRequest(change, message);
 }
@@ -106,42 +105,12 @@ function typedVote(
   vote: "approve" | "deny",
 ): void {
   if (card && others.length === 0) takeTypedVote(change, card, message, vote);
-  else {
-    decline(change, message, "More than one card waits here, so please use the buttons on the one you mean.");
-  }
-}
-
-/** The option that was typed out, or whose number was. If any option is a number, numbers are not positions. */
-function optionMeant({ call }: OpenCard, text: string): string | undefined {
-  const options = optionsOf(call);
-  const typed = bareWords(text);
-  const isPosition = /^\d+$/.test(typed) && !options.some((option) => /^\W*\d/.test(option));
-  return (
-    options.find((option) => bareWords(option) === typed) ??
-    (isPosition ? options[Number(typed) - 1] : undefined)
-  );
-}
-
-function freeAnswer(change: Change, message: HeardMessage): string {
-  const { quoted, fileIds } = toRequest(change, message);
-  const files = fileIds.length > 0 ? `\nThey attached, for read_attachment: ${JSON.stringify(fileIds)}` : "";
-  return `They typed this, which may be their answer or a new request:\n${quoted}${files}`;
-}
-
-function typedAnswer(
-  change: Change,
-  message: HeardMessage,
-  card: OpenCard,
-  shown: string,
-  result: string,
-): void {
-  // A Slack DM has many threads; carry on in the one that they wrote in.
-  card.turn.address = message.address;
-  answer(change, card, shown, result);
+  else decline(change, message, AMBIGUOUS_VOTE);
 }
 
 function takeCommand(change: Change, message: HeardMessage, command: Command): void {
-  if (command.name === "reset") stopOwnTurns(change, message.person);
+  const { person, place } = message;
+  if (command.name === "reset" && mayReset(change.settings, person, place)) stopOwnTurns(change, person);
   startTurn(change, message, command);
 }
 
@@ -151,18 +120,30 @@ function takeRequest(change: Change, message: HeardMessage): void {
     ({ state, command, unattended, ending, address }) =>
       state === "running" && !command && !unattended && !ending && address.thread === message.address.thread,
   );
-  for (const turn of turns) {
-    const withdrawn = openCards([turn]).filter(
-      (card) =>
-        card.interaction.kind === "approval" && isRequestersAlone(policyOf(change, card), turn.requester.id),
-    );
-    if (turn === busy || withdrawn.length > 0) holdBackWrites(change, turn);
-    const footer = `Withdrawn: ${mention(turn.requester)} sent a new message instead.`;
-    for (const { call } of withdrawn) dropCall(change, turn, call, "withdrawn", footer, WITHDRAWN);
-  }
-  if (!busy) startTurn(change, message);
-  else if (busy.begun) busy.unread.push(toRequest(change, message));
-  else join(change, busy, toRequest(change, message));
+  if (busy) holdBackWrites(change, busy);
+  const corrected = turns.filter((turn) => withdrawCards(change, turn)).at(-1);
+  if (busy?.begun === false) join(change, busy, toRequest(change, message));
+  else if (busy) busy.unread.push(toRequest(change, message));
+  else if (corrected) {
+    // If that turn goes on, it reads this first. If it ends or waits, this becomes the next one.
+    corrected.address = message.address;
+    corrected.unread.push(toRequest(change, message));
+  } else startTurn(change, message);
+}
+
+/** Withdraws the cards that only the requester had to approve, and says whether there were any. */
+function withdrawCards(change: Change, turn: Turn): boolean {
+  // A task that fires in a DM has no thread of its own, so a message there need not be about it.
+  if (turn.unattended && turn.place.direct) return false;
+  const cards = openCards([turn]).filter(
+    (card) =>
+      card.interaction.kind === "approval" && isRequestersAlone(policyOf(change, card), turn.requester.id),
+  );
+  if (cards.length === 0) return false;
+  holdBackWrites(change, turn);
+  const footer = `Withdrawn: ${mention(turn.requester)} sent a new message instead.`;
+  for (const { call } of cards) dropCall(change, turn, call, "withdrawn", footer, WITHDRAWN);
+  return true;
 }
 
 /**

@@ -9,10 +9,10 @@ import { findLetter, newKey, send, tell } from "./outbox.js";
 
 /** Takes in the model's latest calls: changes to the plan, and calls that carry out one of its steps. */
 export function updatePlan(change: Change, turn: Turn): void {
-  for (const call of turn.calls.filter(({ state }) => state === "ready")) {
-    if (call.tool === PLAN) applyUpdate(change, turn, call);
-    else if (turn.plan) claimStep(change, turn, turn.plan, call);
-  }
+  const ready = turn.calls.filter(({ state }) => state === "ready");
+  // The plan first, or a call that came ahead of it would run again as its step.
+  for (const call of ready) if (call.tool === PLAN) applyUpdate(change, turn, call);
+  for (const call of ready) if (call.tool !== PLAN && turn.plan) claimStep(change, turn, turn.plan, call);
 }
 
 function applyUpdate(change: Change, turn: Turn, call: Call): void {
@@ -83,15 +83,15 @@ export function advancePlan(change: Change, turn: Turn): void {
     }
   }
 
-  const hasLapsed = turn.calls.some(
-    ({ result }) => result?.outcome === "withdrawn" || result?.outcome === "expired",
-  );
-  if (turn.ending || hasLapsed) return;
   if (turn.unread.length > 0) {
     // A new message may change the plan, so the steps that have not started go back to the model.
     for (const step of plan.steps) if (step.status === "pending" && !step.callId) step.args = undefined;
     return;
   }
+  const hasLapsed = turn.calls.some(
+    ({ result }) => result?.outcome === "withdrawn" || result?.outcome === "expired",
+  );
+  if (turn.ending || hasLapsed) return;
   for (const step of plan.steps) {
     const { tool, args, fingerprint } = step;
     if (step.status !== "pending" || !tool || !args || !isUnblocked(plan.steps, step)) continue;

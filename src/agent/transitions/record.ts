@@ -11,7 +11,7 @@ import type { Change } from "./change.js";
 /** Channel memory is a reminder for other threads, so it keeps the start of each text. */
 const EXCERPT_LENGTH = 600;
 
-type Body = Pick<Memory, "factIds"> &
+type Body = Partial<Pick<Memory, "at" | "factIds">> &
   ({ kind: "turn"; messages: ModelMessage[] } | { kind: "note"; text: string });
 
 export function recordNote(change: Change, id: string, text: string): void {
@@ -68,7 +68,8 @@ export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
   }
   if (turn.forgot) return;
 
-  const { factIds } = turn;
+  // Dated from its start, so that words from before a `forget all` do not return when it ends.
+  const origin = { at: turn.openedAt, factIds: turn.factIds };
   const answered = ending.state === "completed";
   const closing: ModelMessage[] = answered
     ? []
@@ -82,13 +83,13 @@ export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
         },
       ];
   const messages = [...turn.messages, ...closing];
-  append(change, historyJournal(change.conversationId), turn.id, { kind: "turn", messages, factIds });
+  append(change, historyJournal(change.conversationId), turn.id, { kind: "turn", messages, ...origin });
 
   const reply = answered
     ? `Errand replied ${excerpt(turn.messages.at(-1)?.text ?? "")}`
     : `It ended unanswered (${ending.code}).`;
   const text = `${day(change.now)} ${nameAndId(turn.requester)} said ${excerpt(turn.text)}. ${reply}`;
-  recordExchange(change, turn, turn.id, { kind: "note", text, factIds });
+  recordExchange(change, turn, turn.id, { kind: "note", text, ...origin });
 }
 
 function recordExchange(change: Change, turn: Turn, id: string, body: Body): void {

@@ -2,7 +2,7 @@ import { quote } from "../memory/quote.js";
 import { clipToTokens, sharesOf } from "../memory/tokens.js";
 import { planReport } from "../plan.js";
 import type { ModelMessage } from "../ports/model.js";
-import { PLAN } from "../ports/tools.js";
+import { ASK_USER, PLAN } from "../ports/tools.js";
 import type { Call, Ending, Turn } from "../state.js";
 import { code, codeBlock, duration, literal, plural } from "../wording.js";
 import type { Change } from "./change.js";
@@ -37,9 +37,8 @@ export function resultsOf({ settings }: Change, { plan }: Turn, calls: Call[]): 
 export function endingAfter(change: Change, turn: Turn, calls: Call[]): Ending | undefined {
   const outcomes = calls.map((call) => call.result?.outcome);
   const lapse = outcomes.find((outcome) => outcome === "withdrawn" || outcome === "expired");
-  const wrote = calls.some((call) => call.attemptId !== undefined);
-  // The requester has moved on or gone away, and there is no write to report.
-  if (lapse && !wrote) return { state: "cancelled", code: lapse };
+  // The requester has moved on or gone away.
+  if (lapse && !calls.some(needsReply)) return { state: "cancelled", code: lapse };
   if (turn.command && calls[0]) {
     const notice =
       turn.command.name === "search" ? describePassages(turn, calls[0]) : describeResult(calls[0]);
@@ -50,6 +49,12 @@ export function endingAfter(change: Change, turn: Turn, calls: Call[]): Ending |
     return limitReached("step_limit", plural(stepsPerTurn, "step"), "stepsPerTurn");
   }
   return turn.used.modelMs >= turnTimeMs ? outOfTime(turnTimeMs) : undefined;
+}
+
+/** A write was tried, or a person decided or answered. */
+function needsReply({ attemptId, decidedBy, approvers, tool, result }: Call): boolean {
+  const wasAnswered = result?.outcome === "ok" && (tool === ASK_USER || approvers.length > 0);
+  return attemptId !== undefined || decidedBy !== undefined || wasAnswered;
 }
 
 function describePassages({ found }: Turn, { result }: Call): string {

@@ -22,6 +22,7 @@ export function openTurn(change: Change, { quoted, fileIds, ...request }: Reques
   const turn: Turn = {
     ...request,
     state: "running",
+    openedAt: change.now,
     begun: false,
     command,
     messages: [],

@@ -1,16 +1,27 @@
 import type { Heard } from "../heard.js";
-import { type OpenCard, openCards } from "../state.js";
+import { type OpenCard, openCards, type Turn } from "../state.js";
 import type { Change } from "./change.js";
 import { decide } from "./decisions.js";
 import { decline } from "./outbox.js";
 
+export const AMBIGUOUS_VOTE = "More than one card waits here, so please use the buttons on the one you mean.";
+
 const MOST_HELD = 10;
+/** How far the platform's clock may be behind ours. */
+const CLOCK_SKEW_MS = 2000;
+
+/** The cards that a word typed in their own conversation can decide. */
+export function votableCards(turns: Turn[]): OpenCard[] {
+  return openCards(turns).filter(({ interaction }) => interaction.kind === "approval" && !interaction.routed);
+}
 
 /** Unlike a click, a typed word does not prove that the card was there to be read. */
 export function takeTypedVote(change: Change, card: OpenCard, event: Heard, vote: "approve" | "deny"): void {
   const { interaction } = card;
   const { shownAt, heldVotes = [] } = interaction;
-  if (vote === "deny" || (shownAt !== undefined && event.receivedAt >= shownAt)) {
+  // An event that the platform had to deliver again was typed long before it was received.
+  const typedBy = Math.min(event.receivedAt, event.at + CLOCK_SKEW_MS);
+  if (vote === "deny" || (shownAt !== undefined && typedBy >= shownAt)) {
     decide(change, card, event, vote);
   } else if (shownAt === undefined && heldVotes.length < MOST_HELD) {
     // The card may be on screen already, with its delivery yet to be committed.
