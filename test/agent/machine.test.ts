@@ -20,6 +20,7 @@ const ARGS = { question: "?", options: ["a"] };
 const PEOPLE = ["U1", "U2", "U3"];
 const TEXTS = ["do it", "do it", "approve", "deny", "stop", "reset", "status"];
 const ACTIONS: Action[] = ["approve", "approve", "approve", "deny", "ran", "again", "giveup", "o0"];
+const EXPLAINED_ENDINGS = ["stopped", "crashed", "step_limit", "call_limit"];
 const STATUSES: ToolResult["status"][] = ["ok", "ok", "failed", "unknown", "not_started", "rate_limited"];
 
 function traits(tool: string): ToolTraits | undefined {
@@ -45,6 +46,8 @@ class Simulation {
   readonly reruns = new Map<string, number>();
   readonly proposed = new Set<string>();
   readonly audited: string[] = [];
+  /** Requests that the model has not read, and whose senders have not been told why. */
+  readonly unread = new Set<string>();
   readonly lateResults: Input[] = [];
 
   constructor(private readonly random: (below: number) => number) {}
@@ -55,6 +58,7 @@ class Simulation {
 
   apply(...inputs: (Input | undefined)[]) {
     const before = JSON.stringify(this.conversation);
+    const turnsBefore = this.conversation.turns;
     const world = { conversationId, now: this.now, settings, tools: { traits }, hasModel: true };
     const change = advance(
       this.conversation,
@@ -71,7 +75,19 @@ class Simulation {
     for (const { message, fields } of change.log) {
       if (message === "call" && fields.call) this.proposed.add(fields.call);
     }
+    const halted = [
+      ...change.conversation.turns.filter(({ ending }) => ending),
+      ...change.happenings.flatMap((each) =>
+        each.type === "turn" && EXPLAINED_ENDINGS.includes(each.code ?? "") ? each.turn : [],
+      ),
+    ];
+    for (const turn of halted) this.markRead([turn, turnsBefore.find(({ id }) => id === turn.id)]);
     this.check();
+  }
+
+  markRead(holder: unknown) {
+    const held = JSON.stringify(holder);
+    for (const text of this.unread) if (held.includes(text)) this.unread.delete(text);
   }
 
   check() {
@@ -109,11 +125,13 @@ class Simulation {
   step() {
     const roll = this.random(20);
     if (roll < 3) {
+      const text = this.pick(TEXTS)?.replace("do it", `do it (${this.events})`) ?? "";
+      if (text.startsWith("do it")) this.unread.add(text);
       this.apply({
         ...this.person(),
         type: "message",
         place,
-        text: this.pick(TEXTS) ?? "",
+        text,
         addressed: true,
         mentions: [],
         hasEarlier: false,
@@ -158,6 +176,7 @@ class Simulation {
     } else if (work.type === "command") {
       this.apply({ type: "command_done", turnId: work.turn.id, markdown: "done" });
     } else if (work.type === "think") {
+      this.markRead(work.turn.messages);
       const proposals = Array.from({ length: settling ? 0 : this.random(4) }, (_, index): Proposal => {
         const tool = this.pick(TOOLS) ?? "";
         return {
@@ -236,6 +255,7 @@ it("keeps the promises whatever happens in whatever order, and always comes to r
       simulation.settle();
       expect(simulation.conversation).toMatchObject({ turns: [], outbox: [], stepping: false });
       expect(simulation.audited.toSorted()).toEqual([...simulation.proposed].sort());
+      expect(simulation.unread).toEqual(new Set());
       writes += simulation.runs.size;
     }),
     { seed: 4521, numRuns: Number(process.env.PROPERTY_RUNS ?? 40), endOnFailure: true },
