@@ -1,3 +1,4 @@
+import { clip, oneLine } from "../text.js";
 import { type Action, controlId } from "./ids.js";
 import type { Card, Control } from "./ports/content.js";
 import type { Json, JsonObject } from "./ports/json.js";
@@ -5,7 +6,7 @@ import type { Policy } from "./ports/settings.js";
 import { WEB, WEB_PREFIX } from "./ports/web.js";
 import { isRequestersAlone } from "./rules/policy.js";
 import type { Call, Interaction, OpenCard } from "./state.js";
-import { clip, code, duration, literal, mention, oneLine, plural } from "./wording.js";
+import { code, duration, literal, mention, plural } from "./wording.js";
 
 const MAX_LABEL_LENGTH = 75;
 const MAX_CHOICES = 100;

@@ -1,3 +1,4 @@
+import { clip } from "../text.js";
 import { bareWords } from "./commands/parse.js";
 import type { ReceivedEvent } from "./heard.js";
 import { conversationIdOf, digest, parseControlId } from "./ids.js";
@@ -12,7 +13,6 @@ import { isOperator } from "./rules/access.js";
 import type { Services } from "./services.js";
 import { type Conversation, newConversation } from "./state.js";
 import { STALE_CARD } from "./transitions/decisions.js";
-import { clip } from "./wording.js";
 
 /** If the wake is lost, the sweep finds the event this much later. */
 const WAKE_GRACE_MS = 1000;

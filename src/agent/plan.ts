@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { clip, oneLine } from "../text.js";
 import { LIMITS } from "./limits.js";
 import type { Checklist } from "./ports/content.js";
 import type { PlanUpdate } from "./ports/tools.js";
 import type { Call, Plan, Step } from "./state.js";
-import { clip, literal, oneLine } from "./wording.js";
+import { literal } from "./wording.js";
 
 /** The plan with these changes, or what is wrong with them. A step that is done or under way never changes. */
 export function mergeSteps(steps: Step[], updates: PlanUpdate["steps"] = []): Step[] | { problem: string } {

@@ -1,4 +1,5 @@
 import { Cron } from "croner";
+import { clip } from "../text.js";
 import { conversationIdOf } from "./ids.js";
 import type { ScheduleChange, StoredEvent } from "./inputs.js";
 import { localTime } from "./memory/quote.js";
@@ -10,7 +11,7 @@ import type { Scope } from "./ports/tools.js";
 import { mayManage } from "./rules/access.js";
 import type { Services } from "./services.js";
 import type { Conversation, Schedule } from "./state.js";
-import { clip, code, literal } from "./wording.js";
+import { code, literal } from "./wording.js";
 
 /** A channel's schedules live in a conversation of their own, whose due time is the next firing. */
 export function clockOf(place: Place): string {

@@ -1,4 +1,6 @@
-/** Small pieces of text for people, in Markdown. */
+import { oneLine } from "../text.js";
+
+// Small pieces of text for people, in Markdown.
 
 export const mention = (person: { id: string }): string => `<@${person.id}>`;
 
@@ -15,13 +17,6 @@ export function duration(ms: number): string {
 }
 
 export const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
-
-/** At most `length` UTF-16 units, never ending in half a character. */
-export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…`;
-}
-
-export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 
 /** Someone's words inside a line of ours: they can neither format it nor mention anyone. */
 export function literal(text: string): string {

@@ -7,11 +7,11 @@ import { showArguments } from "../agent/cards.js";
 import { SetupError } from "../agent/ports/errors.js";
 import type { Person } from "../agent/ports/events.js";
 import { matchesGlob } from "../agent/rules/globs.js";
-import { clip, oneLine } from "../agent/wording.js";
 import { readDuration } from "../config/durations.js";
 import { loadEnvironment } from "../config/environment.js";
 import { createLog } from "../config/log.js";
 import { openBackend, sqliteDirectory } from "../open-backend.js";
+import { clip, oneLine } from "../text.js";
 
 export interface AuditOptions {
   tool?: string;

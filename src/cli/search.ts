@@ -6,12 +6,12 @@ import type { Place } from "../agent/ports/events.js";
 import type { Passage } from "../agent/ports/knowledge.js";
 import type { Log } from "../agent/ports/log.js";
 import type { Backend } from "../agent/ports/store.js";
-import { oneLine } from "../agent/wording.js";
 import { loadEnvironment } from "../config/environment.js";
 import { createLog } from "../config/log.js";
 import { loadSettings } from "../config/settings.js";
 import { openKnowledge, type Progress } from "../knowledge/index.js";
 import { openBackend, sqliteDirectory } from "../open-backend.js";
+import { oneLine } from "../text.js";
 
 export interface SearchOptions {
   json?: boolean;

@@ -1,6 +1,6 @@
 import { type ChildNode, type Element, isTag, isText } from "domhandler";
 import { DomUtils, parseDocument } from "htmlparser2";
-import { oneLine } from "../agent/wording.js";
+import { oneLine } from "../text.js";
 import { type Document, webUrl } from "./document.js";
 import { isDataTable, writeTable } from "./html-tables.js";
 import { Outline } from "./outline.js";

@@ -1,6 +1,6 @@
 import MarkdownIt from "markdown-it";
 import { parseDocument } from "yaml";
-import { oneLine } from "../agent/wording.js";
+import { oneLine } from "../text.js";
 import { type Document, webUrl } from "./document.js";
 import { Outline } from "./outline.js";
 

@@ -1,4 +1,4 @@
-import { oneLine } from "../agent/wording.js";
+import { oneLine } from "../text.js";
 import { MAX_TEXT_LENGTH, type Section, tooMuchText, trimLines } from "./document.js";
 
 /** Anything longer is a paragraph in a heading's style, and would be repeated with each passage. */

@@ -1,5 +1,5 @@
 import { getDocumentProxy } from "unpdf";
-import { oneLine } from "../agent/wording.js";
+import { oneLine } from "../text.js";
 import { type Document, MAX_TEXT_LENGTH, type Section, tooMuchText, Unreadable } from "./document.js";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;

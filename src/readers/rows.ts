@@ -1,4 +1,4 @@
-import { oneLine } from "../agent/wording.js";
+import { oneLine } from "../text.js";
 import { MAX_TEXT_LENGTH, tooMuchText } from "./document.js";
 
 /** A line for each row. With a header, each value is named, so a row can be read away from its table. */

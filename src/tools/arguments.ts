@@ -3,7 +3,7 @@ import { LIMITS } from "../agent/limits.js";
 import { messageOf } from "../agent/ports/errors.js";
 import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
 import type { ToolSpec } from "../agent/ports/model.js";
-import { clip } from "../agent/wording.js";
+import { clip } from "../text.js";
 
 const MOST_ISSUES = 10;
 

@@ -6,6 +6,7 @@ import { messageOf, SetupError } from "../agent/ports/errors.js";
 import { LONGEST_TIMER_MS } from "../config/durations.js";
 import { setupError } from "../config/problems.js";
 import * as errand from "../extensions.js";
+import { oneLine } from "../text.js";
 import type { Tool } from "./define-tool.js";
 
 const SOURCE_FILE = /\.[cm]?[jt]s$/;
@@ -99,7 +100,7 @@ function explainLoadFailure(file: string, error: unknown): string {
   const fix = /^Cannot find (module|package) '[^./]/.test(cause)
     ? "Install that package in the bot folder with npm install."
     : "Correct the file, or start its name with _ to leave it out.";
-  return `${line ? `${file}:${line}` : file} failed to load (${cause.replace(/\s+/g, " ").trim()}). ${fix}`;
+  return `${line ? `${file}:${line}` : file} failed to load (${oneLine(cause)}). ${fix}`;
 }
 
 function draftsIn(exported: unknown): Draft[] {

@@ -6,7 +6,7 @@ import type { Store } from "../agent/ports/store.js";
 import type { Scope, Skill, Toolbox } from "../agent/ports/tools.js";
 import { uncomparable } from "../agent/rules/policy.js";
 import { pause } from "../agent/waiting.js";
-import { clip } from "../agent/wording.js";
+import { clip } from "../text.js";
 import { type Checked, checkArguments } from "./arguments.js";
 import { askUser } from "./builtin/ask-user.js";
 import { factTools } from "./builtin/facts.js";

@@ -1,7 +1,7 @@
 import type { Checklist } from "../../agent/ports/content.js";
+import { clip } from "../../text.js";
 import { splitMarkdown } from "../markdown/split.js";
 import { escapeText, toDiscordMarkdown } from "./dialect.js";
-import { clip } from "./text.js";
 
 const ICONS = { pending: "⬜", running: "▶️", waiting: "⏸️", done: "✅", failed: "❌", skipped: "⏭️" };
 /** Rewriting for Discord can lengthen Markdown: a table is padded. */

@@ -1,13 +1,14 @@
 import type { Workspace } from "../../agent/ports/adapter.js";
 import { RefusedError } from "../../agent/ports/errors.js";
 import type { Address, MessageEvent, Place, Remark } from "../../agent/ports/events.js";
+import { clip } from "../../text.js";
 import { type Api, PAGE_SIZE, unlessRefused } from "./api.js";
 import { type Directory, holdsMessages } from "./directory.js";
 import type { Gateway } from "./gateway.js";
 import { hintsOf } from "./hints.js";
 import { idAt, idInKey, timeOf } from "./ids.js";
 import { isCardOrNotice } from "./render.js";
-import { clip, filesIn, isWritten, type Message, personOf, textOf } from "./text.js";
+import { filesIn, isWritten, type Message, personOf, textOf } from "./text.js";
 
 const MAX_REMARK_LENGTH = 6000;
 /** How many cards, notices and system messages are paged through before the search ends. */

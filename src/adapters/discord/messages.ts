@@ -1,10 +1,11 @@
 import { ChannelType, MessageType } from "discord.js";
 import type { Address, MessageEvent, Person, Place } from "../../agent/ports/events.js";
+import { clip } from "../../text.js";
 import { attachmentsOf } from "./attachments.js";
 import { type Channel, type Directory, isThread } from "./directory.js";
 import { withHints } from "./hints.js";
 import { keyFor, PLATFORM, timeOf } from "./ids.js";
-import { clip, isWritten, type Message, personOf, textOf } from "./text.js";
+import { isWritten, type Message, personOf, textOf } from "./text.js";
 
 const MAX_THREAD_NAME_LENGTH = 80;
 

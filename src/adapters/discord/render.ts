@@ -14,6 +14,7 @@ import {
   type Prose,
   type TextFile,
 } from "../../agent/ports/content.js";
+import { headOf } from "../../text.js";
 import { splitMarkdown } from "../markdown/split.js";
 import { checklistText } from "./checklist.js";
 import { toDiscordMarkdown } from "./dialect.js";
@@ -124,8 +125,7 @@ function codeBlocks(details: string): string[] {
   let rest = details;
   while (rest.length > room) {
     const lineEnd = rest.lastIndexOf("\n", room);
-    const head =
-      lineEnd > room / 2 ? rest.slice(0, lineEnd) : rest.slice(0, room).replace(/\p{Surrogate}$/u, "");
+    const head = lineEnd > room / 2 ? rest.slice(0, lineEnd) : headOf(rest, room);
     blocks.push(fenced(head));
     rest = rest.slice(head.length).replace(/^\n/, "");
   }

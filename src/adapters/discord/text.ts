@@ -57,11 +57,6 @@ export function textOf(message: Message, directory: Directory): string {
   ]).trim();
 }
 
-/** Cuts between characters, as Discord refuses half of a surrogate pair. */
-export function clip(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/\p{Surrogate}$/u, "")}…`;
-}
-
 function withNames(text: string, message: Message, directory: Directory): string {
   const nameFor = (sigil: string, id: string): string => {
     if (sigil === "#") return `#${directory.cachedChannel(id)?.name ?? id}`;

@@ -1,5 +1,6 @@
 import type { KnownBlock, RichTextBlock, TaskCardBlock } from "@slack/types";
 import type { Checklist } from "../../agent/ports/content.js";
+import { oneLine } from "../../text.js";
 import { inertText } from "./escape.js";
 
 type Step = Checklist["steps"][number];
@@ -36,7 +37,7 @@ function taskOf(step: Step, index: number): TaskCardBlock {
 }
 
 function lineOf(title: string): string {
-  return inertText(title.replace(/\s+/g, " ").trim()) || "…";
+  return inertText(oneLine(title)) || "…";
 }
 
 function richText(text: string): RichTextBlock {

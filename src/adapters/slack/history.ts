@@ -1,5 +1,6 @@
 import type { ConversationsHistoryResponse, ConversationsRepliesResponse, WebClient } from "@slack/web-api";
 import type { Address, MessageEvent, Person, Remark } from "../../agent/ports/events.js";
+import { clip } from "../../text.js";
 import { ignoring } from "./client.js";
 import type { Directory } from "./directory.js";
 import { type Identity, isOwn } from "./identity.js";
@@ -114,8 +115,7 @@ export class History {
       this.#authorOf(message, self),
       this.directory.fillNames(readWireText(wire)),
     ]);
-    const cut = text.slice(0, MAX_REMARK_LENGTH).replace(/[\ud800-\udbff]$/, "");
-    return { at: millisOf(message.ts), author, text: cut.length < text.length ? `${cut}…` : text };
+    return { at: millisOf(message.ts), author, text: clip(text, MAX_REMARK_LENGTH) };
   }
 
   async #authorOf(message: Posted, self: Identity): Promise<Person> {

@@ -8,6 +8,7 @@ import {
   type Prose,
   type TextFile,
 } from "../../agent/ports/content.js";
+import { headOf } from "../../text.js";
 import { splitMarkdown } from "../markdown/split.js";
 import { plainChecklist, planBlock } from "./checklist.js";
 import { asWireText, defuse, inertMention, inertText } from "./escape.js";
@@ -145,11 +146,6 @@ function cutVerbatim(text: string): string[] {
     rest = rest.slice(piece.length);
   }
   return pieces;
-}
-
-/** At most `length` units, and never half a character. */
-function headOf(text: string, length: number): string {
-  return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
 
 /** Slack parses nothing in rich text, so this needs no escaping. */

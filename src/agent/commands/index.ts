@@ -1,9 +1,9 @@
+import { clip } from "../../text.js";
 import type { CommandReply } from "../inputs.js";
 import { SEARCH_KNOWLEDGE } from "../ports/tools.js";
 import type { Job } from "../services.js";
 import { scopeOf, type Turn } from "../state.js";
 import { NO_MODEL } from "../transitions/rounds.js";
-import { clip } from "../wording.js";
 import { forget, listMemory, reset } from "./memory.js";
 import type { Command } from "./parse.js";
 import { approvals, audit, help, listTools, status, usage } from "./reports.js";

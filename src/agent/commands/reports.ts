@@ -1,3 +1,4 @@
+import { clip } from "../../text.js";
 import { type AuditRecord, latestAudit } from "../audit.js";
 import { tokensUsed } from "../budgets.js";
 import { showArguments } from "../cards.js";
@@ -10,7 +11,7 @@ import { mayDecide } from "../rules/policy.js";
 import type { Job } from "../services.js";
 import { scopeOf, type Turn } from "../state.js";
 import { findWaitingCards, type WaitingCard } from "../waiting-cards.js";
-import { bullets, clip, code, duration, literal, mention } from "../wording.js";
+import { bullets, code, duration, literal, mention } from "../wording.js";
 import { parametersOf } from "./run.js";
 
 const MOST_LISTED = 20;

@@ -1,8 +1,8 @@
+import { clip, oneLine } from "../../text.js";
 import type { Place } from "../ports/events.js";
 import type { Settings } from "../ports/settings.js";
 import type { Skill } from "../ports/tools.js";
 import { channelSettings } from "../rules/channels.js";
-import { clip, oneLine } from "../wording.js";
 import { clipToTokens, estimateTokens, sharesOf } from "./tokens.js";
 
 const GROUND_RULES = `You are Errand, an assistant in a team's chat. Be accurate and brief. Write Markdown.

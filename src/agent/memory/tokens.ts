@@ -1,3 +1,4 @@
+import { headOf } from "../../text.js";
 import type { ModelMessage, ModelRequest, ToolSpec } from "../ports/model.js";
 
 type Share =
@@ -83,7 +84,7 @@ export function clipToTokens(text: string, tokens: number): string {
   for (let index = 0; index < text.length; index++) {
     used += costOf(text.charCodeAt(index));
     if (used <= room) end = index + 1;
-    if (used > tokens) return text.slice(0, end).replace(/[\ud800-\udbff]$/, "") + marker(text.length - end);
+    if (used > tokens) return headOf(text, end) + marker(text.length - end);
   }
   return text;
 }

@@ -1,9 +1,10 @@
+import { clip } from "../../text.js";
 import { addToDesk } from "../desk.js";
 import type { CallFinished } from "../inputs.js";
 import { LIMITS } from "../limits.js";
 import type { Effects, ToolResult } from "../ports/tools.js";
 import type { Call, Turn } from "../state.js";
-import { clip, code, duration, literal } from "../wording.js";
+import { code, duration, literal } from "../wording.js";
 import { runnableCalls } from "../work.js";
 import { dropCall, endProgress, settleCall } from "./calls.js";
 import { closeCard, openCard, routeOf } from "./cards.js";

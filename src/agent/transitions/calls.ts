@@ -1,9 +1,10 @@
+import { clip } from "../../text.js";
 import type { CallOutcome } from "../audit.js";
 import type { Proposal } from "../inputs.js";
 import { ASK_USER } from "../ports/tools.js";
 import { policyFor } from "../rules/policy.js";
 import type { Call, Turn } from "../state.js";
-import { clip, code, duration } from "../wording.js";
+import { code, duration } from "../wording.js";
 import { closeCard, openCard } from "./cards.js";
 import { type Change, setCallState } from "./change.js";
 import { isInDoubt, noteDoubt } from "./doubts.js";

@@ -1,3 +1,4 @@
+import { clip } from "../../text.js";
 import type { Heard } from "../heard.js";
 import type { Action } from "../ids.js";
 import { nameAndId } from "../memory/quote.js";
@@ -6,7 +7,7 @@ import { WEB } from "../ports/web.js";
 import { LOOK_UP_FAILED } from "../rules/access.js";
 import { isRequestersAlone, mayDecide } from "../rules/policy.js";
 import type { OpenCard } from "../state.js";
-import { clip, literal, mention } from "../wording.js";
+import { literal, mention } from "../wording.js";
 import { frontCalls } from "../work.js";
 import { retryCall } from "./attempts.js";
 import { dropCall, settleCall } from "./calls.js";

@@ -1,7 +1,8 @@
+import { clip } from "../../text.js";
 import type { AuditRecord } from "../audit.js";
 import type { CallFinished } from "../inputs.js";
 import type { Call, Turn } from "../state.js";
-import { clip, code, codeBlock } from "../wording.js";
+import { code, codeBlock } from "../wording.js";
 import type { Change } from "./change.js";
 import { notice, send } from "./outbox.js";
 

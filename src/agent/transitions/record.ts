@@ -1,3 +1,4 @@
+import { clip } from "../../text.js";
 import { type AuditRecord, type CallOutcome, maskSecrets, type Named } from "../audit.js";
 import { channelIdOf, exchangeJournal, historyJournal } from "../ids.js";
 import type { Memory } from "../memory/entries.js";
@@ -5,7 +6,7 @@ import { nameAndId, quote } from "../memory/quote.js";
 import type { ModelMessage } from "../ports/model.js";
 import { FORMAT_VERSION } from "../ports/store.js";
 import type { Call, Ending, Turn } from "../state.js";
-import { clip, code, day } from "../wording.js";
+import { code, day } from "../wording.js";
 import type { Change } from "./change.js";
 
 /** Channel memory is a reminder for other threads, so it keeps the start of each text. */

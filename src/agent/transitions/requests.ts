@@ -1,3 +1,4 @@
+import { clip, oneLine } from "../../text.js";
 import type { Command } from "../commands/parse.js";
 import { addToDesk, urlsIn } from "../desk.js";
 import type { HeardMessage } from "../heard.js";
@@ -6,7 +7,6 @@ import { LIMITS } from "../limits.js";
 import { quote, quoteMessage } from "../memory/quote.js";
 import type { DeskFile } from "../ports/desk.js";
 import type { Request } from "../state.js";
-import { clip, oneLine } from "../wording.js";
 import type { Change } from "./change.js";
 import { respond, whisper } from "./outbox.js";
 import { NO_MODEL } from "./rounds.js";

@@ -6,7 +6,7 @@ import type { Source } from "../../agent/ports/desk.js";
 import type { Knowledge, Passage } from "../../agent/ports/knowledge.js";
 import { DEFAULT_POLICY, type Settings } from "../../agent/ports/settings.js";
 import { type Scope, SEARCH_KNOWLEDGE } from "../../agent/ports/tools.js";
-import { clip, oneLine } from "../../agent/wording.js";
+import { clip, oneLine } from "../../text.js";
 import { builtin, type Definition } from "../definitions.js";
 import { fileOn } from "./files.js";
 

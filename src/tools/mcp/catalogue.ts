@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 import { messageOf } from "../../agent/ports/errors.js";
 import type { Log } from "../../agent/ports/log.js";
-import { clip } from "../../agent/wording.js";
+import { clip } from "../../text.js";
 import { ToolError } from "../define-tool.js";
 import type { SchemaTool } from "../source.js";
 import { describeArguments } from "./arguments.js";

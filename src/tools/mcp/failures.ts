@@ -9,8 +9,8 @@ import {
   SseError,
 } from "@modelcontextprotocol/client";
 import { messageOf } from "../../agent/ports/errors.js";
-import { clip, oneLine } from "../../agent/wording.js";
 import type { McpServerConfig } from "../../config/mcp.js";
+import { clip, oneLine } from "../../text.js";
 import { hasOwnToken, SignInUnavailable } from "./sign-in.js";
 
 const HEADER_MISMATCH = -32020;

@@ -1,5 +1,5 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/client";
-import { oneLine } from "../../agent/wording.js";
+import { oneLine } from "../../text.js";
 import type { ServerTool } from "./definition.js";
 import { resourceText } from "./results.js";
 

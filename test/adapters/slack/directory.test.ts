@@ -100,7 +100,7 @@ test("a long thread is cut to its parent and its latest replies", async () => {
   for (let index = 1; index <= 1100; index++) await slack.say(ana, spot, `reply ${index}`);
   const message = await heard(slack.say(ana, spot, "sum up", { mention: true }));
   expect((await adapter.readThread(message)).map(({ text }) => text)).toEqual([
-    `${"x".repeat(4000)}…`,
+    `${"x".repeat(3999)}…`,
     ...Array.from({ length: 50 }, (_, index) => `reply ${1051 + index}`),
   ]);
 });

@@ -1,0 +1,12 @@
+// Lengths are in UTF-16 units. Platforms and models refuse half of a surrogate pair, so no cut leaves one.
+
+export function headOf(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** Ends in an ellipsis if anything was cut. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${headOf(text, length - 1)}…`;
+}
+
+export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
