@@ -4,20 +4,30 @@ import { literal } from "./wording.js";
 /** The model writes this if the passages that it got do not answer the question. */
 export const NO_SOURCE = "[doc-none]";
 
+/** Each item takes its whole line, or a failing match would try every way to split it at a dash. */
 const OWN_LIST =
-  /\n[#*_ ]{0,6}(?:Sources?|References?)[*_:]{0,4} ?\n{1,2}((?:[ \t]*(?:\d+\.|[-*•]|\[\d+\]) [^\n]*\n?)+)$/i;
-const MARKER = / ?\[(doc-\w{1,12}(?:[,; ]+doc-\w{1,12})*)\](?!\()/g;
+  /\n[#*_ ]{0,6}(?:Sources?|References?)[*_:]{0,4} ?\n{1,2}((?:[ \t]*(?:(?:\d+\.|[-*•]|\[\d+\]) |[[【]doc)[^\n]*(?:\n|$))+)/gi;
+/** Some models write their own brackets or a non-breaking hyphen, or make the marker a link. */
+const MARKER =
+  / ?[[【](doc[-\u2011]\w{1,12}(?:[,; ]+doc[-\u2011]\w{1,12})*)[\]】](\([^\s)]{0,2000}(?:\)|$))?/g;
 /** The start of a marker, at the end of text that is still streaming. */
-const UNFINISHED_MARKER = / ?\[(?:d|do|doc|doc-[\w,; -]{0,80})?$/;
+const UNFINISHED_MARKER = / ?[[【](?:d|do|doc|doc[-\u2011][\w,; \u2011-]{0,80})?$/;
 
 /** Turns the model's markers into numbers. A marker for a passage that was never retrieved is dropped. */
-function numberMarkers(text: string, sources: Source[]): { text: string; cited: Source[] } {
-  const cited: Source[] = [];
+function numberMarkers(
+  text: string,
+  sources: Source[],
+  cited: Source[] = [],
+): { text: string; cited: Source[] } {
   const numberOf = (source: Source): number =>
     cited.findIndex(({ label }) => label === source.label) + 1 || cited.push(source);
-  const numbered = text.replace(MARKER, (_marker, ids: string) => {
-    const known = ids.split(/[,; ]+/).flatMap((id) => sources.find((source) => source.id === id) ?? []);
-    return known.length > 0 ? ` [${[...new Set(known.map(numberOf))].join(", ")}]` : "";
+  const numbered = text.replace(MARKER, (marker, ids: string, link: string | undefined) => {
+    const known = ids
+      .replaceAll("\u2011", "-")
+      .split(/[,; ]+/)
+      .flatMap((id) => sources.find((source) => source.id === id) ?? []);
+    if (known.length > 0) return ` [${[...new Set(known.map(numberOf))].join(", ")}]`;
+    return link ? marker : "";
   });
   return { text: numbered, cited };
 }
@@ -36,21 +46,34 @@ export function withSources(reply: string, sources: Source[], foundInTurn: strin
   }
   const line = ({ label, url }: Source, index: number): string =>
     `${index + 1}. ${url ? `[${literal(label)}](${url.replace(/[()<>\s]/g, percentEncode)})` : literal(label)}`;
-  const body = foundInTurn ? withoutOwnList(text.trimEnd(), cited) : text;
+  const body = foundInTurn
+    ? numberMarkers(withoutOwnList(reply, cited, sources), sources, cited).text.trimEnd()
+    : text;
   return cited.length > 0 ? `${body}\n\nSources:\n${cited.map(line).join("\n")}` : body;
 }
 
-const namesFile = (text: string, { file }: Source): boolean =>
-  text.includes(file.slice(file.lastIndexOf("/") + 1));
+/** As a whole name: "old-faq.md" does not name faq.md. */
+function namesFile(text: string, { file }: Source): boolean {
+  const around = text.split(file.slice(file.lastIndexOf("/") + 1));
+  return around
+    .slice(1)
+    .some((after, index) => !/^[a-z\d]/i.test(after) && !/[a-z\d][_-]?$/i.test(around[index] ?? ""));
+}
 
 /** A list of sources that the model wrote itself must not pass for the checked one. */
-function withoutOwnList(text: string, cited: Source[]): string {
-  const list = OWN_LIST.exec(text);
-  if (!list?.[1]) return text;
-  const unchecked = list[1].split("\n").filter((line) => !cited.some((source) => namesFile(line, source)));
-  const rest =
-    unchecked.length > 0 ? `\n\nNot among the passages that I retrieved:\n${unchecked.join("\n")}` : "";
-  return text.slice(0, list.index).trimEnd() + rest;
+function withoutOwnList(reply: string, cited: Source[], sources: Source[]): string {
+  const list = [...reply.matchAll(OWN_LIST)].at(-1);
+  if (!list?.[1]) return reply;
+  const closing = reply.slice(list.index + list[0].length).trim();
+  // With more than a closing line after it, the list is part of the answer.
+  if (closing.includes("\n")) return reply;
+  const unchecked = list[1].split("\n").filter((line) => {
+    const marked = numberMarkers(line, sources);
+    const isChecked = marked.cited.length > 0 || cited.some((source) => namesFile(line, source));
+    return !isChecked && /\p{L}/u.test(marked.text);
+  });
+  const rest = unchecked.length > 0 && `Not among the passages that I retrieved:\n${unchecked.join("\n")}`;
+  return [reply.slice(0, list.index).trimEnd(), rest, closing].filter(Boolean).join("\n\n");
 }
 
 const percentEncode = (character: string): string =>

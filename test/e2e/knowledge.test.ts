@@ -31,16 +31,36 @@ describe("citations", () => {
       "Ninety days.\n\nNot among the passages that I retrieved:\n1. terms.pdf\n\nSources:\n1. a.md > One",
     ],
     ["Nothing used, items[0].", "Nothing used, items[0]."],
+    ["See data.md, old-a.md and a.mdx.", "See data.md, old-a.md and a.mdx."],
+    ["Yes【doc-a1】, [doc\u2011a1].", "Yes [1], [1].\n\nSources:\n1. a.md > One"],
+    ["Yes [doc-a1](https://x.example).", "Yes [1].\n\nSources:\n1. a.md > One"],
+    ["See [doc-77](https://x.example).", "See [doc-77](https://x.example)."],
+    [
+      "Yes.\n\nSources:\n- The handbook [doc-a1]\n[doc-a1]\n- [doc-ffffff]",
+      "Yes.\n\nSources:\n1. a.md > One",
+    ],
+    [
+      "Yes.\n\nSources:\n1. terms.pdf\n\nAsk me more!",
+      "Yes.\n\nNot among the passages that I retrieved:\n1. terms.pdf\n\nAsk me more!",
+    ],
   ])("in %j are checked against what was retrieved", (reply, shown) => {
     expect(withSources(reply, sources, ["doc-a1"])).toBe(shown);
   });
 
-  it("never show half a marker while streaming", () => {
-    const reply = "Yes [doc-b2]. More";
-    for (let end = 0; end <= reply.length; end++) {
-      expect("Yes [1]. More".startsWith(previewCitations(reply.slice(0, end), sources))).toBe(true);
-    }
+  it("leave a list in the middle of an answer alone, however many dashes it has", () => {
+    const reply = `Ask for:\n\nReferences:\n${"- Name - role - phone\n".repeat(40)}\nCall them.\n\nThen decide.`;
+    expect(withSources(reply, sources, [])).toBe(reply);
   });
+
+  it.each(["[doc-b2]", "【doc\u2011b2】", "[doc-b2](https://x.example)"])(
+    "never show half of %s while streaming",
+    (marker) => {
+      const reply = `Yes ${marker}. More`;
+      for (let end = 0; end <= reply.length; end++) {
+        expect("Yes [1]. More".startsWith(previewCitations(reply.slice(0, end), sources))).toBe(true);
+      }
+    },
+  );
 });
 
 describe.each(PLATFORMS)("documents on %s", (platform) => {
