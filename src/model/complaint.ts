@@ -3,6 +3,8 @@ import { isObject, type JsonObject } from "../agent/ports/json.js";
 import { asNumber, asObject, asText } from "./loose-json.js";
 
 const MAX_LENGTH = 2000;
+/** A tool may be called anything, so its name is no sign of the cause: think of `billing__refund`. */
+const TOOL_NAME = /(?<=\b(?:function|(?:call|for|unknown) tool) )(?:['"`][\w-]+['"`]|[\w-]*_[\w-]*)/gi;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** An error that the server reported, by HTTP status or inside a stream. */
@@ -16,7 +18,7 @@ export class Complaint extends APIError {
     const message = explanation(error);
     const status = httpStatus ?? asNumber(error.code);
     super(status, undefined, message, headers);
-    this.text = [error.code, error.type, error.param, message].map(asText).join(" ");
+    this.text = [error.code, error.type, error.param, message.replace(TOOL_NAME, "")].map(asText).join(" ");
     this.retryAfterMs = waitInHeaders(headers) ?? waitInWords(message);
   }
 }

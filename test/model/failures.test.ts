@@ -11,6 +11,8 @@ const CASES: [code: string, server: string, status: number, body: unknown][] = [
   ["quota", "OpenAI, project", 429, error("No", { code: "project_spend_limit_exceeded" })],
   ["quota", "a proxy", 429, error(SPENT)],
   ["quota", "OpenRouter", 402, error("This request requires more credits, or fewer max_tokens.")],
+  ["bad_request", "OpenAI, schema", 400, error("Invalid schema for function 'billing__refund': no items")],
+  ["bad_request", "Groq, schema", 400, error("parameters for tool get_credit_balance did not match schema")],
   ["rate_limited", "OpenAI", 429, error("Rate limit reached; see /billing", { code: "rate_limit_exceeded" })],
   ["rate_limited", "OpenAI, slow down", 503, error("Wait", { code: "slow_down" })],
   ["rate_limited", "Gemini", 429, [error(`${SPENT} Please retry in 20.5s.`, { code: 429 })]],
