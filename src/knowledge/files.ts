@@ -13,6 +13,7 @@ import {
 import type { IndexFile } from "./index-file.js";
 import { type FoundFile, type Problem, scan, whyUnopened } from "./scan.js";
 import { select } from "./select.js";
+import { pollInterval } from "./timing.js";
 
 /** A batch is one transaction. It ends early after this long, so that what it has read can be found. */
 const BATCH = { files: 250, bytes: 1_000_000, ms: 500 };
@@ -25,37 +26,70 @@ export interface Pass {
   parsed: number;
 }
 
+interface Look extends Omit<Pass, "parsed"> {
+  quick: FoundFile[];
+  /** By path. */
+  slow: Map<string, FoundFile>;
+  endedAt: number;
+}
+
 /** Brings the index in line with the folder. Other processes may be doing the same. */
 export async function syncFiles(
   index: IndexFile,
   root: string,
   onProgress: (done: number, total: number) => void,
 ): Promise<Pass> {
+  let look = await dropDeleted(index, root);
+  // Those that may take long come last and one by one, so that they hold back no other.
+  const slow = [...look.slow.keys()];
+  let [done, total, parsed] = [0, look.quick.length + slow.length, 0];
+
+  async function indexAll(files: FoundFile[]): Promise<void> {
+    for (let at = 0; at < files.length; ) {
+      const batch = await indexBatch(index, files.slice(at, at + BATCH.files));
+      at += batch.handled;
+      done += batch.handled;
+      parsed += batch.parsed;
+      if (parsed > 0) onProgress(done, total);
+    }
+  }
+
+  await indexAll(look.quick);
+  for (const path of slow) {
+    // They can take an hour in all, and a document that is deleted meanwhile must not be cited that long.
+    if (performance.now() >= look.endedAt + pollInterval(look.scanMs)) {
+      look = await dropDeleted(index, root);
+      total += look.quick.length;
+      await indexAll(look.quick);
+    }
+    const file = look.slow.get(path);
+    if (file) await indexAll([file]);
+    else total--;
+  }
+  return { problems: look.problems, scanMs: look.scanMs, parsed };
+}
+
+/** Looks at the folder, takes what is gone out of the index, and gives the files that may have changed. */
+async function dropDeleted(index: IndexFile, root: string): Promise<Look> {
   const startedAt = performance.now();
   // Before the scan, or a file that another process indexed meanwhile would look deleted.
   const known = await index.read(indexedFiles);
   const { files, problems } = scan(root);
   const changed = files.filter(({ path, stamp, scope }) => !stamp || known.get(path) !== stamp + scope);
   for (const { path } of files) known.delete(path);
-  const scanMs = performance.now() - startedAt;
+  const endedAt = performance.now();
 
   for (const gone = [...known.keys()]; gone.length > 0; ) {
     const paths = gone.splice(-BATCH.files);
     await index.write((sql) => deleteDocuments(sql, rowsOf(sql, paths)));
   }
-
-  // Those that may take long come last and one by one, so that they hold back no other.
-  const quick = changed.filter(({ path, size }) => isQuick(path, size));
-  const queue = [...quick, ...changed.filter(({ path, size }) => !isQuick(path, size))];
-  let parsed = 0;
-  for (let done = 0; done < queue.length; ) {
-    const end = done < quick.length ? Math.min(done + BATCH.files, quick.length) : done + 1;
-    const batch = await indexBatch(index, queue.slice(done, end));
-    done += batch.handled;
-    parsed += batch.parsed;
-    if (parsed > 0) onProgress(done, queue.length);
-  }
-  return { problems, scanMs, parsed };
+  return {
+    quick: changed.filter(({ path, size }) => isQuick(path, size)),
+    slow: new Map(changed.filter(({ path, size }) => !isQuick(path, size)).map((file) => [file.path, file])),
+    problems,
+    scanMs: endedAt - startedAt,
+    endedAt,
+  };
 }
 
 /** A file that cannot be had is known by its problem in place of its content. */

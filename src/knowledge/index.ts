@@ -15,16 +15,12 @@ import type { View } from "./queries.js";
 import { hasEntries, type Problem } from "./scan.js";
 import type { Searcher } from "./searcher.js";
 import { DamagedIndex, Thread } from "./thread.js";
-import { serially, within } from "./timing.js";
+import { pollInterval, serially, within } from "./timing.js";
 import { Uploads } from "./uploads.js";
 import { closedFolders } from "./visibility.js";
 
 export type { Progress };
 
-/** Polling, because file events are lost on network drives and in containers' mounts. */
-const POLL_MS = 1000;
-/** A large folder is looked at less often, so that looking takes at most this share of one core. */
-const SCAN_SHARE = 0.05;
 /** After this long, a search answers from what has been indexed so far. */
 const CATCH_UP_MS = 3000;
 
@@ -78,8 +74,8 @@ class Library implements KnowledgeIndex {
     this.#uploads = new Uploads(shelf, indexer, this.#takeStock);
     this.#embeddings =
       server && new Embeddings({ server, indexer, log, onProgress, closed: this.#closed.signal });
-    void this.#poll(this.#uploads.sync, () => POLL_MS);
-    void this.#poll(this.#syncFiles, () => Math.max(POLL_MS, (this.#pass?.scanMs ?? 0) / SCAN_SHARE));
+    void this.#poll(this.#uploads.sync, pollInterval);
+    void this.#poll(this.#syncFiles, () => pollInterval(this.#pass?.scanMs));
   }
 
   hasDocuments(): boolean {

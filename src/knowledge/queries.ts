@@ -42,7 +42,7 @@ const IS_VISIBLE = `
     SELECT 1 FROM documents entry JOIN shelf USING (path, version) WHERE entry.path = d.path AND hides != d.hash)
   END
   AND NOT EXISTS (
-    SELECT 1 FROM closed CROSS JOIN documents twin WHERE twin.path = d.path AND instr(twin.scope, mark))`;
+    SELECT 1 FROM closed CROSS JOIN documents twin WHERE twin.path = d.path AND instr(twin.scope || '/', mark))`;
 
 function bind({ shelf, closed }: View): string[] {
   return [JSON.stringify([...shelf]), JSON.stringify(closed)];

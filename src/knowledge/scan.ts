@@ -57,8 +57,12 @@ export function scan(root: string): { files: FoundFile[]; problems: Problem[] } 
         }
       } else problems.push({ file: path, reason: `${path} is not a regular file.` });
     } catch (error) {
-      const wasDeleted = (error as NodeJS.ErrnoException).code === "ENOENT";
-      if (!wasDeleted) problems.push({ file: path, reason: whyUnopened(path || "knowledge/", error) });
+      if ((error as NodeJS.ErrnoException).code !== "ENOENT") {
+        problems.push({ file: path, reason: whyUnopened(path || "knowledge/", error) });
+      } else if (path.includes("\uFFFD")) {
+        // Any other has just been deleted.
+        problems.push({ file: path, reason: `${path} has a name that is not UTF-8. Rename it.` });
+      }
     }
   }
 
@@ -81,7 +85,18 @@ export function scan(root: string): { files: FoundFile[]; problems: Problem[] } 
   }
 
   visit("", top, false);
-  return { files: [...files.values()], problems };
+  // macOS and other systems encode an accent differently, so copying between them can leave both forms.
+  const byPath = new Map<string, FoundFile>();
+  for (const file of files.values()) {
+    const { path } = file;
+    if (!byPath.has(path)) byPath.set(path, file);
+    else
+      problems.push({
+        file: path,
+        reason: `${path} is the name of two files, and only one is read. Rename or delete one.`,
+      });
+  }
+  return { files: [...byPath.values()], problems };
 }
 
 function linkFault(link: string, top: string, isInLinkedFolder: boolean): string | undefined {

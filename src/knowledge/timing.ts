@@ -1,5 +1,14 @@
 import { pause } from "../agent/waiting.js";
 
+/** Polling, because file events are lost on network drives and in containers' mounts. */
+const POLL_MS = 1000;
+/** A large folder is looked at less often, so that looking takes at most this share of one core. */
+const SCAN_SHARE = 0.05;
+
+export function pollInterval(scanMs = 0): number {
+  return Math.max(POLL_MS, scanMs / SCAN_SHARE);
+}
+
 /** The work's result, or undefined if the time runs out or the signal aborts first. The work goes on. */
 export async function within<Result>(
   ms: number,

@@ -4,6 +4,7 @@ import { channelKeys } from "../agent/rules/channels.js";
 
 // A document's scope is every path by which it can be reached, each after a `//`, which no path holds.
 // It lies in a folder if its scope contains that folder's mark: a test that SQL can make too.
+// The test adds a final slash, so that a single file that is listed as a folder is restricted as well.
 
 export function scopeOf(path: string): string {
   return `//${path.normalize("NFC").toLowerCase().toUpperCase()}`;
@@ -19,5 +20,5 @@ export function closedFolders(settings: Settings, place: Place | undefined): str
 }
 
 export function isOpen(scope: string, closed: string[]): boolean {
-  return !closed.some((mark) => scope.includes(mark));
+  return !closed.some((mark) => `${scope}/`.includes(mark));
 }

@@ -12,7 +12,10 @@ import {
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { parseSettings } from "../../src/config/settings.js";
+import { syncFiles } from "../../src/knowledge/files.js";
+import { IndexFile } from "../../src/knowledge/index-file.js";
 import { scan } from "../../src/knowledge/scan.js";
 import { Database } from "../../src/store/sqlite/database.js";
 import { folderWith, writeFiles } from "../config/support.js";
@@ -92,6 +95,53 @@ it("deleted file: it leaves the index, which follows the folder from before it e
   rmSync(join(folder, "knowledge"), { recursive: true });
   await knowledge.indexed();
   expect([knowledge.hasDocuments(), await find("sencha")]).toEqual([false, []]);
+});
+
+it("follows deletions and edits while it works through slow files", async () => {
+  const folder = botWith({ "gone.md": "old", "kept.md": "old", "a.html": "a", "b.html": "b", "c.html": "c" });
+  const index = new IndexFile(folder);
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => {
+    vi.useRealTimers();
+    return index.close();
+  });
+  await syncFiles(index, join(folder, "knowledge"), (done) => {
+    if (done !== 3) return;
+    for (const name of ["gone.md", "c.html"]) rmSync(join(folder, "knowledge", name));
+    writeFiles(folder, { "knowledge/kept.md": "new" });
+    vi.advanceTimersByTime(1000);
+  });
+  const rows = await index.read((sql) =>
+    sql.all("SELECT path, text FROM documents d LEFT JOIN chunks ON document = d.id ORDER BY path"),
+  );
+  expect(rows).toEqual([
+    { path: "a.html", text: "a" },
+    { path: "b.html", text: "b" },
+    { path: "kept.md", text: "new" },
+  ]);
+});
+
+// Other systems' file systems allow neither name.
+it.runIf(process.platform === "linux")("names a file whose name is doubled or not UTF-8", async () => {
+  const folder = botWith({ "caf\u00e9.md": "oolong", "cafe\u0301.md": "oolong", "tea.md": "oolong" });
+  const root = Buffer.from(join(folder, "knowledge/"));
+  writeFileSync(Buffer.concat([root, Buffer.from("B\xfcro.md", "latin1")]), "oolong");
+  const { knowledge, find } = open(folder);
+  expect((await knowledge.indexed()).problems.map(({ reason }) => reason)).toEqual([
+    "B\uFFFDro.md has a name that is not UTF-8. Rename it.",
+    "café.md is the name of two files, and only one is read. Rename or delete one.",
+  ]);
+  expect((await find("oolong")).sort()).toEqual(["café.md", "tea.md"]);
+});
+
+it("restricts a single file that is listed as a folder", async () => {
+  const settings = parseSettings("knowledge: {folders: {team/pay.md: {channels: [hr]}}}");
+  const folder = botWith({ "team/pay.md": "salary", "team/pay.mdx": "salary" });
+  const { knowledge, find } = open(folder, { settings });
+  await knowledge.indexed();
+  expect(await find("salary", GENERAL)).toEqual(["team/pay.mdx"]);
+  expect(await find("salary", HR)).toHaveLength(2);
+  await expect(knowledge.remove("team/pay.md", GENERAL)).rejects.toThrow("can see no document");
 });
 
 it("parses nothing again on an unchanged start, and rebuilds an older, damaged or deleted index", async () => {
