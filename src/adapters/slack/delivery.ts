@@ -11,8 +11,11 @@ import { removeUpload, upload } from "./uploads.js";
 
 /** A stream that gives one of these takes no more text, but its message can still be updated. */
 export const STREAM_ENDED = ["message_not_in_streaming_state", "stopped_by_user"];
-/** Slack turns Markdown into blocks of its own, and may then find too many, or a table too large. */
-const BAD_BLOCKS = ["invalid_blocks", "msg_blocks_too_long", "msg_too_long"];
+/**
+ * Slack turns Markdown into blocks of its own. It may then find too many, a table too large, or no
+ * rich text to put in place of a message's.
+ */
+const BAD_BLOCKS = ["block_mismatch", "invalid_blocks", "msg_blocks_too_long", "msg_too_long"];
 const PLAIN_PLANS_FOR_MS = 10 * 60_000;
 
 /** The calls that create and change messages. */
@@ -122,11 +125,11 @@ export class Delivery {
     part: SlackPart,
     send: (blocks: KnownBlock[]) => Promise<Result>,
   ): Promise<Result> {
-    const { kind, blocks, pings = [] } = part;
-    const sendPlain = (): Promise<Result> => send([...plainBlocks(part), ...pings]);
+    const { kind, blocks } = part;
+    const sendPlain = (): Promise<Result> => send(plainBlocks(part));
     if (kind === "plan" && Date.now() < this.#plainPlansUntil) return sendPlain();
     try {
-      return await send([...blocks, ...pings]);
+      return await send(blocks);
     } catch (error) {
       // Slack does not document how a workspace without plan blocks refuses them.
       if (!(kind === "plan" ? error instanceof Refusal : isRefusal(error, ...BAD_BLOCKS))) throw error;

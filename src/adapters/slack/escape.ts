@@ -4,12 +4,12 @@ import { escapeWireText } from "./wire-text.js";
 /** A zero-width space: it breaks a token where an entity would show as it is written. */
 const BREAK = "\u200b";
 
-const NAMING_TOKEN = /(<@[UW][A-Z0-9]+>|<#[CG][A-Z0-9]+>)/;
+export const NAMING_TOKEN = /(<@[UW][A-Z0-9]+>|<#[CG][A-Z0-9]+>)/;
 const LABELLED_TOKEN = /<([@#][A-Z0-9]+)\|[^<>\n]*>/g;
 const OTHER_TOKEN_START = /<(?=[!@#])(?!@[UW][A-Z0-9]+>|#[CG][A-Z0-9]+>)/g;
-const MENTION_START = /<(?=@[A-Z&]|#[CG][A-Z0-9])/g;
+const MENTION_START = /<(?=(?:@&?|#(?=[CG]))[A-Z0-9]+[>|])/g;
 const BROADCAST_START = /<(?=!(?:here|channel|everyone|group|subteam))/gi;
-const BARE_BROADCAST = /(?<![a-z0-9/])@(?=(?:here|channel|everyone)(?![a-z0-9]))/gi;
+const BARE_BROADCAST = /(?<![a-z0-9/])@(?=(?:here|channel|everyone)(?!_*[a-z0-9]))/gi;
 
 /** Leaves people and channels live in prose, and nothing else that Slack would take for a mention. */
 export function defuse(markdown: string): string {
@@ -21,6 +21,11 @@ export function defuse(markdown: string): string {
     : markdown;
   // Everywhere, so that it does not matter where Slack thinks that code begins and ends.
   return escaped.replace(BROADCAST_START, `<${BREAK}`).replace(BARE_BROADCAST, `@${BREAK}`);
+}
+
+/** For rich text, where nothing is a mention. */
+export function withoutBreaks(defused: string): string {
+  return defused.replaceAll(`<${BREAK}`, "<").replaceAll(`@${BREAK}`, "@");
 }
 
 /** Reads as a mention, but is none. */

@@ -54,7 +54,7 @@ export class Reception {
     await ack();
     if (form) await this.#openForm(form, event, body.trigger_id);
     // Slack leaves the status to the app, even where no process is working any more.
-    if (event?.type === "stop") await this.deps.status.clear(event.address);
+    if (event?.type === "stop") await this.deps.status.settle(event.address);
   }
 
   #translate(body: ReceiverEvent["body"]): PlatformEvent | undefined {

@@ -44,7 +44,10 @@ interface Node {
   type?: string;
   text?: string | Node;
   title?: string | Node;
+  subtitle?: Node;
+  body?: Node;
   elements?: Node[];
+  child_blocks?: Node[];
   fields?: Node[];
   rows?: Node[][];
   url?: string;
@@ -66,13 +69,19 @@ export function appOf({ bot_id, app_id, bot_profile }: SlackMessage): Person | u
 export function wireTextOf(message: SlackMessage): string {
   const { text = "", blocks, attachments = [], files = [] } = message;
   const fromApp = Boolean(message.bot_id);
+  // A table that a person pastes is in no text, and mostly comes as an attachment.
+  const pasted = [message, ...attachments.filter(({ is_share }) => !is_share)].flatMap(tablesIn);
   return lines([
-    // A person's blocks only repeat the text; an app's text only stands in for the blocks.
-    (fromApp && blocksText(blocks)) || text,
+    // A person's other blocks only repeat the text; an app's text only stands in for the blocks.
+    fromApp ? blocksText(blocks) || text : lines([text, blocksText(pasted)]),
     // A person's other attachments are link previews.
     ...attachments.filter(({ is_share }) => fromApp || is_share).map(attachmentText),
     ...files.map(({ name }) => `[attached file: ${escapeWireText(name ?? "unnamed")}]`),
   ]);
+}
+
+function tablesIn({ blocks = [] }: { blocks?: unknown[] }): Node[] {
+  return (blocks as Node[]).filter(({ type }) => type === "table");
 }
 
 function attachmentText(attachment: Attachment): string {
@@ -87,7 +96,7 @@ function blocksText(blocks: unknown[] = []): string {
 
 function nodeText(node: Node | string | null | undefined): string {
   if (!node || typeof node === "string") return escapeWireText(node ?? "");
-  const children = (node.elements ?? node.fields ?? []).map(nodeText);
+  const children = (node.elements ?? node.child_blocks ?? node.fields ?? []).map(nodeText);
   switch (node.type) {
     case "actions":
       return "";
@@ -114,9 +123,10 @@ function nodeText(node: Node | string | null | undefined): string {
     case "rich_text_list":
       return lines(children.map((item) => `- ${item}`));
     case "table":
+    case "data_table":
       return lines((node.rows ?? []).map((row) => `| ${row.map(nodeText).join(" | ")} |`));
     default:
-      return lines([nodeText(node.title), nodeText(node.text), ...children]);
+      return lines([...[node.title, node.subtitle, node.text, node.body].map(nodeText), ...children]);
   }
 }
 

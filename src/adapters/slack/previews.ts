@@ -37,15 +37,12 @@ export class Previews {
     // An upload that was found again is already whole.
     if (parcel.part.file) return;
     const draft = this.drafts.byKey.get(parcel.key);
-    const { pings, ...part } = parcel.part;
-    if (draft && pings) {
-      // An edit notifies nobody, so after a preview the mentions follow in a message of their own.
-      await this.#complete({ ...parcel, part }, id, draft);
-      const mentions: SlackPart = { kind: "notice", text: part.text, blocks: pings };
-      await this.delivery.post({ to: parcel.to, key: `${parcel.key}n`, part: mentions });
-    } else {
-      await this.#complete(parcel, id, draft);
-    }
+    const rest = draft?.id === id ? unstreamed(draft, markdownOf(parcel.part)) : undefined;
+    const done =
+      draft &&
+      rest !== undefined &&
+      (await this.#extend(draft, () => this.delivery.stopStream(parcel, id, rest)));
+    if (!done) await this.#rewrite(parcel, id, draft);
     this.drafts.byKey.delete(parcel.key);
   }
 
@@ -56,15 +53,6 @@ export class Previews {
   /** Frees the quota that was kept for a message which will get no final edit. */
   forget(key: string | undefined): void {
     if (key !== undefined) this.drafts.byKey.delete(key);
-  }
-
-  async #complete(parcel: SlackParcel, id: string, draft: Draft | undefined): Promise<void> {
-    const rest = draft?.id === id ? unstreamed(draft, markdownOf(parcel.part)) : undefined;
-    const done =
-      draft &&
-      rest !== undefined &&
-      (await this.#extend(draft, () => this.delivery.stopStream(parcel, id, rest)));
-    if (!done) await this.#rewrite(parcel, id, draft);
   }
 
   /** The message of an earlier attempt whose reply never came. */

@@ -10,9 +10,11 @@ import {
 } from "../../agent/ports/content.js";
 import { headOf } from "../../text.js";
 import { splitMarkdown } from "../markdown/split.js";
+import { tablesToText } from "../markdown/tables.js";
 import { plainChecklist, planBlock } from "./checklist.js";
 import { asWireText, defuse, inertMention, inertText } from "./escape.js";
 import { isGroup, isUser } from "./ids.js";
+import { preformatted, richTextOf } from "./rich-text.js";
 import { escapeWireText } from "./wire-text.js";
 
 export interface SlackPart {
@@ -22,8 +24,6 @@ export interface SlackPart {
   blocks: KnownBlock[];
   /** Stands in for `blocks` if Slack refuses those. */
   fallback?: KnownBlock[];
-  /** Shown last, to notify people of prose. */
-  pings?: KnownBlock[];
   /** To be uploaded, with `blocks` as its caption. */
   file?: SlackFileBody;
 }
@@ -57,12 +57,10 @@ export function render(content: Content, groupName: (id: string) => string): Sla
 }
 
 export function renderProse({ kind, markdown, notify = [] }: Prose): SlackPart[] {
-  const pings = mentionsOf(notify);
   return textsOf(markdown).map((text, index, texts) => ({
     kind,
     text: summaryOf(text),
-    blocks: [{ type: "markdown", text }],
-    ...(index === texts.length - 1 && pings.length > 0 && { pings }),
+    blocks: [{ type: "markdown", text }, ...(index === texts.length - 1 ? mentionsOf(notify) : [])],
   }));
 }
 
@@ -91,7 +89,9 @@ function renderCard(content: Card, groupName: (id: string) => string): SlackPart
   const texts = textsOf(content.markdown);
   const messages = pack([
     ...texts.map((text): Piece => [{ type: "markdown", text }, text.length]),
-    ...cutVerbatim(content.details ?? "").map((text): Piece => [preformatted(text), text.length]),
+    ...cutVerbatim(content.details ?? "").map(
+      (text): Piece => [{ type: "rich_text", elements: [preformatted(text)] }, text.length],
+    ),
     ...footerOf(content, groupName),
   ]);
   messages.at(-1)?.push(...mentionsOf(content.notify), ...actionsOf(content));
@@ -109,11 +109,16 @@ export function markdownOf({ blocks: [block, ...others] }: SlackPart): string | 
   return block?.type === "markdown" && others.length === 0 ? block.text : undefined;
 }
 
-/** The same words as plain sections, for blocks that Slack will not take. */
+/**
+ * The same words for when Slack will not take the blocks. They are rich text, since Slack lets
+ * nothing else replace a message that holds only that, as a preview does.
+ */
 export function plainBlocks({ blocks, fallback = blocks }: SlackPart): KnownBlock[] {
-  return fallback.flatMap((block): KnownBlock[] =>
-    block.type === "markdown" ? splitMarkdown(asWireText(block.text), SECTION_LENGTH).map(section) : [block],
-  );
+  return fallback.map((block) => {
+    if (block.type !== "markdown") return block;
+    const withoutTables = tablesToText(block.text);
+    return richTextOf(withoutTables.length <= MESSAGE_LENGTH ? withoutTables : block.text);
+  });
 }
 
 function summaryOf(defused: string): string {
@@ -146,14 +151,6 @@ function cutVerbatim(text: string): string[] {
     rest = rest.slice(piece.length);
   }
   return pieces;
-}
-
-/** Slack parses nothing in rich text, so this needs no escaping. */
-function preformatted(text: string): KnownBlock {
-  return {
-    type: "rich_text",
-    elements: [{ type: "rich_text_preformatted", elements: [{ type: "text", text }] }],
-  };
 }
 
 function footerOf({ footer }: Card, groupName: (id: string) => string): Piece[] {

@@ -38,7 +38,7 @@ export class WorkingStatus {
     const others = (this.#workers.get(session) ?? 1) - 1;
     if (others > 0) return void this.#workers.set(session, others);
     this.#workers.delete(session);
-    await this.clear(to);
+    await this.settle(to);
   }
 
   /** Shows the indicator again, if this process is working there. */
@@ -46,8 +46,11 @@ export class WorkingStatus {
     if (this.#workers.has(sessionOf(to))) void this.#enqueue(to, "processing", 0);
   }
 
-  clear(to: Address): Promise<void> {
-    return this.#enqueue(to, "active", CLEAR_RETRIES);
+  /** Clears the indicator, unless this process is still working there. */
+  settle(to: Address): Promise<void> {
+    return this.#workers.has(sessionOf(to))
+      ? this.#enqueue(to, "processing", 0)
+      : this.#enqueue(to, "active", CLEAR_RETRIES);
   }
 
   async #enqueue(to: Address, status: "processing" | "active", retries: number): Promise<void> {

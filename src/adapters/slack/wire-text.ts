@@ -10,7 +10,7 @@ export function escapeWireText(text: string): string {
 /** Takes out mentions of this user, and the comma or colon after one that opens the message. */
 export function withoutMention(wire: string, user: string): { text: string; mentioned: boolean } {
   const mention = `<@${user}(?:\\|[^<>]*)?>`;
-  const rest = wire.replace(new RegExp(`^\\s*${mention}(?:[,:](?=\\s|$))?|${mention}[ \u00a0]?`, "g"), "");
+  const rest = wire.replace(new RegExp(`^\\s*${mention}(?: ?[,:](?=\\s|$))?|${mention}[ \u00a0]?`, "g"), "");
   return { text: rest.trim(), mentioned: rest !== wire };
 }
 

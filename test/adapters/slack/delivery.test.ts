@@ -91,6 +91,20 @@ test("the working status outlasts a finished stream, and ends with the last work
   expect(slack.status(to)).toBe("active");
 });
 
+test("Stop leaves the status, and so the button, while the work goes on", async () => {
+  const { slack, adapter, newThread } = await setUp();
+  const to = await newThread();
+  const work = new AbortController();
+  const shown = adapter.showWorking(to, work.signal);
+  await expect.poll(() => slack.status(to)).toBe("processing");
+  await slack.pressStop(slack.addPerson("Bystander"), to);
+  await expect.poll(() => slack.calls("agents.sessions.setStatus")).toBe(2);
+  expect(slack.status(to)).toBe("processing");
+  work.abort();
+  await shown;
+  expect(slack.status(to)).toBe("active");
+});
+
 test("a status that could not be cleared is cleared later", async () => {
   const { slack, adapter, newThread } = await setUp();
   const to = await newThread();
@@ -183,18 +197,11 @@ test("a file that is empty, or that Slack refuses, is named with the reason", as
   ]);
 });
 
-test("prose notifies its people and groups once, even if it was previewed", async () => {
-  const { slack, adapter, ana, oncall, newThread, parcel, postAll } = await setUp();
+test("prose notifies its people and groups once", async () => {
+  const { ana, oncall, newThread, postAll } = await setUp();
   const notify = [ana, oncall, "123456789012345678"];
   const long = await postAll(await newThread(), { kind: "text", markdown: "word ".repeat(3000), notify });
   expect(long.map(({ pings }) => pings)).toEqual([[], [ana, oncall]]);
-  const to = await newThread();
-  const id = required(await adapter.preview(parcel(to, "No"), undefined));
-  await adapter.edit(parcel(to, { kind: "text", markdown: "No idea.", notify }), id);
-  expect(slack.messages(to)).toMatchObject([
-    { text: "No idea.", streaming: false, pings: [] },
-    { pings: [ana, oncall] },
-  ]);
 });
 
 test.each(["channel", "thread", "DM"])("a %s with no hints takes a preview and its answer", async (kind) => {

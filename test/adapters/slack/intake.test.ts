@@ -162,6 +162,7 @@ test("Duplicate reply: link preview: previews, edits and channel talk start noth
 test.each([
   ["BOT stop", "stop"],
   ["  BOT: stop ", "stop"],
+  ["BOT , stop", "stop"],
   ["BOT\u00a0stop", "stop"],
   ["stop BOT", "stop"],
   ["BOT :wave: hi", ":wave: hi"],
@@ -185,6 +186,41 @@ test("a shared message is part of the text", async () => {
   const attachments = [{ is_share: true, author_name: "Ben", text: "it broke" }, { title: "A link preview" }];
   const { text } = await heard(slack.postRaw(ana, await newThread(), "why?", { attachments }));
   expect(text).toBe("why?\nBen\nit broke");
+});
+
+const cell = (text: string) => ({ type: "raw_text", text });
+const rows = [
+  [cell("Item"), cell("Qty")],
+  [null, { type: "raw_number", value: 2, text: "2" }],
+];
+
+test.each([
+  { attachments: [{ fallback: "[no preview available]", blocks: [{ type: "table", rows }] }] },
+  {
+    blocks: [
+      { type: "rich_text", elements: [{ type: "rich_text_section", elements: [cell("total?")] }] },
+      { type: "table", rows },
+    ],
+  },
+])("a pasted table is part of the text (%#)", async (extra) => {
+  const { slack, ana, heard, newThread } = await setUp();
+  const { text } = await heard(slack.postRaw(ana, await newThread(), "total?", extra));
+  expect(text).toBe("total?\n| Item | Qty |\n|  | 2 |");
+});
+
+const words = { type: "mrkdwn", text: "disk full" };
+
+test.each([
+  [{ type: "card", title: { ...words, text: "db-2" }, body: words }, "db-2\ndisk full"],
+  [
+    { type: "container", subtitle: words, child_blocks: [{ type: "section", text: words }] },
+    "disk full\ndisk full",
+  ],
+  [{ type: "data_table", caption: "Stock", rows }, "| Item | Qty |\n|  | 2 |"],
+])("Alert with no text: a $type block is read", async (block, expected) => {
+  const { slack, channel, heard } = await setUp();
+  const { text } = await heard(slack.postRaw(undefined, { channel }, "", { blocks: [block] }));
+  expect(text).toBe(expected);
 });
 
 test("Alert with no text: an app's post is passed on unaddressed, for the thread under it", async () => {

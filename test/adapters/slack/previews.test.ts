@@ -233,3 +233,13 @@ test("of 100 slow answers in a minute, some get previews and no final text has t
     expect(slack.messages(to)).toMatchObject([{ text: "word ".repeat(11), streaming: false }]);
   }
 });
+
+test.each([
+  ["that Slack will not take as Markdown", `Sales:\n\n| day |\n|---|\n${"| 1 |\n".repeat(120)}| last |`],
+  ["that is only a table", "| day |\n|---|\n| last |"],
+  ["that is only a heading", "# last"],
+])("a final text %s still replaces its preview", async (_kind, final) => {
+  const { slack, adapter, to, id, parcel } = await startPreview("Let me see.");
+  await adapter.edit(parcel(to, final), id);
+  expect(slack.messages(to)).toMatchObject([{ id, text: expect.stringContaining("last") }]);
+});

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { defuse } from "../../../src/adapters/slack/escape.js";
-import { render } from "../../../src/adapters/slack/render.js";
-import { pingsIn } from "../../support/slack/blocks.js";
+import { plainBlocks, render } from "../../../src/adapters/slack/render.js";
+import { checkBlocks, pingsIn } from "../../support/slack/blocks.js";
 import { card, required, setUp } from "./harness.js";
 
 const PINGS = "<!channel> <!here|here> <!everyone> <!subteam^S00000001|@x> <@S00000001> <@&S1> @here";
@@ -17,6 +17,9 @@ test("Markdown: tables: a table goes to Slack as Markdown, untouched", () => {
 test("code is untouched unless it would ping", () => {
   const code = "```html\n<!DOCTYPE html><!-- a && b --><b>&lt;</b>\n```\nand `List<T>`";
   expect(defuse(code)).toBe(code);
+  const lookalikes = "```\nList<@NonNull String> a; where id = @channel_id or @here_at\n```";
+  expect(defuse(lookalikes)).toBe(lookalikes);
+  expect(defuse("_@here_ `<@U1|a>`")).toBe("_@\u200bhere_ `<\u200b@U1|a>`");
 });
 
 test("people and channels stay live in prose, but not in code", async () => {
@@ -88,12 +91,79 @@ test("text that grows when it is escaped still fits, and an empty answer still p
   expect(await postAll(await newThread(), { kind: "text", markdown: " " })).toMatchObject([{ text: "…" }]);
 });
 
-test("Markdown that Slack will not take arrives as plain sections", async () => {
-  const { newThread, postAll } = await setUp();
-  const markdown = `${"# Heading\n".repeat(60)}${PINGS}`;
+test("Markdown that Slack will not take arrives as rich text", async () => {
+  const { ana, newThread, postAll } = await setUp();
+  const markdown = `${"# Heading\n".repeat(60)}${PINGS} <@${ana}>`;
   expect(await postAll(await newThread(), { kind: "text", markdown })).toMatchObject([
-    { text: markdown, pings: [] },
+    { text: markdown.replaceAll("# ", ""), pings: [ana] },
   ]);
+});
+
+test("Markdown: tables: one that is too long for Slack keeps its links and bold text", async () => {
+  const { newThread, postAll } = await setUp();
+  const rows = "| [runbook](https://example.com/r) | **late** |\n".repeat(200);
+  const markdown = `| The document to read | The state of the order |\n|---|---|\n${rows}`;
+  const [seen] = await postAll(await newThread(), { kind: "text", markdown });
+  expect(seen?.text.match(/runbook \| late/g)).toHaveLength(200);
+});
+
+test("rich text keeps styles, links, lists and code", () => {
+  const markdown =
+    "## Plan\n- **a _b_** [c](https://x.com/?a=1&b=2) [d](d.md)\n  - `<e>` in <#C1>\n```py\nf(*g*)\n```\n```\n```";
+  const text = (text: string, style?: object) => ({ type: "text", text, ...(style && { style }) });
+  expect(plainBlocks(required(render({ kind: "text", markdown }, String)[0]))).toMatchObject([
+    {
+      type: "rich_text",
+      elements: [
+        {
+          type: "rich_text_section",
+          elements: [
+            text("Plan", { bold: true }),
+            text("\n- "),
+            text("a ", { bold: true }),
+            text("b", { bold: true, italic: true }),
+            text(" "),
+            { type: "link", text: "c", url: "https://x.com/?a=1&b=2" },
+            text(" d\n  - "),
+            text("<e>", { code: true }),
+            text(" in "),
+            { type: "channel", channel_id: "C1" },
+          ],
+        },
+        { type: "rich_text_preformatted", elements: [{ type: "text", text: "f(*g*)" }] },
+      ],
+    },
+  ]);
+});
+
+test("Slack takes any Markdown as rich text", () => {
+  const pieces = [
+    "```",
+    "\n",
+    " ",
+    "    ",
+    "# ",
+    "*",
+    "**",
+    "`",
+    "[",
+    "](",
+    ")",
+    "|",
+    "---",
+    "> ",
+    "http://",
+    "a",
+  ];
+  const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((all) => all.join(""));
+  fc.assert(
+    fc.property(texts, (markdown) => {
+      for (const part of render({ kind: "text", markdown }, String)) {
+        checkBlocks(JSON.parse(JSON.stringify(plainBlocks(part))), 50);
+      }
+    }),
+    { seed: 7, numRuns: 2000 },
+  );
 });
 
 test("Approval: large card: details are whole and verbatim, and the buttons retire", async () => {

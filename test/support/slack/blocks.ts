@@ -1,5 +1,5 @@
 import type { Seen } from "../workplace.js";
-import { demand } from "./refusal.js";
+import { demand, Refusal } from "./refusal.js";
 
 /** Any Block Kit block, element or text object. */
 export interface Block {
@@ -54,6 +54,12 @@ function checkControl(element: Block) {
   }
 }
 
+function checkLeaves({ type, text, url, elements }: Block) {
+  demand(text !== "" && elements?.length !== 0, "invalid_blocks", `an empty ${type}`);
+  demand(type !== "link" || URL.canParse(String(url)), "invalid_blocks", `a link to ${url}`);
+  elements?.forEach(checkLeaves);
+}
+
 function checkBlock(block: Block) {
   const elements = block.elements ?? [];
   switch (block.type) {
@@ -75,6 +81,7 @@ function checkBlock(block: Block) {
       return demand(ids.size === elements.length, "invalid_blocks", "an action_id is repeated");
     }
     case "rich_text":
+      checkLeaves(block);
       return within("rich text", read([block]).text.length, MARKDOWN_LIMIT);
     case "plan": {
       const tasks = block.tasks ?? [];
@@ -103,7 +110,24 @@ export function checkBlocks(blocks: Block[], max: number) {
   demand(size <= MARKDOWN_LIMIT, "msg_blocks_too_long", `${size} characters of Markdown in one message`);
   // Slack turns each heading into a block of its own, and counts again. No document warns of it.
   const headings = markdown.join("\n").match(/^#{1,6} /gm)?.length ?? 0;
-  demand(blocks.length + headings <= max, "invalid_blocks", "");
+  const hasLongTable = /(?:^\|.*\n){101}\|/m.test(markdown.join("\n"));
+  demand(blocks.length + headings <= max && !hasLongTable, "invalid_blocks", "");
+}
+
+/** For each block that Slack stores, whether it is rich text. Headings and tables become other blocks. */
+const richness = (blocks: Block[]) =>
+  blocks.flatMap((block) => {
+    if (block.type !== "markdown") return block.type === "rich_text";
+    const pieces = textOf(block)
+      .trim()
+      .split(/\n{2,}/);
+    return pieces.map((piece) => !/^(?:#{1,6} .*$|\|.*\n\|[-:| ]+\n)/.test(piece));
+  });
+
+/** An update must leave some rich text in a message that holds nothing else. */
+export function checkReplacement(held: Block[] = [], sent: Block[] = []) {
+  const isGuarded = held.length > 0 && sent.length > 0 && richness(held).every(Boolean);
+  if (isGuarded && !richness(sent).some(Boolean)) throw new Refusal("block_mismatch");
 }
 
 export const escapeText = (text: string) =>
@@ -148,9 +172,14 @@ export function read(blocks: Block[]): Reading {
       pings.push(...pingsIn(textOf(node), { bareWords: !node.verbatim }));
       return unescapeText(textOf(node));
     }
+    if (type === "user") {
+      pings.push(String(node.user_id));
+      return `<@${node.user_id}>`;
+    }
+    if (type === "channel") return `<#${node.channel_id}>`;
     if (typeof node.text === "string") return node.text;
     const children = [node.text ?? [], node.fields ?? [], node.elements ?? []].flat();
-    return children.map(visit).join(type.startsWith("rich_text") || type === "actions" ? "" : "\n");
+    return children.map(visit).join(type.startsWith("rich_text_") || type === "actions" ? "" : "\n");
   };
   return { text: blocks.map(visit).filter(Boolean).join("\n"), pings, actions };
 }

@@ -1,4 +1,4 @@
-import { type Block, checkBlocks, MARKDOWN_LIMIT, read, unescapeText } from "./blocks.js";
+import { type Block, checkBlocks, checkReplacement, MARKDOWN_LIMIT, read, unescapeText } from "./blocks.js";
 import { DIRECTORY_METHODS, needScope } from "./directory.js";
 import { FILE_METHODS } from "./files.js";
 import type { Args, Method, View } from "./method.js";
@@ -111,7 +111,9 @@ export const METHODS: Record<string, Method> = {
     run(args, { team, echo }) {
       const message = ownMessage(args, team);
       if (team.streamState(message) === "live") throw new Refusal("streaming_state_conflict");
-      Object.assign(message, contentOf(args, 4000, team), { metadata: metadataOf(args) ?? message.metadata });
+      const content = contentOf(args, 4000, team);
+      checkReplacement(message.blocks, content.blocks);
+      Object.assign(message, content, { metadata: metadataOf(args) ?? message.metadata });
       team.changed(message, { edit: true });
       echo(message, "message_changed");
       return { channel: message.channel, ts: message.ts };
