@@ -59,7 +59,9 @@ export class Delivery {
   /** Resolves with the new message, or with the one that this key made in the last few minutes. */
   async create({ to, key, part }: Parcel<Part>, request: Request = {}): Promise<APIMessage> {
     const { channelId, replyTo } = await this.threads.destinationOf(to, request);
-    const reply = replyTo && { message_reference: { message_id: replyTo, fail_if_not_exists: false } };
+    // Discord refuses a reply from whoever may not read the channel's history.
+    const mayReply = replyTo && this.directory.allowsHistory({ id: channelId });
+    const reply = mayReply && { message_reference: { message_id: replyTo, fail_if_not_exists: false } };
     const { file, ...fields } = part;
     const files = file && [{ name: file.name, data: file.text, contentType: "text/plain; charset=utf-8" }];
     for (let generation = 0; generation < MAX_GENERATIONS; generation += 1) {

@@ -3,10 +3,12 @@ import { tablesToText } from "../markdown/tables.js";
 
 const FENCE = "```";
 const OPENING_FENCE = /^([ \t>]*(?:[-*+] +|\d+[.)] +)?)(`{3,}|~{3,}) *([^`\s]*)[^`]*$/;
+const INDENT = /^(?: {4}|\t)/;
+const LINK = /\[([^[\]\n]+)\]\((?:<(https?:[^\s<>]+)>|(https?:[^\s()<>]+))\)/g;
 
 /** Rewrites GitHub-flavoured Markdown wherever Discord would show it raw, or read it differently. */
 export function toDiscordMarkdown(markdown: string): string {
-  return mapMarkdown(tablesToText(markdown), { prose: rewriteProse, code: rewriteFence });
+  return mapMarkdown(tablesToText(markdown), { prose: rewriteProse, code: rewriteCode });
 }
 
 /** Plain text on one line, with no marks, links or mentions. It must not begin a line. */
@@ -21,6 +23,7 @@ function rewriteProse(text: string): string {
   return text
     .replace(/^#{4,6} /gm, "### ")
     .replace(/!(\[[^[\]\n]+\]\(https?:)/g, "$1")
+    .replace(LINK, rewriteLink)
     .replace(
       /^( *[-*] )\[([ xX])\] /gm,
       (_, bullet: string, mark: string) => `${bullet}${mark === " " ? "☐" : "☑"} `,
@@ -29,13 +32,32 @@ function rewriteProse(text: string): string {
     .replaceAll(FENCE, "\\`\\`\\`");
 }
 
+/** Discord shows a link raw if its label holds an address. */
+function rewriteLink(link: string, label: string, bracketed?: string, bare?: string): string {
+  if (!/https?:\/\//.test(label)) return link;
+  const url = bracketed ?? bare;
+  return label === url ? `<${url}>` : `${label} (<${url}>)`;
+}
+
 /** Discord knows only closed fences of three backticks, and ends one at the next three, wherever they are. */
-function rewriteFence(code: string): string {
+function rewriteCode(code: string): string {
   const [first = "", ...rest] = code.split(/\r?\n/);
-  const [, margin, marker, language] = OPENING_FENCE.exec(first) ?? [];
-  if (margin === undefined || !marker) return code;
+  const [, margin, marker, language = ""] = OPENING_FENCE.exec(first) ?? [];
+  if (margin === undefined || !marker) {
+    const isIndented = INDENT.test(first);
+    return isIndented
+      ? fenced(
+          [first, ...rest].map((line) => line.replace(INDENT, "")),
+          "",
+          "",
+        )
+      : code;
+  }
   const closing = new RegExp(`^[ \\t>]*${marker}+\\s*$`);
-  const body = closing.test(rest.at(-1) ?? "") ? rest.slice(0, -1) : rest;
+  return fenced(closing.test(rest.at(-1) ?? "") ? rest.slice(0, -1) : rest, margin, language);
+}
+
+function fenced(body: string[], margin: string, language: string): string {
   return [
     `${margin}${FENCE}${language}`,
     ...body.map((line) => line.replace(/``(?=`)/g, "``\u200b")),

@@ -114,7 +114,7 @@ export class Directory {
   }
 
   /** True unless it is known that the bot cannot read earlier messages here. */
-  allowsHistory({ id, parentId }: Channel): boolean {
+  allowsHistory({ id, parentId }: Pick<Channel, "id" | "parentId">): boolean {
     return this.botMayHave([PermissionFlagsBits.ReadMessageHistory], parentId ?? id);
   }
 

@@ -43,11 +43,8 @@ export interface Part {
 export function render(content: Content, directory: Directory): Part[] {
   switch (content.kind) {
     case "text":
-      return renderAnswer(content, new Pings(content.notify, directory));
-    case "notice": {
-      const pings = new Pings(content.notify, directory);
-      return markedParts([...split(content.markdown), ...split(pings.missingFrom(content.markdown))], pings);
-    }
+    case "notice":
+      return renderProse(content, new Pings(content.notify, directory));
     case "plan":
       return [noticePart(checklistText(content, ROOM))];
     case "file":
@@ -57,10 +54,16 @@ export function render(content: Content, directory: Directory): Part[] {
   }
 }
 
-/** Its pings are a message of their own: an answer may replace a preview, and an edit notifies nobody. */
-function renderAnswer({ markdown }: Prose, pings: Pings): Part[] {
-  const parts = orEllipsis(split(markdown)).map(answerPart);
-  return pings.line ? [...parts, ...markedParts(split(pings.line), pings)] : parts;
+function renderProse({ kind, markdown }: Prose, pings: Pings): Part[] {
+  const texts = split(markdown);
+  const mentions = split(pings.missingFrom(markdown));
+  if (kind === "notice") return markedParts([...texts, ...mentions], pings);
+  // Only the last text is packed, so that those before it stay as they are while an answer grows.
+  const ending = pack([...texts.splice(-1), ...mentions]);
+  return orEllipsis([...texts, ...ending]).map((text) => ({
+    ...answerPart(text),
+    allowed_mentions: pings.allowedIn(text),
+  }));
 }
 
 function renderFile({ name, text, markdown }: TextFile): Part[] {

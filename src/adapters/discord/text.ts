@@ -51,8 +51,10 @@ export function textOf(message: Message, directory: Directory): string {
   const appContent = message.author.bot
     ? [...message.embeds.flatMap(embedLines), ...displayedText(message.components ?? [])]
     : [];
+  const named = withNames(lines([message.content, ...appContent, ...forwarded]), message, directory);
   return lines([
-    withNames(lines([message.content, ...appContent, ...forwarded]), message, directory),
+    // What is left of "@Errand, stop" must be the bare word.
+    message.content.startsWith("<@") ? named.replace(/^[,:](?=\s|$)/, "") : named,
     ...(message.sticker_items ?? []).map(({ name }) => `[sticker: ${name}]`),
   ]).trim();
 }

@@ -79,6 +79,15 @@ describe("threads", () => {
     ]);
   });
 
+  test("where a reply is refused, the answer is a plain message", async ({ office }) => {
+    const { discord, adapter, ann, heard, parcel, textsAt } = office;
+    const channel = discord.addChannel("inline");
+    discord.setOverwrites(channel, { [discord.botId]: { deny: ["readHistory"] } });
+    await discord.mention(ann, channel, "hi");
+    await adapter.post(parcel((await heard("hi")).address, "Hello."));
+    expect(textsAt({ channel })).toEqual(["Hello."]);
+  });
+
   test("a deleted mention is answered in its thread if it has one, and else inline", async ({ office }) => {
     const { discord, adapter, ann, general, lobby, create, heard, parcel, textsAt } = office;
     const early = await discord.mention(ann, general, "early");

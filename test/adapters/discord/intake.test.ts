@@ -159,6 +159,15 @@ describe("text", () => {
     });
   });
 
+  test.for([", stop", ": stop", " , stop"])(
+    "a mention followed by %j leaves the bare word",
+    async (rest, { office }) => {
+      const { discord, intake, ann, lobby } = office;
+      discord.write(ann, lobby, `<@${discord.botId}>${rest}`);
+      await expect.poll(() => intake.texts).toEqual(["stop"]);
+    },
+  );
+
   test("a file alone is a message, and forwarded messages are quoted", async ({
     office: { discord, intake, ann },
   }) => {

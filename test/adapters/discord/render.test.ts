@@ -44,6 +44,12 @@ describe("answers", () => {
     ["````md\n```js\n```\n````", "```md\n```js\n```\n```"],
     ["```js\nunfinished", "```js\nunfinished\n```"],
     ["1. Run:\n   ```sh\n   ls\n   ```\n2. Done", "1. Run:\n   ```sh\n   ls\n   ```\n2. Done"],
+    [
+      "Run:\n\n    a = b * c * d\n\n      __init__\n\nDone",
+      "Run:\n\n```\na = b * c * d\n\n  __init__\n```\n\nDone",
+    ],
+    ["[https://example.com/a](https://example.com/a).", "<https://example.com/a>."],
+    ["[see https://a.com](<https://b.com/x_(y)>)", "see https://a.com (<https://b.com/x_(y)>)"],
     [" \n", "…"],
   ])("%j shows as %j", async ([markdown = "", expected], { office }) => {
     expect(await shown(office, markdown)).toEqual([expected]);
@@ -196,14 +202,16 @@ describe("files", () => {
   });
 });
 
-test("prose pings only whom it is to notify, and never by an edit of its preview", async ({ office }) => {
+test("prose pings only whom it is to notify, in the message that they are to read", async ({ office }) => {
   const { discord, ann, bob, lobby, send } = office;
   const notify = [ann, discord.botRoleId, discord.workspace];
   await send(lobby, { kind: "text", markdown: `Ask <@${bob}>, @everyone.`, notify });
   await send(lobby, { kind: "notice", markdown: `<@${ann}>, <@${bob}>: it is time.`, notify: [ann] });
   expect(discord.messages(lobby)).toMatchObject([
-    { text: `Ask <@${bob}>, @everyone.`, pings: [] },
-    { text: `<@${ann}> <@&${discord.botRoleId}>`, pings: [ann, discord.botRoleId] },
+    {
+      text: `Ask <@${bob}>, @everyone.\n\n<@${ann}> <@&${discord.botRoleId}>`,
+      pings: [ann, discord.botRoleId],
+    },
     { text: `<@${ann}>, <@${bob}>: it is time.`, pings: [ann] },
   ]);
 });

@@ -56,6 +56,7 @@ export function createRoutes(context: Context): Record<string, Handler> {
     if (!content.trim() && !components?.length && !files.length) throw new ApiError("emptyMessage");
     if (files.length && world.deniesBot(channel, "attachFiles")) throw new ApiError("noPermission");
     if (files.some(({ bytes }) => bytes.length > MAX_FILE_BYTES)) throw new ApiError("tooLarge");
+    if (reference && world.deniesBot(channel, "readHistory")) throw new ApiError("noHistory");
     const earlier = nonce && body.enforce_nonce ? nonces.get(nonce) : undefined;
     if (earlier && Date.now() - timeOf(earlier.id) < NONCE_WINDOW_MS) {
       return { ...json(world.message(earlier.channel, earlier.id)), nonce };
