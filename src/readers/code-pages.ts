@@ -8,6 +8,8 @@ const CANDIDATES = [
 const SAMPLE_BYTES = 8000;
 /** With a few accents to go on, the detector's ranking is noise, and the commonest page is the best bet. */
 const WESTERN_HEAD_START = 0.03;
+/** Rare in Western words, but common in Turkish, Baltic and Central European ones that are misread so. */
+const UNLIKE_WESTERN = /[ðþý]|[ìù][a-z]|è[aeiou]/i;
 const MIN_CONFIDENCE = 0.025;
 const MAX_GARBLED_SHARE = 0.1;
 
@@ -45,7 +47,8 @@ export async function guess(bytes: Buffer): Promise<string | undefined> {
   const sample = wordsBeyondAscii(bytes);
   const ranked = detectAll(sample, { detectEncodings: CANDIDATES, minimumThreshold: 0 });
   const western = ranked.find(({ encoding }) => encoding?.toLowerCase() === WESTERN)?.confidence ?? 0;
-  const best = [...ranked, { encoding: WESTERN, confidence: western + WESTERN_HEAD_START }]
+  const headStart = UNLIKE_WESTERN.test(iconv.decode(sample, WESTERN)) ? 0 : WESTERN_HEAD_START;
+  const best = [...ranked, { encoding: WESTERN, confidence: western + headStart }]
     .filter(({ confidence }) => confidence >= MIN_CONFIDENCE)
     .sort((a, b) => b.confidence - a.confidence)
     .find(

@@ -50,7 +50,7 @@ async function decode(bytes: Buffer, declared: string | undefined): Promise<stri
 
 /** In UTF-16, each space, digit and line end has a zero byte, always on the same side. */
 function unmarkedUtf16(sample: Buffer): string | undefined {
-  if (!sample.includes(0)) return undefined;
+  if (!sample.includes(0) || hasStrayZeros(sample)) return undefined;
   let [little, big] = [0, 0];
   for (let at = 0; at + 1 < sample.length; at += 2) {
     if (isAsciiText(sample.readUInt16LE(at))) little++;
@@ -59,6 +59,12 @@ function unmarkedUtf16(sample: Buffer): string | undefined {
   const [fewer, more] = [Math.min(little, big), Math.max(little, big)];
   if (more <= fewer * 2 || more < sample.length / 100) return undefined;
   return little > big ? "utf-16le" : "utf-16be";
+}
+
+/** Some exports end a field with one. UTF-16 has far more, or else bytes that are no text in UTF-8. */
+function hasStrayZeros(sample: Buffer): boolean {
+  const rest = Buffer.from(sample.filter((byte) => byte !== 0));
+  return rest.length > sample.length * 0.9 && isUtf8(rest) && rest.toString().search(CONTROL) === -1;
 }
 
 function isAsciiText(unit: number): boolean {

@@ -11,6 +11,7 @@ const BLOCKS = new Set(
   `address article aside blockquote body caption center details dialog div dl fieldset figcaption figure
    footer form h1 h2 h3 h4 h5 h6 header hr li main ol p pre section summary table td th tr ul`.split(/\s+/),
 );
+const STRUCK_OUT = new Set(["s", "del", "strike"]);
 const LINES = new Set(["br", "dt", "dd"]);
 /** Stands for indentation while spaces are still being collapsed. */
 const INDENT = "\t";
@@ -82,6 +83,11 @@ class Walker {
       this.#list(element);
     } else if (name === "img") {
       this.#text += attribs.alt ? ` ${oneLine(attribs.alt)} ` : "";
+    } else if (STRUCK_OUT.has(name) && DomUtils.textContent(element).trim()) {
+      // Unmarked, an old price would pass for the current one, or run into it.
+      this.#text += "~~";
+      this.walk(children);
+      this.#text += "~~";
     } else if (BLOCKS.has(name)) {
       this.endBlock();
       this.walk(children);

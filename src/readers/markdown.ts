@@ -4,7 +4,10 @@ import { oneLine } from "../text.js";
 import { type Document, webUrl } from "./document.js";
 import { Outline } from "./outline.js";
 
-const FRONT_MATTER = /^\s*---[ \t]*\n((?:#.*\n)*[\w"'-][^\n:]*:[\s\S]*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/;
+const FRONT_MATTER =
+  /^\s*---[ \t]*\n(?:\n+(?=[a-z_]+:))?((?:#.*\n)*[\w"'-][^\n:]*:[\s\S]*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/;
+/** A paragraph with no key: the dashes were rules around text that begins like "Note: …". */
+const PROSE = /\n\n\p{L}[^:\n]*(?:\n|$)/u;
 
 const inlineParser = new MarkdownIt({ html: true });
 // Only headings need their inline markup read. Without `html`, none is missed after a line of HTML.
@@ -12,7 +15,8 @@ const blockParser = new MarkdownIt().disable("inline");
 
 /** The text stays Markdown, which models read well. */
 export function readMarkdown(source: string): Document {
-  const [frontMatter = "", yaml = ""] = FRONT_MATTER.exec(source) ?? [];
+  const found = FRONT_MATTER.exec(source);
+  const [frontMatter = "", yaml = ""] = found && !PROSE.test(found[0]) ? found : [];
   const body = source.slice(frontMatter.length);
   const lines = body.split("\n");
   const tokens = blockParser.parse(body, {});

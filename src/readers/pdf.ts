@@ -44,6 +44,9 @@ export async function readPdf(bytes: Buffer): Promise<Document> {
       );
     }
     if (lostText) sections.push({ headings: [], text: "(Some text in this PDF could not be extracted.)" });
+    else if (sections.length < pages.length / 2) {
+      sections.push({ headings: [], text: "(Most pages of this PDF have no text: they may be scans.)" });
+    }
     const title = await readTitle(pdf);
     return { ...(title && { title }), sections };
   } finally {

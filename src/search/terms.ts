@@ -19,13 +19,16 @@ const WORD = new RegExp(`((?:${UNSPACED_LETTER}){1,1000})|(?:${SPACED_LETTER}|_)
 const ACCENTS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Arabic}\p{sc=Hebrew}])\p{Mn}+/gu;
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 const CONTRACTION = /(?<=\p{L})['’](?:s|d|m|ll|re|ve)\b|\b(?:[a-z]{2,6}n)['’]t\b/giu;
+/** Only a dictionary could tell "reim-bursed" from "self-service", so these are stored whole as well. */
+const BROKEN_AT_LINE_END = /(?<!\p{L})(\p{L}{2,40})[-\u00AD\u2010]\n(\p{Ll}{2,40})/gu;
 /** Letters whose accent Unicode does not take apart. */
 const PLAIN: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 
 /** What to store in an FTS5 column, so that `phrasesOf` finds this text. */
 export function termsOf(text: string): string {
-  return Array.from(wordsIn(text), ([word, unspaced]) =>
+  const mended = Array.from(text.matchAll(BROKEN_AT_LINE_END), ([, start, end]) => ` ${start}${end}`);
+  return Array.from(wordsIn(text + mended.join("")), ([word, unspaced]) =>
     // Single characters too, since many are words.
     (unspaced ? [...pairsIn(word), ...word] : partsOf(word)).join(" "),
   ).join(" ");

@@ -134,6 +134,12 @@ it.runIf(process.platform === "linux")("names a file whose name is doubled or no
   expect((await find("oolong")).sort()).toEqual(["café.md", "tea.md"]);
 });
 
+it("finds a word that is hyphenated at the end of a line, whole or by its parts", async () => {
+  const { knowledge, find } = open(botWith({ "a.txt": "Costs are reim-\nbursed by self-\nservice." }));
+  await knowledge.indexed();
+  expect([await find("reimbursed"), await find("service")]).toEqual([["a.txt"], ["a.txt"]]);
+});
+
 it("restricts a single file that is listed as a folder", async () => {
   const settings = parseSettings("knowledge: {folders: {team/pay.md: {channels: [hr]}}}");
   const folder = botWith({ "team/pay.md": "salary", "team/pay.mdx": "salary" });
@@ -147,10 +153,10 @@ it("restricts a single file that is listed as a folder", async () => {
 it("parses nothing again on an unchanged start, and rebuilds an older, damaged or deleted index", async () => {
   const folder = botWith({ "a.md": "oolong", "empty.md": "" });
   const data = join(folder, "data/knowledge");
-  writeFiles(data, { "index-0.db": "older", "index-1.db": "not a database ".repeat(99) });
+  writeFiles(data, { "index-1.db": "older", "index-2.db": "not a database ".repeat(99) });
   const first = open(folder);
   const summary = await first.knowledge.indexed();
-  expect([summary.documents, existsSync(join(data, "index-0.db"))]).toEqual([1, false]);
+  expect([summary.documents, existsSync(join(data, "index-1.db"))]).toEqual([1, false]);
   expect(first.progress).toContainEqual({ stage: "reading", done: 2, total: 2 });
   await first.knowledge.close();
 
@@ -163,7 +169,7 @@ it("parses nothing again on an unchanged start, and rebuilds an older, damaged o
   await second.knowledge.indexed();
   expect(await second.find("oolong")).toEqual(["a.md"]);
 
-  const database = Database.open(join(data, "index-1.db"));
+  const database = Database.open(join(data, "index-2.db"));
   await database.write((sql) => sql.run("UPDATE chunks SET text = CAST(x'fffe' AS TEXT)"));
   await database.close();
   await expect

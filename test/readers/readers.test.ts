@@ -69,6 +69,9 @@ describe("RAG: file encoding", () => {
     ["windows-1252", "Il negozio è aperto"],
     ["windows-1252", "José Müller, Søren Muñoz"],
     ["windows-1250", "Zwrot pieniędzy następuje w ciągu trzech dni, jeśli towar został odesłany"],
+    ["windows-1250", "Povrat robe moguć je u roku od četrnaest dana, češće i ranije"],
+    ["windows-1254", "Şifre değiştirme"],
+    ["windows-1252", "Það er opið á þriðjudögum"],
     ["windows-1251", "Возврат товара в течение месяца"],
     ["windows-1253", "Οι επιστροφές γίνονται δεκτές"],
     ["cp932", "返品は三十日以内です"],
@@ -85,6 +88,14 @@ describe("RAG: file encoding", () => {
     expect(await textOf("a.html", iconv.encode(page, "windows-1251"))).toBe("я");
     expect(await textOf("a.html", page)).toBe("я");
     expect(await textOf("a.txt", iconv.encode("я", "koi8-r"), "text/plain; charset=KOI8-R")).toBe("я");
+  });
+
+  it("tells a stray zero byte from UTF-16 with no mark", async () => {
+    expect(await textOf("a.txt", "Tea from Köln\0")).toBe("Tea from Köln");
+    expect(await textOf("a.txt", "Teas from Köln\0")).toBe("Teas from Köln");
+    for (const words of ["Возврат товара", "कृपया प्रतीक्षा करें", "退货必须在三十天内 完成"]) {
+      expect(await textOf("a.txt", Buffer.from(words, "utf16le"))).toBe(words);
+    }
   });
 
   it("reads a coloured log that was cut inside a character", async () => {
@@ -117,6 +128,7 @@ describe("Markdown", () => {
     ['title: "Returns"\nurl: https://example.com/r', { title: "Returns", url: "https://example.com/r" }],
     ["title: Help: returns\ntags: [a\nurl: javascript:alert(1)", { title: "Help: returns" }],
     ["title: >-\n  Two\n  lines\nurl: /relative", { title: "Two lines" }],
+    ["\ntitle: Returns\n\ntags: [a]", { title: "Returns" }],
     ["title: 1.10", { title: "1.10" }],
   ])("reads the front matter %j", async (yaml, fields) => {
     const document = await read("a.md", `\uFEFF---\n${yaml}\n---\nText`);
@@ -125,6 +137,9 @@ describe("Markdown", () => {
 
   it("keeps prose that stands between two rules", async () => {
     expect(await textOf("a.md", "---\n\nKeep me\n\n---\nText")).toContain("Keep me");
+    expect(await textOf("a.md", "---\nNote: closed\n\nAsk Ann\n\n---\nText")).toContain(
+      "Note: closed\n\nAsk Ann",
+    );
   });
 });
 
@@ -153,6 +168,10 @@ describe("HTML", () => {
   ])("reads the table %s", async (rows, expected) => {
     expect(await textOf("a.html", `<table>${rows}</table>`)).toBe(expected);
   });
+});
+
+it("marks text that is struck out", async () => {
+  expect(await textOf("a.html", "<del>50</del><ins>30</ins>,<s> </s><s>9</s>8")).toBe("~~50~~30, ~~9~~8");
 });
 
 it("flattens HTML lists that nest without end", async () => {
@@ -198,6 +217,12 @@ describe("PDF", () => {
 
   it("RAG: scanned PDF: names the file and says that it has no text", async () => {
     await expect(read("scan.pdf", makePdf(["", ""]))).rejects.toMatchObject(refusal("scan.pdf has no text"));
+  });
+
+  it("says so when only the cover of a scan has text", async () => {
+    expect(await textOf("a.pdf", makePdf(["Contract", "", ""]))).toBe(
+      "[Page 1]\n\nContract\n\n(Most pages of this PDF have no text: they may be scans.)",
+    );
   });
 
   it.each(["Identity-H", "90ms-RKSJ-H"])("refuses a %s font that maps to no text", async (encoding) => {
