@@ -91,6 +91,7 @@ function isWrongPath({ status, text }: Complaint): boolean {
 
 /** Servers echo a wrong key whole, or with its middle starred out. */
 function redact(message: string, apiKey: string | undefined): string {
-  if (!apiKey) return message;
+  // A placeholder such as "x" is no secret, and would be cut out of every word.
+  if (!apiKey || apiKey.length < 4) return message;
   return message.replaceAll(apiKey, "[key]").replace(/[\w-]+\*{3,}[\w-]*/g, "[key]");
 }

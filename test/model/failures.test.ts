@@ -1,5 +1,7 @@
 import { inspect } from "node:util";
 import { describe, expect, it } from "vitest";
+import { Complaint } from "../../src/model/complaint.js";
+import { toModelError } from "../../src/model/failures.js";
 import { APIS, chunk, connect, json, setUp, user } from "./harness.js";
 
 const error = (message: string, more: object = {}) => ({ error: { message, ...more } });
@@ -161,4 +163,9 @@ it("keeps the key and people's text out of errors", async () => {
     expect(shown).toContain("Bad");
     expect(shown).not.toContain("hunter");
   }
+});
+
+it("does not cut a placeholder key out of words", () => {
+  const failure = toModelError(new Complaint(error("maximum context length"), 400), "x");
+  expect(failure).toMatchObject({ message: "400 maximum context length" });
 });
