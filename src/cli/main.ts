@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
+import { inspect } from "node:util";
 import { Command, Option } from "commander";
 import { CALL_OUTCOMES } from "../agent/audit.js";
 import { SetupError } from "../agent/ports/errors.js";
@@ -108,7 +109,13 @@ program
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(error instanceof SetupError ? error.message : error);
+  const [{ findSecrets }, { blankSecrets }] = await Promise.all([
+    import("../config/environment.js"),
+    import("../config/log.js"),
+  ]);
+  // A supervisor keeps this with the log, and a tool's or an SDK's error may quote a secret.
+  const text = error instanceof SetupError ? error.message : inspect(error);
+  console.error(blankSecrets(text, findSecrets(process.env)));
   process.exitCode = 1;
 }
 // A tool may hold a timer or a socket open, so the process is ended once its output is written.

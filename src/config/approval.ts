@@ -49,10 +49,32 @@ const nestedRule = section(
   "A policy's keys go either inside approval, or beside when with no approval.",
 ).transform(({ when, approval }) => ({ when, policy: approval }));
 
+const emptyWhen = z
+  .unknown()
+  .transform((_, context) =>
+    refuse(context, "is empty, so the rule would take every call. Give it a condition, or remove it.", [
+      "when",
+    ]),
+  );
+
 const rule = byForm<ApprovalRule>((value) => {
   if (!isMap(value)) return word.transform((always) => ({ when: [], policy: always }));
+  if (value.when === null) return emptyWhen;
   return "approval" in value ? nestedRule : inlineRule;
 });
+
+/** One dash too many parts a `when` from its policy, which then applies to all the other calls. */
+const ruleList = z
+  .array(z.unknown())
+  .superRefine((items, context) => {
+    for (const [index, item] of items.entries()) {
+      const next = items[index + 1];
+      if (!isMap(item) || Object.keys(item).join() !== "when" || !isMap(next) || "when" in next) continue;
+      const fix = "Remove the dash before the policy below it, or add approval: always.";
+      refuse(context, `has a when with no policy. ${fix}`, [index]);
+    }
+  })
+  .pipe(z.array(rule));
 
 function refuseUnreachable(rules: ApprovalRule[], context: z.RefinementCtx): ApprovalRule[] {
   for (const [index, { when }] of rules.entries()) {
@@ -71,5 +93,5 @@ function refuseUnreachable(rules: ApprovalRule[], context: z.RefinementCtx): App
 
 /** Every form of a tool's `approval`, as a list of rules. */
 export const approval: z.ZodType<ApprovalRule[]> = byForm((value) =>
-  Array.isArray(value) ? z.array(rule) : rule.transform((only) => [only]),
+  Array.isArray(value) ? ruleList : rule.transform((only) => [only]),
 ).transform(refuseUnreachable);

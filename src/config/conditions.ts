@@ -11,16 +11,31 @@ const bound = scalar("a number such as 100 or 99.5", (typed) =>
   /^[-+]?\d+(\.\d+)?$/.test(typed) ? Number(typed) : undefined,
 );
 
+const COMPARISON = /^(([<>]=?|=[<>]|[≥≤]|(gt|lt)e?[\s:])\s*\p{Sc}?-?\d|!=|==|≠)/u;
+const EXACTLY = 'For that very text, use eq or ne, as in {eq: "…"}.';
+
 /** People write `yes` for true and `NO` for Norway, so such a word matches both itself and its switch. */
 const spellings = z.unknown().transform((value, context): Json[] => {
   if (typeof value === "number" || typeof value === "boolean") return [value];
   if (typeof value !== "string") return refuse(context, mustBe("a word, a number, true or false", value));
-  if (/^(<|>|!=|==)=?\s*-?\d/.test(value)) return refuse(context, mustBe("a test such as {gt: 100}", value));
+  if (COMPARISON.test(value)) return refuse(context, mustBe("a test such as {gt: 100} or {ne: test}", value));
   const asSwitch = readSwitch(value);
   return asSwitch === undefined ? [value] : [value, asSwitch];
 });
 
-const values = list(spellings).transform((each) => each.flat());
+/** Taken letter for letter, a pattern or a list with no brackets would match nothing, and its rule never apply. */
+const values = z
+  .unknown()
+  .superRefine((given, context) => {
+    if ([given].flat().some((each) => typeof each === "string" && each.includes("*"))) {
+      refuse(context, `holds a *, but values have no wildcards. List each one, as in [a, b]. ${EXACTLY}`);
+    } else if (typeof given === "string" && /[,|]/.test(given)) {
+      const fix = "Put several in brackets, as in [a, b], and write numbers without commas.";
+      refuse(context, `is read as one value. ${fix} ${EXACTLY}`);
+    }
+  })
+  .pipe(list(spellings))
+  .transform((each) => each.flat());
 
 const operators = section(
   {

@@ -42,6 +42,8 @@ export const channel = scalar(
   "one channel's name or id, or dm, or web:NAME for the API and console",
   (typed) => {
     if (platformOfChannel(typed)) return typed;
+    // A link or a person would pass for a name, and then match no channel.
+    if (/^@|:\/\//.test(typed)) return undefined;
     const name = /^#?([^\s#,*]+)$/.exec(typed)?.[1]?.toLowerCase();
     return name?.startsWith(WEB_PREFIX) && !isWebId(name) ? undefined : name;
   },

@@ -29,8 +29,12 @@ function describeError(error: unknown): object {
   return { name, code, message, stack };
 }
 
+export function blankSecrets(text: string, secrets: string[]): string {
+  return JSON.parse(blanking(secrets)(JSON.stringify(text)));
+}
+
 /** Takes and gives JSON. */
-export function blanking(secrets: string[]): (line: string) => string {
+function blanking(secrets: string[]): (line: string) => string {
   const spellings = secrets
     .filter(Boolean)
     .flatMap((secret) => [secret, escapeAsJson(secret), encodeURIComponent(secret)]);

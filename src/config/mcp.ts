@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { distance } from "fastest-levenshtein";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { setupError } from "./problems.js";
-import { readTextFile, refuseTxtEnding } from "./text-file.js";
+import { readTextFile, refuseMisnamed } from "./text-file.js";
 
 export interface LocalServer {
   transport: "stdio";
@@ -164,7 +164,7 @@ class ConfigFile {
     this.#path = path;
     this.#variables = variables;
     // Text copied from a web page is laid out with no-break spaces.
-    this.#source = (readTextFile(path) ?? refuseTxtEnding(path) ?? "")
+    this.#source = (readTextFile(path) ?? refuseMisnamed(path) ?? "")
       .replace(/\r\n?/g, "\n")
       .replace(/("(?:[^"\\\n]|\\.)*")|[\u00A0\uFEFF]/g, (_, string?: string) => string ?? " ");
     const errors: ParseError[] = [];

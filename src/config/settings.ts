@@ -3,7 +3,7 @@ import { SetupError } from "../agent/ports/errors.js";
 import type { DeclaredTool, Settings } from "../agent/ports/settings.js";
 import { setupError } from "./problems.js";
 import { settingsSchema } from "./settings-schema.js";
-import { readTextFile, refuseTxtEnding } from "./text-file.js";
+import { readTextFile, refuseMisnamed } from "./text-file.js";
 import { readYaml } from "./yaml-file.js";
 
 /** Reads the folder's `errand.yaml` or `errand.yml`. With neither, every setting has its default. */
@@ -13,7 +13,7 @@ export function loadSettings(folder: string): Settings {
     .map((path) => ({ path, text: readTextFile(path) }))
     .filter(({ text }) => text !== undefined);
   if (other) throw new SetupError(`${folder} has both errand.yaml and errand.yml. Merge them into one.`);
-  if (!file) for (const path of paths) refuseTxtEnding(path);
+  if (!file) for (const path of paths) refuseMisnamed(path);
   return parseSettings(file?.text ?? "", file?.path);
 }
 

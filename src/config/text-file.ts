@@ -1,5 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
-import { basename } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { messageOf, SetupError } from "../agent/ports/errors.js";
 
 /** Reads UTF-8, or the UTF-16 that PowerShell and Notepad write. Undefined if there is no such file. */
@@ -8,10 +8,23 @@ export function readTextFile(path: string): string | undefined {
   return bytes && decodeText(bytes, path);
 }
 
-/** For a file that is missing: Notepad and TextEdit add `.txt` to a name, and the desktop hides it. */
-export function refuseTxtEnding(path: string): undefined {
-  if (existsSync(`${path}.txt`)) {
-    throw new SetupError(`${path}.txt is not read, because of its ending. Rename it to ${basename(path)}.`);
+/**
+ * For a file that is missing. Notepad and TextEdit add `.txt` to a name, and the desktop hides it.
+ * A name with capitals works on macOS and Windows, and would be passed over once deployed on Linux.
+ */
+export function refuseMisnamed(path: string): undefined {
+  const [folder, wanted] = [dirname(path), basename(path)];
+  const found = namesIn(folder).find((name) => name.toLowerCase().replace(/\.txt$/, "") === wanted);
+  if (found === undefined) return;
+  if (found === wanted) throw new SetupError(`${path} is a link to nothing. Mend or remove it.`);
+  throw new SetupError(`${join(folder, found)} is not read, because of its name. Rename it to ${wanted}.`);
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
   }
 }
 

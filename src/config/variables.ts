@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { parse } from "dotenv";
-import { readTextFile, refuseTxtEnding } from "./text-file.js";
+import { readTextFile, refuseMisnamed } from "./text-file.js";
 
 /** The variables that Errand reads. `.env.example` describes each. */
 export const VARIABLES = [
@@ -37,9 +37,18 @@ const DAMAGE: [pattern: RegExp, fault: string][] = [
   [/(^|\s)#/, "holds a comment, as Docker keeps what follows a #. Put comments on their own lines."],
   [/[“”‘’„]/, "holds curly quotes. Remove them."],
   [/^["'`]|["'`]$/, "has a quote with no partner. Remove it."],
-  [/\$\{/, "refers to another variable, which is not expanded. Write the value out."],
+  [
+    /\$\{|^\$[A-Z_][A-Z\d_]*$|^\$\(/,
+    "refers to a variable or command, which is not expanded. Write the value out.",
+  ],
   [/^<|\.\.\.$|…/, "holds a placeholder. Replace it with the real value, or leave it blank."],
 ];
+
+/** Errand's own only: another variable's value may span lines that look like this. */
+const BLANK_SETTING = new RegExp(`^\\s*(export\\s+)?(${VARIABLES.join("|")})\\s*=\\s*(""|'')?\\s*(\\s#.*)?$`);
+
+/** What other programs call `OPENAI_BASE_URL`. */
+const BASE_URL_ALIASES = ["OPENAI_API_BASE", "OPENAI_API_BASE_URL", "OPENAI_API_URL"];
 
 /**
  * Adds the folder's `.env` to `env` wherever that is unset or blank, and tidies Errand's own
@@ -47,15 +56,20 @@ const DAMAGE: [pattern: RegExp, fault: string][] = [
  */
 export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables {
   const path = join(folder, ".env");
-  const text = readTextFile(path) ?? refuseTxtEnding(path) ?? "";
-  const fromFile = Object.entries(parse(text)).filter(([name, value]) => value && !unquote(env[name]));
+  const text = readTextFile(path) ?? refuseMisnamed(path) ?? "";
+  // A blank line left over from a template must not undo a value that was pasted above it.
+  const lines = text.split(/\r\n?|\n/).map((line) => (BLANK_SETTING.test(line) ? "" : line));
+  const inFile = parse(lines.join("\n"));
+  const fromFile = Object.entries(inFile).filter(([name, value]) => value && !unquote(env[name]));
   Object.assign(env, Object.fromEntries(fromFile));
 
-  const lines = text.split(/\r\n?|\n/);
   const problems = new Map<Variable, string>();
   const lineOf = (name: Variable): number => {
     if (env[name] && !fromFile.some(([added]) => added === name)) return -1;
-    const setsIt = new RegExp(`^\\s*(export\\s+|set\\s+|\\$env:)?${name}\\b`, name.includes("_") ? "i" : "");
+    const setsIt = new RegExp(
+      `^\\s*(export\\s+|set\\s+|\\$env:|-\\s+)?["']?${name}\\b`,
+      name.includes("_") ? "i" : "",
+    );
     return lines.findLastIndex((line) => setsIt.test(line));
   };
   const refuse = (name: Variable, fault: string): void => {
@@ -71,6 +85,11 @@ export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables
     const fault =
       faultOfLine(lines[lineOf(name)], name) ?? DAMAGE.find(([pattern]) => pattern.test(value))?.[1];
     if (fault) refuse(name, fault);
+  }
+  const alias = BASE_URL_ALIASES.find((name) => inFile[name]);
+  if (alias && env.OPENAI_API_KEY && !env.OPENAI_BASE_URL) {
+    const fault = `${alias} is not read, so the key and all messages would go to OpenAI`;
+    problems.set("OPENAI_BASE_URL", `${path}: ${fault}. Set OPENAI_BASE_URL to the server's address.`);
   }
   return {
     get: (name) => env[name],

@@ -1,17 +1,6 @@
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isPair,
-  isScalar,
-  isSeq,
-  parseDocument,
-  Scalar,
-  visit,
-} from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, Scalar, visit } from "yaml";
 import { messageOf } from "../agent/ports/errors.js";
-import { explainSyntaxError, findMisreadings, type Mistake } from "./yaml-mistakes.js";
+import { explainSyntaxError, findMisreadings, keysTo, type Mistake } from "./yaml-mistakes.js";
 
 export interface Problem {
   line: number;
@@ -86,13 +75,6 @@ function keepAsTyped(document: Document): void {
       return Object.assign(new Scalar(`{${only.key}}`), { range: map.range });
     },
   });
-}
-
-function keysTo(ancestors: readonly unknown[]): string {
-  return ancestors
-    .filter(isPair)
-    .map(({ key }) => String(key))
-    .join(".");
 }
 
 /** Digits with a leading zero, or too many for a number, are an id. */

@@ -9,6 +9,10 @@ export interface Mistake {
 const CURLY_QUOTES = 'Replace the curly quotes with straight ones (").';
 const HASH = 'An unquoted # starts a comment: leave the # out, or put the value in "quotes".';
 const FREE_TEXT_KEYS = ["instructions", "match", "description", "command", "pattern"];
+/** Left empty by a #, each of these would allow more than was written. */
+const GUARD_KEYS = /^(channels?|approval|approvers|admins|people|servers)$/;
+/** A value that an argument is to equal, as opposed to a bound. */
+const IN_CONDITION = /^tools\.[^.]+\.approval\.when\..+(?<!\.(gt|lt)e?)$/;
 const CHANNEL_KEYS = "instructions|tools|replies|facts|expert|listen|app|match|rateLimit";
 
 /** What a line that does not parse most likely needs, first match first. */
@@ -43,7 +47,9 @@ export function findMisreadings(document: Document, text: string): Mistake[] {
       scalars.push(scalar);
       if (scalar.type !== "PLAIN") return;
       const key = String(ancestors.findLast(isPair)?.key);
-      const fix = misreading(scalar, role === "key" ? "" : key, text);
+      const isCompared = role !== "key" && IN_CONDITION.test(keysTo(ancestors));
+      const fix =
+        misreading(scalar, role === "key" ? "" : key, text) ?? (isCompared ? ambiguity(scalar) : undefined);
       if (fix) mistakes.push({ offset: scalar.range?.[0] ?? 0, message: `${key} is misread. ${fix}` });
     },
   });
@@ -60,7 +66,21 @@ function misreading({ value, source = "", range }: Scalar, key: string, text: st
       : undefined;
   }
   if (/^[“”‘’„]/.test(source)) return CURLY_QUOTES;
-  return endsAtHash && value === null && /^channels?$/.test(key) ? HASH : undefined;
+  return endsAtHash && value === null && GUARD_KEYS.test(key) ? HASH : undefined;
+}
+
+/** Versions and phone numbers look like numbers, and as numbers would no longer equal their argument. */
+function ambiguity({ value, source = "" }: Scalar): string | undefined {
+  return /^(\+\d+|\d+\.\d*0)$/.test(source)
+    ? `Write ${value} for the number, or "${source}" in quotes for the text.`
+    : undefined;
+}
+
+export function keysTo(ancestors: readonly unknown[]): string {
+  return ancestors
+    .filter(isPair)
+    .map(({ key }) => String(key))
+    .join(".");
 }
 
 /** `#support: …` under `channels` is a comment, so the channel would lose its settings. */

@@ -525,3 +525,31 @@ test("fails for a Redis that is too old", async () => {
   });
   expect(failures).toEqual(matching(/version 5\.0\.7\. Upgrade to 6\.2/));
 });
+
+test("warns of a rule that tests what a tool's arguments can never be", async () => {
+  const { messages } = await examine(
+    {},
+    {
+      "tools/deploy.ts": `import { defineTool, z } from "errand";
+        export default defineTool({ name: "deploy", description: "Deploy.", effect: "write", execute() {},
+          schema: z.object({ env: z.enum(["production", "test"]), hosts: z.array(z.string()),
+            owner: z.object({ team: z.string() }), labels: z.record(z.string(), z.string()) }) });`,
+      "errand.yaml": `tools:
+        "dep*":
+          approval:
+            - when: {enviroment: test}
+            - when: {env: [test, Production]}
+            - when: {owner.taem: ops}
+            - when: {hosts: db1}
+            - when: {env: production, owner.team: ops, labels.any: x}`,
+    },
+  );
+  expect(messages("warning", "tools").filter((message) => message.includes("that rule"))).toEqual(
+    matching(
+      /no enviroment among the arguments \(env, hosts, owner, labels\)/,
+      /"Production" is none of its values \(production, test\)/,
+      /no taem among/,
+      /hosts, but that is an array/,
+    ),
+  );
+});

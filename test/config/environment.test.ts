@@ -106,6 +106,8 @@ describe("the environment", () => {
     [{ DISCORD_TOKEN: '"hidden' }, /quote with no partner/],
     [{ DISCORD_TOKEN: "<hidden>" }, /placeholder/],
     [{ DISCORD_TOKEN: `$\{hidden}` }, /not expanded/],
+    [{ ERRAND_API_TOKEN: "$MY_LONG_AND_GUESSABLE_NAME" }, /not expanded/],
+    [{ ERRAND_API_TOKEN: "$(openssl rand -hex 24)" }, /not expanded/],
     [{ DISCORD_API_URL: "https://hidden/api/v10" }, /ends in an API version/],
     [{ OPENAI_MODEL: "   # hidden" }, /In the environment, OPENAI_MODEL holds a comment/],
     [{ OPENAI_API_KEY: "hidden # mine" }, /OPENAI_API_KEY holds a comment/],
@@ -135,6 +137,19 @@ describe(".env", () => {
     expect(env).toStrictEqual({ PORT: "1", HOST: "localhost", MINE: "real", OTHER: "a # b" });
   });
 
+  it.each([EXAMPLE, 'REDIS_URL=""', "export REDIS_URL = # later"])(
+    "keeps a value above a blank one: %#",
+    (below) => {
+      expect(fromFile(`REDIS_URL=redis://127.0.0.1:1\n${below}`).redisUrl).toBe("redis://127.0.0.1:1");
+    },
+  );
+
+  it("does not send OpenAI a key whose server has another program's variable", () => {
+    const text = "OPENAI_API_KEY=k\nOPENAI_MODEL=m\nOPENAI_API_BASE=http://127.0.0.1:1/v1\n";
+    expect(refusalOf(() => fromFile(text))).toMatch(/OPENAI_API_BASE is not read.*Set OPENAI_BASE_URL/);
+    expect(fromFile(`${text}OPENAI_BASE_URL=http://127.0.0.1:2`).model?.baseUrl).toBe("http://127.0.0.1:2");
+  });
+
   it.each(SAVED_AS)("may be saved as %s", (_, save) => {
     expect(fromFile(save("DISCORD_TOKEN=token\nPORT = 80 # web\n"))).toMatchObject({
       discord: { token: "token" },
@@ -146,10 +161,12 @@ describe(".env", () => {
     ["PORT=eighty", /PORT must be a number/],
     ["DISCORD_TOKEN hidden", /Write it as DISCORD_TOKEN=value/],
     ["set DISCORD_TOKEN=hidden", /Write it as DISCORD_TOKEN=value/],
+    ["- DISCORD_TOKEN=hidden", /Write it as DISCORD_TOKEN=value/],
+    ['"DISCORD_TOKEN": "hidden"', /Write it as DISCORD_TOKEN=value/],
     ["discord_token=hidden", /Write it as DISCORD_TOKEN=value/],
     ["REDIS_URL=redis://bot:12#hidden@host", /REDIS_URL is cut short at a #/],
   ])("has its faulty line named: %s", (line, expected) => {
-    const folder = folderWith({ ".env": `# PORT=1\n${line}\n` });
+    const folder = folderWith({ ".env": `# PORT=1\n${line}\n${EXAMPLE}` });
     const message = refusalOf(() => loadEnvironment(folder, {}));
     expect(message).toContain(`${join(folder, ".env")}:2: `);
     expect(message).toMatch(expected);

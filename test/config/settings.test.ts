@@ -1,3 +1,4 @@
+import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -197,6 +198,14 @@ describe("the file", () => {
     );
   });
 
+  it("is never passed over for the case of its name, or for a broken link", () => {
+    const [capital, linked] = [folderWith({ "Errand.yaml": "admins: terminal" }), folderWith()];
+    if (existsSync(join(capital, "errand.yaml"))) expect(loadSettings(capital).admins).toEqual(["terminal"]);
+    else expect(refusalOf(() => loadSettings(capital))).toContain("Rename it to errand.yaml.");
+    symlinkSync(join(linked, "gone.yaml"), join(linked, "errand.yaml"));
+    expect(refusalOf(() => loadSettings(linked))).toContain("errand.yaml is a link to nothing");
+  });
+
   it.each([
     [{ "errand.yaml": "", "errand.yml": "" }, /both errand.yaml and errand.yml/],
     [{ "errand.yaml/file": "" }, /errand.yaml is a folder/],
@@ -232,6 +241,10 @@ describe("a wrong setting", () => {
     ["access: {guestTools: maybe}", /true or false/],
     ["access: {allow: {servers: [acme]}}", /access.allow.servers is "acme"/],
     ["access: {block: {channels: 'a, b'}}", /one channel's name or id/],
+    ["access: {block: {channels: 'https://a.slack.com/archives/C012AB3CD'}}", /one channel's name or id/],
+    ["access: {block: {channels: '@bob'}}", /one channel's name or id/],
+    ["access:\n  allow:\n    people: #ops", /:3: people .*# starts a comment/],
+    ["admins: #ops", /:1: admins .*# starts a comment/],
     ["channels: [support]", /channels is a list/],
     ["channels:\n  Support:\n  '#support':", /:3: channels.#support is a second entry for support/],
     ["channels: {a: {replies: top}}", /must be thread or inline/],

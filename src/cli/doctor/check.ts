@@ -1,6 +1,6 @@
 import { type Finding, failure } from "../../adapters/findings.js";
 import { messageOf, SetupError } from "../../agent/ports/errors.js";
-import { blanking } from "../../config/log.js";
+import { blankSecrets } from "../../config/log.js";
 
 export type Check = (signal: AbortSignal) => AsyncIterable<Finding> | Iterable<Finding>;
 
@@ -45,5 +45,5 @@ export function failureFrom(error: unknown): Finding {
 
 /** Servers and users' tools may quote a secret in their errors. */
 export function withoutSecrets<Found extends Finding>(finding: Found, secrets: string[]): Found {
-  return { ...finding, message: JSON.parse(blanking(secrets)(JSON.stringify(finding.message))) };
+  return { ...finding, message: blankSecrets(finding.message, secrets) };
 }

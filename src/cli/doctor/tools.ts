@@ -12,8 +12,10 @@ import { openBackend } from "../../open-backend.js";
 import { loadSkills } from "../../skills/index.js";
 import { builtinTools } from "../../tools/builtin/index.js";
 import type { Tool } from "../../tools/define-tool.js";
+import { fromTool } from "../../tools/definitions.js";
 import type { SchemaTool } from "../../tools/source.js";
 import { createToolbox } from "../../tools/toolbox.js";
+import { checkConditions } from "./arguments.js";
 import { describeRules, isMetByApiToken, isSelfApproved, rulesOf } from "./policies.js";
 
 export interface ToolFinding extends Finding {
@@ -67,6 +69,8 @@ export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFind
     );
   }
 
+  const specs = [...inventory.tools.map((tool) => fromTool(tool).spec), ...inventory.mcpTools];
+  yield* checkConditions(inventory.settings, specs);
   for (const key of inventory.isComplete ? inventory.settings.tools.keys() : []) {
     if ([...known.keys()].some((name) => matchesGlob(key, name))) continue;
     yield warning(
