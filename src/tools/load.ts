@@ -1,17 +1,22 @@
+import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { basename, join, resolve, sep } from "node:path";
 import type { ModuleCache } from "jiti";
 import * as zod from "zod";
 import { messageOf, SetupError } from "../agent/ports/errors.js";
 import { LONGEST_TIMER_MS } from "../config/durations.js";
 import { setupError } from "../config/problems.js";
+import { decodeText } from "../config/text-file.js";
 import * as errand from "../extensions.js";
 import { oneLine } from "../text.js";
 import type { Tool } from "./define-tool.js";
 
-const SOURCE_FILE = /\.[cm]?[jt]s$/;
-const PASSED_OVER = /^[_.]|\.test\.|\.d\.[cm]?ts$/;
+const SOURCE_FILE = /\.[cm]?[jt]s(\.txt)?$/i;
+const PASSED_OVER = /^[_.]|\.(test|spec)\.|\.d\.[cm]?ts$/;
 const REQUIRED_KEYS = ["name", "description", "schema", "effect", "execute"];
+/** Safeguards that an author may expect of a tool's definition, as other libraries have them there. */
+const OPERATORS_KEYS =
+  /^((needs|requires?)(Approval|Confirmation)|approval|approvers|quorum|enabled|rateLimit\w*)$/;
 
 /** An export that is meant as a tool, before it is checked. */
 type Draft = Record<string, unknown>;
@@ -25,6 +30,13 @@ export async function loadTools(folder: string): Promise<Tool[]> {
   const fileOfDraft = new Map<Draft, string>();
   const problems: string[] = [];
   for (const file of files) {
+    const name = basename(file).replace(SOURCE_FILE, (ending) => ending.toLowerCase().replace(".txt", ""));
+    if (name !== basename(file)) {
+      problems.push(
+        `${file} is not loaded, because of its ending. Rename it to ${name}, or start its name with _.`,
+      );
+      continue;
+    }
     try {
       const drafts = draftsIn(await importFile(file));
       if (drafts.length === 0) {
@@ -88,12 +100,19 @@ async function createImporter(besideFile: string): Promise<(file: string) => Pro
     const filename = realpathSync(file).replaceAll(sep, "/");
     // Left to Node, a JavaScript file could find another copy of Errand, with another ToolError.
     const how = { filename, cache, async: true, forceTranspile: true };
-    if (!cache[filename]?.loaded) await jiti.evalModule(readFileSync(filename, "utf8"), how);
+    if (!cache[filename]?.loaded) await jiti.evalModule(readSource(filename), how);
     return cache[filename]?.exports;
   };
 }
 
+/** Unlike settings, code may have a use for the characters that `decodeText` takes for damage. */
+function readSource(file: string): string {
+  const bytes = readFileSync(file);
+  return isUtf8(bytes) ? bytes.toString() : decodeText(bytes, file);
+}
+
 function explainLoadFailure(file: string, error: unknown): string {
+  if (error instanceof SetupError) return error.message;
   const [cause = ""] = messageOf(error).split("\nRequire stack:");
   const stack = error instanceof Error ? error.stack : undefined;
   const line = stack?.split(`${file}:`)[1]?.match(/^\d+/)?.[0];
@@ -129,6 +148,7 @@ function faultsOf(draft: Draft): string[] {
     idempotent = false,
     secrets = [],
   } = draft;
+  const misplaced = Object.keys(draft).find((key) => OPERATORS_KEYS.test(key));
   const checks: [passes: boolean, fault: string][] = [
     [
       typeof name === "string" && /^[\w-]{1,64}$/.test(name),
@@ -145,7 +165,7 @@ function faultsOf(draft: Draft): string[] {
       `needs timeoutMs to be a number from 1 to ${LONGEST_TIMER_MS} (24 days).`,
     ],
     [!("timeout" in draft), "has a timeout, which is not read. Use timeoutMs, in milliseconds."],
-    [!("approval" in draft), "has an approval, which is not read. Set it under tools in errand.yaml."],
+    [!misplaced, `has ${misplaced}, which is not read. Set it under tools in errand.yaml.`],
     [typeof idempotent === "boolean", "needs idempotent to be true or false."],
     [
       Array.isArray(secrets) && secrets.every((secret) => typeof secret === "string"),

@@ -14,11 +14,11 @@ const tool = (name: string, changes = "") =>
     execute() { return new ToolError("no"); }, ${changes} })`;
 const file = (name: string, changes = "") => `${IMPORT}export default ${tool(name, changes)};`;
 
-const load = (files: Record<string, string>) => loadTools(folderWith(files));
+const load = (files: Record<string, string | Buffer>) => loadTools(folderWith(files));
 const namesIn = async (files: Record<string, string>) => (await load(files)).map(({ name }) => name);
 const context = {} as ToolContext;
 
-async function refusalOf(files: Record<string, string>) {
+async function refusalOf(files: Record<string, string | Buffer>) {
   const error = await load(files).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(SetupError);
   return error.message;
@@ -59,6 +59,7 @@ describe("loadTools", () => {
       "_db.ts",
       ".a.ts",
       "a.test.ts",
+      "a.spec.ts",
       "a.d.ts",
       "a.d.mts",
       "lib/b.ts",
@@ -125,10 +126,26 @@ describe("loadTools", () => {
     [file("a", 'timeoutMs: "5s"'), /needs timeoutMs/],
     [file("a", "timeout: 5000"), /Use timeoutMs/],
     [file("a", 'approval: "always"'), /Set it under tools in errand.yaml/],
+    [file("a", "needsApproval: true"), /has needsApproval, which is not read/],
+    [file("a", 'rateLimit: "1/min"'), /has rateLimit, which is not read/],
     [file("a", 'idempotent: "no"'), /idempotent to be true or false/],
     [file("a", 'secrets: "card"'), /array of argument names/],
   ])("refuses a faulty file: %#", async (source, message) => {
     expect(await refusalOf({ "tools/a.ts": source })).toMatch(message);
+  });
+
+  it("reads UTF-16, and names what else an editor got wrong", async () => {
+    const source = file("a", 'description: "Größe"');
+    const tools = await load({ "tools/a.ts": Buffer.from(`\uFEFF${source}`, "utf16le") });
+    expect(tools).toMatchObject([{ description: "Größe" }]);
+    const message = await refusalOf({
+      "tools/a.ts": Buffer.from(source, "latin1"),
+      "tools/b.ts.txt": source,
+      "tools/c.JS": source,
+    });
+    expect(message).toMatch(
+      /a\.ts:3: .*Save the file as UTF-8\.\n.*Rename it to b\.ts, .*\n.*Rename it to c\.js/,
+    );
   });
 
   it("reports all faults at once, and both files of a repeated name", async () => {
