@@ -17,6 +17,8 @@ import { check, matching, readBody, wholeNumber } from "./input.js";
 import { entriesAfter, readOpenCards, readTranscript, resultOf, showEntry } from "./transcripts.js";
 
 const LONGEST_WAIT_SECONDS = 300;
+/** How often a wait asks whether it is for a repeat whose entries were cleared, and so will never end. */
+const DOUBT_MS = 500;
 
 const name = matching(new RegExp(WEB_NAME, "i"), "1 to 64 letters, digits, dots, dashes or underscores");
 const person = z.preprocess(
@@ -56,6 +58,11 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
   async function submit(context: Context, sender: Person, deed: Deed): Promise<Response> {
     const { req } = context;
     const names = namesIn(context);
+    // A misspelt channel would put the request under another channel's rules.
+    const stray = Object.keys(req.query()).find((name) => name !== "channel" && name !== "wait");
+    if (stray !== undefined) {
+      throw new ApiError("invalid_request", `There is no parameter ${stray}. Use channel or wait.`);
+    }
     const { wait, "Idempotency-Key": repeatKey = randomUUID() } = check(OPTIONS, {
       wait: req.query("wait"),
       "Idempotency-Key": req.header("idempotency-key"),
@@ -83,14 +90,24 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
     hungUp: AbortSignal,
   ): Promise<ReturnType<typeof resultOf>> {
     const deadline = Date.now() + seconds * 1000;
+    let doubtAt = Date.now() + DOUBT_MS;
     // Someone may clear the transcript meanwhile, and the request with it.
     const seen = new Map<string, Entry>();
     for await (const { transcript } of followers.follow(names, hungUp)) {
       for (const entry of transcript ?? []) seen.set(entry.id, entry);
       const result = transcript && resultOf([...seen.values()], request);
       if (result || Date.now() >= deadline) return result;
+      if (Date.now() < doubtAt) continue;
+      if (!holdsRequest([...seen.values()], request) && (await isGone(names, request))) return undefined;
+      doubtAt = Date.now() + DOUBT_MS;
     }
     return undefined;
+  }
+
+  /** The inbox comes first, since one commit moves a request from there to the transcript. */
+  async function isGone(names: Names, request: string): Promise<boolean> {
+    const { inbox } = await store.load(idOf(names));
+    return inbox.length === 0 && !holdsRequest(await readTranscript(store, placeOf(names)), request);
   }
 
   return new Hono()
@@ -153,6 +170,9 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
 
 const namesIn = ({ req }: Context): Names =>
   check(NAMES, { conversation: req.param("conversation"), channel: req.query("channel") });
+
+const holdsRequest = (entries: Entry[], id: string): boolean =>
+  entries.some((entry) => entry.type === "request" && entry.request === id);
 
 const idOf = (names: Names): string => conversationIdOf(placeOf(names));
 

@@ -301,6 +301,15 @@ it("answers a wait while another's turn runs, and clears entries but not open ca
   expect((await chat.read()).waiting).toEqual([]);
 });
 
+it("does not keep a repeat waiting for entries that were cleared", async () => {
+  const scene = await stageWeb({ model: false });
+  const path = "/api/conversations/a/messages?wait=300";
+  const send = () => scene.ask(path, { person: "alice", text: "help" }, { "idempotency-key": "once" });
+  expect((await send()).status).toBe(200);
+  await scene.ask(path, { person: "alice", text: "reset" });
+  expect((await send()).status).toBe(202);
+});
+
 describe("the listener", () => {
   it("refuses what is not a well-formed request from a known caller", async () => {
     let fault: "full" | "down" | undefined;
@@ -338,6 +347,7 @@ describe("the listener", () => {
       [400, "no field channel", path, { ...hello, channel: "support" }],
       [400, "time zone", path, { ...hello, timeZone: "Mars" }],
       [400, "start with a letter", `${path}?channel=123456789012345678`, hello],
+      [400, "no parameter chanel", `${path}?chanel=support`, hello],
       [400, "0 to 300", `${path}?wait=true`, hello],
       [404, "interaction", "/api/conversations/a/interactions/b", { person: "a", action: "approve" }],
       [404, "route", "/api/nothing"],
