@@ -1,13 +1,13 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { destination } from "pino";
 import { createTerminalAdapter } from "../adapters/terminal/index.js";
-import { startBot } from "../bot.js";
+import { messageOf, SetupError } from "../agent/ports/errors.js";
 import { readBotFolder } from "../bot-folder.js";
 import { createLog } from "../config/log.js";
-import { openBackend } from "../open-backend.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 import { tourFor } from "./tour.js";
+import { startTrial } from "./trial.js";
 
 const NO_MODEL_GREETING =
   "No model is set, so I understand only commands; `help` lists them. " +
@@ -16,12 +16,11 @@ const NO_MODEL_GREETING =
 export async function chat(folder: string): Promise<void> {
   const configured = await readBotFolder(folder, process.env);
   const { environment, tools } = configured;
-  const { logLevel: level, secrets, redisUrl, model } = environment;
+  const { logLevel: level, secrets, model } = environment;
 
   // Log lines would garble the chat, so they go to a file unless someone asks for them.
-  if (!level) mkdirSync(join(folder, "data"), { recursive: true, mode: 0o700 });
-  const dest = level ? process.stderr.fd : join(folder, "data", "chat.log");
-  const log = createLog({ level, secrets, destination: destination({ dest, append: false, sync: true }) });
+  const dest = level ? process.stderr.fd : openLogFile(join(folder, "data"));
+  const log = createLog({ level, secrets, destination: destination({ dest, sync: true }) });
   surviveStrayRejections(log);
 
   const greeting = `Errand, with \`${model?.model}\`. Type \`help\` for commands, or \`quit\` to leave.`;
@@ -33,13 +32,17 @@ export async function chat(folder: string): Promise<void> {
       ? { greeting: process.stdin.isTTY ? greeting : undefined }
       : { greeting: NO_MODEL_GREETING, suggestions: tourFor(tools) }),
   });
-  const backend = await openBackend({ folder, redisUrl, user: "chat", log });
-  // On Redis, the running bot's sign-ins and uploaded documents serve here too.
-  const shared = redisUrl
-    ? await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true })
-    : undefined;
-  const bot = await startBot({ ...configured, log, backend, shelves: shared?.store, adapters: [terminal] });
-  await Promise.race([terminal.closed, stopRequested()]).finally(() =>
-    bot.stop().then(() => shared?.close()),
-  );
+  const bot = await startTrial({ ...configured, log, adapters: [terminal] });
+  await Promise.race([terminal.closed, stopRequested()]).finally(() => bot.stop());
+}
+
+function openLogFile(directory: string): number {
+  try {
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    return openSync(join(directory, "chat.log"), "w");
+  } catch (error) {
+    throw new SetupError(
+      `Cannot write to ${directory} (${messageOf(error)}). Make it a folder that this user may write to.`,
+    );
+  }
 }

@@ -1,19 +1,18 @@
 import { randomBytes } from "node:crypto";
-import { startBot } from "../bot.js";
 import { readBotFolder } from "../bot-folder.js";
 import { createLog } from "../config/log.js";
-import { openBackend } from "../open-backend.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
+import { startTrial } from "./trial.js";
 
 /** The console alone, on loopback and on the chat's store, so that it needs no setting and disturbs no bot. */
 export async function serveConsole(folder: string): Promise<void> {
   const configured = await readBotFolder(folder, process.env);
-  const { http, logLevel: level = "warn", redisUrl, secrets } = configured.environment;
+  const { http, logLevel: level = "warn", secrets } = configured.environment;
   const token = http.token ?? randomBytes(18).toString("hex");
   const log = createLog({ level, secrets: [...secrets, token] });
   surviveStrayRejections(log);
 
-  const bot = await startBot({
+  const bot = await startTrial({
     ...configured,
     environment: {
       ...configured.environment,
@@ -22,7 +21,6 @@ export async function serveConsole(folder: string): Promise<void> {
       http: { port: http.port, token },
     },
     settings: { ...configured.settings, http: { api: true, console: true, hosts: [] } },
-    backend: await openBackend({ folder, redisUrl, user: "chat", log }),
     log,
   });
   console.log(

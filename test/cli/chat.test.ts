@@ -1,6 +1,9 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createLog } from "../../src/config/log.js";
+import { openBackend } from "../../src/open-backend.js";
 import { startOpenAI } from "../support/openai/index.js";
+import { redisServerPath, startRedis } from "../support/redis.js";
 import { botFolder, copyOfShop, errand } from "./command.js";
 
 test("the tour needs no model, and its card outlives a restart", async () => {
@@ -43,6 +46,18 @@ test.each(["chat", "start"])("a wrong setting stops %s with its file, key and fi
   expect(stderr).toMatch(/^.*read.*write.*\n$/);
 });
 
+test.each([
+  [
+    { ".env": "DB_URL=postgres://bot:hunter2@db/shop", "tools/a.js": "throw new Error(process.env.DB_URL);" },
+    /^.*failed to load \(postgres:\/\/bot:\[secret\]@db\/shop\).*\n$/,
+  ],
+  [{ data: "" }, /^Cannot write to .*data .*Make it a folder.*\n$/],
+])("a failed start prints one line, with no secret: %#", async (files, message) => {
+  const { status, stderr } = await errand(botFolder(files), ["chat"]).ended;
+  expect(status).toBe(1);
+  expect(stderr).toMatch(message);
+});
+
 test("the console needs no setting, and prints where it is and its token", async () => {
   const { output } = errand(copyOfShop(), ["console"], { env: { PORT: "0", HOST: "0.0.0.0" } });
   await expect.poll(() => output.stdout + output.stderr, { timeout: 60_000 }).toContain("Ctrl-C");
@@ -52,4 +67,21 @@ test("the console needs no setting, and prints where it is and its token", async
   expect((await fetch(url)).status).toBe(200);
   expect((await fetch(health)).status).toBe(401);
   expect((await fetch(health, { headers: { authorization: `Bearer ${token}` } })).status).toBe(200);
+});
+
+test.skipIf(!redisServerPath)("on Redis, the console has the bot's shelves", async ({ onTestFinished }) => {
+  const [folder, redis] = [botFolder(), await startRedis()];
+  onTestFinished(() => redis.close());
+  const log = createLog({ level: "silent", secrets: [] });
+  const backend = await openBackend({ folder, redisUrl: redis.url, user: "bot", log, readOnly: true });
+  await backend.store.shelf("documents").put("kettle.md", { base64: btoa("Descale the kettle weekly.") });
+  await backend.close();
+
+  const env = { PORT: "0", REDIS_URL: redis.url, LOG_LEVEL: "silent" };
+  const { output } = errand(folder, ["console"], { env });
+  await expect.poll(() => output.stdout + output.stderr, { timeout: 60_000 }).toContain("Ctrl-C");
+  const [, url, token] = /^Open (\S+) and sign in with (\w+)/.exec(output.stdout) ?? [];
+  const headers = { authorization: `Bearer ${token}` };
+  const health = async () => (await fetch(`${url}api/operator/health`, { headers })).json();
+  await expect.poll(health).toMatchObject({ documents: { count: 1 } });
 });

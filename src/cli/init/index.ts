@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { setupError } from "../../config/problems.js";
 import { loadVariables } from "../../config/variables.js";
@@ -35,9 +36,10 @@ export async function init(
   interview.tell(writeBotFolder(folder, answers).join("\n"));
 
   const hasPlatform = ["SLACK_BOT_TOKEN", "DISCORD_TOKEN"].some((name) => name in answers.variables);
+  const hasExample = existsSync(join(folder, "tools", "notes.ts"));
   const steps = [
     ...(folder === process.cwd() ? [] : [`cd ${/^[\w./-]+$/.test(path) ? path : `"${path}"`}`]),
-    "errand chat     to try it here, starting with: run add_note text=hello",
+    `errand chat     to try it here, starting with: ${hasExample ? "run add_note text=hello" : "tools"}`,
     "errand doctor   to check the set-up",
     ...(hasPlatform ? ["errand start    to run the bot"] : []),
   ];
