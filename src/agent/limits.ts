@@ -14,6 +14,8 @@ export const LIMITS = {
   imagesPerTurn: 4,
   planSteps: 20,
   schedulesPerChannel: 50,
+  /** A schedule ends once nothing of it could be posted for this long. */
+  unheardScheduleMs: 30 * 86_400_000,
   factsPerChannel: 500,
   factCharacters: 500,
   /** A write may begin only this soon after its attempt was recorded. */

@@ -67,6 +67,10 @@ export interface Schedule {
   cron?: string;
   timeZone: string;
   nextAt: number;
+  /** The keys of its latest firing's messages begin with this. */
+  lastKey?: string;
+  /** When it first fired since its last message that arrived. */
+  unheardSince?: number;
   /** The call that made it. */
   callId: string;
   creator: Person;
@@ -118,7 +122,7 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   actions: string[];
   /** The facts that it saved or recalled. Its words are remembered only for as long as those are. */
   factIds?: string[];
-  /** It forgot a fact, so its words, which may repeat that fact, are not kept. */
+  /** Its words are not kept: it was reset, or it forgot a fact that they may repeat. */
   forgot?: boolean;
   plan?: Plan;
   /** Files on the desk that the model is shown as images. */

@@ -1,9 +1,10 @@
 import { describe, expect, it, onTestFinished } from "vitest";
+import { LIMITS } from "../../src/agent/limits.js";
 import { z } from "../../src/index.js";
 import { type ChatOptions, startChat } from "../../src/testing/chat.js";
 import { type ScriptedReply, scriptedModel } from "../../src/testing/scripted-model.js";
 import { until } from "../support/scene.js";
-import { lookupTool, refundTool } from "../support/tools.js";
+import { gate, lookupTool, refundTool } from "../support/tools.js";
 
 const BOB = "U0000BOB1";
 const OPS = "C0000OPS1";
@@ -17,6 +18,10 @@ const planOf = (order: number) => ({
   args: { steps: [{ id: "a", purpose: "Refund", ...refundOf(order) }] },
 });
 const EMAIL = { tool: "email", args: { to: "customer" } };
+const REFUND_THEN_EMAIL = [
+  { id: "a", purpose: "Refund", ...refundOf(7) },
+  { id: "b", purpose: "Mail", dependsOn: ["a"], ...EMAIL },
+];
 const refundApproval = (approval: unknown) => ({ settings: { tools: { refund: { approval } } } });
 
 async function open(replies: ScriptedReply[], options: ChatOptions = {}) {
@@ -61,6 +66,14 @@ describe("a typed approve", () => {
     expect(shownIn("dm")).toContain("Refunded.");
   });
 
+  it("points to the buttons of a card that asks whether a write ran", async () => {
+    const refund = refundTool({ execute: () => Promise.reject(new Error("socket hang up")) });
+    const { alice, bob } = await open([refundOf(7)], { ...refundApproval(BY_BOB_IN_OPS), tools: [refund] });
+    await alice.say("refund 7", DM);
+    await bob.press("Approve");
+    expect((await bob.say("approve", { channel: OPS }))[0]?.text).toContain("please use its buttons");
+  });
+
   it("counts toward the message limit when no card waits", async () => {
     const settings = { budgets: { messagesPerMinute: 2 } };
     const { alice } = await open(["Approve what?", "Approve what?"], { settings });
@@ -78,6 +91,13 @@ describe("with two questions open", () => {
     await alice.say("refund");
     await alice.say("partial");
     expect(chat.cards.map(({ text }) => text)).toEqual([expect.stringContaining("Which order?")]);
+  });
+
+  it("a number that is an option is no position in the other", async () => {
+    const { chat, alice } = await open([[questions[1], ask("How many?", ["1", "2", "3"])]]);
+    await alice.say("refund");
+    await alice.say("2");
+    expect(chat.cards.map(({ text }) => text)).toEqual([expect.stringContaining("Full or partial?")]);
   });
 
   it("free text is read at once", async () => {
@@ -100,6 +120,26 @@ describe("a write that needs no approval", () => {
     await alice.press("No");
     expect(refund.runs).toEqual([]);
     expect(lastRequest()).toContain("a question came first");
+  });
+
+  it("does not run as a plan step after a call that was denied", async () => {
+    const { refund, alice } = await open([[EMAIL, planOf(7)], "Left alone."], refundApproval("never"));
+    await alice.say("mail them, then refund 7");
+    await alice.press("Deny");
+    expect(refund.runs).toEqual([]);
+  });
+
+  it.each([
+    ["call", [refundOf(7), EMAIL]],
+    ["plan step", { tool: "plan", args: { steps: REFUND_THEN_EMAIL } }],
+  ])("is held back as a %s by a correction, while someone else's card waits", async (_kind, reply) => {
+    const settings = { tools: { refund: { approval: { approvers: [BOB] } }, email: { approval: "never" } } };
+    const { alice, bob, refund, email, lastRequest } = await open([reply, "No mail.", "Done."], { settings });
+    await alice.say("refund 7, then mail them");
+    await alice.say("do not mail them");
+    await bob.press("Approve");
+    expect([refund.runs.length, email.runs.length]).toEqual([1, 0]);
+    expect(lastRequest()).toContain("do not mail them");
   });
 
   it("runs once if it is called ahead of the plan that lists it", async () => {
@@ -136,6 +176,28 @@ describe("a write that needs no approval", () => {
   });
 });
 
+it("offers no card for a write behind a question", async () => {
+  const { chat, alice } = await open([[ask("Really refund 7?", ["Yes", "No"]), refundOf(7)]]);
+  await alice.say("refund 7");
+  expect(chat.cards.map(({ text }) => text)).toEqual([expect.stringContaining("Really refund 7?")]);
+});
+
+it("says so when a typed answer has to wait for a card", async () => {
+  const { alice, shownIn } = await open([[refundOf(7), ask("Tell the customer?")]]);
+  await alice.say("refund 7");
+  await alice.say("When do we open?");
+  expect(shownIn("general")).toContain("If it was a new request, please send it again.");
+});
+
+it("keeps to the limit of open requests when each message withdraws a card", async () => {
+  const replies = Array.from({ length: LIMITS.openTurns }, () => [refundOf(7), EMAIL]);
+  const settings = { ...refundApproval({ approvers: [BOB] }).settings, budgets: { messagesPerMinute: 100 } };
+  const { alice } = await open(replies, { settings });
+  for (const _ of replies) await alice.say("refund 7 and mail them");
+  const news = await alice.say("one more");
+  expect(news.map(({ text }) => text).join()).toContain("at its limit of 50 open requests");
+});
+
 describe("when one card of several lapses", () => {
   it("an answer to another still gets a reply", async () => {
     const replies = [[refundOf(7), ask("Tell the customer?")], "We open at 9."];
@@ -168,25 +230,44 @@ describe("what was forgotten", () => {
   });
 
   it("does not return when that request ends", async () => {
-    const { alice, bob, lastRequest } = await open([refundOf(7), "Not refunded.", "Nothing."]);
+    const refund = { tool: "refund", args: { order: 7, note: "ZEBRA" } };
+    const { alice, bob, lastRequest } = await open([refund, "Not refunded.", "Nothing."]);
     await alice.say("refund 7, her card is ZEBRA");
     await alice.say("forget all", { thread: "2" });
     await alice.press("Deny");
     await bob.say("what do you know?", { thread: "3" });
     expect(lastRequest()).toMatch(/^(?!.*ZEBRA).*what do you know/);
   });
+
+  it("by `reset` does not return when a started write ends", async () => {
+    const finish = gate();
+    const refund = refundTool({ execute: () => finish.opened });
+    const options = { ...refundApproval("never"), tools: [refund] };
+    const { alice, lastRequest, shownIn } = await open([refundOf(7), "Nothing."], options);
+    const asked = alice.say("refund 7, her card is ZEBRA");
+    await until(() => expect(refund.runs).toHaveLength(1));
+    const reset = alice.say("reset");
+    await until(() => expect(shownIn("general")).toContain("starts afresh"));
+    finish.open();
+    await Promise.all([asked, reset]);
+    await alice.say("what do you know?");
+    expect(lastRequest()).toMatch(/^(?!.*ZEBRA).*`refund` ran/);
+  });
 });
 
-it("keeps a scheduled task's card in a DM through an unrelated message", async () => {
+it("serves a DM as usual while a scheduled task waits there", async () => {
   const soon = () => ({
     tool: "schedule",
     args: { kind: "task", text: "refund 7", at: new Date(Date.now() + 3000).toISOString() },
   });
-  const { chat, alice } = await open([soon, "Set.", refundOf(7), "At 9."]);
+  const replies = [soon, "Set.", refundOf(7), "At 9.", ask("Anything else?"), "Will do."];
+  const { chat, alice, model } = await open(replies);
   await alice.say("refund 7 later", DM);
   await until(() => expect(chat.cards).toHaveLength(1));
   await alice.say("when do we open?", DM);
-  expect(chat.cards).toHaveLength(1);
+  await alice.press("Approve");
+  await alice.say("remind me at 5", DM);
+  expect(model.requests.at(-1)?.tools.map(({ name }) => name)).toContain("schedule");
 });
 
 it("keeps a tool's error text out of the approvers' channel", async () => {

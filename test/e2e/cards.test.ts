@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import type { Backend, Store } from "../../src/agent/ports/store.js";
 import { z } from "../../src/index.js";
-import { type Cast, call, calls, lastText, PLATFORMS, stage, toolResults } from "../support/scene.js";
-import { refundTool } from "../support/tools.js";
+import { type Cast, call, calls, lastText, PLATFORMS, stage, toolResults, until } from "../support/scene.js";
+import { gate, refundTool } from "../support/tools.js";
 
 describe.each(PLATFORMS)("cards on %s", (platform) => {
   async function askForRefund(options: { yaml?: string; args?: object } = {}) {
@@ -274,7 +274,7 @@ it("does not count a typed approval of a card that nobody could have seen", asyn
   expect(refund.runs).toEqual([]);
 });
 
-it("does not count an approval that was typed before the card, and delivered after it", async () => {
+it.each(["approve", "deny"])("does not count a %s that was typed before the card came", async (vote) => {
   const refund = refundTool();
   const wrapBackend = (backend: Backend): Backend => {
     const append: Store["append"] = ({ event, ...request }) =>
@@ -284,10 +284,27 @@ it("does not count an approval that was typed before the card, and delivered aft
   const scene = await stage({ tools: [refund], wrapBackend });
   const dm = await scene.chat.dm(scene.alice, "run refund order=7");
   await scene.card(dm);
-  await scene.chat.say(scene.alice, dm, "approve");
+  await scene.chat.say(scene.alice, dm, vote);
   await scene.see(dm, "That came before the card did");
   expect(refund.runs).toEqual([]);
 });
+
+it.each(PLATFORMS)(
+  "reads a correction in a %s DM before a write that was being thought of",
+  async (platform) => {
+    const refund = refundTool();
+    const thinking = gate();
+    const scene = await stage({ platform, tools: [refund], yaml: "tools: {refund: {approval: never}}" });
+    scene.script(() => thinking.opened.then(() => call("refund", { order: 7 })), "Left alone.");
+    const first = await scene.chat.dm(scene.alice, "refund 7");
+    await until(() => expect(scene.ai.requests).toHaveLength(1));
+    const second = await scene.chat.dm(scene.alice, "wait, wrong order");
+    await scene.status(scene.alice, first);
+    thinking.open();
+    await scene.see(second, "Left alone.");
+    expect(refund.runs).toEqual([]);
+  },
+);
 
 it("keeps the cards of someone whose reset is refused", async () => {
   const yaml = ({ bob }: Cast) => `{admins: ["${bob}"], channels: {support: {replies: inline}}}`;

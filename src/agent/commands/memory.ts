@@ -7,6 +7,8 @@ import type { Job } from "../services.js";
 import type { Turn } from "../state.js";
 import { bullets, day, literal, plural } from "../wording.js";
 
+/** A request that waits through a `forget all` is recorded when it ends, and must still find the mark. */
+const LONGEST_WAIT_MS = 90 * 86_400_000;
 const HOW_TO_FORGET =
   "`forget ID` removes one, `forget me` all that you saved, and `forget all` this channel's whole memory.";
 
@@ -41,7 +43,7 @@ export async function forget(targets: string[], turn: Turn, job: Job): Promise<C
 }
 
 async function forgetAll(
-  { requester, place }: Turn,
+  { requester, place, openedAt }: Turn,
   { settings, store, conversationId }: Job,
 ): Promise<CommandReply> {
   if (!place.direct && !mayManage(settings, requester)) {
@@ -58,8 +60,8 @@ async function forgetAll(
   const cleared = [factJournal(place), exchangeJournal(place), ...[...conversations].map(historyJournal)];
   const mark: ClearedMark = {
     id: CLEARED,
-    at: Date.now(),
-    expiresAt: Date.now() + settings.retention.historyMs,
+    at: openedAt,
+    expiresAt: openedAt + LONGEST_WAIT_MS + settings.retention.historyMs,
   };
   return {
     markdown: "I've forgotten the facts and the conversations here.",

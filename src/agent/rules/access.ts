@@ -1,5 +1,5 @@
 import type { Place } from "../ports/events.js";
-import type { Policy, Settings } from "../ports/settings.js";
+import type { ChannelSettings, Policy, Settings } from "../ports/settings.js";
 import type { Member, Scope } from "../ports/tools.js";
 import { WEB } from "../ports/web.js";
 import { channelKeys, channelSettings, mayBeNamed } from "./channels.js";
@@ -34,18 +34,26 @@ export function mayUseTools({ access }: Settings, person: Member): boolean {
 }
 
 export function isAllowedIn(settings: Settings, place: Place, tool: string): boolean {
-  const allows = (globs: string[] | undefined): boolean =>
-    globs?.some((glob) => matchesGlob(glob, tool)) ?? true;
-  // If the channel's name could not be looked up, any list under a name may be the one that binds.
-  const mayBeBarred = [...settings.channels].some(
-    ([key, { tools }]) => !allows(tools) && mayBeNamed(place, [key]),
+  return channelAllows(
+    settings,
+    place,
+    ({ tools }) => tools?.some((glob) => matchesGlob(glob, tool)) ?? true,
   );
-  return !mayBeBarred && allows(channelSettings(settings, place).tools);
 }
 
 export function maySaveFacts(settings: Settings, { requester, place }: Scope): boolean {
-  const { facts = "everyone" } = channelSettings(settings, place);
-  return facts === "everyone" || (facts === "admins" && mayManage(settings, requester));
+  return channelAllows(
+    settings,
+    place,
+    ({ facts = "everyone" }) =>
+      facts === "everyone" || (facts === "admins" && mayManage(settings, requester)),
+  );
+}
+
+function channelAllows(settings: Settings, place: Place, allows: (own: ChannelSettings) => boolean): boolean {
+  // If the channel's name could not be looked up, any settings under a name may be the ones that bind.
+  const mayBeBarred = [...settings.channels].some(([key, own]) => mayBeNamed(place, [key]) && !allows(own));
+  return !mayBeBarred && allows(channelSettings(settings, place));
 }
 
 export function configuredPolicies({ tools }: Settings): Policy[] {

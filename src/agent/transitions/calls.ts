@@ -52,20 +52,20 @@ export function gateCalls(change: Change, turn: Turn): void {
   let afterFailedWrite = false;
   for (const call of turn.calls) {
     const isWrite = call.effect === "write";
-    // A plan says itself which of its steps depend on which.
-    const isDirect = !call.stepId;
-    const failure = isDirect && afterFailedWrite ? EARLIER_WRITE_FAILED : undefined;
-    const obstacle = afterQuestion ? QUESTION_FIRST : failure;
     if (call.state === "ready" && call.approvers.length === 0) {
-      gateCall(change, turn, call, isWrite ? obstacle : undefined);
+      // Otherwise the answer would start it, whatever the answer was.
+      if (isWrite && afterQuestion) settleCall(change, turn, call, "skipped", QUESTION_FIRST);
+      else gateCall(change, turn, call, isWrite && afterFailedWrite);
     }
+    // A plan says itself what depends on its steps.
+    if (call.stepId) continue;
     const { outcome = "ok" } = call.result ?? {};
-    afterQuestion ||= isDirect && call.tool === ASK_USER;
-    afterFailedWrite ||= isDirect && isWrite && outcome !== "ok" && outcome !== "confirmed";
+    afterQuestion ||= call.tool === ASK_USER;
+    afterFailedWrite ||= isWrite && outcome !== "ok" && outcome !== "confirmed";
   }
 }
 
-function gateCall(change: Change, turn: Turn, call: Call, obstacle: string | undefined): void {
+function gateCall(change: Change, turn: Turn, call: Call, lacksPrecursor: boolean): void {
   const traits = change.tools.traits(call.tool);
   const { tool, args } = call;
   if (tool === ASK_USER) {
@@ -80,9 +80,9 @@ function gateCall(change: Change, turn: Turn, call: Call, obstacle: string | und
     );
   } else if (traits && policyFor(traits, args) && !traits.isWaived?.(args, change.conversation.desk)) {
     openCard(change, turn, call, "approval");
-  } else if (obstacle) {
-    // Nobody will look at this write, so it must not go ahead as if all before it had gone as expected.
-    settleCall(change, turn, call, "skipped", obstacle);
+  } else if (lacksPrecursor) {
+    // Nobody will look at this write, so it must not go ahead as if the one before had happened.
+    settleCall(change, turn, call, "skipped", EARLIER_WRITE_FAILED);
   }
 }
 

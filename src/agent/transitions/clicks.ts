@@ -16,7 +16,7 @@ export function takeClick(change: Change, click: HeardClick): void {
   if (click.refusal) whisper(change, click, click.refusal);
   else if (!target || !card) whisper(change, click, STALE_CARD, "interaction_closed");
   else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
-  else if (click.typed && card.interaction.kind === "approval") {
+  else if (click.typed) {
     takeTypedVote(change, card, click, target.action === "deny" ? "deny" : "approve");
   } else decide(change, card, click, target.action, click.text);
 }

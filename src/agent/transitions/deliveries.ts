@@ -5,6 +5,7 @@ import { code } from "../wording.js";
 import { dropCall } from "./calls.js";
 import type { Change } from "./change.js";
 import { findLetter, notice, send, tell } from "./outbox.js";
+import { noteHeard, noteUnheard } from "./schedules.js";
 import { markShown } from "./typed-votes.js";
 
 const FIRST_RETRY_MS = 250;
@@ -30,6 +31,7 @@ export function takeDelivery(change: Change, outcome: DeliveryOutcome): void {
     case "delivered":
       markDelivered(change, letter, outcome.version, outcome.ids);
       markShown(change, letter.key, outcome.postedAt);
+      noteHeard(change, letter.key);
       break;
     case "delivery_delayed":
       if (outcome.version === letter.version) letter.finishedParts = outcome.finishedParts;
@@ -69,6 +71,7 @@ export function abandon(change: Change, letter: Letter): void {
   discard(change, letter);
   change.log.push({ message: "message abandoned", fields: { code: "undeliverable" } });
   change.happenings.push({ type: "trouble", code: "delivery_failed" });
+  noteUnheard(change, letter.key);
   const card = openCards(change.conversation.turns).find(({ interaction }) => interaction.id === letter.key);
   const plan = change.conversation.turns.find((turn) => turn.plan?.key === letter.key)?.plan;
   if (plan) {

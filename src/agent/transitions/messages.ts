@@ -4,22 +4,16 @@ import { idForEvent } from "../ids.js";
 import { quoteRemarks } from "../memory/quote.js";
 import { sharesOf } from "../memory/tokens.js";
 import { mayReset } from "../rules/access.js";
-import { isRequestersAlone } from "../rules/policy.js";
 import { type OpenCard, openCards, type Turn } from "../state.js";
-import { mention } from "../wording.js";
-import { frontCalls } from "../work.js";
-import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "./calls.js";
-import { policyOf } from "./cards.js";
 import type { Change } from "./change.js";
+import { holdBackWrites, withdrawCards } from "./corrections.js";
 import { decline, whisper } from "./outbox.js";
 import { recordNote } from "./record.js";
-import { startTurn, takeUnattended, toRequest } from "./requests.js";
+import { isFull, startTurn, takeUnattended, toRequest } from "./requests.js";
 import { stopOwnTurns, takeStop } from "./stop.js";
 import { join } from "./turns.js";
 import { choiceIn, takeFreeAnswer, takeTypedChoice } from "./typed-answers.js";
 import { AMBIGUOUS_VOTE, takeTypedVote, votableCards } from "./typed-votes.js";
-
-const WITHDRAWN = "the requester sent a new message instead of approving it.";
 
 export function takeMessage(change: Change, message: HeardMessage): void {
   if (message.scheduled || message.person.app) takeUnattended(change, message);
@@ -115,46 +109,19 @@ function takeCommand(change: Change, message: HeardMessage, command: Command): v
 }
 
 function takeRequest(change: Change, message: HeardMessage): void {
-  const turns = ownTurns(change, message);
-  const busy = turns.findLast(
-    ({ state, command, unattended, ending, address }) =>
-      state === "running" && !command && !unattended && !ending && address.thread === message.address.thread,
-  );
-  if (busy) holdBackWrites(change, busy);
-  const corrected = turns.filter((turn) => withdrawCards(change, turn)).at(-1);
-  if (busy?.begun === false) join(change, busy, toRequest(change, message));
-  else if (busy) busy.unread.push(toRequest(change, message));
-  else if (corrected) {
-    // If that turn goes on, it reads this first. If it ends or waits, this becomes the next one.
-    corrected.address = message.address;
-    corrected.unread.push(toRequest(change, message));
-  } else startTurn(change, message);
-}
-
-/** Withdraws the cards that only the requester had to approve, and says whether there were any. */
-function withdrawCards(change: Change, turn: Turn): boolean {
   // A task that fires in a DM has no thread of its own, so a message there need not be about it.
-  if (turn.unattended && turn.place.direct) return false;
-  const cards = openCards([turn]).filter(
-    (card) =>
-      card.interaction.kind === "approval" && isRequestersAlone(policyOf(change, card), turn.requester.id),
+  const turns = ownTurns(change, message).filter(({ unattended, place }) => !(unattended && place.direct));
+  const busy = turns.findLast(
+    ({ state, command, unattended, ending }) => state === "running" && !command && !unattended && !ending,
   );
-  if (cards.length === 0) return false;
-  holdBackWrites(change, turn);
-  const footer = `Withdrawn: ${mention(turn.requester)} sent a new message instead.`;
-  for (const { call } of cards) dropCall(change, turn, call, "withdrawn", footer, WITHDRAWN);
-  return true;
-}
-
-/**
- * The message may be a correction, so the model reads it before another write starts. A write still
- * goes ahead if others approved it, or if the requester has approved it and it is next.
- */
-function holdBackWrites(change: Change, turn: Turn): void {
-  const next = frontCalls(turn);
-  for (const call of turn.calls) {
-    if (call.effect !== "write" || call.state !== "ready" || call.unknownAttempts.length > 0) continue;
-    const isApproved = call.approvers.some(({ id }) => id !== turn.requester.id || next.includes(call));
-    if (!isApproved) settleCall(change, turn, call, "skipped", NEW_MESSAGE_FIRST);
+  let corrected: Turn | undefined;
+  for (const turn of turns) {
+    if (turn === busy || turn.state !== "running") holdBackWrites(change, turn);
+    if (withdrawCards(change, turn)) corrected = turn;
   }
+  // If that turn goes on, it reads this first. If it ends or waits, this becomes the next one.
+  const reader = busy ?? corrected;
+  if (!reader || isFull(change)) startTurn(change, message);
+  else if (reader.begun) reader.unread.push(toRequest(change, message));
+  else join(change, reader, toRequest(change, message));
 }

@@ -54,7 +54,8 @@ export function recordAction(change: Change, turn: Turn, call: Call): void {
   const approved =
     call.approvers.length > 0 ? `, approved by ${call.approvers.map(nameAndId).join(" and ")}` : "";
   const line = `${day(change.now)} ${call.tool} ${args} for ${nameAndId(turn.requester)}${approved}: ${outcome}, ${excerpt(text)}`;
-  recordExchange(change, turn, call.id, { kind: "note", text: line });
+  const at = call.attemptId === undefined ? turn.openedAt : change.now;
+  recordExchange(change, turn, call.id, { kind: "note", text: line, at });
 }
 
 export function recordTurn(change: Change, turn: Turn, ending: Ending): void {

@@ -12,8 +12,10 @@ import { respond, whisper } from "./outbox.js";
 import { NO_MODEL } from "./rounds.js";
 import { openTurn } from "./turns.js";
 
+export const isFull = ({ conversation }: Change): boolean => conversation.turns.length >= LIMITS.openTurns;
+
 export function startTurn(change: Change, message: HeardMessage, command?: Command): void {
-  if (change.conversation.turns.length < LIMITS.openTurns) {
+  if (!isFull(change)) {
     openTurn(change, toRequest(change, message), command);
     return;
   }

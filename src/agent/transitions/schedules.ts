@@ -1,4 +1,5 @@
 import { digest } from "../ids.js";
+import { LIMITS } from "../limits.js";
 import { nextFiring } from "../schedules.js";
 import type { Firing, Schedule } from "../state.js";
 import { literal, mention } from "../wording.js";
@@ -9,7 +10,8 @@ import { findLetter, notice, send } from "./outbox.js";
 export function tendSchedules(change: Change): void {
   const { conversation, now } = change;
   for (const schedule of conversation.schedules.filter(({ nextAt }) => nextAt <= now)) {
-    fire(change, { ...schedule });
+    // While the platform is down, firings would otherwise pile up.
+    if (!conversation.outbox.some(({ key }) => isFrom(schedule, key))) fire(change, schedule);
     const nextAt = schedule.cron ? nextFiring(schedule.cron, schedule.timeZone, now) : undefined;
     if (nextAt === undefined) {
       conversation.schedules = conversation.schedules.filter((other) => other !== schedule);
@@ -25,8 +27,10 @@ export function tendSchedules(change: Change): void {
 function fire(change: Change, schedule: Schedule): void {
   const { id, kind, text, creator, nextAt, address } = schedule;
   const key = digest([change.conversationId, id, String(nextAt)], 14);
+  schedule.lastKey = key;
+  schedule.unheardSince ??= change.now;
   if (kind === "task") {
-    announce(change, { key, schedule, inPlace: schedule.place.parentChannel !== undefined });
+    announce(change, { key, schedule: { ...schedule }, inPlace: schedule.place.parentChannel !== undefined });
   } else {
     send(change, key, address, {
       kind: "text",
@@ -41,6 +45,21 @@ function announce(change: Change, firing: Firing): void {
   const to = firing.inPlace ? address : { platform: place.platform, channel: place.channel };
   send(change, firing.key, to, notice(`Scheduled by ${mention(creator)}: ${literal(text)}`), { keep: true });
   change.conversation.firings.push(firing);
+}
+
+const isFrom = ({ lastKey }: Schedule, key: string): boolean =>
+  lastKey !== undefined && key.startsWith(lastKey);
+
+export function noteHeard({ conversation }: Change, key: string): void {
+  for (const schedule of conversation.schedules) if (isFrom(schedule, key)) schedule.unheardSince = undefined;
+}
+
+/** Nobody can cancel a schedule in a channel that has been deleted. */
+export function noteUnheard({ conversation, now, log }: Change, key: string): void {
+  const schedule = conversation.schedules.find((candidate) => isFrom(candidate, key));
+  if (now - (schedule?.unheardSince ?? now) <= LIMITS.unheardScheduleMs) return;
+  conversation.schedules = conversation.schedules.filter((other) => other !== schedule);
+  log.push({ message: "schedule ended", fields: { code: "undeliverable" } });
 }
 
 export function finishFiring({ conversation }: Change, key: string): void {

@@ -125,6 +125,8 @@ function finishRound(change: Change, turn: Turn): void {
 /** Adds a message to a turn. Its files are read before the model is next asked. */
 export function join(change: Change, turn: Turn, request: Request): void {
   turn.text += `\n${request.text}`;
+  // A Slack DM has many threads; carry on in the one that they wrote in last.
+  turn.address = request.address;
   change.happenings.push({ type: "joined", turn, requestId: request.id });
   addRequest(change, turn, request);
 }

@@ -5,7 +5,13 @@ import { type OpenCard, openCards } from "../state.js";
 import { dropCall } from "./calls.js";
 import type { Change } from "./change.js";
 import { answer } from "./decisions.js";
+import { tell } from "./outbox.js";
 import { toRequest } from "./requests.js";
+
+const OVERTAKEN = "Closed by a typed reply.";
+const ASK_AGAIN = "they typed a reply first. Ask again if it does not answer this.";
+const STILL_WAITING =
+  "I'll read that once the card that still waits is decided. If it was a new request, please send it again.";
 
 export interface Choice {
   question: OpenCard;
@@ -20,7 +26,7 @@ export function choiceIn(text: string, questions: OpenCard[]): Choice | undefine
   );
   const numbered = choices.filter(({ question }) => question === questions[0]);
   // If any option is a number, numbers are not positions.
-  const isPosition = /^\d+$/.test(typed) && !numbered.some(({ option }) => /^\W*\d/.test(option));
+  const isPosition = /^\d+$/.test(typed) && !choices.some(({ option }) => /^\W*\d/.test(option));
   return isPosition && Number(typed) <= numbered.length
     ? numbered[Number(typed) - 1]
     : choices.find(({ option }) => bareWords(option) === typed);
@@ -36,11 +42,12 @@ export function takeFreeAnswer(change: Change, message: HeardMessage, question: 
   const files = fileIds.length > 0 ? `\nThey attached, for read_attachment: ${JSON.stringify(fileIds)}` : "";
   const result = `They typed this, which may be their answer or a new request:\n${quoted}${files}`;
   answerWhereTyped(change, message, question, message.text, result);
-  for (const { turn, call, interaction } of openCards([question.turn])) {
-    if (interaction.kind !== "question") continue;
-    const reason = "they typed a reply first. Ask again if it does not answer this.";
-    dropCall(change, turn, call, "skipped", "Closed by a typed reply.", reason);
+  const { turn } = question;
+  turn.unattended = undefined;
+  for (const { call, interaction } of openCards([turn])) {
+    if (interaction.kind === "question") dropCall(change, turn, call, "skipped", OVERTAKEN, ASK_AGAIN);
   }
+  if (openCards([turn]).length > 0) tell(change, turn, STILL_WAITING);
 }
 
 function answerWhereTyped(

@@ -21,9 +21,12 @@ export function takeTypedVote(change: Change, card: OpenCard, event: Heard, vote
   const { shownAt, heldVotes = [] } = interaction;
   // An event that the platform had to deliver again was typed long before it was received.
   const typedBy = Math.min(event.receivedAt, event.at + CLOCK_SKEW_MS);
-  if (vote === "deny" || (shownAt !== undefined && typedBy >= shownAt)) {
+  const countsFrom = vote === "deny" ? interaction.openedAt : shownAt;
+  if (interaction.kind !== "approval") {
+    decline(change, event, "That card asks something else, so please use its buttons.");
+  } else if (countsFrom !== undefined && typedBy >= countsFrom) {
     decide(change, card, event, vote);
-  } else if (shownAt === undefined && heldVotes.length < MOST_HELD) {
+  } else if (countsFrom === undefined && heldVotes.length < MOST_HELD) {
     // The card may be on screen already, with its delivery yet to be committed.
     interaction.heldVotes = [...heldVotes, event];
   } else {

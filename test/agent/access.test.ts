@@ -1,0 +1,14 @@
+import { expect, it } from "vitest";
+import { emptyDesk } from "../../src/agent/desk.js";
+import { maySaveFacts } from "../../src/agent/rules/access.js";
+import { parseSettings } from "../../src/config/settings.js";
+
+it.each([
+  ["legal", false],
+  ["support", true],
+  [undefined, false],
+])("facts that are off in #legal may be saved in a channel named %s: %s", (channelName, expected) => {
+  const place = { platform: "slack", workspace: "T1", channel: "C1", channelName, direct: false };
+  const scope = { place, requester: { id: "U1", name: "Alice", groups: [] }, desk: emptyDesk() };
+  expect(maySaveFacts(parseSettings("channels: {legal: {facts: off}}"), scope)).toBe(expected);
+});
