@@ -5,6 +5,7 @@ import type { ApprovalRule, Settings, ToolSettings } from "../agent/ports/settin
 import { READ_ATTACHMENT, type Scope, type ToolTraits } from "../agent/ports/tools.js";
 import { isAllowedIn, mayUseTools } from "../agent/rules/access.js";
 import { mergeMatching } from "../agent/rules/globs.js";
+import { checkSettings } from "./check-settings.js";
 import { type Definition, fromSchemaTool } from "./definitions.js";
 import type { SchemaTool, ToolSource } from "./source.js";
 
@@ -30,7 +31,10 @@ export class Registry {
     private readonly settings: Settings,
   ) {
     checkNames(definitions);
-    checkSettings(definitions, settings);
+    checkSettings(
+      definitions.map(({ spec }) => spec),
+      settings,
+    );
     this.#fixed = definitions.map((definition) => configure(definition, settings));
     this.#entries = enabledByName(this.#fixed);
   }
@@ -132,28 +136,5 @@ function checkNames(definitions: Definition[]): void {
         ? "is defined both in tools/ and in errand.yaml"
         : "is the name of a built-in tool";
     throw new SetupError(`The tool "${spec.name}" ${clash}. Give yours another name.`);
-  }
-}
-
-/** A misspelt name would quietly leave a tool without the policy that was meant for it. */
-function checkSettings(definitions: Definition[], settings: Settings): void {
-  const names = definitions.map(({ spec }) => spec.name);
-  for (const [key, { approval = [] }] of settings.tools) {
-    // `server__tool` names belong to outside servers, whose tools come and go.
-    if (key.includes("*") || key.includes("__")) continue;
-    const { parameters } = definitions.find(({ spec }) => spec.name === key)?.spec ?? {};
-    if (!parameters) {
-      throw new SetupError(
-        `errand.yaml: tools.${key}: there is no such tool. Use one of ${names.join(", ")}, or remove the entry.`,
-      );
-    }
-    const known = Object.keys(parameters.properties ?? {});
-    const stray = approval.flatMap(({ when }) => when).find(({ path }) => !known.includes(path[0] ?? ""));
-    if (stray && !parameters.additionalProperties) {
-      const fault = `"when" tests "${stray.path.join(".")}", which ${key} does not take`;
-      throw new SetupError(
-        `errand.yaml: tools.${key}.approval: ${fault}. Use one of its arguments: ${known.join(", ")}.`,
-      );
-    }
   }
 }

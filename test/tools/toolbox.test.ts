@@ -227,10 +227,18 @@ describe("settings", () => {
     ["tools: {refnud: {approval: always}}", /errand\.yaml: tools\.refnud: there is no such tool.*refund/],
     [
       "tools: {refund: {approval: [{when: {amuont: {gt: 1}}, approval: always}]}}",
-      /"amuont".*order, amount, note/,
+      /no amuont among.*order, amount, note/,
     ],
+    ["tools: {refund: {secrets: [note, pni]}}", /tools\.refund\.secrets: refund has no argument named pni/],
   ])("that name nothing stop the start: %s", async (yaml, message) => {
     await expect(open([refundTool()], yaml)).rejects.toThrow(message);
+  });
+
+  it("are checked against nested arguments and their values", async () => {
+    const schema = z.object({ card: z.object({ pin: z.string(), kind: z.enum(["debit"]) }) });
+    const start = (yaml: string) => open([refundTool({ schema })], `tools: {refund: ${yaml}}`);
+    await start("{secrets: [pin], approval: [{when: {card.kind: debit}}]}");
+    await expect(start("{approval: [{when: {card.kind: credit}}]}")).rejects.toThrow("none of its values");
   });
 
   it("refuse a tool named like a built-in one", async () => {

@@ -1,0 +1,61 @@
+import { SetupError } from "../agent/ports/errors.js";
+import type { ToolSpec } from "../agent/ports/model.js";
+import type { Condition, Settings } from "../agent/ports/settings.js";
+import { holds } from "../agent/rules/policy.js";
+import { isMap } from "../config/fields.js";
+
+/** A misspelt name would quietly leave a tool without the policy or the masking that was meant for it. */
+export function checkSettings(specs: ToolSpec[], settings: Settings): void {
+  for (const [key, { approval = [], secrets = [] }] of settings.tools) {
+    // `server__tool` names belong to outside servers, whose tools come and go.
+    if (key.includes("*") || key.includes("__")) continue;
+    const refusal = (problem: string): SetupError => new SetupError(`errand.yaml: tools.${key}${problem}`);
+    const { parameters } = specs.find(({ name }) => name === key) ?? {};
+    if (!parameters) {
+      const names = specs.map(({ name }) => name).join(", ");
+      throw refusal(`: there is no such tool. Use one of ${names}, or remove the entry.`);
+    }
+    for (const condition of approval.flatMap(({ when }) => when)) {
+      const fault = conditionFault(condition, parameters);
+      if (fault)
+        throw refusal(`.approval: "when" tests ${condition.path.join(".")}, but ${fault}. Correct it.`);
+    }
+    const stray = secrets.find((name) => !mayHold(parameters, name));
+    if (stray) throw refusal(`.secrets: ${key} has no argument named ${stray}. Correct it, or remove it.`);
+  }
+}
+
+/** Whether arguments that fit this schema can have this key, at any depth. */
+function mayHold(schema: unknown, key: string): boolean {
+  if (Array.isArray(schema)) return schema.some((each) => mayHold(each, key));
+  if (!isMap(schema)) return false;
+  const isOpen = Boolean(schema.additionalProperties) || Object.keys(schema).length === 0;
+  return isOpen || Object.hasOwn(schema, key) || mayHold(Object.values(schema), key);
+}
+
+/** Why no call can meet it as written. Silent wherever the schema leaves room for doubt. */
+export function conditionFault(condition: Condition, parameters: unknown): string | undefined {
+  let schema = parameters;
+  for (const step of condition.path) {
+    if (!isMap(schema) || !isMap(schema.properties)) return undefined;
+    const { properties, additionalProperties, patternProperties, anyOf, oneOf, allOf } = schema;
+    if (!Object.hasOwn(properties, step)) {
+      if (additionalProperties || patternProperties || anyOf || oneOf || allOf) return undefined;
+      return `there is no ${step} among the arguments (${Object.keys(properties).join(", ")})`;
+    }
+    schema = properties[step];
+  }
+  if (!isMap(schema)) return undefined;
+  if (schema.type === "array" || schema.type === "object") return `that is an ${schema.type}, not one value`;
+  const { enum: allowed } = schema;
+  if (!Array.isArray(allowed) || (condition.test !== "in" && condition.test !== "notIn")) return undefined;
+  // A word such as "no" is listed beside the switch that it may mean.
+  const stray = condition.value.find(
+    (value) =>
+      typeof value !== "boolean" &&
+      !allowed.some((each) => holds({ ...condition, test: "in", value: [value] }, each)),
+  );
+  return stray === undefined
+    ? undefined
+    : `${JSON.stringify(stray)} is none of its values (${allowed.join(", ")})`;
+}
