@@ -97,7 +97,7 @@ function warnings(): Log {
   const warn = (fields: object, message: string): void => {
     if ("reason" in fields || shown.has(message)) return;
     shown.add(message);
-    tell(`Warning: ${message}.`);
+    tell(`Warning: ${message}.${"error" in fields ? ` ${fields.error}` : ""}`);
   };
   return { debug: ignore, info: ignore, warn, error: ignore };
 }
