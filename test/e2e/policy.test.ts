@@ -94,6 +94,16 @@ describe.each(PLATFORMS)("approval policy on %s", (platform) => {
   });
 });
 
+it("takes a Discord reply to a card in the approvers' channel as a vote", async () => {
+  const scene = await stageRefund("discord", ({ bob, ops }) => `{approvers: [${bob}], channel: ${ops}}`);
+  const thread = await scene.ask();
+  const card = await scene.card({ channel: scene.ops });
+  await scene.status(scene.alice, thread);
+  scene.chat.write(scene.bob, { channel: scene.ops }, "approve", { replyTo: card.id });
+  await scene.see(thread, "Finished.");
+  expect(scene.refund.runs).toHaveLength(1);
+});
+
 it("says so if the card cannot be posted to the approvers' channel", async () => {
   const scene = await stageRefund("slack", ({ bob, ops }) => `{approvers: [${bob}], channel: ${ops}}`);
   scene.chat.deleteChannel(scene.ops);

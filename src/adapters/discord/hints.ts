@@ -8,8 +8,6 @@ export type Hints = {
   threadOnly?: string;
   /** Answers are replies to this message. */
   replyTo?: string;
-  /** The message that this one replies to, outside a thread. */
-  quoted?: string;
   /** These three let `whisper` follow up on a click. The token is a secret. */
   application?: string;
   token?: string;

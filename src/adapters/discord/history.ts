@@ -5,8 +5,7 @@ import { clip } from "../../text.js";
 import { type Api, PAGE_SIZE, unlessRefused } from "./api.js";
 import { type Directory, holdsMessages } from "./directory.js";
 import type { Gateway } from "./gateway.js";
-import { hintsOf } from "./hints.js";
-import { idAt, idInKey, timeOf } from "./ids.js";
+import { idAt, idInKey, parseHandle, timeOf } from "./ids.js";
 import { isCardOrNotice } from "./render.js";
 import { filesIn, isWritten, type Message, personOf, textOf } from "./text.js";
 
@@ -86,12 +85,11 @@ export class History {
     if (thread) yield* await this.fetchOne(channel, thread);
   }
 
-  private async fetchEarlier({ key, address, hasEarlier }: MessageEvent): Promise<Message[]> {
+  private async fetchEarlier({ key, address, hasEarlier, repliesTo }: MessageEvent): Promise<Message[]> {
     const { channel, thread } = address;
     const before = idInKey(key);
     if (!hasEarlier || !before) return [];
-    const { quoted } = hintsOf(address);
-    if (quoted) return this.fetchOne(channel, quoted);
+    if (repliesTo) return this.fetchOne(channel, parseHandle(repliesTo).messageId);
 
     const page = (await unlessRefused(this.api.messages(thread ?? channel, { before }))) ?? [];
     if (!thread || page.some(({ id }) => id === thread)) return page;

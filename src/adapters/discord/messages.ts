@@ -4,13 +4,13 @@ import { clip } from "../../text.js";
 import { attachmentsOf } from "./attachments.js";
 import { type Channel, type Directory, isThread } from "./directory.js";
 import { withHints } from "./hints.js";
-import { keyFor, PLATFORM, timeOf } from "./ids.js";
+import { handleOf, keyFor, PLATFORM, timeOf } from "./ids.js";
 import { isWritten, type Message, personOf, textOf } from "./text.js";
 
 const MAX_THREAD_NAME_LENGTH = 80;
 
 type Whereabouts = Pick<MessageEvent, "place" | "address">;
-type Origin = Whereabouts & Pick<MessageEvent, "person" | "addressed" | "hasEarlier">;
+type Origin = Whereabouts & Pick<MessageEvent, "person" | "addressed" | "hasEarlier" | "repliesTo">;
 
 function isFromApp({ author, webhook_id }: Message): boolean {
   return Boolean(author.bot || webhook_id);
@@ -52,12 +52,13 @@ export class MessageReader {
 
   private async fromPerson(message: Message, channel: Channel, topic: string): Promise<Origin> {
     const inThread = isThread(channel);
-    const quoted = inThread ? undefined : repliedTo(message)?.id;
+    const quoted = inThread ? undefined : repliedTo(message);
     const { place, address } = inThread ? await this.inThread(channel) : this.atTop(message, channel, topic);
     return {
       person: personOf(message.author, message.member),
       place,
-      address: quoted ? withHints(address, { quoted }) : address,
+      address,
+      repliesTo: quoted && handleOf(quoted),
       addressed: this.isAddressed(message, channel),
       // A forum post has the id of the thread that it opens.
       hasEarlier: inThread ? message.id !== channel.id : quoted !== undefined,

@@ -10,7 +10,7 @@ import { findWaitingCards, type WaitingCard } from "../waiting-cards.js";
 
 /**
  * A card in an approvers' channel belongs to the conversation that asked, so a vote typed beside it
- * is sent there as a click. The word counts at the top of the channel and under the card itself, and
+ * is sent there as a click. The word counts at the top of the channel and in answer to the card, and
  * only if it can mean nothing else. This follows the inbox, so that a repeated event, which might
  * find another card waiting, has already been dropped.
  */
@@ -48,12 +48,13 @@ export async function routeVote(
 
 async function isUnder(
   card: WaitingCard,
-  { place, person }: MessageEvent,
+  { place, person, repliesTo }: MessageEvent,
   { store, adapters }: Services,
 ): Promise<boolean> {
   const { outbox = [] } = ((await store.load(card.conversationId)).state ?? {}) as Partial<Conversation>;
   const messageId = outbox.find((letter) => letter.key === card.id)?.ids.at(-1);
   if (!messageId) return false;
+  if (repliesTo) return repliesTo === messageId;
   const { workspace } = adapters.get(place.platform) ?? {};
   const under = await workspace?.threadUnder({ ...place, thread: undefined }, person, messageId);
   return under !== undefined && under.place.thread === place.thread;

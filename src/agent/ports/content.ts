@@ -8,7 +8,7 @@ export interface Prose {
   /** `text` is an answer; a `notice` is Errand speaking about itself, and is left out of history. */
   kind: "text" | "notice";
   markdown: string;
-  /** People, groups or roles to ping with it. Only code sets this, as on a card. */
+  /** People, groups or roles to ping with it. Only code sets this, and never on a previewed text: edits ping nobody. */
   notify?: string[];
 }
 

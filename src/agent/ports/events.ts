@@ -55,6 +55,8 @@ export interface MessageEvent extends PersonEvent {
   mentions: Person[];
   /** It follows earlier messages that `Adapter.readThread` can fetch. */
   hasEarlier: boolean;
+  /** The message that it replies to outside a thread, by the id that `Adapter.post` would give it. */
+  repliesTo?: string;
   attachments?: Attachment[];
 }
 
