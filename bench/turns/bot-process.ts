@@ -12,8 +12,6 @@ const COMMANDS = {
   floor: [join(ROOT, "bench", "turns", "floor.js")],
 };
 const PROBE = pathToFileURL(join(ROOT, "bench", "turns", "probe.js")).href;
-/** `errand start` sets this for itself, so the others get it too. */
-const HEAP_GROWTH = "--heap-growing-percent=100";
 /** Raised so that no run reaches them. They are still counted and checked. */
 const BUDGETS = { messagesPerMinute: 1e6, tokensPerDay: { user: 1e12, channel: 1e12, total: 1e12 } };
 
@@ -24,6 +22,7 @@ export interface BotOptions {
   settings?: object;
   /** A folder for Node's CPU profile of the process. */
   profile?: string;
+  nodeFlags?: string[];
 }
 
 /** A bot in a process of its own, with its default logging sent to `bot.log` in its folder. */
@@ -31,16 +30,17 @@ export class BotProcess {
   readonly exited: Promise<unknown>;
   readonly #child: ChildProcess;
 
-  constructor(name: BotName, folder: string, env: Record<string, string>, { settings, profile }: BotOptions) {
+  constructor(name: BotName, folder: string, env: Record<string, string>, options: BotOptions) {
+    const { settings, profile, nodeFlags = [] } = options;
     writeFileSync(join(folder, "errand.yaml"), JSON.stringify({ budgets: BUDGETS, ...settings }));
     writeFileSync(join(folder, "mcp.json"), JSON.stringify({ mcpServers: { shop: { url: env.MCP_URL } } }));
     const log = openSync(join(folder, "bot.log"), "a");
     const [script, ...args] = COMMANDS[name];
     this.#child = fork(script, args, {
       cwd: folder,
-      env: { ...env, NODE_ENV: "production", HOST: "127.0.0.1", PORT: "0" },
+      env: { ...env, NODE_ENV: "production" },
       execArgv: [
-        HEAP_GROWTH,
+        ...nodeFlags,
         "--import",
         PROBE,
         ...(profile ? ["--cpu-prof", `--cpu-prof-dir=${profile}`] : []),

@@ -2,13 +2,17 @@ import { median, megabytes, ms, number, type Options, type Row, scaled, times } 
 import { type Rig, startRig } from "../rig.js";
 
 const IN_FLIGHT = 50;
+/** `errand start` sets this for itself. A second peer gets it too, to show how much of the difference it makes. */
+const HEAP_SETTING = "--heap-growing-percent=100";
 
-/** The three bots take turns, so that a change in the machine's load falls on all of them. */
+/** The bots take turns, so that a change in the machine's load falls on all of them. */
 export async function speed(options: Options): Promise<Row[]> {
-  const rigs: Rig[] = [];
-  for (const name of ["Errand", "peer", "floor"] as const) {
-    rigs.push(await startRig(name, { profile: name === "Errand" ? options.profile : undefined }));
-  }
+  const rigs = [
+    await startRig("Errand", { profile: options.profile }),
+    await startRig("peer"),
+    await startRig("floor"),
+    await startRig("peer", { nodeFlags: [HEAP_SETTING] }),
+  ];
   for (const rig of rigs) await rig.askMany(scaled(1000, options), IN_FLIGHT);
 
   const rounds = new Map(rigs.map((rig) => [rig, [] as Round[]]));
@@ -46,6 +50,11 @@ export async function speed(options: Options): Promise<Row[]> {
       ...cells(peaks, megabytes),
       target: "below the peer's",
       met: peaks[0] < peaks[1],
+    },
+    {
+      measure: "With Errand's heap setting for the peer too: peak memory, turns a second",
+      errand: `${megabytes(peaks[0])}, ${number(rates[0])}`,
+      peer: `${megabytes(peaks[3])}, ${number(rates[3])}`,
     },
     { measure: `The bot's CPU time for a turn, ${IN_FLIGHT} in flight`, ...cells(medians("cpuMs"), ms) },
     {
