@@ -9,7 +9,7 @@ const DAY_MS = 86_400_000;
 /** With less room than this, a reply would be cut off before it said anything. */
 const SMALLEST_REPLY_TOKENS = 200;
 
-type Counters = Pick<Store, "count">;
+type Counters = Pick<Store, "count" | "countAll">;
 type BudgetName = keyof Settings["budgets"]["tokensPerDay"];
 
 /** Whose budgets a model call comes out of. A summary has no one person behind it. */
@@ -39,14 +39,10 @@ export async function reserveTokens(
   wanted: { promptTokens: number; replyTokens: number },
 ): Promise<Reservation> {
   const budgets = budgetsOf(settings, payer);
-  // The console's chart is drawn from the channels' counters.
-  const keepMs = (name: BudgetName): number =>
-    (name === "channel" && settings.http.console ? USAGE_DAYS : 2) * DAY_MS;
-  const add = (amount: number) =>
-    Promise.all(budgets.map(({ key, name }) => store.count(key, amount, keepMs(name))));
+  const add = (amount: number): Promise<number[]> => store.countAll(budgets, amount);
   const reserved = wanted.promptTokens + wanted.replyTokens;
-  const counts = await add(reserved);
-  const excesses = budgets.map(({ limit }, index) => (counts[index]?.total ?? 0) - limit);
+  const totals = await add(reserved);
+  const excesses = budgets.map(({ limit }, index) => (totals[index] ?? 0) - limit);
   const excess = Math.max(0, ...excesses);
   const spent = budgets[excesses.indexOf(excess)];
 
@@ -64,18 +60,14 @@ export async function reserveTokens(
   };
 }
 
-export function tokensUsed(
+export async function tokensUsed(
   store: Counters,
   settings: Settings,
   payer: Payer,
 ): Promise<{ name: BudgetName; used: number; limit: number }[]> {
-  return Promise.all(
-    budgetsOf(settings, payer).map(async ({ name, key, limit }) => ({
-      name,
-      limit,
-      used: (await store.count(key, 0, 2 * DAY_MS)).total,
-    })),
-  );
+  const budgets = budgetsOf(settings, payer);
+  const totals = await store.countAll(budgets, 0);
+  return budgets.map(({ name, limit }, index) => ({ name, limit, used: totals[index] ?? 0 }));
 }
 
 export async function channelTokens(store: Counters, place: Place, date: string): Promise<number> {
@@ -99,9 +91,9 @@ export async function countMessage(
 }
 
 function budgetsOf(
-  { budgets }: Settings,
+  { budgets, http }: Settings,
   { place, personId }: Payer,
-): { name: BudgetName; key: string; limit: number }[] {
+): { name: BudgetName; key: string; windowMs: number; limit: number }[] {
   const owners: [BudgetName, string][] = [
     ["channel", channelIdOf(place)],
     ["total", "all"],
@@ -111,6 +103,8 @@ function budgetsOf(
   return owners.map(([name, owner]) => ({
     name,
     key: counterKey(today, name, owner),
+    // The console's chart is drawn from the channels' counters.
+    windowMs: (name === "channel" && http.console ? USAGE_DAYS : 2) * DAY_MS,
     limit: budgets.tokensPerDay[name],
   }));
 }

@@ -21,7 +21,7 @@ export class ModelQueue {
 
   constructor(
     private readonly model: Model,
-    private readonly store: Pick<Store, "count">,
+    private readonly store: Pick<Store, "count" | "countAll">,
     private readonly settings: Settings,
     private readonly observer?: Observer,
   ) {

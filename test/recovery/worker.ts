@@ -141,6 +141,7 @@ export class Worker {
       load: (id) => this.#cross([], () => store.load(id)),
       readJournal: (journal) => this.#cross([], () => store.readJournal(journal)),
       count: (...args) => this.#cross([], () => store.count(...args)),
+      countAll: (...args) => this.#cross([], () => store.countAll(...args)),
       append: (append) => this.#cross([this.#number("event")], () => store.append(append)),
       commit: (commit) => this.#commit(store, commit),
     };

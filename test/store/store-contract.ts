@@ -273,6 +273,18 @@ export function storeContract(open: () => Promise<Backend>) {
       expect(await store.readJournal(`${CHANNEL}-empty`)).toEqual([]);
     });
 
+    it("keeps apart journals that are read together, in one shard or several", async () => {
+      const far = `${spreadId(1)}-far`;
+      await save(store, { journals: [appendEntry("a"), appendEntry("b")] });
+      await save(store, {
+        conversationId: spreadId(1),
+        journals: [{ type: "append", journal: far, entry: anEntry("c") }],
+      });
+      const journals = [`${CHANNEL}-empty`, JOURNAL, far, JOURNAL];
+      const read = await Promise.all(journals.map((journal) => store.readJournal(journal)));
+      expect(read.map((entries) => entries.map(({ id }) => id).join())).toEqual(["", "a,b", "c", "a,b"]);
+    });
+
     it("drops the oldest entries beyond the limit", async () => {
       const ids = range(MAX_JOURNAL_ENTRIES + 2).map(String);
       await save(store, { journals: ids.map((id) => appendEntry(id)) });
@@ -393,6 +405,18 @@ export function storeContract(open: () => Promise<Backend>) {
       expect(await store.count("k", 0, HOUR)).toEqual({ total: 0, resetInMs: 0 });
       expect(await store.count("k", -5, HOUR)).toEqual({ total: 0, resetInMs: 0 });
       expect((await store.count("k", 1, DAY)).resetInMs).toBeGreaterThan(HOUR);
+    });
+
+    it("adds to several at once, each with its own window", async () => {
+      const counters = [
+        { key: "k", windowMs: HOUR },
+        { key: AWKWARD_TEXT, windowMs: DAY },
+      ];
+      expect(await store.countAll(counters, 0)).toEqual([0, 0]);
+      await store.count("k", 5, HOUR);
+      expect(await store.countAll(counters, 10)).toEqual([15, 10]);
+      expect(await store.countAll(counters, -12)).toEqual([3, 0]);
+      expect((await store.count(AWKWARD_TEXT, 0, HOUR)).resetInMs).toBeGreaterThan(HOUR);
     });
 
     it("gives back, but leaves no credit after a restart", async () => {

@@ -102,6 +102,8 @@ export interface Store {
    * amount gives back, and leaves no credit in a counter that has restarted meanwhile.
    */
   count(key: string, amount: number, windowMs: number): Promise<{ total: number; resetInMs: number }>;
+  /** Does the same to several counters, which need not be atomic together, and gives their totals. */
+  countAll(counters: { key: string; windowMs: number }[], amount: number): Promise<number[]>;
   setBookmark(platform: string, key: string, value: string): Promise<void>;
   bookmarks(platform: string): Promise<Map<string, string>>;
   shelf(name: "documents" | "mcp"): Shelf;

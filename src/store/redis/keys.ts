@@ -11,7 +11,7 @@ export class Keys {
   constructor(prefix: string) {
     this.#prefix = prefix;
     this.format = `${prefix}:format`;
-    this.counters = `${prefix}:count`;
+    this.counters = `${prefix}:{count}`;
     this.queue = `${prefix}:{queue}`;
     this.nudges = `${prefix}:nudges`;
   }

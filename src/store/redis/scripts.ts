@@ -146,10 +146,14 @@ end
 return claimed
 `;
 
-export const READ_JOURNAL = `
-local ids = redis.call('ZRANGE', KEYS[3], 0, -1)
-if #ids == 0 then return {} end
-return redis.call('HMGET', KEYS[1], unpack(ids))
+/** Takes the three keys of each journal, and returns a list of entries for each. */
+export const READ_JOURNALS = `
+local found = {}
+for first = 1, #KEYS, 3 do
+  local ids = redis.call('ZRANGE', KEYS[first + 2], 0, -1)
+  table.insert(found, #ids > 0 and redis.call('HMGET', KEYS[first], unpack(ids)) or {})
+end
+return found
 `;
 
 export const REPLACE_ENTRIES = `${COLLECTIONS}
@@ -178,18 +182,27 @@ for _, oldest in ipairs(redis.call('ZRANGE', order, 0, -${MAX_BOOKMARKS} - 1)) d
 end
 `;
 
-/**
- * Replaces rate-limiter-flexible's own script, which has whole seconds only and goes below zero.
- * It is the one script that must not run twice, so the client that carries it never resends.
- */
-export const COUNT = `
-local counter, amount, windowMs = KEYS[1], tonumber(ARGV[1]), ARGV[2]
-if amount > 0 then redis.call('SET', counter, 0, 'PX', windowMs, 'NX') end
-local total = tonumber(redis.call('GET', counter))
-if not total then return { 0, 0 } end
-if amount ~= 0 then
+/** The one operation that must not run twice, so the client that carries it never resends. */
+const COUNTERS = `
+local function add(counter, amount, windowMs)
+  if amount > 0 then redis.call('SET', counter, 0, 'PX', windowMs, 'NX') end
+  local total = tonumber(redis.call('GET', counter))
+  if not total or amount == 0 then return total or 0 end
   total = math.max(total + amount, 0)
   redis.call('SET', counter, string.format('%.0f', total), 'KEEPTTL')
+  return total
 end
-return { total, redis.call('PTTL', counter) }
+`;
+
+/** Replaces rate-limiter-flexible's own script, which has whole seconds only and goes below zero. */
+export const COUNT = `${COUNTERS}
+local total = add(KEYS[1], tonumber(ARGV[1]), ARGV[2])
+return { total, math.max(redis.call('PTTL', KEYS[1]), 0) }
+`;
+
+/** After the amount comes each counter's window. */
+export const COUNT_ALL = `${COUNTERS}
+local totals = {}
+for index, counter in ipairs(KEYS) do totals[index] = add(counter, tonumber(ARGV[1]), ARGV[index + 1]) end
+return totals
 `;

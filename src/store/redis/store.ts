@@ -1,18 +1,13 @@
-import { RateLimiterRedis } from "rate-limiter-flexible";
-import {
-  type AppendResult,
-  type CommitResult,
-  type JournalEntry,
-  type Store,
-  shardOf,
-} from "../../agent/ports/store.js";
+import { type AppendResult, type CommitResult, type Store, shardOf } from "../../agent/ports/store.js";
 import { decode, encode, wholeMs } from "../encoding.js";
 import { eventMark, firstCommitMark } from "../marks.js";
 import { commitArgument, replacementArgument } from "./arguments.js";
+import { createCounters } from "./counters.js";
+import { createJournalReader } from "./journal-reads.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
 import { countWaitingCards, readAudit, waitingCards } from "./readers.js";
-import { APPEND, COMMIT, COUNT, LOAD, READ_JOURNAL, REPLACE_ENTRIES, SET_BOOKMARK } from "./scripts.js";
+import { APPEND, COMMIT, LOAD, REPLACE_ENTRIES, SET_BOOKMARK } from "./scripts.js";
 import { createShelves } from "./shelves.js";
 import { createSweep } from "./sweep.js";
 
@@ -20,17 +15,8 @@ export function createStore(link: Link, keys: Keys): Store {
   const append = link.script<AppendResult>("errandAppend", APPEND);
   const load = link.script<[string | null, string | null, string[]]>("errandLoad", LOAD);
   const commit = link.script<CommitResult>("errandCommit", COMMIT);
-  const readJournal = link.script<string[]>("errandReadJournal", READ_JOURNAL);
   const replaceEntries = link.script<0 | 1>("errandReplaceEntries", REPLACE_ENTRIES);
   const setBookmark = link.script<null>("errandSetBookmark", SET_BOOKMARK);
-  const limiter = new RateLimiterRedis({
-    storeClient: link.client,
-    keyPrefix: keys.counters,
-    customIncrTtlLuaScript: COUNT,
-    // Callers apply their own limits and windows.
-    points: 0,
-    duration: 0,
-  });
 
   return {
     async append(request) {
@@ -68,11 +54,7 @@ export function createStore(link: Link, keys: Keys): Store {
 
     claimDue: createSweep(link, keys),
 
-    async readJournal(journal) {
-      const entries = await readJournal(keys.journal(journal));
-      const now = Date.now();
-      return entries.map((json) => decode<JournalEntry>(json)).filter((entry) => entry.expiresAt > now);
-    },
+    readJournal: createJournalReader(link, keys),
 
     async replaceEntries(journal, ids, entry) {
       if (ids.length === 0) return false;
@@ -83,12 +65,7 @@ export function createStore(link: Link, keys: Keys): Store {
     countWaitingCards: () => countWaitingCards(link, keys),
     readAudit: (options) => readAudit(link, keys, options),
 
-    async count(key, amount, windowMs) {
-      // The limiter hands the duration to our script untouched, and that reads it as milliseconds.
-      const window = { customDuration: Math.max(wholeMs(windowMs), 1) };
-      const counter = await link.request(() => limiter.penalty(encode(key), Math.ceil(amount), window));
-      return { total: counter.consumedPoints, resetInMs: counter.msBeforeNext };
-    },
+    ...createCounters(link, keys),
 
     async setBookmark(platform, key, value) {
       await setBookmark(keys.bookmarks(platform), [encode(key), encode(value)]);

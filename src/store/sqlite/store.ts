@@ -8,6 +8,7 @@ import { readJournal, replaceEntries } from "./journals.js";
 import { createShelf } from "./shelves.js";
 
 export function createStore(database: Database): Store {
+  const count = createCounters(database);
   return {
     append: (request) => database.write((sql) => append(sql, request)),
     load: (conversationId) => database.read((sql) => load(sql, conversationId)),
@@ -19,7 +20,9 @@ export function createStore(database: Database): Store {
     waitingCards: () => waitingCards(database),
     countWaitingCards: () => database.read(countWaitingCards),
     readAudit: ({ since = 0, channelId }) => readAudit(database, since, channelId),
-    count: createCounters(database),
+    count,
+    countAll: (counters, amount) =>
+      Promise.all(counters.map(async ({ key, windowMs }) => (await count(key, amount, windowMs)).total)),
     setBookmark: (platform, key, value) => database.write((sql) => setBookmark(sql, platform, key, value)),
     bookmarks: (platform) => database.read((sql) => bookmarks(sql, platform)),
     shelf: (name) => createShelf(database, name),
