@@ -20,7 +20,10 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 export async function lightFetch(url: string | URL, init: RequestInit = {}): Promise<LightResponse> {
   const { method, body, signal, redirect = "follow" } = init;
   if (typeof body !== "string") return fullFetch(url, init);
-  const headers = { ...Object.fromEntries(new Headers(init.headers)), "accept-encoding": "identity" };
+  const headers = Object.fromEntries(
+    init.headers instanceof Headers ? init.headers : new Headers(init.headers),
+  );
+  headers["accept-encoding"] = "identity";
   const reply = await request(url, { method, headers, body, signal, headersTimeout: 0, bodyTimeout: 0 });
   const { statusCode: status, statusText } = reply;
   if (redirect !== "manual" && REDIRECTS.includes(status)) {
@@ -28,8 +31,9 @@ export async function lightFetch(url: string | URL, init: RequestInit = {}): Pro
     await reply.body.dump();
     return fullFetch(url, init);
   }
-  const received = Object.entries(reply.headers).map(([name, value]) => [name, String(value)]);
-  return responseOf({ status, statusText, url: String(url), headers: new Headers(received) }, reply.body);
+  const received = new Headers();
+  for (const name in reply.headers) received.append(name, String(reply.headers[name]));
+  return responseOf({ status, statusText, url: String(url), headers: received }, reply.body);
 }
 
 async function fullFetch(url: string | URL, init: RequestInit): Promise<LightResponse> {

@@ -100,7 +100,7 @@ function received(event: PlatformEvent): ReceivedEvent {
     return { ...event, receivedAt, text: clip(event.text, LIMITS.appPostCharacters) };
   }
   const tooLong = event.type === "message" && event.text.length > LIMITS.messageCharacters;
-  return tooLong ? { ...event, receivedAt, tooLong, text: "" } : { ...event, receivedAt };
+  return tooLong ? { ...event, receivedAt, tooLong, text: "" } : { receivedAt, ...event };
 }
 
 async function append(

@@ -111,13 +111,14 @@ export class Step {
 
   #job(signal: AbortSignal): Job {
     return {
-      ...this.services,
       conversationId: this.conversationId,
       signal,
       drafts: this.#drafts,
       current: () => this.ledger.conversation,
       report: (outcome) => this.#report(outcome),
       confirm: () => this.#confirm(),
+      // Last, here and in other hot code: V8 is many times slower at adding keys after a spread.
+      ...this.services,
     };
   }
 

@@ -6,6 +6,7 @@ import type {
   ModelMessage,
   ModelRequest,
   ToolRequest,
+  ToolSpec,
 } from "../agent/ports/model.js";
 import type { Dialect } from "./dialect.js";
 import { asObject, parseJson } from "./loose-json.js";
@@ -24,6 +25,9 @@ export interface Origin {
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 const ESCAPED_SURROGATE = /\\ud[89a-f]/i;
 const SHORT_ID = /^[a-zA-Z0-9]{9}$/;
+
+/** The same tools come with every request, and are most of its text. */
+const repairedTools = new WeakMap<ToolSpec, ToolSpec>();
 
 export function wrapReplay({ api, model }: Origin, data: JsonObject): Json {
   return { api, model, data };
@@ -60,19 +64,28 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
     }
   }
 
-  const prompt: Prompt = {
+  return {
     model: origin.model,
-    system: request.system,
-    messages,
-    tools: request.tools.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
+    system: repairText(request.system),
+    messages: repairText(messages),
+    tools: request.tools.map(repairTool).sort((a, b) => (a.name < b.name ? -1 : 1)),
     ...(request.webSearch && !dialect.refusesWebSearch && { webSearch: true }),
     maxOutputTokens: Math.max(
       1,
       Math.floor(Math.min(request.maxOutputTokens, dialect.outputCap ?? Infinity)),
     ),
   };
-  // Looking is far cheaper than copying, and there is almost never one.
-  return ESCAPED_SURROGATE.test(JSON.stringify(prompt)) ? wellFormed(prompt) : prompt;
+}
+
+/** Looking is far cheaper than copying, and there is almost never a lone surrogate. */
+function repairText<Value>(value: Value): Value {
+  return ESCAPED_SURROGATE.test(JSON.stringify(value)) ? wellFormed(value) : value;
+}
+
+function repairTool(tool: ToolSpec): ToolSpec {
+  const repaired = repairedTools.get(tool) ?? repairText(tool);
+  repairedTools.set(tool, repaired);
+  return repaired;
 }
 
 /** Many chat templates fail unless the roles alternate, so a run of one role becomes one message. */

@@ -43,13 +43,12 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
   const result = await job.tools
     .run(
       {
-        ...scopeOf(turn, job.current()),
         tool,
         args,
         fingerprint,
         callId: call.id,
-
         address: turn.address,
+        ...scopeOf(turn, job.current()),
       },
       { signal: job.signal, begin, onLateResult: (late) => void postResult(finished(late), job) },
     )

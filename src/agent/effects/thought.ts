@@ -95,7 +95,7 @@ export class Thought {
       );
       if (!request) throw new ModelError("context_overflow", "The turn does not fit.");
       try {
-        return await this.#queueAndAsk({ ...request, webSearch });
+        return await this.#queueAndAsk({ webSearch, ...request });
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
         this.job.log.warn(

@@ -52,8 +52,8 @@ export function maySaveFacts(settings: Settings, { requester, place }: Scope): b
 
 function channelAllows(settings: Settings, place: Place, allows: (own: ChannelSettings) => boolean): boolean {
   // If the channel's name could not be looked up, any settings under a name may be the ones that bind.
-  const mayBeBarred = [...settings.channels].some(([key, own]) => mayBeNamed(place, [key]) && !allows(own));
-  return !mayBeBarred && allows(channelSettings(settings, place));
+  const barred = [...settings.channels].filter(([, own]) => !allows(own)).map(([key]) => key);
+  return barred.length === 0 || (!mayBeNamed(place, barred) && allows(channelSettings(settings, place)));
 }
 
 export function configuredPolicies({ tools }: Settings): Policy[] {

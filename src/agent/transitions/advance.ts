@@ -24,12 +24,12 @@ const PROGRESS = new Set<Input["type"]>([
 /** The state machine. It is pure: its arguments are left as they were, and it does no I/O. */
 export function advance(before: Conversation, inputs: Input[], world: World): Change {
   const change: Change = {
-    ...world,
     conversation: copy(before),
     journals: [],
     audit: [],
     log: [],
     happenings: [],
+    ...world,
   };
   const { conversation } = change;
 

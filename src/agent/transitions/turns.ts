@@ -20,7 +20,6 @@ const NOTHING_FOUND = "I found nothing on this in the team's documents.";
 
 export function openTurn(change: Change, { quoted, fileIds, ...request }: Request, command?: Command): Turn {
   const turn: Turn = {
-    ...request,
     state: "running",
     openedAt: change.now,
     begun: false,
@@ -30,6 +29,7 @@ export function openTurn(change: Change, { quoted, fileIds, ...request }: Reques
     calls: [],
     used: { steps: 0, calls: 0, modelMs: 0, keys: 0 },
     actions: [],
+    ...request,
   };
   change.conversation.turns.push(turn);
   setTurnState(change, turn, "running");
