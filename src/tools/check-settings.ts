@@ -1,43 +1,51 @@
 import { SetupError } from "../agent/ports/errors.js";
-import type { ToolSpec } from "../agent/ports/model.js";
 import type { Condition, Settings } from "../agent/ports/settings.js";
 import { holds } from "../agent/rules/policy.js";
 import { isMap } from "../config/fields.js";
+import type { Definition } from "./definitions.js";
 
 /** A misspelt name would quietly leave a tool without the policy or the masking that was meant for it. */
-export function checkSettings(specs: ToolSpec[], settings: Settings): void {
+export function checkSettings(definitions: Definition[], settings: Settings): void {
   for (const [key, { approval = [], secrets = [] }] of settings.tools) {
     // `server__tool` names belong to outside servers, whose tools come and go.
     if (key.includes("*") || key.includes("__")) continue;
     const refusal = (problem: string): SetupError => new SetupError(`errand.yaml: tools.${key}${problem}`);
-    const { parameters } = specs.find(({ name }) => name === key) ?? {};
-    if (!parameters) {
-      const names = specs.map(({ name }) => name).join(", ");
+    const { validated } = definitions.find(({ spec }) => spec.name === key) ?? {};
+    if (!validated) {
+      const names = definitions.map(({ spec }) => spec.name).join(", ");
       throw refusal(`: there is no such tool. Use one of ${names}, or remove the entry.`);
     }
     for (const condition of approval.flatMap(({ when }) => when)) {
-      const fault = conditionFault(condition, parameters);
+      const fault = conditionFault(condition, validated);
       if (fault)
         throw refusal(`.approval: "when" tests ${condition.path.join(".")}, but ${fault}. Correct it.`);
     }
-    const stray = secrets.find((name) => !mayHold(parameters, name));
+    const stray = secrets.find((name) => !mayHold(validated, name));
     if (stray) throw refusal(`.secrets: ${key} has no argument named ${stray}. Correct it, or remove it.`);
   }
 }
 
 /** Whether arguments that fit this schema can have this key, at any depth. */
 function mayHold(schema: unknown, key: string): boolean {
-  if (Array.isArray(schema)) return schema.some((each) => mayHold(each, key));
-  if (!isMap(schema)) return false;
-  const isOpen = Boolean(schema.additionalProperties) || Object.keys(schema).length === 0;
-  return isOpen || Object.hasOwn(schema, key) || mayHold(Object.values(schema), key);
+  if (!isMap(schema) || schema.type === undefined) return true;
+  if (schema.type === "array") return mayHold(schema.items, key);
+  const properties = Object.entries(isMap(schema.properties) ? schema.properties : {});
+  return (
+    Boolean(schema.additionalProperties) ||
+    properties.some(([name, inner]) => name === key || mayHold(inner, key))
+  );
 }
 
 /** Why no call can meet it as written. Silent wherever the schema leaves room for doubt. */
 export function conditionFault(condition: Condition, parameters: unknown): string | undefined {
   let schema = parameters;
   for (const step of condition.path) {
-    if (!isMap(schema) || !isMap(schema.properties)) return undefined;
+    if (!isMap(schema)) return undefined;
+    const isIndex = schema.type === "array" && /^\d+$/.test(step);
+    if (typeof schema.type === "string" && schema.type !== "object" && !isIndex) {
+      return `there is no ${step} in a value of type ${schema.type}`;
+    }
+    if (!isMap(schema.properties)) return undefined;
     const { properties, additionalProperties, patternProperties, anyOf, oneOf, allOf } = schema;
     if (!Object.hasOwn(properties, step)) {
       if (additionalProperties || patternProperties || anyOf || oneOf || allOf) return undefined;

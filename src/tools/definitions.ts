@@ -24,6 +24,8 @@ export interface Definition
   tier: (typeof TIERS)[number];
   /** What must stay the same for an approval to hold. */
   shape: unknown;
+  /** The JSON Schema of its arguments after validation, which is what rules and the audit log see. */
+  validated: unknown;
   isOffered?(scope: Scope): boolean;
   validate(given: JsonObject, scope: Scope): Checked | Promise<Checked>;
   run(invocation: Invocation, signal: AbortSignal): Promise<Output>;
@@ -32,7 +34,7 @@ export interface Definition
 /** One of Errand's own tools. Unlike a team's, it sees the whole invocation and can have effects. */
 interface Builtin<Schema extends z.ZodType>
   extends Pick<Tool<Schema>, "name" | "description" | "schema">,
-    Partial<Omit<Definition, "spec" | "shape" | "validate" | "run">> {
+    Partial<Omit<Definition, "spec" | "shape" | "validated" | "validate" | "run">> {
   /** Checks and defaults that need to know who asks. It may throw a `RefusedError`. */
   complete?(args: z.output<Schema>, scope: Scope): JsonObject | Promise<JsonObject>;
   run(args: z.output<Schema>, invocation: Invocation, signal: AbortSignal): Output | Promise<Output>;
@@ -71,12 +73,15 @@ export function fromSchemaTool(tool: SchemaTool): Definition {
     ...fromAuthor(tool),
     spec,
     shape: parameters,
+    validated: parameters,
     tier: "outside",
     validate: (given) => tool.validate(given),
   };
 }
 
-function fromAuthor(tool: Tool | SchemaTool): Omit<Definition, "spec" | "shape" | "tier" | "validate"> {
+function fromAuthor(
+  tool: Tool | SchemaTool,
+): Omit<Definition, "spec" | "shape" | "validated" | "tier" | "validate"> {
   const { effect, timeoutMs, idempotent, secrets } = tool;
   return {
     effect,
@@ -95,7 +100,7 @@ function fromAuthor(tool: Tool | SchemaTool): Omit<Definition, "spec" | "shape" 
 function describeZod(
   { name, description, schema }: Pick<Tool, "name" | "description" | "schema">,
   trim: (visited: Visited) => void,
-): Pick<Definition, "spec" | "shape"> {
+): Pick<Definition, "spec" | "shape" | "validated"> {
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, {
     io: "input",
     override: trim,
@@ -103,6 +108,7 @@ function describeZod(
   return {
     spec: { name, description, parameters: parameters as JsonObject },
     shape: z.toJSONSchema(schema, { io: "input", override: dropAnnotations }),
+    validated: z.toJSONSchema(schema, { io: "output", unrepresentable: "any" }),
   };
 }
 

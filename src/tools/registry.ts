@@ -31,10 +31,7 @@ export class Registry {
     private readonly settings: Settings,
   ) {
     checkNames(definitions);
-    checkSettings(
-      definitions.map(({ spec }) => spec),
-      settings,
-    );
+    checkSettings(definitions, settings);
     this.#fixed = definitions.map((definition) => configure(definition, settings));
     this.#entries = enabledByName(this.#fixed);
   }

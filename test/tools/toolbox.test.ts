@@ -241,6 +241,17 @@ describe("settings", () => {
     await expect(start("{approval: [{when: {card.kind: credit}}]}")).rejects.toThrow("none of its values");
   });
 
+  it("are checked against the arguments as they are after validation", async () => {
+    const schema = z.object({
+      env: z.enum(["prod"]).transform((env) => env.toUpperCase()),
+      extra: z.unknown().describe("Anything"),
+      items: z.array(z.object({ amount: z.number() })),
+    });
+    const start = (yaml: string) => open([refundTool({ schema })], `tools: {refund: ${yaml}}`);
+    await start("{secrets: [pin], approval: [{when: {env: PROD, items.0.amount: 5}}]}");
+    await expect(start("{approval: [{when: {items.amount: 5}}]}")).rejects.toThrow("a value of type array");
+  });
+
   it("refuse a tool named like a built-in one", async () => {
     await expect(open([refundTool({ name: "remember" })])).rejects.toThrow("name of a built-in tool");
   });

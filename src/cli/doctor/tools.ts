@@ -12,7 +12,7 @@ import { openBackend } from "../../open-backend.js";
 import { loadSkills } from "../../skills/index.js";
 import { builtinTools } from "../../tools/builtin/index.js";
 import type { Tool } from "../../tools/define-tool.js";
-import { fromTool } from "../../tools/definitions.js";
+import { fromSchemaTool, fromTool } from "../../tools/definitions.js";
 import type { SchemaTool } from "../../tools/source.js";
 import { createToolbox } from "../../tools/toolbox.js";
 import { checkConditions } from "./arguments.js";
@@ -69,8 +69,8 @@ export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFind
     );
   }
 
-  const specs = [...inventory.tools.map((tool) => fromTool(tool).spec), ...inventory.mcpTools];
-  yield* checkConditions(inventory.settings, specs);
+  const definitions = [...inventory.tools.map(fromTool), ...inventory.mcpTools.map(fromSchemaTool)];
+  yield* checkConditions(inventory.settings, definitions);
   for (const key of inventory.isComplete ? inventory.settings.tools.keys() : []) {
     if ([...known.keys()].some((name) => matchesGlob(key, name))) continue;
     yield warning(
