@@ -115,6 +115,8 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   messages: ModelMessage[];
   /** Sent by the requester while the turn was busy. */
   unread: Request[];
+  /** What the requester has sent since and is answered elsewhere, quoted. It may correct this request. */
+  asides: string[];
   /** The calls of the latest model reply, until all of them are done. */
   calls: Call[];
   used: { steps: number; calls: number; modelMs: number; keys: number };
@@ -122,7 +124,7 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   actions: string[];
   /** The facts that it saved or recalled. Its words are remembered only for as long as those are. */
   factIds?: string[];
-  /** Its words are not kept: it was reset, or it forgot a fact that they may repeat. */
+  /** Its words are not kept: history was cleared meanwhile, or it forgot a fact that they may repeat. */
   forgot?: boolean;
   plan?: Plan;
   /** Files on the desk that the model is shown as images. */
@@ -261,6 +263,9 @@ export function openCards(turns: Turn[]): OpenCard[] {
     turn.calls.flatMap((call) => (call.interaction ? [{ turn, call, interaction: call.interaction }] : [])),
   );
 }
+
+/** The model has yet to read something that the requester wrote, so no new write may start. */
+export const hasNews = ({ unread, asides }: Turn): boolean => unread.length + asides.length > 0;
 
 /** The outbox key of the text that the turn's next model call writes. */
 export function replyKey(turn: Turn): string {

@@ -139,7 +139,7 @@ describe("a write that needs no approval", () => {
     await alice.say("do not mail them");
     await bob.press("Approve");
     expect([refund.runs.length, email.runs.length]).toEqual([1, 0]);
-    expect(lastRequest()).toContain("do not mail them");
+    expect(lastRequest()).toMatch(/refund 7, then mail them.*answered separately.*do not mail them/);
   });
 
   it("runs once if it is called ahead of the plan that lists it", async () => {
@@ -149,15 +149,40 @@ describe("a write that needs no approval", () => {
   });
 
   it("waits for the model to read a correction that withdrew a card", async () => {
-    const settings = { tools: { email: { approval: "never" } } };
-    const { chat, alice, lastRequest, model } = await open([[refundOf(7), refundOf(8)], "No mail."], {
-      settings,
-    });
+    const replies = [[refundOf(7), refundOf(8)], "Refunded 7.", "No mail."];
+    const { chat, alice, model } = await open(replies);
     await alice.say("refund 7 and 8, then mail the customer");
     await alice.press("Approve", { card: chat.cards[0] });
     await alice.say("wait, wrong customer");
-    expect(model.requests).toHaveLength(2);
-    expect(lastRequest()).toContain("wrong customer");
+    expect(model.requests[1]?.messages.at(-1)?.text).toContain("wrong customer");
+  });
+
+  it("is not left to the turn of the message that held it back", async () => {
+    const settings = { tools: { refund: { approval: { approvers: [BOB] } }, email: { approval: "never" } } };
+    const { alice, lastRequest } = await open([[refundOf(7), EMAIL], "You're welcome."], { settings });
+    await alice.say("refund 7, then mail them");
+    await alice.say("thanks");
+    expect(lastRequest()).toContain("Held back: that request decides");
+    expect(lastRequest()).not.toContain("decide again");
+  });
+
+  it("is held back by a correction that is typed at a question", async () => {
+    const settings = { tools: { refund: { approval: { approvers: [BOB] } }, email: { approval: "never" } } };
+    const replies = [[refundOf(7), EMAIL, ask("Anything else?")], "Done."];
+    const { alice, bob, refund, email } = await open(replies, { settings });
+    await alice.say("refund 7, then mail them");
+    await alice.say("do not mail them");
+    await bob.press("Approve");
+    expect([refund.runs.length, email.runs.length]).toEqual([1, 0]);
+  });
+
+  it("can be retried as a plan step that was skipped", async () => {
+    const replies = [[EMAIL, planOf(7)], refundOf(7), "Refunded."];
+    const { refund, alice, shownIn } = await open(replies, refundApproval("never"));
+    await alice.say("mail them, and refund 7 anyway");
+    await alice.press("Deny");
+    expect(refund.runs).toHaveLength(1);
+    expect(shownIn("general")).not.toContain("Not done");
   });
 
   it("is not repeated after an unknown outcome because another call was approved", async () => {
@@ -236,6 +261,13 @@ describe("what was forgotten", () => {
     await alice.say("forget all", { thread: "2" });
     await alice.press("Deny");
     await bob.say("what do you know?", { thread: "3" });
+    expect(lastRequest()).toMatch(/^(?!.*ZEBRA).*what do you know/);
+  });
+
+  it("includes a message that was taken in together with `forget all`", async () => {
+    const { alice, bob, lastRequest } = await open([refundOf(7), "Nothing."]);
+    await Promise.all([alice.say("refund 7, her card is ZEBRA"), alice.say("forget all")]);
+    await bob.say("what do you know?");
     expect(lastRequest()).toMatch(/^(?!.*ZEBRA).*what do you know/);
   });
 

@@ -289,22 +289,28 @@ it.each(["approve", "deny"])("does not count a %s that was typed before the card
   expect(refund.runs).toEqual([]);
 });
 
-it.each(PLATFORMS)(
-  "reads a correction in a %s DM before a write that was being thought of",
-  async (platform) => {
-    const refund = refundTool();
-    const thinking = gate();
-    const scene = await stage({ platform, tools: [refund], yaml: "tools: {refund: {approval: never}}" });
-    scene.script(() => thinking.opened.then(() => call("refund", { order: 7 })), "Left alone.");
-    const first = await scene.chat.dm(scene.alice, "refund 7");
-    await until(() => expect(scene.ai.requests).toHaveLength(1));
-    const second = await scene.chat.dm(scene.alice, "wait, wrong order");
-    await scene.status(scene.alice, first);
-    thinking.open();
-    await scene.see(second, "Left alone.");
-    expect(refund.runs).toEqual([]);
-  },
-);
+it("answers under each message of a Slack DM, and has the earlier read the later before a write", async () => {
+  const refund = refundTool();
+  const thinking = gate();
+  const scene = await stage({ tools: [refund], yaml: "tools: {refund: {approval: never}}" });
+  scene.script(
+    () => thinking.opened.then(() => call("refund", { order: 7 })),
+    "Left alone.",
+    "Which?",
+    "At 9.",
+  );
+  const first = await scene.chat.dm(scene.alice, "refund 7");
+  await until(() => expect(scene.ai.requests).toHaveLength(1));
+  const second = await scene.chat.dm(scene.alice, "wait, wrong order");
+  const third = await scene.chat.dm(scene.alice, "when do we open?");
+  await scene.status(scene.alice, first);
+  thinking.open();
+  await scene.see(first, "Left alone.");
+  await scene.see(second, "Which?");
+  await scene.see(third, "At 9.");
+  expect(lastText(scene.ai.requests[1] ?? expect.fail())).toContain("wrong order");
+  expect(refund.runs).toEqual([]);
+});
 
 it("keeps the cards of someone whose reset is refused", async () => {
   const yaml = ({ bob }: Cast) => `{admins: ["${bob}"], channels: {support: {replies: inline}}}`;

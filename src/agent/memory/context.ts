@@ -1,6 +1,6 @@
 import type { ModelMessage, ModelRequest, ToolSpec } from "../ports/model.js";
 import { PLAN } from "../ports/tools.js";
-import type { Turn } from "../state.js";
+import type { Call, Turn } from "../state.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
 import { factLine, quote } from "./quote.js";
 import {
@@ -15,6 +15,7 @@ import {
 /** A text cut shorter than this tells the model nothing. */
 const SHORTEST_CLIP_TOKENS = 40;
 const PENDING = "Pending: this call has no result yet. It may be waiting for a person. Do not repeat it.";
+const HELD_BACK = "Held back: that request decides on this call when it goes on. Do not repeat it.";
 
 export interface Material {
   contextTokens: number;
@@ -82,13 +83,17 @@ function messagesOf(memory: Memory): ModelMessage[] {
 }
 
 function withPendingResults({ messages, calls }: Pick<Turn, "messages" | "calls">): ModelMessage[] {
-  // A plan is accepted at once, but its steps may be what the turn waits for.
-  const results = calls.flatMap(({ requestId, tool, result }): ModelMessage[] =>
-    requestId === undefined
-      ? []
-      : [{ role: "tool", callId: requestId, text: (tool !== PLAN && result?.text) || PENDING }],
+  const results = calls.flatMap((call): ModelMessage[] =>
+    call.requestId === undefined ? [] : [{ role: "tool", callId: call.requestId, text: resultSoFar(call) }],
   );
   return [...messages, ...results];
+}
+
+function resultSoFar({ tool, result }: Call): string {
+  // Its own text asks the model to decide again, which only its own turn may do.
+  if (result?.outcome === "skipped") return HELD_BACK;
+  // A plan is accepted at once, but its steps may be what the turn waits for.
+  return (tool !== PLAN && result?.text) || PENDING;
 }
 
 function asProse(message: ModelMessage): ModelMessage {

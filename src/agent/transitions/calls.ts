@@ -3,7 +3,7 @@ import type { CallOutcome } from "../audit.js";
 import type { Proposal } from "../inputs.js";
 import { ASK_USER } from "../ports/tools.js";
 import { policyFor } from "../rules/policy.js";
-import type { Call, Turn } from "../state.js";
+import { type Call, hasNews, type Turn } from "../state.js";
 import { code, duration } from "../wording.js";
 import { closeCard, openCard } from "./cards.js";
 import { type Change, setCallState } from "./change.js";
@@ -18,7 +18,7 @@ const QUESTION_FIRST = "Not run: a question came first. Call again if the answer
 export function propose(change: Change, turn: Turn, proposals: Proposal[]): void {
   for (const proposal of proposals) {
     const call = addCall(change, turn, proposal);
-    const isHeldBack = turn.unread.length > 0 && (call.effect === "write" || call.tool === ASK_USER);
+    const isHeldBack = hasNews(turn) && (call.effect === "write" || call.tool === ASK_USER);
     if ("problem" in proposal) settleCall(change, turn, call, "invalid", proposal.problem);
     else if (isHeldBack) settleCall(change, turn, call, "skipped", NEW_MESSAGE_FIRST);
   }

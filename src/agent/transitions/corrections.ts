@@ -1,3 +1,6 @@
+import { clip } from "../../text.js";
+import type { HeardMessage } from "../heard.js";
+import { quote, quoteMessage } from "../memory/quote.js";
 import { isRequestersAlone } from "../rules/policy.js";
 import { openCards, type Turn } from "../state.js";
 import { mention } from "../wording.js";
@@ -5,33 +8,59 @@ import { frontCalls } from "../work.js";
 import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "./calls.js";
 import { policyOf } from "./cards.js";
 import type { Change } from "./change.js";
-import { reconsiderSteps } from "./plans.js";
 
 // Any new message may be a correction of what its sender asked for earlier.
 
 const WITHDRAWN = "the requester sent a new message instead of approving it.";
+const ANSWERED_ELSEWHERE =
+  "They have since sent what follows. It is answered separately, so neither carry it out nor reply to it. Heed it only if it changes this request.";
+const MOST_ASIDES = 5;
+const ASIDE_CHARACTERS = 1000;
 
 /**
- * Has the model read the message before another write starts. A write still goes ahead if others
- * approved it, or if the requester has approved it and it is next.
+ * Has each of the sender's requests read the message before it starts another write. `reader` takes
+ * the message in itself; the rest get a copy.
  */
-export function holdBackWrites(change: Change, turn: Turn): void {
+export function heed(change: Change, message: HeardMessage, reader: Turn | undefined): void {
+  const excerpt = { ...message, text: clip(message.text, ASIDE_CHARACTERS) };
+  for (const turn of correctableTurns(change, message)) {
+    if (turn.command || turn.ending) continue;
+    holdBackWrites(change, turn);
+    if (turn === reader) continue;
+    turn.asides = [...turn.asides, quoteMessage(excerpt, change.settings.timeZone)].slice(-MOST_ASIDES);
+  }
+}
+
+/** A task that fires in a DM has no thread of its own, so a message there need not be about it. */
+function correctableTurns({ conversation }: Change, { person }: HeardMessage): Turn[] {
+  return conversation.turns.filter(
+    ({ requester, unattended, place }) => requester.id === person.id && !(unattended && place.direct),
+  );
+}
+
+/** A write still goes ahead if others approved it, or if the requester has approved it and it is next. */
+function holdBackWrites(change: Change, turn: Turn): void {
   const next = frontCalls(turn);
   for (const call of turn.calls) {
     if (call.effect !== "write" || call.state !== "ready" || call.unknownAttempts.length > 0) continue;
     const isApproved = call.approvers.some(({ id }) => id !== turn.requester.id || next.includes(call));
     if (!isApproved) settleCall(change, turn, call, "skipped", NEW_MESSAGE_FIRST);
   }
-  if (turn.plan) reconsiderSteps(turn.plan);
 }
 
-/** Withdraws the cards that only the requester had to approve, and says whether there were any. */
-export function withdrawCards(change: Change, turn: Turn): boolean {
-  const cards = openCards([turn]).filter(
-    (card) =>
-      card.interaction.kind === "approval" && isRequestersAlone(policyOf(change, card), turn.requester.id),
-  );
-  const footer = `Withdrawn: ${mention(turn.requester)} sent a new message instead.`;
-  for (const { call } of cards) dropCall(change, turn, call, "withdrawn", footer, WITHDRAWN);
-  return cards.length > 0;
+/** Withdraws the sender's cards that only they had to approve. */
+export function withdrawCards(change: Change, message: HeardMessage): void {
+  const footer = `Withdrawn: ${mention(message.person)} sent a new message instead.`;
+  for (const card of openCards(correctableTurns(change, message))) {
+    const { turn, call, interaction } = card;
+    if (interaction.kind === "approval" && isRequestersAlone(policyOf(change, card), turn.requester.id)) {
+      dropCall(change, turn, call, "withdrawn", footer, WITHDRAWN);
+    }
+  }
+}
+
+export function readAsides(turn: Turn): void {
+  const asides = turn.asides.splice(0);
+  if (asides.length === 0) return;
+  turn.messages.push({ role: "user", text: [quote("note", ANSWERED_ELSEWHERE), ...asides].join("\n") });
 }

@@ -6,7 +6,7 @@ import { sharesOf } from "../memory/tokens.js";
 import { mayReset } from "../rules/access.js";
 import { type OpenCard, openCards, type Turn } from "../state.js";
 import type { Change } from "./change.js";
-import { holdBackWrites, withdrawCards } from "./corrections.js";
+import { heed, withdrawCards } from "./corrections.js";
 import { decline, whisper } from "./outbox.js";
 import { recordNote } from "./record.js";
 import { isFull, startTurn, takeUnattended, toRequest } from "./requests.js";
@@ -109,19 +109,13 @@ function takeCommand(change: Change, message: HeardMessage, command: Command): v
 }
 
 function takeRequest(change: Change, message: HeardMessage): void {
-  // A task that fires in a DM has no thread of its own, so a message there need not be about it.
-  const turns = ownTurns(change, message).filter(({ unattended, place }) => !(unattended && place.direct));
-  const busy = turns.findLast(
-    ({ state, command, unattended, ending }) => state === "running" && !command && !unattended && !ending,
+  const busy = ownTurns(change, message).findLast(
+    ({ state, command, unattended, ending, address }) =>
+      state === "running" && !command && !unattended && !ending && address.thread === message.address.thread,
   );
-  let corrected: Turn | undefined;
-  for (const turn of turns) {
-    if (turn === busy || turn.state !== "running") holdBackWrites(change, turn);
-    if (withdrawCards(change, turn)) corrected = turn;
-  }
-  // If that turn goes on, it reads this first. If it ends or waits, this becomes the next one.
-  const reader = busy ?? corrected;
-  if (!reader || isFull(change)) startTurn(change, message);
-  else if (reader.begun) reader.unread.push(toRequest(change, message));
-  else join(change, reader, toRequest(change, message));
+  heed(change, message, busy);
+  withdrawCards(change, message);
+  if (!busy || isFull(change)) startTurn(change, message);
+  else if (busy.begun) busy.unread.push(toRequest(change, message));
+  else join(change, busy, toRequest(change, message));
 }

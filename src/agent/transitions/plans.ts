@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { addToDesk } from "../desk.js";
 import { checklist, closingSummary, dependentsOf, isUnblocked, mergeSteps } from "../plan.js";
 import { ASK_USER, PLAN, type PlanUpdate } from "../ports/tools.js";
-import type { Call, Plan, Step, Turn } from "../state.js";
+import { type Call, hasNews, type Plan, type Step, type Turn } from "../state.js";
 import { addCall, settleCall } from "./calls.js";
 import type { Change } from "./change.js";
 import { findLetter, newKey, send, tell } from "./outbox.js";
@@ -83,8 +83,9 @@ export function advancePlan(change: Change, turn: Turn): void {
     }
   }
 
-  if (turn.unread.length > 0) {
-    reconsiderSteps(plan);
+  if (hasNews(turn)) {
+    // A new message may change the plan, so the steps that have not started go back to the model.
+    for (const step of plan.steps) if (step.status === "pending" && !step.callId) step.args = undefined;
     return;
   }
   const hasLapsed = turn.calls.some(
@@ -102,9 +103,9 @@ export function advancePlan(change: Change, turn: Turn): void {
   }
 }
 
-/** A new message may change the plan, so the steps that have not started go back to the model. */
-export function reconsiderSteps({ steps }: Plan): void {
-  for (const step of steps) if (step.status === "pending" && !step.callId) step.args = undefined;
+/** A step's call has ended, and `advancePlan` has yet to see it. */
+export function hasFinishedStep({ plan, calls }: Turn): boolean {
+  return calls.some(({ id, result }) => result && plan?.steps.some(({ callId }) => callId === id));
 }
 
 function finishStep({ steps }: Plan, step: Step, { result, tool }: Call): void {

@@ -27,8 +27,6 @@ export function takeStop(change: Change, event: HeardMessage | HeardStop): void 
 
 export function stopOwnTurns(change: Change, person: Member): void {
   for (const turn of change.conversation.turns.filter(({ requester }) => requester.id === person.id)) {
-    // One whose write has started ends after the history has been cleared.
-    turn.forgot = true;
     stopTurn(change, turn, person, undefined);
   }
 }

@@ -11,8 +11,9 @@ import { code, plural } from "../wording.js";
 import { runnableCalls } from "../work.js";
 import { addCall, dropCall, gateCalls, propose } from "./calls.js";
 import { type Change, setTurnState } from "./change.js";
+import { readAsides } from "./corrections.js";
 import { newKey, notice, revise, send, tell } from "./outbox.js";
-import { advancePlan, closePlan, showPlan, updatePlan } from "./plans.js";
+import { advancePlan, closePlan, hasFinishedStep, showPlan, updatePlan } from "./plans.js";
 import { recordTurn } from "./record.js";
 import { describeResult, endingAfter, limitReached, resultsOf } from "./rounds.js";
 
@@ -26,6 +27,7 @@ export function openTurn(change: Change, { quoted, fileIds, ...request }: Reques
     command,
     messages: [],
     unread: [],
+    asides: [],
     calls: [],
     used: { steps: 0, calls: 0, modelMs: 0, keys: 0 },
     actions: [],
@@ -42,7 +44,9 @@ export function beginTurns({ conversation }: Change): void {
   const isInstant = (turn: Turn): boolean => turn.command !== undefined && turn.command.name !== "run";
   const running = conversation.turns.filter((turn) => turn.state === "running");
   for (const turn of [running[0], running.find(isInstant)]) {
-    if (turn) turn.begun = true;
+    if (!turn || turn.begun) continue;
+    turn.begun = true;
+    readAsides(turn);
   }
 }
 
@@ -82,7 +86,10 @@ export function finishCommand(
   change.journals.push(...journals);
   const history = historyJournal(change.conversationId);
   if (journals.some(({ type, journal }) => type === "clear" && journal === history)) {
+    const { turns } = change.conversation;
     change.conversation.desk = emptyDesk();
+    // These are recorded when they end, which is after the clearing.
+    for (const earlier of turns.slice(0, turns.indexOf(turn))) earlier.forgot = true;
   }
   send(change, newKey(turn), turn.address, notice(markdown), whisper ? { onlyFor: turn.requester.id } : {});
   endTurn(change, turn, { state: "completed", code: "command" });
@@ -91,10 +98,12 @@ export function finishCommand(
 /** Brings a turn's state into line with its calls. */
 export function settleTurn(change: Change, turn: Turn): void {
   if (turn.calls.length === 0) return;
-  advancePlan(change, turn);
-  // Before the cards, so that the checklist stands above them, and again after, to show what waits.
-  showPlan(change, turn);
-  gateCalls(change, turn);
+  do {
+    advancePlan(change, turn);
+    // Before the cards, so that the checklist stands above them, and again after, to show what waits.
+    showPlan(change, turn);
+    gateCalls(change, turn);
+  } while (hasFinishedStep(turn));
   showPlan(change, turn);
   if (turn.calls.every((call) => call.state === "done")) {
     finishRound(change, turn);
@@ -118,6 +127,7 @@ function finishRound(change: Change, turn: Turn): void {
     endTurn(change, turn, ending);
     return;
   }
+  readAsides(turn);
   for (const request of turn.unread.splice(0)) join(change, turn, request);
   if (turn.state !== "running") setTurnState(change, turn, "running");
 }
@@ -125,8 +135,6 @@ function finishRound(change: Change, turn: Turn): void {
 /** Adds a message to a turn. Its files are read before the model is next asked. */
 export function join(change: Change, turn: Turn, request: Request): void {
   turn.text += `\n${request.text}`;
-  // A Slack DM has many threads; carry on in the one that they wrote in last.
-  turn.address = request.address;
   change.happenings.push({ type: "joined", turn, requestId: request.id });
   addRequest(change, turn, request);
 }

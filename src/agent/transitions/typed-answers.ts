@@ -4,6 +4,7 @@ import type { HeardMessage } from "../heard.js";
 import { type OpenCard, openCards } from "../state.js";
 import { dropCall } from "./calls.js";
 import type { Change } from "./change.js";
+import { heed } from "./corrections.js";
 import { answer } from "./decisions.js";
 import { tell } from "./outbox.js";
 import { toRequest } from "./requests.js";
@@ -41,6 +42,7 @@ export function takeFreeAnswer(change: Change, message: HeardMessage, question: 
   const { quoted, fileIds } = toRequest(change, message);
   const files = fileIds.length > 0 ? `\nThey attached, for read_attachment: ${JSON.stringify(fileIds)}` : "";
   const result = `They typed this, which may be their answer or a new request:\n${quoted}${files}`;
+  heed(change, message, question.turn);
   answerWhereTyped(change, message, question, message.text, result);
   const { turn } = question;
   turn.unattended = undefined;
