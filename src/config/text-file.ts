@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf, SetupError } from "../agent/ports/errors.js";
 
@@ -6,6 +6,17 @@ import { messageOf, SetupError } from "../agent/ports/errors.js";
 export function readTextFile(path: string): string | undefined {
   const bytes = readBytes(path);
   return bytes && decodeText(bytes, path);
+}
+
+/** Adds lines to the end of a file, in the encoding and with the line ends that it has. */
+export function appendLines(path: string, lines: string[]): void {
+  const bytes = readBytes(path) ?? Buffer.alloc(0);
+  const text = decodeText(bytes, path);
+  const end = text.includes("\r\n") ? "\r\n" : "\n";
+  const added = (/[^\n]$/.test(text) ? end : "") + lines.map((line) => line + end).join("");
+  const encoding = encodingOf(bytes);
+  const encoded = Buffer.from(added, encoding === "utf-8" ? "utf8" : "utf16le");
+  appendFileSync(path, encoding === "utf-16be" ? encoded.swap16() : encoded);
 }
 
 /**

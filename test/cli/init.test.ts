@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { parse as parseEnv } from "dotenv";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse as parseYaml } from "yaml";
 // Loaded ahead, so that on a busy machine the SDKs do not use up a check's time.
 import "../../src/adapters/discord/check.js";
@@ -121,7 +121,7 @@ describe("with flags", () => {
   test("overwrites nothing, and says what to add", async () => {
     const { discord } = await startServers();
     const files = {
-      ".env": `DISCORD_API_URL=${discord.env.DISCORD_API_URL}`,
+      ".env": `DISCORD_API_URL=${discord.env.DISCORD_API_URL}\nDISCORD_TOKEN=old`,
       "errand.yml": "instructions: Mine.",
       "tools/_mine.ts": "",
     };
@@ -132,9 +132,37 @@ describe("with flags", () => {
     for (const [name, text] of Object.entries(files)) expect(read(folder, name)).toBe(text);
     expect(readdirSync(folder)).not.toContain("errand.yaml");
     expect(readdirSync(join(folder, "tools"))).toEqual(["_mine.ts"]);
-    expect(read(folder, ".gitignore")).toBe("/data\r\nnode_modules\n.env\n");
+    expect(read(folder, ".gitignore")).toBe("/data\r\nnode_modules\r\n.env\r\n");
     expect(said).toContain("Set these in it yourself: DISCORD_TOKEN.");
     expect(said).toContain("Set model.contextTokens to 4096");
+  });
+
+  test.each([
+    ["UTF-8", (text: string) => Buffer.from(text)],
+    ["UTF-16", (text: string) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le")],
+  ])("adds a token to a copy of .env.example in %s, and changes none of its lines", async (_name, encode) => {
+    const { discord } = await startServers();
+    const before = encode(`${repositoryFile(".env.example")}DISCORD_API_URL=${discord.env.DISCORD_API_URL}`);
+    const folder = folderWith({ ".env": before });
+    expect(await start(folder, { discordToken: discord.env.DISCORD_TOKEN }).done).toContain(
+      "Added DISCORD_TOKEN",
+    );
+    expect(readFileSync(join(folder, ".env")).subarray(0, before.length)).toEqual(before);
+    expect((await readBotFolder(folder, {})).environment.discord?.token).toBe(discord.env.DISCORD_TOKEN);
+  });
+
+  test("does not add one server's key beside another server's address", async () => {
+    const before = "OPENAI_BASE_URL=http://other.invalid/v1\nOPENAI_MODEL=local\n";
+    const folder = folderWith({ ".env": before });
+    await start(folder, { baseUrl: "http://new.invalid/v1", apiKey: "sk-for-the-new-one", check: false })
+      .done;
+    expect(read(folder, ".env")).toBe(before);
+  });
+
+  test("names the next steps as they are typed in a clone", async () => {
+    const cwd = vi.spyOn(process, "cwd").mockReturnValue(folderWith());
+    onTestFinished(() => cwd.mockRestore());
+    expect(await start(".", {}, { npm_lifecycle_event: "start" }).done).toContain("npm start -- doctor");
   });
 });
 

@@ -1,10 +1,10 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "dotenv";
 import { messageOf, SetupError } from "../../agent/ports/errors.js";
-import { readTextFile } from "../../config/text-file.js";
+import { appendLines, readTextFile } from "../../config/text-file.js";
 import type { Answers } from "./questions.js";
-import { envFile, NOTES_TOOL, settingsFile } from "./templates.js";
+import { envFile, envLine, NOTES_TOOL, settingsFile } from "./templates.js";
 
 const IGNORED = [".env", "data/"];
 
@@ -45,7 +45,7 @@ function ignoreSecrets(folder: string): string {
   const bare = (line: string): string => line.trim().replace(/^\/|\/$/g, "");
   const missing = IGNORED.filter((entry) => !text.split("\n").map(bare).includes(bare(entry)));
   if (missing.length === 0) return "Kept .gitignore.";
-  appendFileSync(path, `${/[^\n]$/.test(text) ? "\n" : ""}${missing.join("\n")}\n`);
+  appendLines(path, missing);
   return text ? `Added ${missing.join(" and ")} to .gitignore.` : "Wrote .gitignore.";
 }
 
@@ -53,13 +53,22 @@ function writeVariables(folder: string, variables: Answers["variables"]): string
   const path = join(folder, ".env");
   const wanted = Object.entries(variables).filter(([, value]) => value !== undefined);
   const namesOf = (entries: [string, string][]): string => entries.map(([name]) => name).join(", ");
-  if (create(path, envFile(wanted), 0o600)) {
-    const blank = namesOf(wanted.filter(([, value]) => !value));
-    return blank ? `Wrote .env. Fill in ${blank} there.` : "Wrote .env.";
-  }
+  const blank = namesOf(wanted.filter(([, value]) => !value));
+  const fillIn = blank && ` Fill in ${blank} there.`;
+  if (create(path, envFile(wanted), 0o600)) return `Wrote .env.${fillIn}`;
+
   const present = parse(readTextFile(path) ?? "");
-  const toAdd = namesOf(wanted.filter(([name, value]) => !value || present[name] !== value));
-  return toAdd ? `Kept .env as it is. Set these in it yourself: ${toAdd}.` : "Kept .env.";
+  const changed = wanted.filter(([name, value]) => !value || present[name] !== value);
+  const added = changed.filter(([, value]) => value);
+  // Half of a new choice beside half of an old one could send a key to the wrong server.
+  const clashes = Object.entries(variables).some(([name, value]) => present[name] && present[name] !== value);
+  if (clashes || added.length === 0) {
+    return changed.length > 0
+      ? `Kept .env as it is. Set these in it yourself: ${namesOf(changed)}.`
+      : "Kept .env.";
+  }
+  appendLines(path, added.map(envLine));
+  return `Added ${namesOf(added)} to .env.${fillIn}`;
 }
 
 function writeSettings(folder: string, contextTokens: number | undefined): string {

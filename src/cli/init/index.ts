@@ -37,11 +37,14 @@ export async function init(
 
   const hasPlatform = ["SLACK_BOT_TOKEN", "DISCORD_TOKEN"].some((name) => name in answers.variables);
   const hasExample = existsSync(join(folder, "tools", "notes.ts"));
+  const isHere = folder === process.cwd();
+  // A clone puts no `errand` on the PATH.
+  const errand = isHere && given.npm_lifecycle_event === "start" ? "npm start --" : "errand";
   const steps = [
-    ...(folder === process.cwd() ? [] : [`cd ${/^[\w./-]+$/.test(path) ? path : `"${path}"`}`]),
-    `errand chat     to try it here, starting with: ${hasExample ? "run add_note text=hello" : "tools"}`,
-    "errand doctor   to check the set-up",
-    ...(hasPlatform ? ["errand start    to run the bot"] : []),
+    ...(isHere ? [] : [`cd ${/^[\w./-]+$/.test(path) ? path : `"${path}"`}`]),
+    `${errand} chat     to try it here, starting with: ${hasExample ? "run add_note text=hello" : "tools"}`,
+    `${errand} doctor   to check the set-up`,
+    ...(hasPlatform ? [`${errand} start    to run the bot`] : []),
   ];
   interview.end(["Next:", ...steps].join("\n     "));
 }

@@ -1,9 +1,12 @@
+export function envLine([name, value]: [name: string, value: string]): string {
+  return `${name}=${value.includes("#") ? `"${value}"` : value}`;
+}
+
 export function envFile(variables: [name: string, value: string][]): string {
-  const lines = variables.map(([name, value]) => `${name}=${value.includes("#") ? `"${value}"` : value}`);
   const hasModel = variables.some(([name]) => name.startsWith("OPENAI_"));
   return [
     "# Keep this file out of version control. A blank value counts as unset.",
-    ...lines,
+    ...variables.map(envLine),
     ...(hasModel ? [] : ["# With a model, the bot understands more than commands.", "OPENAI_API_KEY="]),
     "",
   ].join("\n");
