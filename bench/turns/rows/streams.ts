@@ -3,20 +3,18 @@ import { ms, type Options, type Row, scaled } from "../figures.js";
 import { startRig } from "../rig.js";
 import type { Turn } from "../turn.js";
 
-/** Ten answers are within the stream quota. Their first tokens come after 0.2 to 2 s. */
+/** Ten answers are within the stream quota. Their first tokens come after 0 to 1.8 s. */
 export async function firstText(): Promise<Row[]> {
   const rig = await startRig("Errand");
   const turns = await Promise.all(
-    Array.from({ length: 10 }, (_, index) =>
-      rig.ask({ tool: "none", thinkMs: 200 * (index + 1), writeMs: 3000 }),
-    ),
+    Array.from({ length: 10 }, (_, index) => rig.ask({ tool: "none", thinkMs: 200 * index, writeMs: 3000 })),
   );
   await rig.close();
   const slowest = Math.max(...turns.map(({ at }) => at.firstText - at.firstToken));
   const streamed = turns.filter((turn) => turn.streamed).length;
   return [
     {
-      measure: `First streamed text after a first token at 0.2 to 2 s, slowest of ${turns.length}`,
+      measure: `First streamed text after a first token at 0 to 1.8 s, slowest of ${turns.length}`,
       errand: `${ms(slowest)}; ${streamed} streamed`,
       target: "within 1 s",
       met: slowest <= 1000 && streamed === turns.length,

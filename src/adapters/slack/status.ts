@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { WebClient } from "@slack/web-api";
 import { DeliveryError } from "../../agent/ports/adapter.js";
 import { messageOf } from "../../agent/ports/errors.js";
@@ -7,8 +6,6 @@ import type { Address } from "../../agent/ports/events.js";
 import type { Log } from "../../agent/ports/log.js";
 import { isRefusal, Refusal } from "./client.js";
 
-/** An answer that comes sooner costs no status calls. */
-const SHOW_AFTER_MS = 400;
 const DISABLED = ["feature_disabled", "missing_scope", "not_authorized", "unknown_method"];
 const DISABLED_FOR_MS = 10 * 60_000;
 const CLEAR_RETRIES = 3;
@@ -29,7 +26,6 @@ export class WorkingStatus {
   ) {}
 
   async show(to: Address, signal: AbortSignal): Promise<void> {
-    await sleep(SHOW_AFTER_MS, undefined, { signal }).catch(() => {});
     if (signal.aborted) return;
     const session = sessionOf(to);
     this.#workers.set(session, (this.#workers.get(session) ?? 0) + 1);

@@ -9,7 +9,7 @@ import { fire } from "./fire.js";
 import { think } from "./think.js";
 
 /** A quick answer needs no sign of work, which would cost two more platform calls. */
-const QUICK_MS = 400;
+const QUICK_MS = 800;
 
 /** Work ends by reporting an outcome that changes the state, or because it was aborted. */
 export function perform(work: Work, job: Job): Promise<void> {

@@ -14,8 +14,8 @@ import { outOfTime } from "../transitions/rounds.js";
 import { pause } from "../waiting.js";
 import { explain, retryDelayMs } from "./model-failures.js";
 
-/** An answer that is ready within this time is posted whole, in one platform call. */
-const WHOLE_ANSWER_MS = 1000;
+/** An answer that is ready by then is posted whole, in one platform call. Any other shows within a second. */
+const WHOLE_ANSWER_MS = 950;
 const FIRST_WORDS_MS = 250;
 const QUEUE_NOTICE_MS = 2000;
 const OVERFLOW_SHRINK = 0.6;
