@@ -423,7 +423,7 @@ describe("tools", () => {
     expect(warnings).toEqual(
       matching(/their own call to refund, /, /no approval: refund\./, /biling__refund matches no/),
     );
-    expect(warnings[0]).not.toContain("post_message");
+    expect(warnings[0]).not.toMatch(/post_message|save_document/);
   });
 
   test("warns of a quorum that the API's token can make up, and not of a rule that cannot be reached", async () => {

@@ -49,5 +49,7 @@ export async function* checkRedis(folder: string, redisUrl: string, log: Log): A
   } finally {
     client.disconnect();
   }
-  yield* risks.length > 0 ? risks : [ok("It reports no setting that loses data.")];
+  const verdict =
+    "It reports no setting that loses data in a crash of its own. A power cut needs `appendfsync always`.";
+  yield* risks.length > 0 ? risks : [ok(verdict)];
 }

@@ -18,6 +18,9 @@ import { createToolbox } from "../../tools/toolbox.js";
 import { checkConditions } from "./arguments.js";
 import { describeRules, isMetByApiToken, isSelfApproved, rulesOf } from "./policies.js";
 
+/** They are offered only where there is an admin to approve them. */
+const ADMINS_TOOLS = ["save_document", "remove_document"];
+
 export interface ToolFinding extends Finding {
   tool?: { name: string; effect: ToolTraits["effect"]; approval: ApprovalRule[] };
 }
@@ -33,8 +36,10 @@ interface Inventory {
 
 export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFinding> {
   const known = await traitsByName(inventory);
+  const isInUse = (name: string): boolean =>
+    inventory.settings.admins.length > 0 || !ADMINS_TOOLS.includes(name);
   const listed = [...known].flatMap(([name, traits]) =>
-    traits ? { name, effect: traits.effect, approval: rulesOf(traits) } : [],
+    traits && isInUse(name) ? { name, effect: traits.effect, approval: rulesOf(traits) } : [],
   );
   const width = Math.max(...listed.map(({ name }) => name.length));
   for (const { name, effect, approval } of listed) {
