@@ -27,7 +27,7 @@ export async function lightFetch(url: string | URL, init: RequestInit = {}): Pro
   const reply = await request(url, { method, headers, body, signal, headersTimeout: 0, bodyTimeout: 0 });
   const { statusCode: status, statusText } = reply;
   if (redirect !== "manual" && REDIRECTS.includes(status)) {
-    // `fetch` knows which headers may follow a redirect.
+    // `fetch` knows which headers may follow a redirect. It asks again, so a write must pass "manual".
     await reply.body.dump();
     return fullFetch(url, init);
   }

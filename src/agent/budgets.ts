@@ -1,3 +1,4 @@
+import { DAY_MS } from "../time.js";
 import { channelIdOf } from "./ids.js";
 import type { Place } from "./ports/events.js";
 import type { Settings } from "./ports/settings.js";
@@ -5,7 +6,6 @@ import type { Store } from "./ports/store.js";
 import { USAGE_DAYS } from "./records/timeline.js";
 import { day, duration } from "./wording.js";
 
-const DAY_MS = 86_400_000;
 /** With less room than this, a reply would be cut off before it said anything. */
 const SMALLEST_REPLY_TOKENS = 200;
 

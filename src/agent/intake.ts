@@ -1,4 +1,5 @@
 import { clip } from "../text.js";
+import { DAY_MS } from "../time.js";
 import { bareWords } from "./commands/parse.js";
 import type { ReceivedEvent } from "./heard.js";
 import { conversationIdOf, digest, parseControlId } from "./ids.js";
@@ -16,7 +17,7 @@ import { STALE_CARD } from "./transitions/decisions.js";
 
 /** If the wake is lost, the sweep finds the event this much later. */
 const WAKE_GRACE_MS = 1000;
-const ONCE_MS = 30 * 86_400_000;
+const ONCE_MS = 30 * DAY_MS;
 const INBOX_FULL = `I have ${LIMITS.inboxDepth} unread messages here, which is my limit. Please send that again in a moment.`;
 
 /** The one way in. It only stores and wakes, so that the platform can be acknowledged at once. */

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import { DAY_MS } from "../time.js";
 import { lookUp } from "./effects/look-up.js";
 import type { Heard } from "./heard.js";
 import type { Input, Outcome, StoredEvent } from "./inputs.js";
@@ -18,7 +19,7 @@ import { nextTimer, pendingWork, type Work } from "./work.js";
 const STORE_RETRY_MS = 250;
 const STORE_TRIES = 120;
 /** Unfinished work outlasts any plausible downtime, however short the retention of history. */
-const UNFINISHED_KEEP_MS = 30 * 86_400_000;
+const UNFINISHED_KEEP_MS = 30 * DAY_MS;
 
 /** For a thread in which Errand was never addressed, such as an app's post that no rule wanted. */
 const UNWANTED_KEEP_MS = 60_000;

@@ -1,4 +1,6 @@
-/** The limits that are not settings. `docs/limits.md` lists them for users. */
+import { DAY_MS } from "../time.js";
+
+/** The limits that are not settings. The manual states each one, most of them in `docs/limits.md`. */
 export const LIMITS = {
   messageCharacters: 40_000,
   appPostCharacters: 4000,
@@ -15,7 +17,7 @@ export const LIMITS = {
   planSteps: 20,
   schedulesPerChannel: 50,
   /** A schedule ends once nothing of it could be posted for this long. */
-  unheardScheduleMs: 30 * 86_400_000,
+  unheardScheduleMs: 30 * DAY_MS,
   factsPerChannel: 500,
   factCharacters: 500,
   /** A write may begin only this soon after its attempt was recorded. */

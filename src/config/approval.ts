@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { isObject } from "../agent/ports/json.js";
 import { type ApprovalRule, DEFAULT_POLICY, type Policy } from "../agent/ports/settings.js";
 import { conditions } from "./conditions.js";
 import { duration } from "./durations.js";
-import { byForm, flag, isMap, list, refuse, scalar, section, wholeNumber } from "./fields.js";
+import { byForm, flag, list, refuse, scalar, section, wholeNumber } from "./fields.js";
 import { channelAddress, isSingleUser, person } from "./ids.js";
 import { canMatch, covers } from "./rule-coverage.js";
 
@@ -45,7 +46,7 @@ const inlineRule = section({ when: conditions, ...policyKeys }).transform((given
 }));
 
 const nestedRule = section(
-  { when: conditions, approval: byForm((value) => (isMap(value) ? policy : word)) },
+  { when: conditions, approval: byForm((value) => (isObject(value) ? policy : word)) },
   "A policy's keys go either inside approval, or beside when with no approval.",
 ).transform(({ when, approval }) => ({ when, policy: approval }));
 
@@ -58,7 +59,7 @@ const emptyWhen = z
   );
 
 const rule = byForm<ApprovalRule>((value) => {
-  if (!isMap(value)) return word.transform((always) => ({ when: [], policy: always }));
+  if (!isObject(value)) return word.transform((always) => ({ when: [], policy: always }));
   if (value.when === null) return emptyWhen;
   return "approval" in value ? nestedRule : inlineRule;
 });
@@ -69,7 +70,8 @@ const ruleList = z
   .superRefine((items, context) => {
     for (const [index, item] of items.entries()) {
       const next = items[index + 1];
-      if (!isMap(item) || Object.keys(item).join() !== "when" || !isMap(next) || "when" in next) continue;
+      if (!isObject(item) || Object.keys(item).join() !== "when" || !isObject(next) || "when" in next)
+        continue;
       const fix = "Remove the dash before the policy below it, or add approval: always.";
       refuse(context, `has a when with no policy. ${fix}`, [index]);
     }

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Json } from "../agent/ports/json.js";
+import { isObject } from "../agent/ports/json.js";
 import type { Condition } from "../agent/ports/settings.js";
-import { byForm, isMap, list, mustBe, named, readSwitch, refuse, scalar, section } from "./fields.js";
+import { byForm, list, mustBe, named, readSwitch, refuse, scalar, section } from "./fields.js";
 
 const argumentPath = scalar("an argument's name, or a path such as customer.tier", (typed) =>
   typed.split(".").includes("") ? undefined : typed,
@@ -57,7 +58,7 @@ const operators = section(
 type Operators = z.output<typeof operators>;
 
 const tests = byForm<Operators>((value) =>
-  isMap(value) ? operators : values.transform((allowed) => ({ in: allowed })),
+  isObject(value) ? operators : values.transform((allowed) => ({ in: allowed })),
 );
 
 function toConditions(path: string[], given: Operators): Condition[] {

@@ -1,9 +1,6 @@
 import type { Rate } from "../agent/ports/settings.js";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../time.js";
 import { scalar } from "./fields.js";
-
-const SECOND_MS = 1000;
-export const MINUTE_MS = 60 * SECOND_MS;
-export const DAY_MS = 24 * 60 * MINUTE_MS;
 
 /** Node fires a timer of 2^31 ms (24.8 days) or more at once. */
 export const LONGEST_TIMER_MS = 24 * DAY_MS;

@@ -1,14 +1,11 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { isObject } from "../agent/ports/json.js";
 
 /**
  * Building blocks for the schema of `errand.yaml`. Outside `when` and `body`, every scalar arrives as the text
  * that was typed, and its key decides what it means.
  */
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export function mustBe(expected: string, found: unknown): string {
   if (found === null || found === undefined) return `is empty, but must be ${expected}.`;
@@ -66,7 +63,8 @@ export function section<Shape extends z.ZodRawShape>(
     .unknown()
     .transform((value, context) => {
       const given = value ?? {};
-      if (!isMap(given)) return refuse(context, mustBe(`a section with the keys ${known.join(", ")}`, value));
+      if (!isObject(given))
+        return refuse(context, mustBe(`a section with the keys ${known.join(", ")}`, value));
       for (const key of Object.keys(given).filter((key) => !known.includes(key))) {
         refuse(context, `is not a known key. ${suggest(key, known, advice)}`, [key]);
       }
@@ -91,7 +89,7 @@ export function named<T>(name: z.ZodType<string>, entry: z.ZodType<T>): z.ZodTyp
     .unknown()
     .transform((value, context) => {
       const given = value ?? {};
-      if (!isMap(given)) return refuse(context, mustBe('a section of "name: …" lines', value));
+      if (!isObject(given)) return refuse(context, mustBe('a section of "name: …" lines', value));
       const entries = new Map<string, T>();
       for (const [typed, content] of Object.entries(given)) {
         const key = readWith(name, typed, context, typed) ?? typed;

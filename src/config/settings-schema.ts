@@ -1,7 +1,8 @@
 import type { z } from "zod";
 import type { Settings } from "../agent/ports/settings.js";
+import { DAY_MS, MINUTE_MS } from "../time.js";
 import { domain } from "./domains.js";
-import { DAY_MS, duration, MINUTE_MS, rate, timeout } from "./durations.js";
+import { duration, rate, timeout } from "./durations.js";
 import { flag, list, named, nonBlank, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
 import { channel, person, server } from "./ids.js";
 import { type ToolEntries, toolEntries, toolPattern } from "./tool-settings.js";

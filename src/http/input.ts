@@ -1,5 +1,6 @@
 import type { Context } from "hono";
 import { z } from "zod";
+import { readWithin } from "../read-within.js";
 import { ApiError } from "./errors.js";
 
 /** The longest message fits even if every character is written as an escape. */
@@ -33,16 +34,12 @@ export function check<Value>(schema: z.ZodType<Value>, given: unknown): Value {
 /** Reads JSON whatever its Content-Type, which `curl -d` gets wrong. */
 export async function readBody<Value>({ req }: Context, schema: z.ZodType<Value>): Promise<Value> {
   // Hono's bodyLimit fails on a chunked body unless the global Request has been replaced.
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
-    bytes += chunk.length;
-    if (bytes > MAX_BODY_KB * 1024) {
-      throw new ApiError("too_large", `The body is over the limit of ${MAX_BODY_KB} KB.`);
-    }
-    chunks.push(chunk);
-  }
-  return check(schema, parseJson(new TextDecoder().decode(Buffer.concat(chunks))));
+  const bytes = await readWithin(
+    req.raw.body?.values({ preventCancel: true }),
+    MAX_BODY_KB * 1024,
+    () => new ApiError("too_large", `The body is over the limit of ${MAX_BODY_KB} KB.`),
+  );
+  return check(schema, parseJson(new TextDecoder().decode(bytes)));
 }
 
 function parseJson(text: string): unknown {

@@ -14,8 +14,8 @@ import {
 } from "../agent/records/timeline.js";
 import { findWaitingCards } from "../agent/waiting-cards.js";
 import { day } from "../agent/wording.js";
+import { DAY_MS } from "../time.js";
 
-const DAY_MS = 86_400_000;
 const MOST_APPROVALS = 200;
 /** So that a chart of many channels does not hold up the turns that share the connection. */
 const COUNTERS_AT_ONCE = 100;

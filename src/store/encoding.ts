@@ -1,4 +1,6 @@
-const THOUSAND_YEARS_MS = 1000 * 365 * 86_400_000;
+import { DAY_MS } from "../time.js";
+
+const THOUSAND_YEARS_MS = 1000 * 365 * DAY_MS;
 
 /** JSON text escapes NUL and lone surrogates, which neither store's strings could carry. */
 export function encode(value: unknown): string {

@@ -1,7 +1,7 @@
 import { SetupError } from "../agent/ports/errors.js";
+import { isObject } from "../agent/ports/json.js";
 import type { Condition, Settings } from "../agent/ports/settings.js";
 import { holds } from "../agent/rules/policy.js";
-import { isMap } from "../config/fields.js";
 import type { Definition } from "./definitions.js";
 
 /** A misspelt name would quietly leave a tool without the policy or the masking that was meant for it. */
@@ -27,9 +27,9 @@ export function checkSettings(definitions: Definition[], settings: Settings): vo
 
 /** Whether arguments that fit this schema can have this key, at any depth. */
 function mayHold(schema: unknown, key: string): boolean {
-  if (!isMap(schema) || schema.type === undefined) return true;
+  if (!isObject(schema) || schema.type === undefined) return true;
   if (schema.type === "array") return mayHold(schema.items, key);
-  const properties = Object.entries(isMap(schema.properties) ? schema.properties : {});
+  const properties = Object.entries(isObject(schema.properties) ? schema.properties : {});
   return (
     Boolean(schema.additionalProperties) ||
     properties.some(([name, inner]) => name === key || mayHold(inner, key))
@@ -40,12 +40,12 @@ function mayHold(schema: unknown, key: string): boolean {
 export function conditionFault(condition: Condition, parameters: unknown): string | undefined {
   let schema = parameters;
   for (const step of condition.path) {
-    if (!isMap(schema)) return undefined;
+    if (!isObject(schema)) return undefined;
     const isIndex = schema.type === "array" && /^\d+$/.test(step);
     if (typeof schema.type === "string" && schema.type !== "object" && !isIndex) {
       return `there is no ${step} in a value of type ${schema.type}`;
     }
-    if (!isMap(schema.properties)) return undefined;
+    if (!isObject(schema.properties)) return undefined;
     const { properties, additionalProperties, patternProperties, anyOf, oneOf, allOf } = schema;
     if (!Object.hasOwn(properties, step)) {
       if (additionalProperties || patternProperties || anyOf || oneOf || allOf) return undefined;
@@ -53,7 +53,7 @@ export function conditionFault(condition: Condition, parameters: unknown): strin
     }
     schema = properties[step];
   }
-  if (!isMap(schema)) return undefined;
+  if (!isObject(schema)) return undefined;
   if (schema.type === "array" || schema.type === "object") return `that is an ${schema.type}, not one value`;
   const { enum: allowed } = schema;
   if (!Array.isArray(allowed) || (condition.test !== "in" && condition.test !== "notIn")) return undefined;

@@ -52,10 +52,6 @@ export function isRefusal(error: unknown, ...codes: RESTJSONErrorCodes[]): error
   return error instanceof Refusal && (codes.length === 0 || codes.some((code) => code === error.discordCode));
 }
 
-export function isRateLimit(error: unknown): error is DeliveryError {
-  return error instanceof DeliveryError && error.code === "rate_limited";
-}
-
 /** Undefined where Discord refuses with one of these codes, or with any if none is given. */
 export async function unlessRefused<T>(
   request: Promise<T>,

@@ -1,5 +1,6 @@
 import { RefusedError } from "../../agent/ports/errors.js";
 import type { Attachment } from "../../agent/ports/events.js";
+import { readWithin } from "../../read-within.js";
 import { type Api, unlessRefused } from "./api.js";
 import { handleOf, parseHandle } from "./ids.js";
 import { filesIn, type Message } from "./text.js";
@@ -36,15 +37,7 @@ export class Downloads {
       (hasExpired(url) ? undefined : await this.open(url, signal)) ??
       (await this.open(await this.freshUrl(attachment), signal));
     if (!body) throw new RefusedError("Discord no longer serves the file. Please attach it again.");
-
-    const chunks: Uint8Array[] = [];
-    let bytes = 0;
-    for await (const chunk of body) {
-      bytes += chunk.length;
-      if (bytes > maxBytes) throw new RefusedError(tooLarge);
-      chunks.push(chunk);
-    }
-    return Buffer.concat(chunks);
+    return readWithin(body, maxBytes, () => new RefusedError(tooLarge));
   }
 
   /** Undefined if the address is stale. */

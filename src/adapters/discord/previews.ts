@@ -1,7 +1,8 @@
 import type { APIMessage } from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { Parcel } from "../../agent/ports/adapter.js";
-import { type Api, isRateLimit, NO_WAITING } from "./api.js";
+import { isRateLimit } from "../../agent/ports/adapter.js";
+import { type Api, NO_WAITING } from "./api.js";
 import { type Delivery, shows } from "./delivery.js";
 import { handleOf, parseHandle } from "./ids.js";
 import type { Part } from "./render.js";

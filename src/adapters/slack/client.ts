@@ -39,10 +39,6 @@ export function isRefusal(error: unknown, ...reasons: string[]): boolean {
   return error instanceof Refusal && reasons.includes(error.reason);
 }
 
-export function isRateLimit(error: unknown): error is DeliveryError & { code: "rate_limited" } {
-  return error instanceof DeliveryError && error.code === "rate_limited";
-}
-
 /** A `catch` handler that lets only these refusals pass as harmless. */
 export function ignoring(...reasons: string[]): (error: unknown) => undefined {
   return (error) => {

@@ -1,6 +1,7 @@
 import type { FilesInfoResponse, WebClient } from "@slack/web-api";
 import { RefusedError } from "../../agent/ports/errors.js";
 import type { Attachment } from "../../agent/ports/events.js";
+import { readWithin } from "../../read-within.js";
 import { isRefusal } from "./client.js";
 import type { SlackFile } from "./message-text.js";
 
@@ -40,7 +41,8 @@ export class Downloads {
 
     const response = await this.#fetch(new URL(file.url_private), name, signal);
     const isPage = response.headers.get("content-type")?.startsWith("text/html");
-    if (response.ok && (!isPage || file.mimetype === "text/html")) return bodyOf(response, name, maxBytes);
+    if (response.ok && (!isPage || file.mimetype === "text/html"))
+      return readWithin(response.body, maxBytes, () => tooLarge(name, maxBytes));
     await response.body?.cancel();
     // Without the scope, Slack answers 200 with its login page.
     if (response.ok) throw lacksScope(name);
@@ -78,17 +80,6 @@ export class Downloads {
     }
     throw new RefusedError(`The download of ${name} was redirected too often, or to an insecure address.`);
   }
-}
-
-async function bodyOf({ body }: Response, name: string, maxBytes: number): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) throw tooLarge(name, maxBytes);
-    chunks.push(chunk);
-  }
-  return new Uint8Array(Buffer.concat(chunks));
 }
 
 function tooLarge(name: string, maxBytes: number): RefusedError {

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type PQueue from "p-queue";
-import { isRateLimit, Refusal, twice } from "./client.js";
+import { isRateLimit } from "../../agent/ports/adapter.js";
+import { Refusal, twice } from "./client.js";
 
 const MAX_ENTRIES = 10_000;
 const KEEP_MS = 24 * 60 * 60_000;

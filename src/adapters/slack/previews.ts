@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
-import { DeliveryError, type Parcel } from "../../agent/ports/adapter.js";
+import { DeliveryError, isRateLimit, type Parcel } from "../../agent/ports/adapter.js";
 import type { Address } from "../../agent/ports/events.js";
-import { ignoring, isRateLimit, isRefusal, Refusal } from "./client.js";
+import { ignoring, isRefusal, Refusal } from "./client.js";
 import { type Delivery, STREAM_ENDED } from "./delivery.js";
 import type { Draft, Drafts } from "./drafts.js";
 import { settledPart } from "./escape.js";

@@ -1,6 +1,6 @@
-import { DeliveryError, type Workspace } from "../../agent/ports/adapter.js";
+import { DeliveryError, isRateLimit, type Workspace } from "../../agent/ports/adapter.js";
 import { RefusedError } from "../../agent/ports/errors.js";
-import { isRateLimit, Refusal } from "./client.js";
+import { Refusal } from "./client.js";
 import type { Destinations } from "./destinations.js";
 import type { Downloads } from "./files.js";
 import type { History } from "./history.js";

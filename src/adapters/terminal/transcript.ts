@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Card, Checklist, Content, TextFile } from "../../agent/ports/content.js";
+import { oneLine } from "../../text.js";
 import { controlsOf, type Menu, type Suggestion } from "./menu.js";
 import type { Typesetter } from "./text.js";
 
@@ -141,8 +142,4 @@ export class Transcript {
     const [oldest] = this.#printed.keys();
     if (oldest !== undefined && this.#printed.size > MAX_REMEMBERED) this.#printed.delete(oldest);
   }
-}
-
-function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ");
 }

@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../time.js";
 import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { CommandReply } from "../inputs.js";
 import { CLEARED, type ClearedMark, type Fact, readFacts, readMemories } from "../memory/entries.js";
@@ -8,7 +9,7 @@ import type { Turn } from "../state.js";
 import { bullets, day, literal, plural } from "../wording.js";
 
 /** A request that waits through a `forget all` is recorded when it ends, and must still find the mark. */
-const LONGEST_WAIT_MS = 90 * 86_400_000;
+const LONGEST_WAIT_MS = 90 * DAY_MS;
 const HOW_TO_FORGET =
   "`forget ID` removes one, `forget me` all that you saved, and `forget all` this channel's whole memory.";
 

@@ -134,3 +134,7 @@ export class DeliveryError extends Error {
     super(message);
   }
 }
+
+export function isRateLimit(error: unknown): error is DeliveryError & { code: "rate_limited" } {
+  return error instanceof DeliveryError && error.code === "rate_limited";
+}

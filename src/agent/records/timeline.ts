@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../time.js";
 import { channelIdOf } from "../ids.js";
 import type { Input } from "../inputs.js";
 import type { Person, Place } from "../ports/events.js";
@@ -10,7 +11,6 @@ import { day } from "../wording.js";
 // What the console shows of every platform. The two indexes have a journal in each shard, since a
 // commit can reach no other.
 
-const DAY_MS = 86_400_000;
 const TIMELINE_MS = 7 * DAY_MS;
 export const USAGE_DAYS = 31;
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { isObject } from "../../agent/ports/json.js";
 import type { Parameter } from "../../agent/ports/settings.js";
 import {
   byForm,
   flag,
-  isMap,
   list,
   mustBe,
   named,
@@ -115,7 +115,7 @@ function likelyType({
 }
 
 const parameter = byForm<Parameter>((value) => {
-  if (value !== null && !isMap(value)) {
+  if (value !== null && !isObject(value)) {
     return oneOf(...TYPES).transform((type) => ({ type, optional: false }));
   }
   const likely = value && likelyType(value);

@@ -2,6 +2,7 @@ import { lookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
 import { Agent, fetch, type Response } from "undici";
 import { messageOf, RefusedError } from "../../agent/ports/errors.js";
+import { readWithin } from "../../read-within.js";
 import { readApart } from "../../readers/apart.js";
 import { isReadable, toText } from "../../readers/index.js";
 import { isPublicAddress } from "./addresses.js";
@@ -51,7 +52,7 @@ async function download(
     mayFollow = () => true,
     timeoutMs = TIMEOUT_MS,
   }: FetchOptions,
-): Promise<{ href: string; bytes: Buffer; mimeType: string }> {
+): Promise<{ href: string; bytes: Uint8Array; mimeType: string }> {
   const guard = { resolve, isAllowedAddress };
   let url = checkUrl(URL.parse(address), guard);
   const deadline = AbortSignal.timeout(timeoutMs);
@@ -115,21 +116,15 @@ async function resolveWithDns(hostname: string): Promise<string[]> {
   return (await lookup(hostname, { all: true })).map(({ address }) => address);
 }
 
-async function readBody(url: URL, response: Response): Promise<{ bytes: Buffer; mimeType: string }> {
+async function readBody(url: URL, response: Response): Promise<{ bytes: Uint8Array; mimeType: string }> {
   if (!response.ok) throw new RefusedError(`${url.host} answered with HTTP status ${response.status}.`);
   const mimeType = response.headers.get("content-type") ?? (isReadable(url.href) ? "" : "text/html");
   if (!isReadable(url.href, mimeType)) {
     throw new RefusedError(`${url.href} is of an unsupported type (${mimeType.slice(0, 100)}).`);
   }
-  const chunks: Uint8Array[] = [];
-  let size = 0;
+  const tooLarge = (): Error => new RefusedError(`${url.href} is larger than ${MAX_BYTES / 2 ** 20} MB.`);
   // These are the bytes after decompression.
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > MAX_BYTES) throw new RefusedError(`${url.href} is larger than ${MAX_BYTES / 2 ** 20} MB.`);
-    chunks.push(chunk);
-  }
-  return { bytes: Buffer.concat(chunks), mimeType };
+  return { bytes: await readWithin(response.body, MAX_BYTES, tooLarge), mimeType };
 }
 
 function notPublic(host: string): RefusedError {
