@@ -107,8 +107,8 @@ export class ModelQueue {
       const call = { endedAt, ms: endedAt - startedAt, firstTokenMs, tokens: used, error: failure };
       this.observer?.modelCalled(call);
       onEnd?.(call);
-      // If this fails the whole reservation stays spent, which errs on the safe side.
-      await reservation.settle(used).catch(() => undefined);
+      // The reply need not wait for this. If it fails the whole reservation stays spent, which is safe.
+      reservation.settle(used).catch(() => undefined);
     }
   }
 }
