@@ -199,7 +199,7 @@ test("threadUnder gives the place that replies there will have, and nothing in a
 });
 
 describe("download", () => {
-  const bytes = Buffer.of(0, 255, 13, 10);
+  const bytes = Uint8Array.of(0, 255, 13, 10);
 
   async function attach(office: Office) {
     const files = [{ name: "a b.png", mimeType: "image/png", bytes }];
