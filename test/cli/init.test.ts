@@ -147,15 +147,19 @@ describe("with flags", () => {
     expect(await start(folder, { discordToken: discord.env.DISCORD_TOKEN }).done).toContain(
       "Added DISCORD_TOKEN",
     );
+    expect(statSync(join(folder, ".env")).mode & 0o007).toBe(0);
     expect(readFileSync(join(folder, ".env")).subarray(0, before.length)).toEqual(before);
     expect((await readBotFolder(folder, {})).environment.discord?.token).toBe(discord.env.DISCORD_TOKEN);
   });
 
-  test("does not add one server's key beside another server's address", async () => {
-    const before = "OPENAI_BASE_URL=http://other.invalid/v1\nOPENAI_MODEL=local\n";
+  const NEW_SERVER = { baseUrl: "http://new.invalid/v1", model: "local" };
+  test.each([
+    ["OPENAI_BASE_URL=http://old.invalid/v1\nOPENAI_MODEL=local\n", { ...NEW_SERVER, apiKey: "sk-new" }],
+    ["OPENAI_API_KEY=sk-old\n", NEW_SERVER],
+    ["OPENAI_API_KEY=sk-old\nOPENAI_API_KEY=\n", { openai: true, apiKey: "sk-new" }],
+  ])("mixes no new server or key into %j", async (before, options) => {
     const folder = folderWith({ ".env": before });
-    await start(folder, { baseUrl: "http://new.invalid/v1", apiKey: "sk-for-the-new-one", check: false })
-      .done;
+    expect(await start(folder, { ...options, check: false }).done).toContain("Set these in it yourself");
     expect(read(folder, ".env")).toBe(before);
   });
 

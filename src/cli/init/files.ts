@@ -1,12 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parse } from "dotenv";
 import { messageOf, SetupError } from "../../agent/ports/errors.js";
 import { appendLines, readTextFile } from "../../config/text-file.js";
+import { loadVariables } from "../../config/variables.js";
 import type { Answers } from "./questions.js";
 import { envFile, envLine, NOTES_TOOL, settingsFile } from "./templates.js";
 
 const IGNORED = [".env", "data/"];
+const OTHER_USERS = 0o007;
 
 /** Adds what the folder lacks, and says what it did and what is left for the user. */
 export function writeBotFolder(folder: string, { variables, contextTokens }: Answers): string[] {
@@ -57,16 +58,21 @@ function writeVariables(folder: string, variables: Answers["variables"]): string
   const fillIn = blank && ` Fill in ${blank} there.`;
   if (create(path, envFile(wanted), 0o600)) return `Wrote .env.${fillIn}`;
 
-  const present = parse(readTextFile(path) ?? "");
+  const present: NodeJS.ProcessEnv = {};
+  loadVariables(folder, present);
   const changed = wanted.filter(([name, value]) => !value || present[name] !== value);
   const added = changed.filter(([, value]) => value);
   // Half of a new choice beside half of an old one could send a key to the wrong server.
-  const clashes = Object.entries(variables).some(([name, value]) => present[name] && present[name] !== value);
+  const clashes = Object.entries(variables).some(
+    ([name, value]) =>
+      present[name] !== value && (present[name] || (name === "OPENAI_BASE_URL" && present.OPENAI_API_KEY)),
+  );
   if (clashes || added.length === 0) {
     return changed.length > 0
       ? `Kept .env as it is. Set these in it yourself: ${namesOf(changed)}.`
       : "Kept .env.";
   }
+  chmodSync(path, statSync(path).mode & ~OTHER_USERS);
   appendLines(path, added.map(envLine));
   return `Added ${namesOf(added)} to .env.${fillIn}`;
 }
