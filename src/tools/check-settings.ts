@@ -41,8 +41,8 @@ export function conditionFault(condition: Condition, parameters: unknown): strin
   let schema = parameters;
   for (const step of condition.path) {
     if (!isObject(schema)) return undefined;
-    const isIndex = schema.type === "array" && /^\d+$/.test(step);
-    if (typeof schema.type === "string" && schema.type !== "object" && !isIndex) {
+    const isOfList = schema.type === "array" && /^(\d+|length)$/.test(step);
+    if (typeof schema.type === "string" && schema.type !== "object" && !isOfList) {
       return `there is no ${step} in a value of type ${schema.type}`;
     }
     if (!isObject(schema.properties)) return undefined;

@@ -248,7 +248,9 @@ describe("settings", () => {
       items: z.array(z.object({ amount: z.number() })),
     });
     const start = (yaml: string) => open([refundTool({ schema })], `tools: {refund: ${yaml}}`);
-    await start("{secrets: [pin], approval: [{when: {env: PROD, items.0.amount: 5}}]}");
+    await start(
+      "{secrets: [pin], approval: [{when: {env: PROD, items.0.amount: 5, items.length: {gt: 1}}}]}",
+    );
     await expect(start("{approval: [{when: {items.amount: 5}}]}")).rejects.toThrow("a value of type array");
   });
 
