@@ -22,6 +22,9 @@ const REFUND_THEN_EMAIL = [
   { id: "a", purpose: "Refund", ...refundOf(7) },
   { id: "b", purpose: "Mail", dependsOn: ["a"], ...EMAIL },
 ];
+const BOB_APPROVES_REFUNDS = {
+  settings: { tools: { refund: { approval: { approvers: [BOB] } }, email: { approval: "never" } } },
+};
 const refundApproval = (approval: unknown) => ({ settings: { tools: { refund: { approval } } } });
 
 async function open(replies: ScriptedReply[], options: ChatOptions = {}) {
@@ -133,8 +136,10 @@ describe("a write that needs no approval", () => {
     ["call", [refundOf(7), EMAIL]],
     ["plan step", { tool: "plan", args: { steps: REFUND_THEN_EMAIL } }],
   ])("is held back as a %s by a correction, while someone else's card waits", async (_kind, reply) => {
-    const settings = { tools: { refund: { approval: { approvers: [BOB] } }, email: { approval: "never" } } };
-    const { alice, bob, refund, email, lastRequest } = await open([reply, "No mail.", "Done."], { settings });
+    const { alice, bob, refund, email, lastRequest } = await open(
+      [reply, "No mail.", "Done."],
+      BOB_APPROVES_REFUNDS,
+    );
     await alice.say("refund 7, then mail them");
     await alice.say("do not mail them");
     await bob.press("Approve");
@@ -158,22 +163,42 @@ describe("a write that needs no approval", () => {
   });
 
   it("is not left to the turn of the message that held it back", async () => {
-    const settings = { tools: { refund: { approval: { approvers: [BOB] } }, email: { approval: "never" } } };
-    const { alice, lastRequest } = await open([[refundOf(7), EMAIL], "You're welcome."], { settings });
+    const { alice, lastRequest } = await open(
+      [[refundOf(7), EMAIL], "You're welcome."],
+      BOB_APPROVES_REFUNDS,
+    );
     await alice.say("refund 7, then mail them");
     await alice.say("thanks");
     expect(lastRequest()).toContain("Held back: that request decides");
     expect(lastRequest()).not.toContain("decide again");
   });
 
-  it("is held back by a correction that is typed at a question", async () => {
-    const settings = { tools: { refund: { approval: { approvers: [BOB] } }, email: { approval: "never" } } };
-    const replies = [[refundOf(7), EMAIL, ask("Anything else?")], "Done."];
-    const { alice, bob, refund, email } = await open(replies, { settings });
+  it.each([
+    ["call", [refundOf(7), EMAIL, ask("Anything else?")]],
+    [
+      "plan step",
+      { tool: "plan", args: { steps: [...REFUND_THEN_EMAIL, { id: "c", purpose: "Ask", ...ask("More?") }] } },
+    ],
+  ])("is held back as a %s by a correction that is typed at a question", async (_kind, reply) => {
+    const { alice, bob, refund, email } = await open([reply, "Done."], BOB_APPROVES_REFUNDS);
     await alice.say("refund 7, then mail them");
     await alice.say("do not mail them");
     await bob.press("Approve");
     expect([refund.runs.length, email.runs.length]).toEqual([1, 0]);
+  });
+
+  it("is decided again with the first and the latest of many later messages", async () => {
+    const remarks = Array.from({ length: 12 }, (_, index) => `remark ${index}.`);
+    const replies = [[refundOf(7), EMAIL], ...remarks.map(() => "Noted."), "Done."];
+    const { alice, bob, model } = await open(replies, BOB_APPROVES_REFUNDS);
+    await alice.say("refund 7, then mail them");
+    for (const remark of remarks) await alice.say(remark);
+    await bob.press("Approve");
+    const read = model.requests
+      .at(-1)
+      ?.messages.at(-1)
+      ?.text.match(/remark \d+\./g);
+    expect(read).toEqual(remarks.toSpliced(5, 2));
   });
 
   it("can be retried as a plan step that was skipped", async () => {
@@ -262,6 +287,16 @@ describe("what was forgotten", () => {
     await alice.press("Deny");
     await bob.say("what do you know?", { thread: "3" });
     expect(lastRequest()).toMatch(/^(?!.*ZEBRA).*what do you know/);
+  });
+
+  it("does not return with a request that waited while it was said", async () => {
+    const remember = { tool: "remember", args: { fact: "The code is ZEBRA" } };
+    const replies = [refundOf(7), remember, "Saved.", "Refunded.", "No idea."];
+    const { alice, bob, lastRequest } = await open(replies, BOB_APPROVES_REFUNDS);
+    for (const text of ["refund 7", "remember that the code is ZEBRA", "forget me"]) await alice.say(text);
+    await bob.press("Approve");
+    await bob.say("what is the code?");
+    expect(lastRequest()).toMatch(/^(?!.*ZEBRA).*what is the code/);
   });
 
   it("includes a message that was taken in together with `forget all`", async () => {

@@ -289,6 +289,12 @@ it.each(["approve", "deny"])("does not count a %s that was typed before the card
   expect(refund.runs).toEqual([]);
 });
 
+/** At the top level, where each message opens a thread. */
+async function writeInDm(scene: Awaited<ReturnType<typeof stage<"slack">>>, text: string) {
+  const { channel } = scene.chat.dmOf(scene.alice) ?? (await scene.chat.dm(scene.alice, "help"));
+  return scene.chat.startThread(scene.alice, channel, text);
+}
+
 it("answers under each message of a Slack DM, and has the earlier read the later before a write", async () => {
   const refund = refundTool();
   const thinking = gate();
@@ -299,10 +305,10 @@ it("answers under each message of a Slack DM, and has the earlier read the later
     "Which?",
     "At 9.",
   );
-  const first = await scene.chat.dm(scene.alice, "refund 7");
+  const first = await writeInDm(scene, "refund 7");
   await until(() => expect(scene.ai.requests).toHaveLength(1));
-  const second = await scene.chat.dm(scene.alice, "wait, wrong order");
-  const third = await scene.chat.dm(scene.alice, "when do we open?");
+  const second = await writeInDm(scene, "wait, wrong order");
+  const third = await writeInDm(scene, "when do we open?");
   await scene.status(scene.alice, first);
   thinking.open();
   await scene.see(first, "Left alone.");
@@ -310,6 +316,22 @@ it("answers under each message of a Slack DM, and has the earlier read the later
   await scene.see(third, "At 9.");
   expect(lastText(scene.ai.requests[1] ?? expect.fail())).toContain("wrong order");
   expect(refund.runs).toEqual([]);
+});
+
+it("has a follow-up in a Slack DM read a correction that came after it in another thread", async () => {
+  const thinking = gate();
+  const scene = await stage();
+  scene.script(() => thinking.opened.then(() => "Shipped."), "Cancel what?", "Left alone.");
+  const first = await writeInDm(scene, "where is 7?");
+  await until(() => expect(scene.ai.requests).toHaveLength(1));
+  await scene.chat.say(scene.alice, first, "then refund it");
+  await writeInDm(scene, "wait, cancel that");
+  await scene.status(scene.alice, first);
+  thinking.open();
+  await scene.see(first, "Left alone.");
+  expect(lastText(scene.ai.requests[2] ?? expect.fail())).toMatch(
+    /then refund it.*cancel that\s+<\/message>$/s,
+  );
 });
 
 it("keeps the cards of someone whose reset is refused", async () => {

@@ -2,7 +2,7 @@ import type { ModelMessage, ModelRequest, ToolSpec } from "../ports/model.js";
 import { PLAN } from "../ports/tools.js";
 import type { Call, Turn } from "../state.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
-import { factLine, quote } from "./quote.js";
+import { factLine, quote, withoutAsides } from "./quote.js";
 import {
   clipToTokens,
   estimateTokens,
@@ -86,7 +86,7 @@ function withPendingResults({ messages, calls }: Pick<Turn, "messages" | "calls"
   const results = calls.flatMap((call): ModelMessage[] =>
     call.requestId === undefined ? [] : [{ role: "tool", callId: call.requestId, text: resultSoFar(call) }],
   );
-  return [...messages, ...results];
+  return [...withoutAsides(messages), ...results];
 }
 
 function resultSoFar({ tool, result }: Call): string {

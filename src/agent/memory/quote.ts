@@ -1,4 +1,5 @@
 import type { MessageEvent, Person, Remark } from "../ports/events.js";
+import type { ModelMessage } from "../ports/model.js";
 import { day } from "../wording.js";
 import type { Fact } from "./entries.js";
 import { clipToTokens, estimateTokens, newestThatFit } from "./tokens.js";
@@ -32,6 +33,20 @@ export function quoteMessage(message: MessageEvent, defaultTimeZone: string): st
     time: localTime(message.at, message.person.timeZone, defaultTimeZone),
     ...(message.mentions.length > 0 && { mentions: message.mentions.map(nameAndId).join(", ") }),
   });
+}
+
+const ASIDES_NOTE = quote(
+  "note",
+  "They have since sent what follows. It is answered separately, so neither carry it out nor reply to it. Heed it only if it changes this request.",
+);
+
+export function asidesMessage(quoted: string[]): ModelMessage {
+  return { role: "user", text: [ASIDES_NOTE, ...quoted].join("\n") };
+}
+
+/** Those words belong to their own turn, and are remembered or forgotten with it. */
+export function withoutAsides(messages: ModelMessage[]): ModelMessage[] {
+  return messages.filter(({ role, text }) => role !== "user" || !text.startsWith(ASIDES_NOTE));
 }
 
 /** Keeps the first remark, which the thread is about, and as many of the latest as fit. */

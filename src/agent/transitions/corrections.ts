@@ -1,6 +1,6 @@
 import { clip } from "../../text.js";
 import type { HeardMessage } from "../heard.js";
-import { quote, quoteMessage } from "../memory/quote.js";
+import { asidesMessage, quoteMessage } from "../memory/quote.js";
 import { isRequestersAlone } from "../rules/policy.js";
 import { openCards, type Turn } from "../state.js";
 import { mention } from "../wording.js";
@@ -8,13 +8,12 @@ import { frontCalls } from "../work.js";
 import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "./calls.js";
 import { policyOf } from "./cards.js";
 import type { Change } from "./change.js";
+import { reconsiderSteps } from "./plans.js";
 
 // Any new message may be a correction of what its sender asked for earlier.
 
 const WITHDRAWN = "the requester sent a new message instead of approving it.";
-const ANSWERED_ELSEWHERE =
-  "They have since sent what follows. It is answered separately, so neither carry it out nor reply to it. Heed it only if it changes this request.";
-const MOST_ASIDES = 5;
+const MOST_ASIDES = 10;
 const ASIDE_CHARACTERS = 1000;
 
 /**
@@ -27,7 +26,9 @@ export function heed(change: Change, message: HeardMessage, reader: Turn | undef
     if (turn.command || turn.ending) continue;
     holdBackWrites(change, turn);
     if (turn === reader) continue;
-    turn.asides = [...turn.asides, quoteMessage(excerpt, change.settings.timeZone)].slice(-MOST_ASIDES);
+    turn.asides.push(quoteMessage(excerpt, change.settings.timeZone));
+    // A correction is most likely among the first or the latest.
+    if (turn.asides.length > MOST_ASIDES) turn.asides.splice(MOST_ASIDES / 2, 1);
   }
 }
 
@@ -46,6 +47,7 @@ function holdBackWrites(change: Change, turn: Turn): void {
     const isApproved = call.approvers.some(({ id }) => id !== turn.requester.id || next.includes(call));
     if (!isApproved) settleCall(change, turn, call, "skipped", NEW_MESSAGE_FIRST);
   }
+  if (turn.plan) reconsiderSteps(turn.plan);
 }
 
 /** Withdraws the sender's cards that only they had to approve. */
@@ -60,7 +62,5 @@ export function withdrawCards(change: Change, message: HeardMessage): void {
 }
 
 export function readAsides(turn: Turn): void {
-  const asides = turn.asides.splice(0);
-  if (asides.length === 0) return;
-  turn.messages.push({ role: "user", text: [quote("note", ANSWERED_ELSEWHERE), ...asides].join("\n") });
+  if (turn.asides.length > 0) turn.messages.push(asidesMessage(turn.asides.splice(0)));
 }

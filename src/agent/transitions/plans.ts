@@ -84,8 +84,7 @@ export function advancePlan(change: Change, turn: Turn): void {
   }
 
   if (hasNews(turn)) {
-    // A new message may change the plan, so the steps that have not started go back to the model.
-    for (const step of plan.steps) if (step.status === "pending" && !step.callId) step.args = undefined;
+    reconsiderSteps(plan);
     return;
   }
   const hasLapsed = turn.calls.some(
@@ -101,6 +100,11 @@ export function advancePlan(change: Change, turn: Turn): void {
     call.fingerprint = fingerprint ?? call.fingerprint;
     step.callId = call.id;
   }
+}
+
+/** A new message may change the plan, so the steps that have not started go back to the model. */
+export function reconsiderSteps({ steps }: Plan): void {
+  for (const step of steps) if (step.status === "pending" && !step.callId) step.args = undefined;
 }
 
 /** A step's call has ended, and `advancePlan` has yet to see it. */

@@ -2,7 +2,7 @@ import { clip } from "../../text.js";
 import { type AuditRecord, type CallOutcome, maskSecrets, type Named } from "../audit.js";
 import { channelIdOf, exchangeJournal, historyJournal } from "../ids.js";
 import type { Memory } from "../memory/entries.js";
-import { nameAndId, quote } from "../memory/quote.js";
+import { nameAndId, quote, withoutAsides } from "../memory/quote.js";
 import type { ModelMessage } from "../ports/model.js";
 import { FORMAT_VERSION } from "../ports/store.js";
 import type { Call, Ending, Turn } from "../state.js";
@@ -84,7 +84,7 @@ export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
           ),
         },
       ];
-  const messages = [...turn.messages, ...closing];
+  const messages = [...withoutAsides(turn.messages), ...closing];
   append(change, historyJournal(change.conversationId), turn.id, { kind: "turn", messages, ...origin });
 
   const reply = answered

@@ -187,5 +187,6 @@ function passOnUnread(change: Change, turn: Turn): void {
   const [first, ...rest] = turn.unread.splice(0);
   if (!first) return;
   const next = openTurn(change, first);
+  next.asides = [...turn.asides];
   for (const request of rest) join(change, next, request);
 }
