@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { type Action, controlId, conversationIdOf } from "../../src/agent/ids.js";
 import type { Input, Proposal } from "../../src/agent/inputs.js";
+import type { ModelMessage } from "../../src/agent/ports/model.js";
 import type { ToolResult, ToolTraits } from "../../src/agent/ports/tools.js";
 import { newConversation, openCards } from "../../src/agent/state.js";
 import { advance } from "../../src/agent/transitions/advance.js";
@@ -33,6 +34,15 @@ function traits(tool: string): ToolTraits | undefined {
     secrets: [],
     approval: settings.tools.get(tool)?.approval ?? [],
   };
+}
+
+function expectResultsAfterCalls(messages: ModelMessage[]) {
+  let open: string[] = [];
+  for (const message of messages) {
+    expect(message.role === "tool" ? message.callId : undefined).toBe(open.shift());
+    if (message.role === "assistant") open = message.calls.map(({ id }) => id);
+  }
+  expect(open).toEqual([]);
 }
 
 /** Plays people, the model, the tools and the clock at random, and checks the promises after every input. */
@@ -177,6 +187,7 @@ class Simulation {
       this.apply({ type: "command_done", turnId: work.turn.id, markdown: "done" });
     } else if (work.type === "think") {
       this.markRead(work.turn.messages);
+      expectResultsAfterCalls(work.turn.messages);
       const proposals = Array.from({ length: settling ? 0 : this.random(4) }, (_, index): Proposal => {
         const tool = this.pick(TOOLS) ?? "";
         return {
