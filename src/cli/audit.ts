@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import stringWidth from "string-width";
-import type { CallOutcome } from "../agent/audit.js";
-import { type AuditRecord, latestAudit } from "../agent/audit.js";
+import { type AuditRecord, type CallOutcome, latestAudit } from "../agent/audit.js";
 import { showArguments } from "../agent/cards.js";
 import { SetupError } from "../agent/ports/errors.js";
 import type { Person } from "../agent/ports/events.js";

@@ -6,7 +6,7 @@ import { asNumber, asObjects } from "./loose-json.js";
 import type { EventReader, ServerEvent } from "./protocol.js";
 
 /** Text Embeddings Inference takes no more by default, and OpenAI's 300,000 tokens hold this many. */
-const BATCH_SIZE = 16;
+const BATCH_SIZE = 32;
 /** A token is at least a byte, so this fits OpenAI's 8,192 in any language. */
 const MAX_TEXT_BYTES = 8000;
 /** Every model takes this much, so refusing it is not a matter of size. */

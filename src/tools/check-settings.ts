@@ -10,7 +10,7 @@ export function checkSettings(definitions: Definition[], settings: Settings): vo
     // `server__tool` names belong to outside servers, whose tools come and go.
     if (key.includes("*") || key.includes("__")) continue;
     const refusal = (problem: string): SetupError => new SetupError(`errand.yaml: tools.${key}${problem}`);
-    const { validated } = definitions.find(({ spec }) => spec.name === key) ?? {};
+    const validated = definitions.find(({ spec }) => spec.name === key)?.validated();
     if (!validated) {
       const names = definitions.map(({ spec }) => spec.name).join(", ");
       throw refusal(`: there is no such tool. Use one of ${names}, or remove the entry.`);

@@ -25,7 +25,7 @@ export interface Definition
   /** What must stay the same for an approval to hold. */
   shape: unknown;
   /** The JSON Schema of its arguments after validation, which is what rules and the audit log see. */
-  validated: unknown;
+  validated(): unknown;
   isOffered?(scope: Scope): boolean;
   validate(given: JsonObject, scope: Scope): Checked | Promise<Checked>;
   run(invocation: Invocation, signal: AbortSignal): Promise<Output>;
@@ -73,7 +73,7 @@ export function fromSchemaTool(tool: SchemaTool): Definition {
     ...fromAuthor(tool),
     spec,
     shape: parameters,
-    validated: parameters,
+    validated: () => parameters,
     tier: "outside",
     validate: (given) => tool.validate(given),
   };
@@ -108,7 +108,7 @@ function describeZod(
   return {
     spec: { name, description, parameters: parameters as JsonObject },
     shape: z.toJSONSchema(schema, { io: "input", override: dropAnnotations }),
-    validated: z.toJSONSchema(schema, { io: "output", unrepresentable: "any" }),
+    validated: () => z.toJSONSchema(schema, { io: "output", unrepresentable: "any" }),
   };
 }
 

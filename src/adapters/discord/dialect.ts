@@ -44,14 +44,8 @@ function rewriteCode(code: string): string {
   const [first = "", ...rest] = code.split(/\r?\n/);
   const [, margin, marker, language = ""] = OPENING_FENCE.exec(first) ?? [];
   if (margin === undefined || !marker) {
-    const isIndented = INDENT.test(first);
-    return isIndented
-      ? fenced(
-          [first, ...rest].map((line) => line.replace(INDENT, "")),
-          "",
-          "",
-        )
-      : code;
+    const unindented = [first, ...rest].map((line) => line.replace(INDENT, ""));
+    return INDENT.test(first) ? fenced(unindented, "", "") : code;
   }
   const closing = new RegExp(`^[ \\t>]*${marker}+\\s*$`);
   return fenced(closing.test(rest.at(-1) ?? "") ? rest.slice(0, -1) : rest, margin, language);

@@ -53,6 +53,10 @@ export function findTurn(change: Change, turnId: string): Turn | undefined {
   return change.conversation.turns.find((turn) => turn.id === turnId);
 }
 
+export function turnsOf({ conversation }: Change, person: { id: string }): Turn[] {
+  return conversation.turns.filter(({ requester }) => requester.id === person.id);
+}
+
 export function findCall(change: Change, callId: string): { turn: Turn; call: Call } | undefined {
   for (const turn of change.conversation.turns) {
     const call = turn.calls.find((candidate) => candidate.id === callId);

@@ -7,7 +7,7 @@ import { mention } from "../wording.js";
 import { frontCalls } from "../work.js";
 import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "./calls.js";
 import { policyOf } from "./cards.js";
-import type { Change } from "./change.js";
+import { type Change, turnsOf } from "./change.js";
 import { reconsiderSteps } from "./plans.js";
 
 // Any new message may be a correction of what its sender asked for earlier.
@@ -21,22 +21,24 @@ const ASIDE_CHARACTERS = 1000;
  * the message in itself; the rest get a copy.
  */
 export function heed(change: Change, message: HeardMessage, reader: Turn | undefined): void {
-  const excerpt = { ...message, text: clip(message.text, ASIDE_CHARACTERS) };
+  let aside: string | undefined;
   for (const turn of correctableTurns(change, message)) {
     if (turn.command || turn.ending) continue;
     holdBackWrites(change, turn);
     if (turn === reader) continue;
-    turn.asides.push(quoteMessage(excerpt, change.settings.timeZone));
+    aside ??= quoteMessage(
+      { ...message, text: clip(message.text, ASIDE_CHARACTERS) },
+      change.settings.timeZone,
+    );
+    turn.asides.push(aside);
     // A correction is most likely among the first or the latest.
     if (turn.asides.length > MOST_ASIDES) turn.asides.splice(MOST_ASIDES / 2, 1);
   }
 }
 
 /** A task that fires in a DM has no thread of its own, so a message there need not be about it. */
-function correctableTurns({ conversation }: Change, { person }: HeardMessage): Turn[] {
-  return conversation.turns.filter(
-    ({ requester, unattended, place }) => requester.id === person.id && !(unattended && place.direct),
-  );
+function correctableTurns(change: Change, { person }: HeardMessage): Turn[] {
+  return turnsOf(change, person).filter(({ unattended, place }) => !(unattended && place.direct));
 }
 
 /** A write still goes ahead if others approved it, or if the requester has approved it and it is next. */

@@ -4,8 +4,8 @@ import { idForEvent } from "../ids.js";
 import { quoteRemarks } from "../memory/quote.js";
 import { sharesOf } from "../memory/tokens.js";
 import { mayReset } from "../rules/access.js";
-import { type OpenCard, openCards, type Turn } from "../state.js";
-import type { Change } from "./change.js";
+import { type OpenCard, openCards } from "../state.js";
+import { type Change, turnsOf } from "./change.js";
 import { heed, withdrawCards } from "./corrections.js";
 import { decline, whisper } from "./outbox.js";
 import { recordNote } from "./record.js";
@@ -27,7 +27,7 @@ function takePersonsMessage(change: Change, message: HeardMessage): void {
   const approvals = votableCards(conversation.turns);
   const isVote = vote !== undefined && approvals.length > 0;
   const isStop = bareWords(text) === "stop";
-  const questions = openCards(ownTurns(change, message)).filter(
+  const questions = openCards(turnsOf(change, message.person)).filter(
     ({ interaction }) => interaction.kind === "question",
   );
   const [question] = questions;
@@ -60,10 +60,6 @@ function takePersonsMessage(change: Change, message: HeardMessage): void {
 function talksToOthers({ text, mentions }: HeardMessage): boolean {
   const rest = mentions.reduce((words, { name }) => words.replaceAll(`@${name}`, ""), text);
   return mentions.length > 0 && /[\p{L}\p{N}]/u.test(rest.replace(/\band\b/gi, ""));
-}
-
-function ownTurns({ conversation }: Change, { person }: HeardMessage): Turn[] {
-  return conversation.turns.filter((turn) => turn.requester.id === person.id);
 }
 
 /** People's talk with each other gets no reply, but is there to be asked about later. */
@@ -109,7 +105,7 @@ function takeCommand(change: Change, message: HeardMessage, command: Command): v
 }
 
 function takeRequest(change: Change, message: HeardMessage): void {
-  const busy = ownTurns(change, message).findLast(
+  const busy = turnsOf(change, message.person).findLast(
     ({ state, command, unattended, ending, address }) =>
       state === "running" && !command && !unattended && !ending && address.thread === message.address.thread,
   );

@@ -3,7 +3,7 @@ import type { Member } from "../ports/tools.js";
 import { isAdmin, mayManage } from "../rules/access.js";
 import type { Turn } from "../state.js";
 import { mention } from "../wording.js";
-import type { Change } from "./change.js";
+import { type Change, turnsOf } from "./change.js";
 import { decline, whisper } from "./outbox.js";
 import { haltTurn } from "./turns.js";
 
@@ -26,7 +26,7 @@ export function takeStop(change: Change, event: HeardMessage | HeardStop): void 
 }
 
 export function stopOwnTurns(change: Change, person: Member): void {
-  for (const turn of change.conversation.turns.filter(({ requester }) => requester.id === person.id)) {
+  for (const turn of turnsOf(change, person)) {
     stopTurn(change, turn, person, undefined);
   }
 }

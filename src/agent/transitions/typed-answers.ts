@@ -28,9 +28,7 @@ export function choiceIn(text: string, questions: OpenCard[]): Choice | undefine
   const numbered = choices.filter(({ question }) => question === questions[0]);
   // If any option is a number, numbers are not positions.
   const isPosition = /^\d+$/.test(typed) && !choices.some(({ option }) => /^\W*\d/.test(option));
-  return isPosition && Number(typed) <= numbered.length
-    ? numbered[Number(typed) - 1]
-    : choices.find(({ option }) => bareWords(option) === typed);
+  return isPosition ? numbered[Number(typed) - 1] : choices.find(({ option }) => bareWords(option) === typed);
 }
 
 export function takeTypedChoice(change: Change, message: HeardMessage, { question, option }: Choice): void {
@@ -45,6 +43,7 @@ export function takeFreeAnswer(change: Change, message: HeardMessage, question: 
   heed(change, message, question.turn);
   answerWhereTyped(change, message, question, message.text, result);
   const { turn } = question;
+  // A person is now talking to it, so a scheduled task gets the tools of any request.
   turn.unattended = undefined;
   for (const { call, interaction } of openCards([turn])) {
     if (interaction.kind === "question") dropCall(change, turn, call, "skipped", OVERTAKEN, ASK_AGAIN);

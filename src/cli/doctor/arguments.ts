@@ -9,7 +9,7 @@ export function* checkConditions(settings: Settings, definitions: Definition[]):
   for (const [key, { approval = [] }] of settings.tools) {
     const matching = definitions.filter(({ spec }) => matchesGlob(key, spec.name));
     for (const condition of approval.flatMap(({ when }) => when)) {
-      const faults = matching.map(({ validated }) => conditionFault(condition, validated));
+      const faults = matching.map(({ validated }) => conditionFault(condition, validated()));
       if (faults.length === 0 || faults.includes(undefined)) continue;
       yield warning(
         `tools.${key}.approval tests ${condition.path.join(".")}, but ${faults[0]}. ` +
