@@ -1,6 +1,6 @@
 import type { Checklist } from "../../agent/ports/content.js";
 import { clip } from "../../text.js";
-import { splitMarkdown } from "../markdown/split.js";
+import { splitMarkdown } from "../../util/markdown/split.js";
 import { escapeText, toDiscordMarkdown } from "./dialect.js";
 
 const ICONS = { pending: "⬜", running: "▶️", waiting: "⏸️", done: "✅", failed: "❌", skipped: "⏭️" };

@@ -1,5 +1,5 @@
-import { mapMarkdown } from "../markdown/regions.js";
-import { tablesToText } from "../markdown/tables.js";
+import { mapMarkdown } from "../../util/markdown/regions.js";
+import { tablesToText } from "../../util/markdown/tables.js";
 
 const FENCE = "```";
 const OPENING_FENCE = /^([ \t>]*(?:[-*+] +|\d+[.)] +)?)(`{3,}|~{3,}) *([^`\s]*)[^`]*$/;

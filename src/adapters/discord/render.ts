@@ -15,7 +15,7 @@ import {
   type TextFile,
 } from "../../agent/ports/content.js";
 import { headOf } from "../../text.js";
-import { splitMarkdown } from "../markdown/split.js";
+import { splitMarkdown } from "../../util/markdown/split.js";
 import { checklistText } from "./checklist.js";
 import { toDiscordMarkdown } from "./dialect.js";
 import type { Directory } from "./directory.js";

@@ -7,7 +7,7 @@ import {
   MessageType,
 } from "discord.js";
 import type { Person } from "../../agent/ports/events.js";
-import { mapMarkdown } from "../markdown/regions.js";
+import { mapMarkdown } from "../../util/markdown/regions.js";
 import type { Directory } from "./directory.js";
 
 /** A message from history, or from the gateway, which adds what people are called in the server. */

@@ -1,4 +1,4 @@
-import { mapMarkdown } from "../markdown/regions.js";
+import { mapMarkdown } from "../../util/markdown/regions.js";
 import { escapeWireText } from "./wire-text.js";
 
 /** A zero-width space: it breaks a token where an entity would show as it is written. */

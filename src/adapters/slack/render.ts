@@ -9,8 +9,8 @@ import {
   type TextFile,
 } from "../../agent/ports/content.js";
 import { headOf } from "../../text.js";
-import { splitMarkdown } from "../markdown/split.js";
-import { tablesToText } from "../markdown/tables.js";
+import { splitMarkdown } from "../../util/markdown/split.js";
+import { tablesToText } from "../../util/markdown/tables.js";
 import { plainChecklist, planBlock } from "./checklist.js";
 import { asWireText, defuse, inertMention, inertText } from "./escape.js";
 import { isGroup, isUser } from "./ids.js";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RichTextBlock, RichTextBlockElement, RichTextElement, RichTextText } from "@slack/types";
 import MarkdownIt from "markdown-it";
-import { findBlocks } from "../markdown/blocks.js";
+import { findBlocks } from "../../util/markdown/blocks.js";
 import { NAMING_TOKEN, withoutBreaks } from "./escape.js";
 
 type Style = NonNullable<RichTextText["style"]>;

@@ -1,8 +1,8 @@
 import { styleText } from "node:util";
 import MarkdownIt from "markdown-it";
 import type { Person } from "../../agent/ports/events.js";
-import { findBlocks, marginOf } from "../markdown/blocks.js";
-import { tablesToText } from "../markdown/tables.js";
+import { findBlocks, marginOf } from "../../util/markdown/blocks.js";
+import { tablesToText } from "../../util/markdown/tables.js";
 
 type Style = Parameters<typeof styleText>[0];
 

@@ -23,6 +23,10 @@ export function mapMarkdown(markdown: string, { prose = unchanged, code = unchan
   return done < markdown.length ? result + prose(markdown.slice(done)) : result;
 }
 
+/** For searching the prose alone: offsets stay, and no pattern matches code. */
+export const blankCode = (markdown: string): string =>
+  mapMarkdown(markdown, { code: (source) => "\ufffc".repeat(source.length) });
+
 function findCode(markdown: string): Range[] {
   if (!MAY_HOLD_CODE.test(markdown)) return [];
   return findBlocks(markdown).flatMap((block): Range[] =>

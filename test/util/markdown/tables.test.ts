@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { tablesToText } from "../../../src/adapters/markdown/tables.js";
+import { tablesToText } from "../../../src/util/markdown/tables.js";
 
 test("a narrow table is aligned, with wide characters counted twice", () => {
   expect(

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
-import { splitMarkdown } from "../../../src/adapters/markdown/split.js";
+import { splitMarkdown } from "../../../src/util/markdown/split.js";
 
 const parser = new MarkdownIt();
 const numbered = (count, line) => Array.from({ length: count }, (_, i) => line(i)).join("\n");

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mapMarkdown } from "../../../src/adapters/markdown/regions.js";
+import { mapMarkdown } from "../../../src/util/markdown/regions.js";
 
 test.each([
   ["plain text", "plain text"],
