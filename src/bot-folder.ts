@@ -2,8 +2,9 @@ import { statSync } from "node:fs";
 import { stringify } from "yaml";
 import { SetupError } from "./agent/ports/errors.js";
 import type { Settings } from "./agent/ports/settings.js";
-import { type Environment, loadEnvironment } from "./config/environment.js";
+import { type Environment, findSecrets, loadEnvironment } from "./config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "./config/mcp.js";
+import { findModelServers, type ModelServer } from "./config/model-servers.js";
 import { loadSettings, parseSettings } from "./config/settings.js";
 import { declaredTools } from "./tools/declared/index.js";
 import type { Tool } from "./tools/define-tool.js";
@@ -17,6 +18,8 @@ export interface BotFolder {
   /** From `tools/` and from `errand.yaml`. */
   tools: Tool[];
   mcpServers: McpServerConfig[];
+  /** By their keys in the settings. */
+  modelServers: Map<string, ModelServer>;
 }
 
 /** Adds the folder's `.env` to `env`, where tool files and `${VAR}` find it. `given` comes from a program. */
@@ -31,7 +34,11 @@ export async function readBotFolder(
   const own = await readOwnTools(folder, settings, env);
   const { tools: extra = [] } = given;
   checkTools(extra, own);
-  return { folder, environment, settings, tools: [...own, ...extra], mcpServers };
+  const modelServers = findModelServers(settings, environment.model, env);
+  // A key's variable may have any name.
+  const keys = [...modelServers.values()].map(({ apiKey }) => ({ API_KEY: apiKey }));
+  environment.secrets = [...new Set([...environment.secrets, ...keys.flatMap(findSecrets)])];
+  return { folder, environment, settings, tools: [...own, ...extra], mcpServers, modelServers };
 }
 
 export function readSettings(folder: string, given?: string | object): Settings {

@@ -2,20 +2,17 @@ import type { RequestListener } from "node:http";
 import { createWebAdapter, type WebAdapter } from "./adapters/web/index.js";
 import { Agent } from "./agent/agent.js";
 import { Attachments } from "./agent/attachments.js";
-import { postEvent } from "./agent/intake.js";
 import type { Adapter } from "./agent/ports/adapter.js";
 import type { Log } from "./agent/ports/log.js";
 import type { Model } from "./agent/ports/model.js";
+import { DEFAULT_MODEL } from "./agent/ports/settings.js";
 import type { Backend, Store } from "./agent/ports/store.js";
-import type { Toolbox } from "./agent/ports/tools.js";
 import { channelSettings } from "./agent/rules/channels.js";
 import { pause } from "./agent/waiting.js";
+import { connectModels } from "./app/models.js";
+import { openToolSources } from "./app/tool-sources.js";
 import type { BotFolder } from "./bot-folder.js";
 import type { Parts } from "./http/health.js";
-import { openKnowledge } from "./knowledge/index.js";
-import { loadSkills } from "./skills/index.js";
-import { builtinTools } from "./tools/builtin/index.js";
-import { createToolbox } from "./tools/toolbox.js";
 
 // The composition root. SDKs are imported only when configured, since each takes long to load.
 
@@ -32,8 +29,8 @@ export interface BotOptions extends BotFolder {
   adapters?: Adapter[];
   /** Beside those platforms. */
   extraAdapters?: Adapter[];
-  /** Instead of the model that the environment names. */
-  model?: Model;
+  /** Instead of the servers with these keys. */
+  models?: Map<string, Model>;
 }
 
 export interface Bot {
@@ -69,16 +66,19 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   }
 
   try {
-    const { idleTimeoutMs } = settings.model;
-    const model =
-      options.model ??
-      (environment.model &&
-        (await import("./model/index.js")).createModel({ ...environment.model, idleTimeoutMs, log }));
+    const servers = [...options.modelServers].filter(([key]) => !options.models?.has(key));
+    const models = new Map([
+      ...(await connectModels(new Map(servers), settings, log)),
+      ...(options.models ?? []),
+    ]);
+    const model = models.get(DEFAULT_MODEL);
     const { adapters, web, slackEvents } = options.adapters
       ? { adapters: options.adapters }
       : await createAdapters(options);
     const attachments = new Attachments(adapters);
-    const { tools, ...sources } = await openToolbox(options, adapters, attachments, resources);
+    const sources = await openToolSources(options, options.shelves ?? backend.store, log);
+    resources.push(sources.close);
+    const tools = sources.toolboxFor({ settings, backend, adapters, attachments });
     // With nothing to serve and no PORT, replicas on one machine need not fight over a port.
     const listens = !options.adapters && (web || slackEvents || environment.http.port !== undefined);
     const listener = listens
@@ -98,7 +98,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
     // Among the resources, so that health checks are answered during a drain.
     if (listener) resources.push(listener.close);
     const observer = listener?.observer;
-    const agent = new Agent({ settings, backend, tools, model, adapters, attachments, log, observer });
+    const agent = new Agent({ settings, backend, tools, models, adapters, attachments, log, observer });
     workers.push(() => agent.stop(), ...adapters.map((adapter) => () => adapter.stop()));
 
     // Adapters first: resumed conversations need them, and new events can wait in their inboxes.
@@ -114,59 +114,6 @@ export async function startBot(options: BotOptions): Promise<Bot> {
     await stop();
     throw error;
   }
-}
-
-async function openToolbox(
-  options: BotOptions,
-  adapters: Adapter[],
-  attachments: Attachments,
-  resources: Closer[],
-): Promise<{ tools: Toolbox } & Pick<Parts, "mcp" | "knowledge" | "skills">> {
-  const {
-    folder,
-    environment,
-    settings,
-    tools,
-    mcpServers: servers,
-    log,
-    backend,
-    shelves = backend.store,
-  } = options;
-  const { store } = backend;
-
-  const knowledge = openKnowledge({
-    folder,
-    settings,
-    log,
-    shelf: shelves.shelf("documents"),
-    embeddings: environment.embeddings,
-  });
-  resources.push(() => knowledge.close());
-
-  const mcp = servers.length > 0 ? await import("./tools/mcp/index.js") : undefined;
-  const redisShelf = environment.redisUrl ? shelves.shelf("mcp") : undefined;
-  const source = mcp?.connectMcp({
-    servers,
-    folder,
-    log,
-    credentials: mcp.openCredentials(folder, redisShelf),
-  });
-  if (source) resources.push(() => source.close());
-
-  const library = loadSkills(folder, log);
-  const skills = library.list().map((skill) => ({ ...skill, body: library.body(skill.name) ?? "" }));
-  const builtins = builtinTools({
-    settings,
-    store,
-    adapters,
-    attachments,
-    knowledge,
-    skills,
-    readSkillFile: library.readFile,
-    post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
-  });
-  const toolbox = createToolbox({ tools, builtins, source, skills, settings, store, log });
-  return { tools: toolbox, mcp: source, knowledge, skills: library };
 }
 
 async function createAdapters({

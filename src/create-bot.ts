@@ -3,6 +3,7 @@ import type { Adapter } from "./agent/ports/adapter.js";
 import { SetupError } from "./agent/ports/errors.js";
 import type { Log } from "./agent/ports/log.js";
 import type { Model } from "./agent/ports/model.js";
+import { DEFAULT_MODEL } from "./agent/ports/settings.js";
 import type { Backend } from "./agent/ports/store.js";
 import { WEB } from "./agent/ports/web.js";
 import type { BotFolder } from "./bot-folder.js";
@@ -75,7 +76,13 @@ async function launch(folder: string, options: BotOptions): Promise<Pick<Bot, "s
   const { logLevel: level, secrets, redisUrl } = configured.environment;
   const log = options.log ?? createLog({ level, secrets });
   const backend = options.backend ?? (await openBackend({ folder, redisUrl, user: "bot", log }));
-  return startBot({ ...configured, log, backend, model, extraAdapters: adapters });
+  return startBot({
+    ...configured,
+    log,
+    backend,
+    models: model && new Map([[DEFAULT_MODEL, model]]),
+    extraAdapters: adapters,
+  });
 }
 
 function checkPlatforms({ environment, settings }: BotFolder, adapters: Adapter[]): void {

@@ -4,7 +4,7 @@ import { createIntake, postEvent } from "./intake.js";
 import { Ledger, Superseded } from "./ledger.js";
 import { LIMITS, RESCUE_MS } from "./limits.js";
 import { Summariser } from "./memory/summariser.js";
-import { ModelQueue } from "./model-queue.js";
+import { Models } from "./models/index.js";
 import type { Adapter, Intake } from "./ports/adapter.js";
 import type { Log } from "./ports/log.js";
 import type { Model } from "./ports/model.js";
@@ -26,7 +26,8 @@ export interface AgentOptions {
   settings: Settings;
   backend: Backend;
   tools: Toolbox;
-  model: Model | undefined;
+  /** By their keys in the settings. */
+  models: Map<string, Model>;
   adapters: Adapter[];
   /** Shared with the tools, so that a file is downloaded once. */
   attachments?: Attachments;
@@ -52,14 +53,14 @@ export class Agent {
     settings,
     backend,
     tools,
-    model,
+    models: connected,
     adapters,
     log,
     observer,
     attachments = new Attachments(adapters),
   }: AgentOptions) {
     const { store } = backend;
-    const queue = model && new ModelQueue(model, store, settings, observer);
+    const models = new Models(connected, store, settings, observer);
     this.#backend = backend;
     this.#services = {
       settings,
@@ -68,10 +69,8 @@ export class Agent {
       tools,
       adapters: new Map(adapters.map((adapter) => [adapter.platform, adapter])),
       attachments,
-      mind: queue && {
-        model: queue,
-        summariser: new Summariser(queue, store, settings, log, this.#stopping.signal),
-      },
+      models,
+      summariser: new Summariser(models, store, log, this.#stopping.signal),
       log,
       observer,
       post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),

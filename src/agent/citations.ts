@@ -1,8 +1,9 @@
+import { blankCode, mapMarkdown } from "../util/markdown/regions.js";
 import type { Source } from "./ports/desk.js";
 import { literal } from "./wording.js";
 
 /** The model writes this if the passages that it got do not answer the question. */
-export const NO_SOURCE = "[doc-none]";
+const NO_SOURCE = / ?[[【]doc[-\u2011]none[\]】]/g;
 
 /** Each item takes its whole line, or a failing match would try every way to split it at a dash. */
 const OWN_LIST =
@@ -13,7 +14,7 @@ const MARKER =
 /** The start of a marker, at the end of text that is still streaming. */
 const UNFINISHED_MARKER = / ?[[【](?:d|do|doc|doc[-\u2011][\w,; \u2011-]{0,80})?$/;
 
-/** Turns the model's markers into numbers. A marker for a passage that was never retrieved is dropped. */
+/** Turns the model's markers into numbers. Code, and whatever only looks like a marker, stay as written. */
 function numberMarkers(
   text: string,
   sources: Source[],
@@ -21,23 +22,28 @@ function numberMarkers(
 ): { text: string; cited: Source[] } {
   const numberOf = (source: Source): number =>
     cited.findIndex(({ label }) => label === source.label) + 1 || cited.push(source);
-  const numbered = text.replace(MARKER, (marker, ids: string, link: string | undefined) => {
-    const known = ids
-      .replaceAll("\u2011", "-")
-      .split(/[,; ]+/)
-      .flatMap((id) => sources.find((source) => source.id === id) ?? []);
-    if (known.length > 0) return ` [${[...new Set(known.map(numberOf))].join(", ")}]`;
-    return link ? marker : "";
-  });
-  return { text: numbered, cited };
+  const replace = (marker: string, listed: string): string => {
+    const ids = listed.replaceAll("\u2011", "-").split(/[,; ]+/);
+    const known = ids.flatMap((id) => sources.find((source) => source.id === id) ?? []);
+    return known.length > 0 ? ` [${[...new Set(known.map(numberOf))].join(", ")}]` : marker;
+  };
+  if (sources.length === 0) return { text, cited };
+  return { text: mapMarkdown(text, { prose: (prose) => prose.replace(MARKER, replace) }), cited };
 }
 
-export function previewCitations(text: string, sources: Source[]): string {
-  return sources.length > 0 ? numberMarkers(text.replace(UNFINISHED_MARKER, ""), sources).text : text;
+const withoutNoSource = (text: string): string =>
+  mapMarkdown(text, { prose: (prose) => prose.replace(NO_SOURCE, "") });
+
+export const saysNoSource = (text: string): boolean => withoutNoSource(text) !== text;
+
+export function previewCitations(text: string, sources: Source[], foundInTurn: string[] | undefined): string {
+  if (sources.length === 0 && !foundInTurn) return text;
+  return numberMarkers(withoutNoSource(text.replace(UNFINISHED_MARKER, "")), sources).text;
 }
 
 /** The reply with its list of sources. Naming the file of a passage found in this turn cites it too. */
-export function withSources(reply: string, sources: Source[], foundInTurn: string[] | undefined): string {
+export function withSources(written: string, sources: Source[], foundInTurn: string[] | undefined): string {
+  const reply = foundInTurn || sources.length > 0 ? withoutNoSource(written) : written;
   const { text, cited } = numberMarkers(reply, sources);
   for (const source of (foundInTurn ?? []).flatMap(
     (id) => sources.find((candidate) => candidate.id === id) ?? [],
@@ -63,7 +69,7 @@ function namesFile(text: string, { file }: Source): boolean {
 /** A list of sources that the model wrote itself must not pass for the checked one. */
 function withoutOwnList(reply: string, cited: Source[], sources: Source[]): string {
   const list = [...reply.matchAll(OWN_LIST)].at(-1);
-  if (!list?.[1]) return reply;
+  if (!list?.[1] || blankCode(reply)[list.index + 1] !== reply[list.index + 1]) return reply;
   const closing = reply.slice(list.index + list[0].length).trim();
   // With more than a closing line after it, the list is part of the answer.
   if (closing.includes("\n")) return reply;

@@ -29,6 +29,8 @@ export type HeardMessage = MessageEvent &
     earlier?: string;
     /** What the model is to do with a message that no person has just written. */
     brief?: string;
+    /** What the operator wants done about an app's post. */
+    instructions?: string;
     /** It was a vote on another conversation's card, and has been sent there. */
     forwarded?: boolean;
   };

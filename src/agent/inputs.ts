@@ -1,4 +1,5 @@
 import type { Heard, ReceivedEvent } from "./heard.js";
+import type { Explanation } from "./models/failures.js";
 import type { JsonObject } from "./ports/json.js";
 import type { AssistantMessage } from "./ports/model.js";
 import type { ModelCall } from "./ports/observer.js";
@@ -22,10 +23,12 @@ export interface Replied {
   type: "replied";
   turnId: string;
   message: AssistantMessage;
+  /** It reached the length limit. */
+  truncated?: boolean;
   proposals: Proposal[];
   modelMs: number;
   modelCalls?: ModelCall[];
-  /** Said after the reply, such as that it was cut short. */
+  /** Said after the reply, such as that images were left out. */
   notices: string[];
 }
 
@@ -55,7 +58,7 @@ export type DeliveryOutcome =
 /** What a worker reports about the work it was given, or about itself. */
 export type Outcome =
   | Replied
-  | { type: "model_failed"; turnId: string; code: string; notice: string; modelCalls?: ModelCall[] }
+  | ({ type: "model_failed"; turnId: string; modelCalls?: ModelCall[] } & Explanation)
   | { type: "model_busy"; turnId: string }
   | { type: "preview_wanted"; turnId: string }
   | { type: "call_started"; callId: string; attemptId: string }

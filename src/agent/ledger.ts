@@ -105,13 +105,13 @@ export class Ledger {
   }
 
   #advance(outcomes: Outcome[]): Change {
-    const { settings, tools, mind, log } = this.services;
+    const { settings, tools, models, log } = this.services;
     const world: World = {
       conversationId: this.id,
       now: Date.now(),
       settings,
       tools,
-      hasModel: mind !== undefined,
+      hasModel: !models.isEmpty,
     };
     try {
       return advance(this.conversation, [...this.#inputs, ...outcomes], world);

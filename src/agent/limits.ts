@@ -24,6 +24,8 @@ export const LIMITS = {
   attemptWindowMs: 3000,
   idempotentAttempts: 3,
   modelAttempts: 4,
+  /** Tries at one model for a reply that is not empty or malformed. */
+  samples: 3,
   /** A longer wait for a rate limit is reported instead of waited out. */
   shortWaitMs: 10_000,
   /** From this many crashes in a row, a conversation is resumed apart from other suspects. */

@@ -1,7 +1,7 @@
 import type { Attachments } from "./attachments.js";
 import type { Outcome, StoredEvent } from "./inputs.js";
 import type { Summariser } from "./memory/summariser.js";
-import type { ModelQueue } from "./model-queue.js";
+import type { Models } from "./models/index.js";
 import type { Adapter } from "./ports/adapter.js";
 import type { Log } from "./ports/log.js";
 import type { Observer } from "./ports/observer.js";
@@ -18,8 +18,8 @@ export interface Services {
   tools: Toolbox;
   adapters: Map<string, Adapter>;
   attachments: Attachments;
-  /** Undefined if no model is set. */
-  mind: { model: ModelQueue; summariser: Summariser } | undefined;
+  models: Models;
+  summariser: Summariser;
   log: Log;
   observer?: Observer;
   /** Puts an event into a conversation's inbox and wakes it. */

@@ -97,6 +97,8 @@ export interface Request {
   address: Address;
   /** A schedule or another app made it. */
   unattended?: boolean;
+  /** The operator's, for an app's post. */
+  instructions?: string;
   text: string;
   /** The text as the model gets it, with its author and time. */
   quoted: string;
@@ -124,7 +126,7 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   actions: string[];
   /** The facts that it saved or recalled. Its words are remembered only for as long as those are. */
   factIds?: string[];
-  /** Its words are not kept: history was cleared meanwhile, or it forgot a fact that they may repeat. */
+  /** Its words are not kept: history was cleared meanwhile, they may repeat a forgotten fact, or a filter refused them. */
   forgot?: boolean;
   plan?: Plan;
   /** Files on the desk that the model is shown as images. */

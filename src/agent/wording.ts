@@ -16,6 +16,13 @@ export function duration(ms: number): string {
   return plural(Math.round(seconds / 86_400), "day");
 }
 
+/** With no sign, since the prices name no currency. A small amount keeps two digits that are not zero. */
+export function money(amount: number): string {
+  const small = { maximumSignificantDigits: 2 };
+  const plain = { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  return amount.toLocaleString("en-US", amount > 0 && amount < 0.1 ? small : plain);
+}
+
 export const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
 
 /** Someone's words inside a line of ours: they can neither format it nor mention anyone. */

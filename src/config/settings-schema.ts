@@ -5,6 +5,7 @@ import { domain } from "./domains.js";
 import { duration, rate, timeout } from "./durations.js";
 import { flag, list, named, nonBlank, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
 import { channel, person, server } from "./ids.js";
+import { checkModels, defaultModel, modelKey, money, namedModels } from "./models.js";
 import { type ToolEntries, toolEntries, toolPattern } from "./tool-settings.js";
 
 function readTimeZone(timeZone: string | undefined): string | undefined {
@@ -48,6 +49,7 @@ const listenRule = section({
 
 const channelSettings = section({
   instructions: text.optional(),
+  model: modelKey.optional(),
   tools: list(toolPattern).optional(),
   replies: oneOf("thread", "inline").optional(),
   facts: oneOf("everyone", "admins", "off").optional(),
@@ -72,11 +74,8 @@ export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries> & ToolE
     }),
     guestTools: flag.default(false),
   }),
-  model: section({
-    contextTokens: wholeNumber(2048).default(128_000),
-    concurrency: wholeNumber().default(64),
-    idleTimeout: timeout.default(2 * MINUTE_MS),
-  }).transform(({ idleTimeout, ...rest }) => ({ ...rest, idleTimeoutMs: idleTimeout })),
+  model: defaultModel,
+  models: namedModels,
   limits: section({
     stepsPerTurn: wholeNumber().default(20),
     callsPerTurn: wholeNumber().default(50),
@@ -90,6 +89,7 @@ export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries> & ToolE
       channel: wholeNumber().default(10_000_000),
       total: wholeNumber().default(50_000_000),
     }),
+    costPerDay: section({ user: money.optional(), channel: money.optional(), total: money.optional() }),
   }),
   retention: section({
     history: duration.default(30 * DAY_MS),
@@ -105,4 +105,7 @@ export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries> & ToolE
   knowledge: section({ folders: named(knowledgeFolder, section({ channels: list(channel) })) }),
   channels: named(channel, channelSettings),
   tools: toolEntries,
-}).transform(({ tools, ...rest }) => ({ ...rest, ...tools }));
+}).transform(({ tools, ...rest }, context) => {
+  checkModels(rest, context);
+  return { ...rest, ...tools };
+});

@@ -13,7 +13,7 @@ const FREE_TEXT_KEYS = ["instructions", "match", "description", "command", "patt
 const GUARD_KEYS = /^(channels?|approval|approvers|admins|people|servers)$/;
 /** A value that an argument is to equal, as opposed to a bound. */
 const IN_CONDITION = /^tools\.[^.]+\.approval\.when\..+(?<!\.(gt|lt)e?)$/;
-const CHANNEL_KEYS = "instructions|tools|replies|facts|expert|listen|app|match|rateLimit";
+const CHANNEL_KEYS = "instructions|model|tools|replies|facts|expert|listen|app|match|rateLimit";
 
 /** What a line that does not parse most likely needs, first match first. */
 const FIXES: [line: RegExp, fix: string][] = [

@@ -1,6 +1,6 @@
 import PQueue from "p-queue";
 import { namesAt } from "../adapters/web/places.js";
-import { channelTokens } from "../agent/budgets.js";
+import { channelTokens } from "../agent/models/budgets.js";
 import type { Place } from "../agent/ports/events.js";
 import { ALL_SHARDS, type Store } from "../agent/ports/store.js";
 import { WEB } from "../agent/ports/web.js";

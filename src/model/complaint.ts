@@ -5,12 +5,19 @@ import { asNumber, asObject, asText } from "./loose-json.js";
 const MAX_LENGTH = 2000;
 /** A tool may be called anything, so its name is no sign of the cause: think of `billing__refund`. */
 const TOOL_NAME = /(?<=\b(?:function|(?:call|for|unknown) tool) )(?:['"`][\w-]+['"`]|[\w-]*_[\w-]*)/gi;
+const PASSING = [408, 409, 429];
+/** llama.cpp answers 500 when a chat template refuses a request. */
+const TEMPLATE_ERROR = /jinja exception|roles must alternate/i;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** An error that the server reported, by HTTP status or inside a stream. */
 export class Complaint extends APIError {
   /** The code, type, parameter and message together: servers put the cause in any of them. */
   readonly text: string;
+  /** Its `code` and `type`. */
+  readonly codes: string[];
+  /** The request is at fault, so sending it again unchanged cannot help. */
+  readonly isRefusal: boolean;
   readonly retryAfterMs: number | undefined;
 
   constructor(body: unknown, httpStatus?: number, headers?: Headers) {
@@ -19,6 +26,12 @@ export class Complaint extends APIError {
     const status = httpStatus ?? asNumber(error.code);
     super(status, undefined, message, headers);
     this.text = [error.code, error.type, error.param, message.replace(TOOL_NAME, "")].map(asText).join(" ");
+    this.codes = [error.code, error.type].map(asText);
+    const isClientError =
+      status === undefined
+        ? /invalid_request/.test(this.codes.join())
+        : status < 500 && !PASSING.includes(status);
+    this.isRefusal = isClientError || TEMPLATE_ERROR.test(message);
     this.retryAfterMs = waitInHeaders(headers) ?? waitInWords(message);
   }
 }

@@ -6,12 +6,14 @@ export interface Dialect {
   maxCompletionTokens?: boolean;
   outputCap?: number;
   toolsNeedReasoningOff?: boolean;
+  refusesEffort?: boolean;
   /** The server wants these even on messages that it did not write. */
   needsReasoningContent?: boolean;
   needsThoughtSignature?: boolean;
-  /** Mistral's rules: call ids of nine letters or digits, and no user message right after a result. */
+  /** Mistral's rule: call ids of nine letters or digits. */
   needsShortIds?: boolean;
-  needsReplyAfterResults?: boolean;
+  /** Llama 3's rule: one call in a message. */
+  needsSingleCalls?: boolean;
   refusesReplay?: boolean;
   /** Stored reasoning cannot be read with this key. That is true of one history, not of the server. */
   staleReplay?: boolean;
@@ -32,11 +34,12 @@ const REFUSED =
 const SIGNS: [Flag, ...RegExp[]][] = [
   ["maxCompletionTokens", /\bmax_tokens\b/, REFUSED],
   ["refusesWebSearch", /web_search/],
-  ["toolsNeedReasoningOff", /reasoning_effort/, /tools/i],
+  ["toolsNeedReasoningOff", /reasoning_effort/, /\btools\b(?![.[])/i, REFUSED],
+  ["refusesEffort", /reasoning[._]effort|not support thinking/, REFUSED],
   ["needsReasoningContent", /reasoning_content/, /missing|passed back|required/i],
   ["needsThoughtSignature", /thought_?signature/i, /missing/i],
-  ["needsShortIds", /tool call id/i, /length of 9/],
-  ["needsReplyAfterResults", /role 'user' after role 'tool'/],
+  ["needsShortIds", /tool call id/i, /length (of )?9/],
+  ["needsSingleCalls", /single tool.calls?/i],
   [
     "staleReplay",
     /encrypted.content|signature/i,
@@ -50,13 +53,28 @@ const SIGNS: [Flag, ...RegExp[]][] = [
   ["refusesStream", /\bstream\b/, REFUSED],
 ];
 
+const OPTIONAL_PARTS: Dialect[] = [
+  { refusesEffort: true },
+  { refusesWebSearch: true },
+  { refusesReplay: true },
+  { refusesInclude: true },
+  { refusesStreamOptions: true },
+];
+
+/** What to try after a refusal in unknown words: each optional part left out, and then all of them. */
+export const GUESSES: Dialect[] = [...OPTIONAL_PARTS, Object.assign({}, ...OPTIONAL_PARTS)];
+
 const OUTPUT_LIMIT = /max_?(completion_|output_?)?tokens/i;
 const HIGHEST_LIMIT =
   /(?:at most|less than or equal to|<=|\[1,|\d >|\(inclusive\) to) ?`?(\d+)( \(exclusive\))?/;
 
 /** What to change so that a refused request may pass. Never repeats itself, so retrying ends. */
-export function lessonFrom({ status, text }: Complaint, tried: Dialect, limit: number): Dialect | undefined {
-  if (status !== 400 && status !== 422) return undefined;
+export function lessonFrom(
+  { isRefusal, text }: Complaint,
+  tried: Dialect,
+  limit: number,
+): Dialect | undefined {
+  if (!isRefusal) return undefined;
 
   const outputCap = statedOutputCap(text);
   if (outputCap && outputCap < limit && tried.outputCap === undefined) return { outputCap };

@@ -1,11 +1,19 @@
 import { randomUUID } from "node:crypto";
 import type { Log } from "../agent/ports/log.js";
-import type { Model, ModelReply, ModelRequest, ToolRequest } from "../agent/ports/model.js";
+import {
+  type CompleteOptions,
+  type Model,
+  type ModelReply,
+  type ModelRequest,
+  type ToolRequest,
+  UnexplainedRefusal,
+} from "../agent/ports/model.js";
+import type { ReasoningEffort } from "../agent/ports/settings.js";
 import { ChatReader } from "./chat/reader.js";
 import { chatBody } from "./chat/request.js";
 import { Complaint } from "./complaint.js";
 import { Connection, type ConnectionOptions } from "./connection.js";
-import { type Dialect, lessonFrom } from "./dialect.js";
+import { type Dialect, GUESSES, lessonFrom } from "./dialect.js";
 import { toModelError } from "./failures.js";
 import { preparePrompt, wrapReplay } from "./prompt.js";
 import type { Protocol } from "./protocol.js";
@@ -16,35 +24,46 @@ import { ThinkFilter } from "./think-filter.js";
 export interface ModelOptions extends ConnectionOptions {
   model: string;
   api: "responses" | "chat";
+  /** Sent for as long as the server takes it. */
+  reasoning?: ReasoningEffort;
   log: Log;
 }
 
 const PROTOCOLS: Record<ModelOptions["api"], Protocol> = {
-  chat: { path: "/chat/completions", body: chatBody, reader: (onText) => new ChatReader(onText) },
-  responses: { path: "/responses", body: responsesBody, reader: (onText) => new ResponsesReader(onText) },
+  chat: { path: "/chat/completions", body: chatBody, reader: (listener) => new ChatReader(listener) },
+  responses: { path: "/responses", body: responsesBody, reader: (listener) => new ResponsesReader(listener) },
 };
 
 /** A model at OpenAI or a compatible server. Throws a `SetupError` if the key or the URL cannot work. */
 export function createModel(options: ModelOptions): Model {
-  const { model, api, apiKey, log } = options;
+  const { model, api, apiKey, reasoning, log } = options;
   const origin = { api, model };
   const protocol = PROTOCOLS[api];
   const connection = new Connection(options);
   let known: Dialect = {};
+  /** Guesses that have helped once. That may have been chance, so they are kept only the second time. */
+  const hasHelped = new Set<Dialect>();
   let beginsInThought = false;
 
+  const bodyOf = (request: ModelRequest, dialect: Dialect): object =>
+    protocol.body({ reasoning, ...preparePrompt(request, origin, dialect) }, dialect);
+
   async function ask(
-    request: ModelRequest,
-    dialect: Dialect,
-    signal: AbortSignal,
+    body: object,
+    { signal, onOutput }: CompleteOptions,
     filter: ThinkFilter,
   ): Promise<ModelReply> {
-    const body = protocol.body(preparePrompt(request, origin, dialect), dialect);
-    const reader = protocol.reader((delta) => filter.push(delta));
+    const reader = protocol.reader({
+      text(delta) {
+        filter.push(delta);
+        onOutput?.(delta);
+      },
+      unseen: (delta) => onOutput?.(delta),
+    });
     await connection.exchange(protocol.path, body, reader, signal);
     signal.throwIfAborted();
 
-    const { calls, truncated, tokens, replay } = reader.finish();
+    const { calls, truncated, usage, replay } = reader.finish();
     filter.end(truncated);
     beginsInThought = filter.beganInThought;
     return {
@@ -55,7 +74,7 @@ export function createModel(options: ModelOptions): Model {
         ...(replay && { replay: wrapReplay(origin, replay) }),
       },
       truncated,
-      ...(tokens !== undefined && { tokens }),
+      ...usage,
     };
   }
 
@@ -67,23 +86,39 @@ export function createModel(options: ModelOptions): Model {
     log.info({ model, ...lessons }, "Adapted requests to the model server");
   }
 
+  /** Those that would make a request that has not been tried. */
+  function guessesFor(request: ModelRequest, dialect: Dialect): Dialect[] {
+    const bodies = [{}, ...GUESSES].map((guess) => JSON.stringify(bodyOf(request, { ...dialect, ...guess })));
+    return GUESSES.filter((_, index) => bodies.indexOf(bodies[index + 1] ?? "") > index);
+  }
+
   return {
     name: model,
-    async complete(request, { signal, onText = () => {} }) {
-      const dialect = known;
+    async complete(request, options) {
+      const { signal, onText = () => {} } = options;
+      let dialect = known;
       const lessons: Dialect = {};
+      let guesses: Dialect[] | undefined;
+      let guess: Dialect | undefined;
       for (;;) {
         const filter = new ThinkFilter(onText, beginsInThought);
         try {
-          const reply = await ask(request, { ...dialect, ...lessons }, signal, filter);
-          keep(lessons);
+          const reply = await ask(bodyOf(request, { ...dialect, ...guess }), options, filter);
+          keep({ ...lessons, ...(guess && hasHelped.has(guess) && guess) });
+          if (guess) hasHelped.add(guess);
           return reply;
         } catch (error) {
           signal.throwIfAborted();
-          const mayResend = error instanceof Complaint && !filter.text;
-          const lesson = mayResend && lessonFrom(error, { ...dialect, ...lessons }, request.maxOutputTokens);
-          if (!lesson) throw toModelError(error, apiKey, hasImages(request));
-          Object.assign(lessons, lesson);
+          const failure = toModelError(error, apiKey, hasImages(request));
+          if (!(error instanceof Complaint) || filter.text) throw failure;
+          const lesson = lessonFrom(error, dialect, request.maxOutputTokens);
+          if (lesson) {
+            dialect = { ...dialect, ...Object.assign(lessons, lesson) };
+            continue;
+          }
+          guesses ??= guessesFor(request, dialect);
+          guess = failure instanceof UnexplainedRefusal ? guesses.shift() : undefined;
+          if (!guess) throw failure;
         }
       }
     },

@@ -8,12 +8,14 @@ import type {
   ToolRequest,
   ToolSpec,
 } from "../agent/ports/model.js";
+import type { ReasoningEffort } from "../agent/ports/settings.js";
 import type { Dialect } from "./dialect.js";
 import { asObject, parseJson } from "./loose-json.js";
 
 /** A request that any server accepts. Each `replay` in it is this model's own, and unwrapped. */
 export interface Prompt extends ModelRequest {
   model: string;
+  reasoning?: ReasoningEffort;
 }
 
 /** Whom a stored `replay` came from. */
@@ -25,6 +27,9 @@ export interface Origin {
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 const ESCAPED_SURROGATE = /\\ud[89a-f]/i;
 const SHORT_ID = /^[a-zA-Z0-9]{9}$/;
+
+/** Strict chat templates take no user message right after a result. */
+const BRIDGE: ModelMessage = { role: "assistant", text: "(More arrived before I could reply.)", calls: [] };
 
 /** The same tools come with every request, and are most of its text. */
 const repairedTools = new WeakMap<ToolSpec, ToolSpec>();
@@ -42,7 +47,7 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
   const messages: ModelMessage[] = [];
   const ids = new CallIds(dialect);
 
-  for (const message of request.messages) {
+  for (const message of dialect.needsSingleCalls ? oneCallAtATime(request.messages) : request.messages) {
     if (message.role === "tool") {
       append(messages, {
         role: "tool",
@@ -50,9 +55,7 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
         text: message.text || "(no output)",
       });
     } else if (message.role === "user") {
-      if (dialect.needsReplyAfterResults && messages.at(-1)?.role === "tool") {
-        append(messages, { role: "assistant", text: "(interrupted)", calls: [] });
-      }
+      if (origin.api === "chat" && messages.at(-1)?.role === "tool") append(messages, BRIDGE);
       const last = messages.at(-1);
       const images = [...((last?.role === "user" && last.images) || []), ...(message.images ?? [])];
       const text = message.text.trim() ? message.text : "(empty message)";
@@ -68,13 +71,28 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
     model: origin.model,
     system: repairText(request.system),
     messages: repairText(messages),
-    tools: request.tools.map(repairTool).sort((a, b) => (a.name < b.name ? -1 : 1)),
+    tools: request.tools.map(repairTool),
     ...(request.webSearch && !dialect.refusesWebSearch && { webSearch: true }),
     maxOutputTokens: Math.max(
       1,
       Math.floor(Math.min(request.maxOutputTokens, dialect.outputCap ?? Infinity)),
     ),
   };
+}
+
+/** Tells calls that were made side by side as if each had waited for the result of the one before. */
+function oneCallAtATime(messages: ModelMessage[]): ModelMessage[] {
+  let unsent: AssistantMessage | undefined;
+  return messages.flatMap((message): ModelMessage[] => {
+    if (message.role !== "tool") {
+      unsent = message.role === "assistant" && message.calls.length > 1 ? message : undefined;
+      return unsent ? [] : [message];
+    }
+    if (!unsent) return [message];
+    const own = { ...unsent, calls: unsent.calls.filter(({ id }) => id === message.callId).slice(0, 1) };
+    unsent = { role: "assistant", text: "", calls: unsent.calls };
+    return [own, message];
+  });
 }
 
 /** Looking is far cheaper than copying, and there is almost never a lone surrogate. */

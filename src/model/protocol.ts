@@ -1,5 +1,5 @@
 import type { JsonObject } from "../agent/ports/json.js";
-import type { ToolRequest } from "../agent/ports/model.js";
+import type { ModelReply, ToolRequest } from "../agent/ports/model.js";
 import type { Dialect } from "./dialect.js";
 import { asNumber, asObject } from "./loose-json.js";
 import type { Prompt } from "./prompt.js";
@@ -8,7 +8,13 @@ import type { Prompt } from "./prompt.js";
 export interface Protocol {
   path: string;
   body(prompt: Prompt, dialect: Dialect): object;
-  reader(onText: (delta: string) => void): ReplyReader;
+  reader(listener: Listener): ReplyReader;
+}
+
+export interface Listener {
+  text(delta: string): void;
+  /** Reasoning, and calls. */
+  unseen(delta: string): void;
 }
 
 /** An event, a whole reply that was not streamed, or the `[DONE]` marker. */
@@ -29,14 +35,24 @@ export interface ReplyReader extends EventReader {
 export interface Outcome {
   calls: ToolRequest[];
   truncated: boolean;
-  tokens: number | undefined;
+  usage: Counts | undefined;
   replay: JsonObject | undefined;
 }
 
+export type Counts = Pick<ModelReply, "tokens" | "usage">;
+
 /** Servers that do not count report zeros, which must not pass for a free reply. */
-export function totalTokens(usage: unknown): number | undefined {
-  const counts = asObject(usage);
+export function readUsage(reported: unknown): Counts | undefined {
+  const counts = asObject(reported);
   const input = asNumber(counts.input_tokens ?? counts.prompt_tokens) ?? 0;
   const output = asNumber(counts.output_tokens ?? counts.completion_tokens) ?? 0;
-  return Math.max(asNumber(counts.total_tokens) ?? 0, input + output) || undefined;
+  const details = asObject(counts.input_tokens_details ?? counts.prompt_tokens_details);
+  const cached = asNumber(details.cached_tokens ?? counts.prompt_cache_hit_tokens) ?? 0;
+  const tokens = Math.max(asNumber(counts.total_tokens) ?? 0, input + output);
+  if (input <= 0) return tokens > 0 ? { tokens } : undefined;
+  // Gemini counts reasoning only in the total.
+  return {
+    tokens,
+    usage: { input, cachedInput: Math.min(Math.max(cached, 0), input), output: Math.max(tokens - input, 0) },
+  };
 }

@@ -7,6 +7,7 @@ import { messageOf } from "../agent/ports/errors.js";
 import type { JsonObject } from "../agent/ports/json.js";
 import type { Log } from "../agent/ports/log.js";
 import { type Model, ModelError } from "../agent/ports/model.js";
+import { DEFAULT_MODEL } from "../agent/ports/settings.js";
 import { startBot } from "../bot.js";
 import { type BotFolder, readOwnTools, readSettings } from "../bot-folder.js";
 import { loadEnvironment } from "../config/environment.js";
@@ -77,7 +78,10 @@ export async function startChat(options: ChatOptions = {}): Promise<Chat> {
       mcpServers: [],
       adapters: [room],
       backend,
-      model,
+      modelServers: new Map(),
+      // The one model stands in for every channel's.
+      models:
+        model && new Map([DEFAULT_MODEL, ...borrowed.settings.models.keys()].map((key) => [key, model])),
       log,
     });
     // Otherwise what a search finds would depend on the machine's speed.

@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import { LIMITS } from "../agent/limits.js";
 import { messageOf } from "../agent/ports/errors.js";
 import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
 import type { ToolSpec } from "../agent/ports/model.js";
 import { clip } from "../text.js";
+import { repair } from "./repair.js";
 
 const MOST_ISSUES = 10;
 
@@ -15,37 +17,41 @@ export async function checkArguments(
   json: string,
   validate: (given: JsonObject) => Checked | Promise<Checked>,
 ): Promise<Checked> {
-  try {
-    const read = readArguments(spec, json);
-    const checked = "args" in read ? await validate(read.args) : read;
-    return "args" in checked ? checked : invalid(spec, checked.problem);
-  } catch (error) {
-    return invalid(spec, messageOf(error));
+  const attempt = async (given: JsonObject): Promise<Checked> => {
+    const problem = flawIn(given, LIMITS.argumentDepth) ?? strayKeyIn(given, spec.parameters);
+    try {
+      return problem ? { problem } : await validate(given);
+    } catch (error) {
+      return { problem: messageOf(error) };
+    }
+  };
+  const read = readArguments(json);
+  let checked = "args" in read ? await attempt(read.args) : read;
+  // Only what was refused is repaired, since a schema may take more than it shows.
+  if ("args" in read && "problem" in checked && !flawIn(read.args, LIMITS.argumentDepth)) {
+    const repaired = repair(read.args, spec.parameters);
+    if (!isDeepStrictEqual(repaired, read.args)) checked = await attempt(repaired);
   }
+  return "args" in checked ? checked : invalid(spec, checked.problem);
 }
 
 const invalid = ({ name }: ToolSpec, reason: string): Checked => ({
   problem: `Invalid arguments for ${name}: ${clip(reason, 1500)}`,
 });
 
-function readArguments({ parameters }: ToolSpec, json: string): Checked {
+function readArguments(json: string): Checked {
   if (json.length > LIMITS.argumentCharacters) {
     return { problem: `they are over the limit of ${LIMITS.argumentCharacters} characters.` };
   }
   let given: unknown;
   try {
     given = JSON.parse(json.trim() || "{}");
+    // Some models write the object as a string.
+    if (typeof given === "string" && given.startsWith("{")) given = JSON.parse(given);
   } catch (error) {
     return { problem: `they are not valid JSON (${messageOf(error)}).` };
   }
-  if (typeof given !== "object" || given === null || Array.isArray(given)) {
-    return { problem: "they must be a JSON object." };
-  }
-  const flaw = flawIn(given, LIMITS.argumentDepth);
-  if (flaw) return { problem: flaw };
-
-  const stray = strayKeyIn(given as JsonObject, parameters);
-  return stray ? { problem: stray } : { args: given as JsonObject };
+  return isObject(given) ? { args: given } : { problem: "they must be a JSON object." };
 }
 
 /** A misspelt key would be dropped or ignored in silence, and the call would run without it. */
@@ -68,13 +74,17 @@ function strayKeyIn(value: Json | undefined, schema: Json | undefined): string |
   return known.map((key) => strayKeyIn(value[key], properties[key])).find(Boolean);
 }
 
+export const isEmpty = (value: Json): boolean => value === null || value === "";
+
 export async function parseWithZod(schema: z.ZodType, given: JsonObject): Promise<Checked> {
   const parsed = await schema.safeParseAsync(given);
   if (!parsed.success) {
-    // Many models write null for an argument that they mean to leave out.
+    // Many models write null or "" for an argument that they mean to leave out.
     const isRefused = (key: string): boolean => parsed.error.issues.some(({ path }) => path[0] === key);
-    const present = Object.entries(given).filter(([key, value]) => value !== null || !isRefused(key));
-    if (present.length < Object.keys(given).length) return parseWithZod(schema, Object.fromEntries(present));
+    const present = Object.entries(given).filter(([key, value]) => !isEmpty(value) || !isRefused(key));
+    const without =
+      present.length < Object.keys(given).length && (await parseWithZod(schema, Object.fromEntries(present)));
+    if (without && "args" in without) return without;
     const issues = parsed.error.issues.slice(0, MOST_ISSUES);
     return {
       problem: issues

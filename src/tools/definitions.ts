@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { JsonObject } from "../agent/ports/json.js";
 import type { ToolSpec } from "../agent/ports/model.js";
 import type { Effects, Invocation, Scope, ToolTraits } from "../agent/ports/tools.js";
-import { type Checked, parseWithZod } from "./arguments.js";
+import { oneLine } from "../text.js";
+import { type Checked, isEmpty, parseWithZod } from "./arguments.js";
 import type { Tool } from "./define-tool.js";
 import type { SchemaTool } from "./source.js";
 
@@ -16,11 +17,18 @@ export interface Output extends Effects {
   value: unknown;
 }
 
+export interface Run extends Invocation {
+  /** The most of a result that the model is given. */
+  resultTokens: number;
+}
+
 /** A tool from any source, in the one form that the registry takes. */
 export interface Definition
   extends Pick<Tool, "effect" | "timeoutMs" | "idempotent" | "secrets">,
     Partial<Pick<ToolTraits, "approval" | "isWaived">> {
   spec: ToolSpec;
+  /** For people. Absent if only the model has a use for the tool. */
+  summary?: string;
   tier: (typeof TIERS)[number];
   /** What must stay the same for an approval to hold. */
   shape: unknown;
@@ -28,7 +36,7 @@ export interface Definition
   validated(): unknown;
   isOffered?(scope: Scope): boolean;
   validate(given: JsonObject, scope: Scope): Checked | Promise<Checked>;
-  run(invocation: Invocation, signal: AbortSignal): Promise<Output>;
+  run(invocation: Run, signal: AbortSignal): Promise<Output>;
 }
 
 /** One of Errand's own tools. Unlike a team's, it sees the whole invocation and can have effects. */
@@ -37,7 +45,7 @@ interface Builtin<Schema extends z.ZodType>
     Partial<Omit<Definition, "spec" | "shape" | "validated" | "validate" | "run">> {
   /** Checks and defaults that need to know who asks. It may throw a `RefusedError`. */
   complete?(args: z.output<Schema>, scope: Scope): JsonObject | Promise<JsonObject>;
-  run(args: z.output<Schema>, invocation: Invocation, signal: AbortSignal): Output | Promise<Output>;
+  run(args: z.output<Schema>, invocation: Run, signal: AbortSignal): Output | Promise<Output>;
 }
 
 export function builtin<Schema extends z.ZodType>(tool: Builtin<Schema>): Definition {
@@ -48,7 +56,9 @@ export function builtin<Schema extends z.ZodType>(tool: Builtin<Schema>): Defini
     ...rest,
     ...describeZod({ name, description, schema }, dropBounds),
     async validate(given, scope) {
-      const checked = await parseWithZod(schema, given);
+      // No built-in tool has a use for an empty value.
+      const filled = Object.entries(given).filter(([, value]) => !isEmpty(value));
+      const checked = await parseWithZod(schema, Object.fromEntries(filled));
       return "args" in checked && complete
         ? { args: await complete(checked.args as z.output<Schema>, scope) }
         : checked;
@@ -84,6 +94,7 @@ function fromAuthor(
 ): Omit<Definition, "spec" | "shape" | "validated" | "tier" | "validate"> {
   const { effect, timeoutMs, idempotent, secrets } = tool;
   return {
+    summary: ("title" in tool && tool.title) || firstSentence(tool.description) || tool.name,
     effect,
     timeoutMs,
     idempotent,
@@ -95,6 +106,14 @@ function fromAuthor(
       };
     },
   };
+}
+
+const sentences = new Intl.Segmenter("en", { granularity: "sentence" });
+
+/** It says what the tool does. What follows is usually advice to the model. */
+function firstSentence(description: string): string | undefined {
+  const [paragraph = ""] = description.trim().split(/\n\s*\n/);
+  return sentences.segment(oneLine(paragraph)).containing(0)?.segment.trim();
 }
 
 function describeZod(

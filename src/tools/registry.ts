@@ -12,7 +12,8 @@ import type { SchemaTool, ToolSource } from "./source.js";
 const DEFAULT_TIMEOUT_MS = 60_000;
 
 /** A tool with the operator's settings applied. */
-export interface Entry extends Pick<Definition, "spec" | "tier" | "isOffered" | "validate" | "run"> {
+export interface Entry
+  extends Pick<Definition, "spec" | "summary" | "tier" | "isOffered" | "validate" | "run"> {
   traits: ToolTraits;
   settings: ToolSettings;
   timeoutMs: number;
@@ -84,13 +85,24 @@ function enabledByName(entries: Entry[]): Map<string, Entry> {
 }
 
 function configure(definition: Definition, { tools, declared }: Settings): Entry {
-  const { spec, tier, shape, isOffered, validate, run } = definition;
-  const settings = tier === "bookkeeping" ? (tools.get(spec.name) ?? {}) : mergeMatching(tools, spec.name);
-  const named = tools.get(spec.name)?.approval;
+  const { summary, tier, shape, isOffered, validate, run } = definition;
+  const { name, description } = definition.spec;
+  const settings = tier === "bookkeeping" ? (tools.get(name) ?? {}) : mergeMatching(tools, name);
+  const named = tools.get(name)?.approval;
   const effect = settings.effect ?? definition.effect;
-  const action = declared.get(spec.name)?.action;
+  const action = declared.get(name)?.action;
+  const traits: ToolTraits = {
+    effect,
+    fingerprint: digest([effect, JSON.stringify({ shape, action })], 16),
+    idempotent: settings.idempotent ?? definition.idempotent ?? false,
+    secrets: [...(definition.secrets ?? []), ...(settings.secrets ?? [])],
+    approval: definition.approval ? keepGuard(definition.approval, named) : (settings.approval ?? []),
+    isWaived: named ? undefined : definition.isWaived,
+  };
+  const spec = { ...definition.spec, description: description + markOf(traits) };
   return {
     spec,
+    summary,
     tier,
     isOffered,
     validate,
@@ -98,15 +110,17 @@ function configure(definition: Definition, { tools, declared }: Settings): Entry
     settings,
     timeoutMs: settings.timeoutMs ?? definition.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     tokens: toolTokens(spec),
-    traits: {
-      effect,
-      fingerprint: digest([effect, JSON.stringify({ shape, action })], 16),
-      idempotent: settings.idempotent ?? definition.idempotent ?? false,
-      secrets: [...(definition.secrets ?? []), ...(settings.secrets ?? [])],
-      approval: definition.approval ? keepGuard(definition.approval, named) : (settings.approval ?? []),
-      isWaived: named ? undefined : definition.isWaived,
-    },
+    traits,
   };
+}
+
+/** Tells the model what a call sets off. It names no threshold, which would invite splitting a sum. */
+function markOf({ effect, approval, isWaived }: ToolTraits): string {
+  const asks = approval.map(({ policy }) => policy !== "never");
+  if (!approval.some(({ when }) => when.length === 0)) asks.push(effect === "write");
+  const gate = asks.includes(false) || isWaived ? "may need approval" : "needs approval";
+  if (!asks.includes(true)) return effect === "write" ? " [write, runs at once]" : "";
+  return effect === "write" ? ` [write, ${gate}]` : ` [${gate}]`;
 }
 
 /**

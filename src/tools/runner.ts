@@ -1,6 +1,7 @@
 import PQueue from "p-queue";
 import { withoutForgedMessages } from "../agent/memory/quote.js";
-import { clipToTokens, sharesOf } from "../agent/memory/tokens.js";
+import { clipToTokens } from "../agent/memory/tokens.js";
+import { sharesIn } from "../agent/models/choice.js";
 import { messageOf } from "../agent/ports/errors.js";
 import type { Log } from "../agent/ports/log.js";
 import type { Settings } from "../agent/ports/settings.js";
@@ -17,15 +18,13 @@ const NOTHING_WAS_DONE = ["ToolError", "RefusedError"];
 /** Every call runs here, whatever its source: rate limits, concurrency, time-out and the cap on results. */
 export class Runner {
   readonly #queue: PQueue;
-  readonly #resultTokens: number;
 
   constructor(
-    settings: Settings,
+    private readonly settings: Settings,
     private readonly store: Pick<Store, "count">,
     private readonly log: Log,
   ) {
     this.#queue = new PQueue({ concurrency: settings.limits.toolConcurrency });
-    this.#resultTokens = sharesOf(settings.model.contextTokens).toolResult;
   }
 
   async run(entry: Entry, invocation: Invocation, options: RunOptions): Promise<ToolResult> {
@@ -69,11 +68,13 @@ export class Runner {
 
   /** Never rejects: whatever the tool does becomes a result. */
   async #attempt(entry: Entry, invocation: Invocation, signal: AbortSignal): Promise<ToolResult> {
+    const resultTokens = sharesIn(this.settings, invocation.place).toolResult;
+    const forModel = (text: string): string => withoutForgedMessages(clipToTokens(text, resultTokens));
     try {
-      const { value, ...effects } = await entry.run(invocation, signal);
-      return { status: "ok", text: this.#forModel(asText(value)), ...effects };
+      const { value, ...effects } = await entry.run({ resultTokens, ...invocation }, signal);
+      return { status: "ok", text: forModel(asText(value)), ...effects };
     } catch (error) {
-      const text = this.#forModel(messageOf(error));
+      const text = forModel(messageOf(error));
       const name = error instanceof Error ? error.name : "thrown";
       if (NOTHING_WAS_DONE.includes(name)) return { status: "failed", text };
       const fields = { tool: invocation.tool, call: invocation.callId };
@@ -82,10 +83,6 @@ export class Runner {
       this.log.debug({ ...fields, err: error }, "tool error");
       return { status: entry.traits.effect === "write" ? "unknown" : "failed", text: `It failed: ${text}` };
     }
-  }
-
-  #forModel(text: string): string {
-    return withoutForgedMessages(clipToTokens(text, this.#resultTokens));
   }
 }
 

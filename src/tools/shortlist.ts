@@ -13,7 +13,7 @@ const CORE_TOKENS = 4000;
 export function shortlist(offered: Entry[], found: string[], tokens: number): Entry[] {
   const search = offered.filter(({ spec }) => spec.name === FIND_TOOLS);
   const tools = offered.filter(({ spec }) => spec.name !== FIND_TOOLS);
-  if (tools.length <= MOST_TOOLS && sum(tools, (entry) => entry.tokens) <= tokens) return tools;
+  if (tools.length <= MOST_TOOLS && sum(tools, (entry) => entry.tokens) <= tokens) return inOrder(tools);
 
   const chosen = new Set(search);
   let used = sum(search, (entry) => entry.tokens);
@@ -38,5 +38,11 @@ export function shortlist(offered: Entry[], found: string[], tokens: number): En
   );
   add(latestFirst, used + (tokens - used) / 2);
   add(core, Math.min(tokens, used + CORE_TOKENS));
-  return [...chosen];
+  return inOrder([...chosen]);
+}
+
+/** Errand's own come first: they are the same in every request, so that providers' caches hit. */
+function inOrder(entries: Entry[]): Entry[] {
+  const rank = ({ tier }: Entry): number => Number(tier === "team" || tier === "outside");
+  return entries.toSorted((a, b) => rank(a) - rank(b) || (a.spec.name < b.spec.name ? -1 : 1));
 }

@@ -1,8 +1,11 @@
 import type { JsonObject } from "../agent/ports/json.js";
+import type { Guide } from "../agent/ports/tools.js";
 import type { Tool, ToolContext } from "./define-tool.js";
 
 /** A tool whose arguments are described by JSON Schema. */
 export interface SchemaTool extends Omit<Tool, "schema" | "execute"> {
+  /** For people. */
+  title?: string;
   /** As the model is shown it. */
   parameters: JsonObject;
   /** Fills in defaults, or says what is wrong. */
@@ -14,6 +17,8 @@ export interface SchemaTool extends Omit<Tool, "schema" | "execute"> {
 export interface ToolSource {
   /** The very same array until something changes. A server that is down keeps its last known tools. */
   tools(): SchemaTool[];
+  /** What the servers behind these tools say of their use. */
+  guides?(tools: string[]): Guide[];
   /** Each server, with why it is not working if it is not. */
   status(): { name: string; problem?: string }[];
   /** This name would belong to a server that has not listed its tools yet. */

@@ -1,4 +1,4 @@
-import { sharesOf } from "../agent/memory/tokens.js";
+import { sharesIn } from "../agent/models/choice.js";
 import type { JsonObject } from "../agent/ports/json.js";
 import type { Log } from "../agent/ports/log.js";
 import type { Settings } from "../agent/ports/settings.js";
@@ -56,11 +56,10 @@ export function createToolbox({
       const done = new AbortController();
       await Promise.race([source.tried(tool), pause(waitMs, done.signal)]).finally(() => done.abort());
     },
-    offer: (scope) => registry.offered(scope).map(({ spec }) => spec),
-    shortlist: (scope) =>
-      shortlist(registry.offered(scope), scope.desk.tools, sharesOf(settings.model.contextTokens).tools).map(
-        ({ spec }) => spec,
-      ),
+    offer: (scope) => registry.offered(scope).map(({ spec, summary }) => ({ ...spec, summary })),
+    shortlist: (scope, tokens) =>
+      shortlist(registry.offered(scope), scope.desk.tools, tokens).map(({ spec }) => spec),
+    guides: (shown) => source?.guides?.(shown.map(({ name }) => name)) ?? [],
     skills: (scope) => (registry.find(LOAD_SKILL, scope) ? skills : []),
     outages: () => (source?.status() ?? []).filter(({ problem }) => problem).map(({ name }) => name),
     traits: (tool) => registry.traits(tool),
@@ -69,7 +68,7 @@ export function createToolbox({
       await toolbox.whenListed(tool);
       const entry = registry.find(tool, scope);
       if (entry) return checkArguments(entry.spec, json, (given) => validate(entry, given, scope));
-      const names = toolbox.shortlist(scope).map(({ name }) => name);
+      const names = toolbox.shortlist(scope, sharesIn(settings, scope.place).tools).map(({ name }) => name);
       return {
         problem: `There is no tool "${clip(tool, 64)}" here. Available: ${clip(names.join(", "), 1000) || "none"}.`,
       };

@@ -198,7 +198,7 @@ it("no web identity votes on a chat platform's card, or takes another platform's
   const web = createWebAdapter();
   const settings = parseSettings("");
   const tools = createToolbox({ tools: [], settings, store: backend.store, log });
-  const intake = new Agent({ settings, backend, tools, model: undefined, adapters: [web], log }).intakeFor(
+  const intake = new Agent({ settings, backend, tools, models: new Map(), adapters: [web], log }).intakeFor(
     web,
   );
   const cards = await findWaitingCards(backend.store, () => true, 9);

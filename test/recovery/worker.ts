@@ -66,7 +66,7 @@ export class Worker {
       settings,
       backend: { name: "test", store, scheduler, close: async () => {} },
       tools: createToolbox({ tools, settings, store, log }),
-      model,
+      models: new Map([["default", model]]),
       adapters: [adapter],
       log,
     });

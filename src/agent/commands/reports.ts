@@ -1,17 +1,16 @@
 import { clip } from "../../text.js";
 import { type AuditRecord, latestAudit } from "../audit.js";
-import { tokensUsed } from "../budgets.js";
 import { showArguments } from "../cards.js";
 import { channelIdOf } from "../ids.js";
 import type { CommandReply } from "../inputs.js";
-import type { ToolSpec } from "../ports/model.js";
-import type { Toolbox } from "../ports/tools.js";
+import { type Unit, usedToday } from "../models/budgets.js";
+import type { OfferedTool, Toolbox } from "../ports/tools.js";
 import { mayManage } from "../rules/access.js";
 import { mayDecide } from "../rules/policy.js";
 import type { Job } from "../services.js";
 import { scopeOf, type Turn } from "../state.js";
 import { findWaitingCards, type WaitingCard } from "../waiting-cards.js";
-import { bullets, code, duration, literal, mention } from "../wording.js";
+import { bullets, code, duration, literal, mention, money } from "../wording.js";
 import { parametersOf } from "./run.js";
 
 const MOST_LISTED = 20;
@@ -27,12 +26,12 @@ const COMMANDS = [
   "`memory`: the facts saved here; `forget ID` removes one",
   "`schedules`: what is scheduled here; `cancel ID` ends one",
   "`reset`: start this conversation afresh",
-  "`usage`: today's tokens",
+  "`usage`: today's tokens and cost",
   "`audit`: the latest tool calls here",
 ];
 
-export function help(_turn: Turn, { mind }: Job): CommandReply {
-  const opening = mind
+export function help(_turn: Turn, { models }: Job): CommandReply {
+  const opening = !models.isEmpty
     ? "Ask me in your own words. These commands need no model:"
     : "No model is set, but these commands work:";
   return { markdown: `${opening}\n${bullets(COMMANDS)}` };
@@ -40,14 +39,14 @@ export function help(_turn: Turn, { mind }: Job): CommandReply {
 
 export async function listTools(turn: Turn, { tools, current }: Job): Promise<CommandReply> {
   await tools.whenListed();
-  const offered = tools.offer(scopeOf(turn, current()));
-  const line = (spec: ToolSpec): string => {
+  const offered = tools.offer(scopeOf(turn, current())).filter(({ summary }) => summary);
+  const line = (spec: OfferedTool): string => {
     const required = Array.isArray(spec.parameters.required) ? spec.parameters.required : [];
     const keys = [...parametersOf(spec).keys()].map((key) =>
       required.includes(key) ? `${key}=` : `[${key}=]`,
     );
     const mark = tools.traits(spec.name)?.effect === "write" ? " (write)" : "";
-    return `${code([spec.name, ...keys].join(" "))}${mark}: ${literal(clip(spec.description, 200))}`;
+    return `${code([spec.name, ...keys].join(" "))}${mark}: ${literal(clip(spec.summary ?? "", 200))}`;
   };
   const rest = offered.slice(MOST_TOOLS_DESCRIBED).map(({ name }) => code(name));
   const lines = [
@@ -63,11 +62,15 @@ function outagesOf(tools: Toolbox): string[] {
     .map((name) => `The tool server ${code(name)} is not working. My log and \`errand doctor\` say why.`);
 }
 
-export function status(turn: Turn, { mind, storeName, adapters, tools, current }: Job): CommandReply {
+export function status(turn: Turn, { models, storeName, adapters, tools, current }: Job): CommandReply {
   const connections = [...adapters.values()].map(
     (adapter) => `${adapter.platform}${adapter.isReady() ? "" : " (reconnecting)"}`,
   );
-  const setUp = `Model: ${mind ? code(mind.model.name) : "none"}. Store: ${storeName}. Connected to: ${connections.join(", ")}.`;
+  const chain = models.chainFor(turn.place);
+  const names = chain.map(
+    ({ name, downUntil }) => code(name) + (chain.length > 1 && downUntil > Date.now() ? " (failing)" : ""),
+  );
+  const setUp = `Model: ${names.join(", then ") || "none"}. Store: ${storeName}. Connected to: ${connections.join(", ")}.`;
   const line = ({ requester, state, begun, calls }: Turn): string => {
     const open = calls.filter((call) => call.state !== "done").map(({ tool }) => code(tool));
     return `${literal(requester.name)}'s request is ${begun ? state.replaceAll("_", " ") : "queued"}${open.length > 0 ? `: ${open.join(", ")}` : ""}`;
@@ -82,12 +85,20 @@ export function status(turn: Turn, { mind, storeName, adapters, tools, current }
 
 export async function usage({ place, requester }: Turn, { store, settings }: Job): Promise<CommandReply> {
   const owners = { user: "You", channel: "This channel", total: "Everyone" };
-  const budgets = await tokensUsed(store, settings, { place, personId: requester.id });
-  const lines = budgets.map(
-    ({ name, used, limit }) =>
-      `${owners[name]}: ${used.toLocaleString("en-US")} of ${limit.toLocaleString("en-US")}`,
-  );
-  return { markdown: `**Tokens used today (UTC)**\n${bullets(lines)}` };
+  const section = async (title: string, unit: Unit, show: (amount: number) => string): Promise<string> => {
+    const budgets = await usedToday(unit, store, settings, { place, personId: requester.id });
+    const lines = budgets.map(
+      ({ name, used, limit }) =>
+        `${owners[name]}: ${show(used)}${Number.isFinite(limit) ? ` of ${show(limit)}` : ""}`,
+    );
+    return `**${title} today (UTC)**\n${bullets(lines)}`;
+  };
+  const hasPrices = [settings.model, ...settings.models.values()].some(({ prices }) => prices);
+  const sections = await Promise.all([
+    section("Tokens used", "tokens", (tokens) => tokens.toLocaleString("en-US")),
+    ...(hasPrices ? [section("Cost", "cost", money)] : []),
+  ]);
+  return { markdown: sections.join("\n\n") };
 }
 
 export async function audit({ place, requester }: Turn, { store, settings }: Job): Promise<CommandReply> {

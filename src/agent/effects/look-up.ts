@@ -1,16 +1,15 @@
-import { countMessage } from "../budgets.js";
 import { bareWords, voteIn } from "../commands/parse.js";
 import type { Heard, HeardMessage, ReceivedEvent } from "../heard.js";
 import { LIMITS } from "../limits.js";
 import { quote, quoteRemarks } from "../memory/quote.js";
-import { sharesOf } from "../memory/tokens.js";
+import { sharesIn } from "../models/choice.js";
 import type { MessageEvent, Person } from "../ports/events.js";
 import type { Member } from "../ports/tools.js";
 import { groupCandidates, refusePerson, refusePlace } from "../rules/access.js";
 import type { Services } from "../services.js";
 import { type Conversation, openCards } from "../state.js";
 import { votableCards } from "../transitions/typed-votes.js";
-import { plural } from "../wording.js";
+import { duration, plural } from "../wording.js";
 import { admitAppPost } from "./listen.js";
 import { routeVote } from "./routed-votes.js";
 
@@ -73,7 +72,7 @@ async function admit(
   conversation: Conversation,
   services: Services,
 ): Promise<HeardMessage> {
-  const { settings, store } = services;
+  const { settings } = services;
   const { person, place, text, addressed, tooLong, scheduled } = message;
   const mayBeForErrand = !scheduled && (addressed || conversation.listeningTo.includes(person.id));
   // However much someone has said, they can still stop it or decide on it. A terminal has only its operator.
@@ -82,7 +81,7 @@ async function admit(
   const barred = refusePerson(settings, person) ?? refusePlace(settings, person, place);
   if (barred) return { ...message, refusal: barred, refusalCode: "no_access" };
   if (tooLong) return { ...message, refusal: TOO_LONG };
-  const overLimit = isCounted && (await countMessage(store, settings, place.platform, person.id));
+  const overLimit = isCounted && (await countMessage(message, services));
   if (overLimit) return { ...message, refusal: overLimit, refusalCode: "too_many_messages" };
 
   // Outside a thread, what came earlier is the one message that this replies to, which differs each time.
@@ -91,13 +90,25 @@ async function admit(
   return needsEarlier ? { ...message, earlier: await readEarlier(message, services) } : message;
 }
 
+/** Counts a message, and says why it is refused if it is one too many. */
+async function countMessage(
+  { place, person }: MessageEvent,
+  { store, settings }: Services,
+): Promise<string | undefined> {
+  const { messagesPerMinute } = settings.budgets;
+  const { total, resetInMs } = await store.count(`messages:${place.platform}:${person.id}`, 1, 60_000);
+  if (total <= messagesPerMinute) return undefined;
+  const limit = `${messagesPerMinute} messages a minute (\`budgets.messagesPerMinute\`)`;
+  return `You're over the limit of ${limit}. Send that again in ${duration(resetInMs)}.`;
+}
+
 async function readEarlier(
   message: MessageEvent,
   { settings, adapters, log }: Services,
 ): Promise<string | undefined> {
   try {
     const remarks = (await adapters.get(message.place.platform)?.readThread(message)) ?? [];
-    return quoteRemarks(remarks, sharesOf(settings.model.contextTokens).earlierThread);
+    return quoteRemarks(remarks, sharesIn(settings, message.place).earlierThread);
   } catch (error) {
     log.warn({ err: error }, "could not read the thread");
     return quote("note", "This thread has earlier messages, but they could not be read.");

@@ -4,6 +4,7 @@ import type { Call, Turn } from "../state.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
 import { factLine, quote, withoutAsides } from "./quote.js";
 import {
+  type ContextSize,
   clipToTokens,
   estimateTokens,
   messageTokens,
@@ -17,8 +18,7 @@ const SHORTEST_CLIP_TOKENS = 40;
 const PENDING = "Pending: this call has no result yet. It may be waiting for a person. Do not repeat it.";
 const HELD_BACK = "Held back: that request decides on this call when it goes on. Do not repeat it.";
 
-export interface Material {
-  contextTokens: number;
+export interface Material extends ContextSize {
   system: string;
   tools: ToolSpec[];
   /** For a model that cannot take tools, earlier calls are retold as text. */
@@ -38,7 +38,7 @@ export interface Material {
  */
 export function buildRequest(material: Material): ModelRequest | undefined {
   const { contextTokens, system, tools } = material;
-  const shares = sharesOf(contextTokens);
+  const shares = sharesOf(material);
   const retell = (messages: ModelMessage[]): ModelMessage[] =>
     material.withoutCalls ? messages.map(asProse) : messages;
   let room = contextTokens - shares.reply - requestTokens({ system, tools, messages: [] });
@@ -86,7 +86,10 @@ function withPendingResults({ messages, calls }: Pick<Turn, "messages" | "calls"
   const results = calls.flatMap((call): ModelMessage[] =>
     call.requestId === undefined ? [] : [{ role: "tool", callId: call.requestId, text: resultSoFar(call) }],
   );
-  return [...withoutAsides(messages), ...results];
+  const steps = calls.flatMap(({ stepId, tool, result }): ModelMessage[] =>
+    stepId && result ? [{ role: "user", text: quote("result", result.text, { step: stepId, tool }) }] : [],
+  );
+  return [...withoutAsides(messages), ...results, ...steps];
 }
 
 function resultSoFar({ tool, result }: Call): string {
@@ -125,7 +128,8 @@ function squeeze(
   return undefined;
 }
 
-function channelMemory({ facts, exchanges, contextTokens }: Material, tokens: number): ModelMessage[] {
+function channelMemory(material: Material, tokens: number): ModelMessage[] {
+  const { facts, exchanges } = material;
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [[title, ...lines].join("\n")] : [];
   const texts = (memories: Memory[]): string[] =>
@@ -133,7 +137,7 @@ function channelMemory({ facts, exchanges, contextTokens }: Material, tokens: nu
 
   const shown = newestThatFit(
     facts.map(factLine),
-    Math.min(tokens / 2, sharesOf(contextTokens).facts),
+    Math.min(tokens / 2, sharesOf(material).facts),
     estimateTokens,
   );
   const more = facts.length > shown.length ? [`(${facts.length - shown.length} more; use recall)`] : [];

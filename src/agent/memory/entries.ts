@@ -8,6 +8,8 @@ export type Memory = JournalEntry & {
   at: number;
   /** The saved facts that it quotes. Then it is never summarised, since a summary could not forget them. */
   factIds?: string[];
+  /** A content filter refuses it. */
+  refused?: boolean;
 } & ({ kind: "turn"; messages: ModelMessage[] } | { kind: "note" | "summary"; text: string });
 
 export interface Fact extends JournalEntry {
@@ -16,6 +18,8 @@ export interface Fact extends JournalEntry {
   savedAt: number;
   /** Where it was said, so that forgetting it can remove those words too. */
   conversationId: string;
+  /** A content filter refuses it, so only people see it. */
+  refused?: boolean;
 }
 
 export type JournalReader = Pick<Store, "readJournal">;
@@ -30,8 +34,8 @@ export type ClearedMark = JournalEntry & { id: typeof CLEARED; at: number };
 
 export interface Facts {
   facts: Fact[];
-  /** False for what quotes a forgotten fact, or dates from before the channel's memory was cleared. */
-  isKept(memory: Pick<Memory, "at" | "factIds">): boolean;
+  /** False for what was refused, quotes a forgotten fact, or dates from before the memory was cleared. */
+  isKept(memory: Pick<Memory, "at" | "factIds" | "refused">): boolean;
 }
 
 export async function readFacts(store: JournalReader, journal: string): Promise<Facts> {
@@ -39,7 +43,11 @@ export async function readFacts(store: JournalReader, journal: string): Promise<
   const facts = entries.filter(({ id }) => id !== CLEARED) as Fact[];
   const { at: clearedAt = 0 } = (entries.find(({ id }) => id === CLEARED) ?? {}) as Partial<ClearedMark>;
   const ids = new Set(facts.map(({ id }) => id));
-  return { facts, isKept: ({ at, factIds = [] }) => at >= clearedAt && factIds.every((id) => ids.has(id)) };
+  return {
+    facts,
+    isKept: ({ at, factIds = [], refused }) =>
+      !refused && at >= clearedAt && factIds.every((id) => ids.has(id)),
+  };
 }
 
 export function tokensOf(memory: Memory): number {

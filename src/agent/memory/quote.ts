@@ -4,7 +4,7 @@ import { day } from "../wording.js";
 import type { Fact } from "./entries.js";
 import { clipToTokens, estimateTokens, newestThatFit } from "./tokens.js";
 
-const TAGS = ["message", "overheard", "memory", "summary", "note", "attachment", "result"] as const;
+const TAGS = ["message", "overheard", "memory", "summary", "note", "attachment", "result", "guide"] as const;
 const OUR_TAGS = new RegExp(`<(?=\\s{0,9}/?\\s{0,9}(?:${TAGS.join("|")})\\b)`, "gi");
 const FORGED_MESSAGE = /<(?=\s{0,9}message\s[^<>]{0,200}\bfrom\s{0,9}=)/gi;
 
@@ -26,6 +26,11 @@ const defuse = (text: string): string => text.replace(OUR_TAGS, "&lt;");
 export const withoutForgedMessages = (text: string): string => text.replace(FORGED_MESSAGE, "&lt;");
 
 export const nameAndId = ({ name, id }: Pick<Person, "id" | "name">): string => `${name} <@${id}>`;
+
+/** What a turn did, for when its words are not kept. */
+export function actionsNote({ requester, actions }: { requester: Person; actions: string[] }): string {
+  return quote("note", `For ${nameAndId(requester)}: ${actions.join(", ")}.`);
+}
 
 export function quoteMessage(message: MessageEvent, defaultTimeZone: string): string {
   return quote("message", message.text, {

@@ -1,12 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { factJournal } from "../ids.js";
-import type { ModelQueue } from "../model-queue.js";
+import { isOutage } from "../models/failover.js";
+import type { Models } from "../models/index.js";
+import type { ModelQueue } from "../models/queue.js";
 import type { Place } from "../ports/events.js";
 import type { Log } from "../ports/log.js";
-import type { Settings } from "../ports/settings.js";
+import { ModelError } from "../ports/model.js";
 import type { Store } from "../ports/store.js";
 import { type Memory, readFacts, readMemories, textOf, tokensOf } from "./entries.js";
 import { quote } from "./quote.js";
+import { markRefused } from "./screen.js";
 import { clipToTokens, estimateTokens, newestThatFit, sharesOf, sum } from "./tokens.js";
 
 /** Even short entries are summarised past this many, so that a journal stays quick to read. */
@@ -18,6 +21,12 @@ export function isCrowded(memories: Memory[], thresholdTokens: number): boolean 
   return memories.length > MOST_ENTRIES || sum(memories, tokensOf) > thresholdTokens;
 }
 
+interface Task {
+  journal: string;
+  thresholdTokens: number;
+  place: Place;
+}
+
 /**
  * Folds a journal's old entries into its summary, apart from any turn. Nothing is removed until the
  * summary is stored, so after a failure the next reply simply asks again.
@@ -26,9 +35,8 @@ export class Summariser {
   readonly #busy = new Set<string>();
 
   constructor(
-    private readonly model: ModelQueue,
+    private readonly models: Models,
     private readonly store: Pick<Store, "readJournal" | "replaceEntries">,
-    private readonly settings: Settings,
     private readonly log: Log,
     private readonly stopping: AbortSignal,
   ) {}
@@ -37,9 +45,7 @@ export class Summariser {
     if (this.#busy.has(journal)) return;
     this.#busy.add(journal);
     try {
-      const fold = (signal: AbortSignal): Promise<boolean> =>
-        this.#fold(journal, thresholdTokens, place, signal);
-      while (await this.model.background(fold, this.stopping)) this.log.info({ journal }, "summarised");
+      await this.#foldAll({ journal, thresholdTokens, place }, this.models.chainFor(place));
     } catch (error) {
       if (!this.stopping.aborted) {
         this.log.warn({ journal, err: error }, "summary failed; the entries are kept");
@@ -49,10 +55,26 @@ export class Summariser {
     }
   }
 
+  async #foldAll(task: Task, [model, ...fallbacks]: ModelQueue[]): Promise<void> {
+    if (!model) return;
+    const fold = (signal: AbortSignal): Promise<boolean> => this.#fold(task, model, signal);
+    try {
+      while (await model.background(fold, this.stopping))
+        this.log.info({ journal: task.journal }, "summarised");
+    } catch (error) {
+      if (fallbacks.length === 0 || !(error instanceof ModelError && isOutage(error))) throw error;
+      await this.#foldAll(task, fallbacks);
+    }
+  }
+
   /** One pass over the oldest entries. Says whether it replaced any. */
-  async #fold(journal: string, thresholdTokens: number, place: Place, signal: AbortSignal): Promise<boolean> {
+  async #fold(
+    { journal, thresholdTokens, place }: Task,
+    model: ModelQueue,
+    signal: AbortSignal,
+  ): Promise<boolean> {
     const startedAt = Date.now();
-    const shares = sharesOf(this.settings.model.contextTokens);
+    const shares = sharesOf(model.own);
     const [memories, { isKept }] = await Promise.all([
       readMemories(this.store, journal),
       readFacts(this.store, factJournal(place)),
@@ -81,11 +103,16 @@ export class Summariser {
       messages: [{ role: "user" as const, text }],
       tools: [],
     };
-    const { message } = await this.model.complete(
-      { ...request, maxOutputTokens: shares.reply },
-      { place },
-      { signal },
-    );
+    const { message, truncated } = await model
+      .complete({ ...request, maxOutputTokens: shares.reply }, { place }, { signal })
+      .catch(async (error: unknown) => {
+        if (error instanceof ModelError && error.code === "filtered") {
+          const sent = batch.filter(passage).map((entry) => ({ journal, entry }));
+          await markRefused(sent, { model, store: this.store, place, signal });
+        }
+        throw error;
+      });
+    if (truncated) throw new Error("The summary was cut off at the output limit.");
     if (!message.text.trim()) throw new Error("The model returned an empty summary.");
 
     const summary: Memory = {

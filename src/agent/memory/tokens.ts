@@ -1,5 +1,6 @@
 import { headOf } from "../../text.js";
 import type { ModelMessage, ModelRequest, ToolSpec } from "../ports/model.js";
+import type { ModelSettings } from "../ports/settings.js";
 
 type Share =
   | "reply"
@@ -11,14 +12,18 @@ type Share =
   | "summary"
   | "summaryInput"
   | "tools"
-  | "skills";
+  | "skills"
+  | "guides";
+
+export type Shares = Record<Share, number>;
+export type ContextSize = Pick<ModelSettings, "contextTokens" | "maxOutputTokens">;
 
 /** The shares of `model.contextTokens`. Large contexts are capped, since every token is paid for. */
-export function sharesOf(contextTokens: number): Record<Share, number> {
+export function sharesOf({ contextTokens, maxOutputTokens }: ContextSize): Shares {
   const share = (divisor: number, cap = Number.POSITIVE_INFINITY): number =>
     Math.min(Math.floor(contextTokens / divisor), cap);
   return {
-    reply: share(4, 16_000),
+    reply: maxOutputTokens ? share(2, maxOutputTokens) : share(4, 16_000),
     /** A conversation's history is summarised when it outgrows this. */
     history: share(4),
     /** Likewise a channel's exchanges. */
@@ -30,7 +35,9 @@ export function sharesOf(contextTokens: number): Record<Share, number> {
     /** Past this, the model is shown a core set of tools and a search. */
     tools: share(2.5, 12_000),
     skills: share(16, 4000),
-    summaryInput: share(2),
+    /** What tool servers say of their own use. */
+    guides: share(16, 2000),
+    summaryInput: Math.min(share(2), share(1.25) - (maxOutputTokens ?? 0)),
   };
 }
 

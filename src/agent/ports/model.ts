@@ -49,18 +49,30 @@ export interface ModelReply {
   truncated: boolean;
   /** Input plus output, if the server reported them. */
   tokens?: number;
+  /** The same tokens by kind, so that each can be priced. */
+  usage?: Usage;
+}
+
+export interface Usage {
+  /** The whole prompt, cached or not. */
+  input: number;
+  cachedInput: number;
+  /** Reasoning included. */
+  output: number;
+}
+
+export interface CompleteOptions {
+  signal: AbortSignal;
+  /** Gets each new piece of the visible answer, never reasoning. */
+  onText?: (delta: string) => void;
+  /** Gets each new piece of all that is billed, reasoning and calls too, so that an endless reply can be cut. */
+  onOutput?: (delta: string) => void;
 }
 
 export interface Model {
   readonly name: string;
-  /**
-   * One attempt. `onText` gets each new piece of the visible answer, never reasoning. Rejects with
-   * the signal's reason if aborted, otherwise with a `ModelError`.
-   */
-  complete(
-    request: ModelRequest,
-    options: { signal: AbortSignal; onText?: (delta: string) => void },
-  ): Promise<ModelReply>;
+  /** One attempt. Rejects with the signal's reason if aborted, otherwise with a `ModelError`. */
+  complete(request: ModelRequest, options: CompleteOptions): Promise<ModelReply>;
 }
 
 export type ModelFailure =
@@ -88,5 +100,24 @@ export class ModelError extends Error {
     readonly retryAfterMs?: number,
   ) {
     super(message);
+  }
+}
+
+// These two are classes and not codes, since programs switch over the codes.
+
+/** The server is well, but what the model wrote is of no use. The next try may differ. */
+export class BadSample extends ModelError {
+  constructor(
+    readonly flaw: "empty" | "malformed_call",
+    message: string,
+  ) {
+    super("server_error", message);
+  }
+}
+
+/** A refusal in unknown words. The cause may be a part of the request that can be left out. */
+export class UnexplainedRefusal extends ModelError {
+  constructor(message: string) {
+    super("bad_request", message);
   }
 }

@@ -8,6 +8,9 @@ export interface ModelCall {
   firstTokenMs?: number;
   /** As charged to the budgets. */
   tokens: number;
+  /** Likewise, if the model has prices. */
+  cost?: number;
+  model?: string;
   error?: string;
 }
 

@@ -8,11 +8,15 @@ export interface Settings {
   timeZone: string;
   admins: string[];
   access: Access;
-  model: { contextTokens: number; concurrency: number; idleTimeoutMs: number };
+  /** Of the model that the environment names. */
+  model: ModelSettings;
+  models: Map<string, NamedModel>;
   limits: { stepsPerTurn: number; callsPerTurn: number; turnTimeMs: number; toolConcurrency: number };
   budgets: {
     messagesPerMinute: number;
-    tokensPerDay: { user: number; channel: number; total: number };
+    tokensPerDay: Record<BudgetName, number>;
+    /** In the currency of the prices. */
+    costPerDay: Partial<Record<BudgetName, number>>;
   };
   retention: { historyMs: number; factsMs: number; auditMs: number };
   /** `console` implies `api`. `hosts` are the names, beside loopback's, by which they may be reached. */
@@ -27,6 +31,42 @@ export interface Settings {
   tools: Map<string, ToolSettings>;
   /** The tools that entries of `tools` declare, by name. */
   declared: Map<string, DeclaredTool>;
+}
+
+export type BudgetName = "user" | "channel" | "total";
+
+/** What `fallback` and a channel's `model` call the model that the environment names. */
+export const DEFAULT_MODEL = "default";
+
+export const REASONING_EFFORTS = ["none", "low", "medium", "high"] as const;
+export type ReasoningEffort = (typeof REASONING_EFFORTS)[number];
+
+export interface ModelSettings {
+  contextTokens: number;
+  /** A share of the context by default. */
+  maxOutputTokens?: number;
+  concurrency: number;
+  idleTimeoutMs: number;
+  reasoning: ReasoningEffort;
+  prices?: Prices;
+  /** Keys of `models`, in order. Their own fallbacks are not followed. */
+  fallback: string[];
+}
+
+/** For a million tokens. */
+export interface Prices {
+  input: number;
+  cachedInput: number;
+  output: number;
+}
+
+export interface NamedModel extends ModelSettings {
+  /** As its server knows it. */
+  name: string;
+  baseUrl?: string;
+  api?: "responses" | "chat";
+  /** The variable that holds its key. */
+  keyVariable?: string;
 }
 
 export interface Access {
@@ -46,6 +86,8 @@ export interface AccessLists {
 
 export interface ChannelSettings {
   instructions?: string;
+  /** A key of `models`. No other model sees this channel's text, but for that one's fallbacks. */
+  model?: string;
   /** Names or globs. Absent means every tool. */
   tools?: string[];
   replies?: "thread" | "inline";

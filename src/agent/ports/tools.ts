@@ -105,13 +105,26 @@ export interface Skill {
   body: string;
 }
 
+export interface OfferedTool extends ToolSpec {
+  /** For people. Absent for a tool that is of use only to the model. */
+  summary?: string;
+}
+
+/** What a tool server says of how to use its tools. */
+export interface Guide {
+  server: string;
+  text: string;
+}
+
 export interface Toolbox {
   /** Waits, briefly, for a server that is still connecting to list this tool, or with no name its tools. */
   whenListed(tool?: string): Promise<void>;
   /** The tools that this person may call here, in a stable order. */
-  offer(scope: Scope): ToolSpec[];
-  /** What the model is shown: all of those tools if they are few, else a core set and those on the desk. */
-  shortlist(scope: Scope): ToolSpec[];
+  offer(scope: Scope): OfferedTool[];
+  /** What the model is shown: all of those tools if they fit in `tokens`, else a core set and those on the desk. */
+  shortlist(scope: Scope, tokens: number): ToolSpec[];
+  /** Those of the servers behind these tools. */
+  guides(tools: ToolSpec[]): Guide[];
   /** The skills that this person may load here. */
   skills(scope: Scope): Skill[];
   /** The names of the tool servers that are not working. */

@@ -21,6 +21,7 @@ const PASSING_FAILURES = new Set([
   "server_error",
   "stalled",
   "cut_off",
+  "bad_reply",
   "rate_limited",
   "crashed",
   "too_many_messages",

@@ -6,6 +6,7 @@ import { channelKeys, channelSettings, mayBeNamed } from "./channels.js";
 import { matchesGlob } from "./globs.js";
 
 export const LOOK_UP_FAILED = "I couldn't check who is in which group just now. Please try again.";
+export const CHANNEL_UNKNOWN = "I couldn't look this channel up just now. Please try again.";
 const NOT_ALLOWED = "You don't have access to me. An admin can change that under `access` in `errand.yaml`.";
 
 /** The person at the terminal can edit the settings anyway, so no list binds them. */
@@ -91,7 +92,7 @@ export function refusePlace({ access }: Settings, person: Member, place: Place):
   // The web is in no server that a list could name; its token admits it.
   if (place.platform !== WEB && !passes(servers ?? [], allow.servers, block.servers)) return NOT_ALLOWED;
 
-  if (mayBeNamed(place, block.channels)) return "I couldn't look this channel up just now. Please try again.";
+  if (mayBeNamed(place, block.channels)) return CHANNEL_UNKNOWN;
   if (passes(channelKeys(place), allow.channels, block.channels)) return undefined;
   return "I'm not switched on here. An admin can change that under `access` in `errand.yaml`.";
 }

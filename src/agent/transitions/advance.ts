@@ -10,7 +10,7 @@ import { takeMessage } from "./messages.js";
 import { tell } from "./outbox.js";
 import { finishFiring, tendSchedules } from "./schedules.js";
 import { takeStop } from "./stop.js";
-import { beginTurns, endTurn, finishCommand, settleTurn, takeReply } from "./turns.js";
+import { beginTurns, failTurn, finishCommand, settleTurn, takeReply } from "./turns.js";
 import { countCrash, takeOver, tendCards } from "./upkeep.js";
 
 const PROGRESS = new Set<Input["type"]>([
@@ -95,7 +95,7 @@ function applyToTurn(change: Change, outcome: Extract<Outcome, { turnId: string 
   } else if (outcome.type === "command_done") {
     finishCommand(change, turn, outcome);
   } else if (outcome.type === "model_failed") {
-    endTurn(change, turn, { state: "failed", code: outcome.code, notice: outcome.notice });
+    failTurn(change, turn, outcome);
   } else if (outcome.type === "preview_wanted") {
     openDraft(change, turn);
   } else if (!turn.toldOfQueue) {

@@ -66,3 +66,11 @@ export function withdrawCards(change: Change, message: HeardMessage): void {
 export function readAsides(turn: Turn): void {
   if (turn.asides.length > 0) turn.messages.push(asidesMessage(turn.asides.splice(0)));
 }
+
+/** What a content filter has refused is kept neither in memory nor as the copies that other requests hold. */
+export function forgetRefused({ conversation }: Change, turn: Turn): void {
+  turn.forgot = true;
+  const isCopy = (aside: string): boolean =>
+    turn.messages.some(({ text }) => text.startsWith(aside.slice(0, ASIDE_CHARACTERS)));
+  for (const other of conversation.turns) other.asides = other.asides.filter((aside) => !isCopy(aside));
+}

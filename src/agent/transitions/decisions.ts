@@ -59,15 +59,10 @@ export function decide(change: Change, card: OpenCard, event: Heard, action: Act
     call.decidedBy = person;
     const given = reason?.trim() ? clip(reason.trim(), QUOTED_LENGTH) : undefined;
     const footer = `Denied by ${mention(person)}${given ? `: ${literal(given)}` : "."}`;
-    const because = given ? `, saying ${JSON.stringify(given)}` : "";
-    dropCall(
-      change,
-      turn,
-      call,
-      "denied",
-      footer,
-      `${nameAndId(person)} denied it${because}. Do not ask again unprompted.`,
-    );
+    const next = given
+      ? `, saying ${JSON.stringify(given)}. If that says what to change, call the tool again with the change. Otherwise, stop.`
+      : ". Do not ask again unprompted.";
+    dropCall(change, turn, call, "denied", footer, `${nameAndId(person)} denied it${next}`);
   } else if (!isApproval && action === "ran") {
     call.decidedBy = person;
     closeCard(change, turn, call, `${mention(person)} confirmed that it ran.`);

@@ -2,7 +2,7 @@ import { bareWords, type Command, parseCommand, voteIn } from "../commands/parse
 import type { HeardMessage } from "../heard.js";
 import { idForEvent } from "../ids.js";
 import { quoteRemarks } from "../memory/quote.js";
-import { sharesOf } from "../memory/tokens.js";
+import { sharesIn } from "../models/choice.js";
 import { mayReset } from "../rules/access.js";
 import { type OpenCard, openCards } from "../state.js";
 import { type Change, turnsOf } from "./change.js";
@@ -71,7 +71,7 @@ function overhear(change: Change, message: HeardMessage): void {
   }
   if (message.refusal || !conversation.joined) return;
   const remark = { at: message.at, author: message.person, text: message.text };
-  const text = quoteRemarks([remark], sharesOf(change.settings.model.contextTokens).earlierThread);
+  const text = quoteRemarks([remark], sharesIn(change.settings, message.place).earlierThread);
   if (text) recordNote(change, idForEvent(change.conversationId, message.key), text);
 }
 

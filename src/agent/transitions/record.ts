@@ -2,7 +2,7 @@ import { clip } from "../../text.js";
 import { type AuditRecord, type CallOutcome, maskSecrets, type Named } from "../audit.js";
 import { channelIdOf, exchangeJournal, historyJournal } from "../ids.js";
 import type { Memory } from "../memory/entries.js";
-import { nameAndId, quote, withoutAsides } from "../memory/quote.js";
+import { actionsNote, nameAndId, quote, withoutAsides } from "../memory/quote.js";
 import type { ModelMessage } from "../ports/model.js";
 import { FORMAT_VERSION } from "../ports/store.js";
 import type { Call, Ending, Turn } from "../state.js";
@@ -62,11 +62,7 @@ export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
   if (turn.command && (turn.command.name !== "run" || turn.used.calls === 0)) return;
   if ((turn.factIds || turn.forgot) && turn.actions.length > 0) {
     // The words of this turn will not last, but what it did must.
-    recordNote(
-      change,
-      `${turn.id}.did`,
-      quote("note", `For ${nameAndId(turn.requester)}: ${turn.actions.join(", ")}.`),
-    );
+    recordNote(change, `${turn.id}.did`, actionsNote(turn));
   }
   if (turn.forgot) return;
 

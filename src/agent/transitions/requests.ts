@@ -65,6 +65,7 @@ export function toRequest(change: Change, message: HeardMessage): Request {
     place: message.place,
     address: message.address,
     unattended,
+    instructions: message.instructions,
     text: message.text,
     quoted: message.brief === undefined ? quoted : `${quoted}\n${quote("note", message.brief)}`,
     fileIds: files.map((file) => file.id),

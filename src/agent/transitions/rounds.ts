@@ -1,5 +1,6 @@
 import { quote } from "../memory/quote.js";
-import { clipToTokens, sharesOf } from "../memory/tokens.js";
+import { clipToTokens } from "../memory/tokens.js";
+import { sharesIn } from "../models/choice.js";
 import { planReport } from "../plan.js";
 import type { ModelMessage } from "../ports/model.js";
 import { ASK_USER, PLAN } from "../ports/tools.js";
@@ -13,10 +14,10 @@ export const NO_MODEL =
   "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `help` lists what I can do.";
 
 /** What the model reads of a finished round. Only the calls that it made itself have tool results. */
-export function resultsOf({ settings }: Change, { plan }: Turn, calls: Call[]): ModelMessage[] {
+export function resultsOf({ settings }: Change, { plan, place }: Turn, calls: Call[]): ModelMessage[] {
   const stepCalls = calls.filter(({ stepId }) => stepId);
   // They share one message, so each is cut by itself and none is lost whole.
-  const tokens = (2 * sharesOf(settings.model.contextTokens).toolResult) / stepCalls.length;
+  const tokens = (2 * sharesIn(settings, place).toolResult) / stepCalls.length;
   const stepResults = stepCalls.map(({ stepId = "", tool, result }) =>
     quote("result", clipToTokens(result?.text ?? "", tokens), { step: stepId, tool }),
   );

@@ -1,8 +1,9 @@
-import { NO_SOURCE, withSources } from "../citations.js";
+import { saysNoSource, withSources } from "../citations.js";
 import type { Command } from "../commands/parse.js";
 import { emptyDesk } from "../desk.js";
 import { historyJournal } from "../ids.js";
 import type { CommandReply, Replied } from "../inputs.js";
+import type { Explanation } from "../models/failures.js";
 import type { Prose } from "../ports/content.js";
 import { READ_ATTACHMENT } from "../ports/tools.js";
 import { channelSettings } from "../rules/channels.js";
@@ -11,13 +12,15 @@ import { code, plural } from "../wording.js";
 import { runnableCalls } from "../work.js";
 import { addCall, dropCall, gateCalls, propose } from "./calls.js";
 import { type Change, setTurnState } from "./change.js";
-import { readAsides } from "./corrections.js";
+import { forgetRefused, readAsides } from "./corrections.js";
 import { newKey, notice, revise, send, tell } from "./outbox.js";
 import { advancePlan, closePlan, hasFinishedStep, showPlan, updatePlan } from "./plans.js";
 import { recordTurn } from "./record.js";
 import { describeResult, endingAfter, limitReached, resultsOf } from "./rounds.js";
 
 const NOTHING_FOUND = "I found nothing on this in the team's documents.";
+
+const CUT_SHORT = "That answer reached the length limit for one reply, and was cut short.";
 
 export function openTurn(change: Change, { quoted, fileIds, ...request }: Request, command?: Command): Turn {
   const turn: Turn = {
@@ -61,6 +64,7 @@ export function takeReply(change: Change, turn: Turn, reply: Replied): void {
   if (markdown.trim()) send(change, replyKey(turn), turn.address, { kind: "text", markdown });
   else revise(change, replyKey(turn), undefined);
   for (const news of reply.notices) tell(change, turn, news);
+  if (reply.truncated) tell(change, turn, withActions(CUT_SHORT, turn));
 
   turn.messages.push(message);
   turn.used.steps += 1;
@@ -70,12 +74,19 @@ export function takeReply(change: Change, turn: Turn, reply: Replied): void {
     updatePlan(change, turn);
     return;
   }
-  if (turn.found && (turn.found.length === 0 || message.text.includes(NO_SOURCE))) {
+  if (turn.found && (turn.found.length === 0 || saysNoSource(message.text))) {
     const { expert } = channelSettings(change.settings, turn.place);
     const content: Prose = { kind: "notice", markdown: NOTHING_FOUND, notify: expert ? [expert] : [] };
     send(change, newKey(turn), turn.address, content);
   }
   endTurn(change, turn, { state: "completed", code: "answered" });
+}
+
+export function failTurn(change: Change, turn: Turn, { code, notice, retry }: Explanation): void {
+  if (code === "filtered") forgetRefused(change, turn);
+  // Asking again would repeat a write.
+  const advice = retry && turn.actions.length === 0 ? ` ${retry}` : "";
+  endTurn(change, turn, { state: "failed", code, notice: notice + advice });
 }
 
 export function finishCommand(
@@ -169,10 +180,9 @@ export function haltTurn(change: Change, turn: Turn, ending: Ending, footer: str
 
 export function endTurn(change: Change, turn: Turn, ending: Ending): void {
   const { conversation } = change;
-  const cutShort = ending.state !== "completed" && turn.actions.length > 0;
-  const done = cutShort ? ` In this request, ${turn.actions.join(", ")}.` : "";
+  const text = ending.state === "completed" ? ending.notice : withActions(ending.notice, turn);
   // Under the reply's key, so that it takes the place of a half-streamed answer.
-  if (ending.notice) send(change, replyKey(turn), turn.address, notice(ending.notice + done));
+  if (text) send(change, replyKey(turn), turn.address, notice(text));
   else revise(change, replyKey(turn), undefined);
 
   closePlan(change, turn, ending.code === "answered");
@@ -180,6 +190,11 @@ export function endTurn(change: Change, turn: Turn, ending: Ending): void {
   setTurnState(change, turn, ending.state, ending.code);
   conversation.turns = conversation.turns.filter((other) => other !== turn);
   passOnUnread(change, turn);
+}
+
+/** For when the model will not get to say what ran. */
+function withActions(text: string | undefined, { actions }: Turn): string {
+  return [text, actions.length > 0 && `In this request, ${actions.join(", ")}.`].filter(Boolean).join(" ");
 }
 
 /** Messages that this turn can no longer take in become the next one. */

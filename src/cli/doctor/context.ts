@@ -39,7 +39,7 @@ export async function* probeContext(
   { size, contextTokens }: { size: number; contextTokens: number },
   signal: AbortSignal,
 ): AsyncGenerator<Finding> {
-  const maxOutputTokens = Math.min(sharesOf(size).reply, REPLY_TOKENS);
+  const maxOutputTokens = Math.min(sharesOf({ contextTokens: size }).reply, REPLY_TOKENS);
   const words = Math.floor(size * 0.98) - maxOutputTokens - MARGIN_TOKENS;
   const codes = Array.from({ length: CODES }, newCode);
   const sent = `a prompt of about ${count(words)} tokens`;

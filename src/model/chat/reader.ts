@@ -1,8 +1,15 @@
 import { isObject, type Json, type JsonObject } from "../../agent/ports/json.js";
-import { ModelError, type ModelFailure } from "../../agent/ports/model.js";
+import { BadSample, ModelError, type ModelFailure } from "../../agent/ports/model.js";
 import { Complaint } from "../complaint.js";
-import { asObject, asObjects, asText } from "../loose-json.js";
-import { type Outcome, type ReplyReader, type ServerEvent, totalTokens } from "../protocol.js";
+import { asJsonText, asObject, asObjects, asText } from "../loose-json.js";
+import {
+  type Counts,
+  type Listener,
+  type Outcome,
+  type ReplyReader,
+  readUsage,
+  type ServerEvent,
+} from "../protocol.js";
 import { CallAssembler } from "./calls.js";
 
 const FAILED_FINISHES = new Map<string, ModelFailure>([
@@ -21,9 +28,9 @@ export class ChatReader implements ReplyReader {
   readonly #details: JsonObject[] = [];
   #streamed = false;
   #truncated = false;
-  #tokens: number | undefined;
+  #usage: Counts | undefined;
 
-  constructor(private readonly onText: (delta: string) => void) {}
+  constructor(private readonly listener: Listener) {}
 
   take(event: ServerEvent): void {
     if (event === "done") this.progress = "closed";
@@ -38,18 +45,21 @@ export class ChatReader implements ReplyReader {
     return {
       calls,
       truncated: this.#truncated,
-      tokens: this.#tokens,
+      usage: this.#usage,
       replay: hasReplay ? { fields, callExtras } : undefined,
     };
   }
 
   #takeChunk(chunk: JsonObject): void {
-    this.#tokens = totalTokens(chunk.usage) ?? this.#tokens;
+    this.#usage = readUsage(chunk.usage) ?? this.#usage;
     const [choice] = asObjects(chunk.choices);
     if (!choice) return;
     if (choice.error) throw new Complaint(choice);
 
     const reason = asText(choice.finish_reason);
+    if (/malformed_function_call/i.test(reason + asText(choice.native_finish_reason))) {
+      throw new BadSample("malformed_call", "The server could not read the model's call.");
+    }
     const failure = FAILED_FINISHES.get(reason);
     if (failure) throw new ModelError(failure, `The server ended the reply with "${reason}".`);
     this.#truncated ||= reason === "length" || reason === "model_length";
@@ -74,7 +84,8 @@ export class ChatReader implements ReplyReader {
     for (const detail of asObjects(delta.reasoning_details)) this.#takeDetail(detail);
     for (const call of asObjects(delta.tool_calls)) this.#assembler.add(call);
     if (isObject(delta.function_call)) this.#assembler.add({ function: delta.function_call });
-    this.onText(visibleText(delta.content) + asText(delta.refusal));
+    this.listener.unseen(unseenText(delta));
+    this.listener.text(visibleText(delta.content) + asText(delta.refusal));
   }
 
   /** OpenRouter streams a block of reasoning in pieces, its signature last, and wants it back whole. */
@@ -90,6 +101,25 @@ export class ChatReader implements ReplyReader {
       else last[key] ||= value;
     }
   }
+}
+
+/** A server may send the same reasoning under several names, so only the first counts. */
+function unseenText({
+  reasoning_content,
+  reasoning,
+  reasoning_details,
+  content,
+  tool_calls,
+  function_call,
+}: JsonObject): string {
+  const parts = [
+    ...asObjects(reasoning_details),
+    ...asObjects(content).flatMap(({ thinking }) => asObjects(thinking)),
+  ];
+  const thought =
+    asText(reasoning_content) || asText(reasoning) || parts.map(({ text }) => asText(text)).join("");
+  const calls = [...asObjects(tool_calls).map((call) => call.function), function_call].map(asObject);
+  return thought + calls.map((call) => asText(call.name) + asJsonText(call.arguments)).join("");
 }
 
 /** Mistral's reasoning models send a list of thinking and text parts. */

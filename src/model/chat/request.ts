@@ -13,6 +13,7 @@ const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validato
 export function chatBody(prompt: Prompt, dialect: Dialect): ChatCompletionCreateParams {
   const { model, system, messages, tools, maxOutputTokens } = prompt;
   const hasTools = tools.length > 0;
+  const effort = hasTools && dialect.toolsNeedReasoningOff ? "none" : prompt.reasoning;
   // What changes comes last.
   return {
     model,
@@ -20,7 +21,7 @@ export function chatBody(prompt: Prompt, dialect: Dialect): ChatCompletionCreate
       stream: true,
       ...(!dialect.refusesStreamOptions && { stream_options: { include_usage: true } }),
     }),
-    ...(hasTools && dialect.toolsNeedReasoningOff && { reasoning_effort: "none" }),
+    ...(effort && !dialect.refusesEffort && { reasoning_effort: effort }),
     ...(hasTools && {
       tools: tools.map(({ name, description, parameters }) => ({
         type: "function",

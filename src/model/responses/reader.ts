@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../../agent/ports/json.js";
 import { ModelError } from "../../agent/ports/model.js";
 import { Complaint } from "../complaint.js";
 import { asJsonText, asObject, asObjects, asText } from "../loose-json.js";
-import { type Outcome, type ReplyReader, type ServerEvent, totalTokens } from "../protocol.js";
+import { type Listener, type Outcome, type ReplyReader, readUsage, type ServerEvent } from "../protocol.js";
 import { sourcesMissingFrom } from "./citations.js";
 
 interface Slot {
@@ -19,10 +19,11 @@ export class ResponsesReader implements ReplyReader {
   #text = "";
   #startsMessage = false;
 
-  constructor(private readonly onText: (delta: string) => void) {}
+  constructor(private readonly listener: Listener) {}
 
   take(event: ServerEvent): void {
     if (event === "done") return;
+    if (/reasoning|arguments/.test(asText(event.type))) this.listener.unseen(asText(event.delta));
     switch (event.type) {
       case "response.output_text.delta":
       case "response.refusal.delta":
@@ -78,7 +79,7 @@ export class ResponsesReader implements ReplyReader {
           arguments: asJsonText(item.arguments),
         })),
       truncated: this.#response.status === "incomplete",
-      tokens: totalTokens(this.#response.usage),
+      usage: readUsage(this.#response.usage),
       replay: outline.some(mustReturn) ? { outline } : undefined,
     };
   }
@@ -110,7 +111,7 @@ export class ResponsesReader implements ReplyReader {
 
   #write(text: string): void {
     if (!text) return;
-    this.onText(this.#text && this.#startsMessage ? `\n\n${text}` : text);
+    this.listener.text(this.#text && this.#startsMessage ? `\n\n${text}` : text);
     this.#text += text;
     this.#startsMessage = false;
   }

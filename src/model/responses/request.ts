@@ -11,7 +11,7 @@ const MIN_OUTPUT_TOKENS = 16;
 type Body = Omit<ResponseCreateParams, "input" | "tools"> & { input: JsonObject[]; tools?: JsonObject[] };
 
 export function responsesBody(prompt: Prompt, dialect: Dialect): Body {
-  const { model, system, messages, tools, maxOutputTokens, webSearch } = prompt;
+  const { model, system, messages, tools, maxOutputTokens, webSearch, reasoning } = prompt;
   const offered: JsonObject[] = tools.map(({ name, description, parameters }) => ({
     type: "function",
     name,
@@ -27,6 +27,7 @@ export function responsesBody(prompt: Prompt, dialect: Dialect): Body {
     ...(!dialect.refusesStream && { stream: true }),
     ...(!dialect.refusesStore && { store: false }),
     ...(!dialect.refusesInclude && { include: ["reasoning.encrypted_content"] }),
+    ...(reasoning && !dialect.refusesEffort && { reasoning: { effort: reasoning } }),
     ...(offered.length > 0 && { tools: offered }),
     ...(system && { instructions: system }),
     input: messages.flatMap(toItems),

@@ -44,6 +44,7 @@ const FUNCTIONS = new Map<string, (first: Decimal, ...rest: Decimal[]) => Decima
 
 export const calculate = builtin({
   name: "calculate",
+  summary: "Do exact arithmetic.",
   description: `Exact arithmetic: + - * / % ** and ${[...FUNCTIONS.keys()].join(" ")}.`,
   schema: z.object({ expression: z.string().max(1000) }),
   run({ expression }) {

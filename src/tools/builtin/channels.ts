@@ -16,7 +16,7 @@ import { readLocalTime } from "./local-time.js";
 const MOST_MESSAGES = 300;
 const NOTE_TOKENS = 60;
 
-export function channelTools(adapters: Adapter[], settings: Settings, resultTokens: number): Definition[] {
+export function channelTools(adapters: Adapter[], settings: Settings): Definition[] {
   const find = (place: Place): Adapter | undefined =>
     adapters.find(({ platform }) => platform === place.platform);
   function reach(place: Place): { adapter: Adapter; workspace: Workspace } {
@@ -27,6 +27,7 @@ export function channelTools(adapters: Adapter[], settings: Settings, resultToke
 
   const readHistory = builtin({
     name: "read_history",
+    summary: "Read earlier messages of this channel or thread.",
     description:
       "Read messages of this channel or thread. Times are how long ago (24h) or local (2030-03-01T09:00).",
     schema: z.object({
@@ -35,7 +36,7 @@ export function channelTools(adapters: Adapter[], settings: Settings, resultToke
       until: z.string().optional(),
     }),
     isOffered: ({ place }) => find(place)?.workspace !== undefined,
-    async run({ scope, since, until }, { place, address, requester }) {
+    async run({ scope, since, until }, { place, address, requester, resultTokens }) {
       const timeZone = requester.timeZone ?? settings.timeZone;
       const timeOf = (text: string | undefined): number | undefined => {
         const agoMs = text && readDuration(text, Number.MAX_SAFE_INTEGER);
@@ -64,6 +65,7 @@ export function channelTools(adapters: Adapter[], settings: Settings, resultToke
 
   const postMessage = builtin({
     name: "post_message",
+    summary: "Post in another channel, or send someone a DM.",
     description: "Post to another channel (#name) or to a person's DM (<@id>).",
     schema: z.object({ to: z.string().trim().min(1).max(100), text: z.string().trim().min(1) }),
     effect: "write",

@@ -13,6 +13,7 @@ import { builtin, type Definition } from "../definitions.js";
 export function factTools(store: JournalReader, settings: Settings): Definition[] {
   const remember = builtin({
     name: "remember",
+    summary: "Save a fact for this channel.",
     tier: "bookkeeping",
     description: "Save a lasting fact for this channel, when asked to. Say whom it is about, by name.",
     schema: z.object({ fact: z.string().trim().min(1).max(LIMITS.factCharacters) }),
@@ -49,12 +50,13 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
 
   const recall = builtin({
     name: "recall",
+    summary: "Search this channel's saved facts.",
     tier: "bookkeeping",
     description: "Search or list this channel's saved facts.",
     schema: z.object({ query: z.string().optional() }),
     async run({ query = "" }, { place }) {
       const { facts } = await readFacts(store, factJournal(place));
-      const found = rank(facts.toReversed(), query);
+      const found = rank(facts.filter(({ refused }) => !refused).reverse(), query);
       if (found.length === 0) return { value: "No saved fact matches." };
       return {
         value: found.map(factLine).join("\n"),
@@ -65,6 +67,7 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
 
   const forget = builtin({
     name: "forget",
+    summary: "Delete a saved fact.",
     tier: "bookkeeping",
     description: "Delete a saved fact by its id, when asked to.",
     schema: z.object({ id: z.string() }),

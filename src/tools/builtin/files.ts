@@ -17,7 +17,7 @@ export function fileOn({ files }: Desk, id: string): DeskFile {
   return file;
 }
 
-export function readAttachment(attachments: Attachments, resultTokens: number): Definition {
+export function readAttachment(attachments: Attachments): Definition {
   async function textOf(
     file: DeskFile,
     download: () => Promise<Uint8Array>,
@@ -35,11 +35,12 @@ export function readAttachment(attachments: Attachments, resultTokens: number): 
 
   return builtin({
     name: READ_ATTACHMENT,
+    summary: "Read an attached file.",
     tier: "bookkeeping",
     description: "Read on in an attached file, or look at an attached image again.",
     schema: z.object({ id: z.string(), part: partNumber }),
     isOffered: ({ desk }) => desk.files.length > 0,
-    async run({ id, part }, { place, desk }, signal) {
+    async run({ id, part }, { place, desk, resultTokens }, signal) {
       const file = fileOn(desk, id);
       try {
         if (file.mimeType.startsWith("image/")) {
@@ -62,6 +63,7 @@ const cell = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 
 export const attachFile = builtin({
   name: "attach_file",
+  summary: "Make a CSV or text file to download.",
   description: "Attach a .csv made from rows, or a .txt, .md or .json from text.",
   schema: z.object({
     name: z.string().max(80),

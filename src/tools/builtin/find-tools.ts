@@ -12,6 +12,7 @@ export function findTools(registry: () => Registry): Definition {
 
   return builtin({
     name: FIND_TOOLS,
+    summary: "Search all the tools by keyword.",
     tier: "bookkeeping",
     description:
       "You have many more tools than are listed. Search them by keywords before saying that you cannot do something.",

@@ -1,5 +1,4 @@
 import type { Attachments } from "../../agent/attachments.js";
-import { sharesOf } from "../../agent/memory/tokens.js";
 import type { Adapter } from "../../agent/ports/adapter.js";
 import type { Knowledge } from "../../agent/ports/knowledge.js";
 import type { Settings } from "../../agent/ports/settings.js";
@@ -29,13 +28,12 @@ export interface BuiltinOptions {
 /** The built-in tools that reach beyond the conversation, most useful first. */
 export function builtinTools(options: BuiltinOptions): Definition[] {
   const { settings, adapters, attachments, knowledge, skills, readSkillFile } = options;
-  const resultTokens = sharesOf(settings.model.contextTokens).toolResult;
   return [
-    loadSkill(skills, readSkillFile, resultTokens),
-    readAttachment(attachments, resultTokens),
-    searchKnowledge(knowledge, resultTokens),
-    ...channelTools(adapters, settings, resultTokens),
-    fetchPageTool(settings, resultTokens),
+    loadSkill(skills, readSkillFile),
+    readAttachment(attachments),
+    searchKnowledge(knowledge),
+    ...channelTools(adapters, settings),
+    fetchPageTool(settings),
     ...scheduleTools(options),
     calculate,
     attachFile,

@@ -12,14 +12,15 @@ import { fileOn } from "./files.js";
 
 const NO_HIT = "No passage matches. Try other words, or say plainly that the documents do not cover it.";
 
-export function searchKnowledge(knowledge: Knowledge, resultTokens: number): Definition {
+export function searchKnowledge(knowledge: Knowledge): Definition {
   return builtin({
     name: SEARCH_KNOWLEDGE,
+    summary: "Search the team's documents.",
     description:
       "Search the team's documents. After each statement that rests on a passage, cite its id, like [doc-1a2b3c]. If none answers the question, say so and write [doc-none].",
     schema: z.object({ query: z.string().trim().min(1).max(1000), limit: z.int().min(1).max(20).optional() }),
     isOffered: () => knowledge.hasDocuments(),
-    async run({ query, limit = 5 }, { place }, signal) {
+    async run({ query, limit = 5 }, { place, resultTokens }, signal) {
       const hits = (await knowledge.search(query, { limit, place, signal })).map((passage) => {
         const source = sourceOf(passage);
         const heading = `[${source.id}] ${source.label}${source.url ? ` ${source.url}` : ""}`;
@@ -54,6 +55,7 @@ export function documentTools(
   const save = builtin({
     ...change,
     name: "save_document",
+    summary: "Add an attached file to the team's documents.",
     description: "Add an attached file to the team's documents, or replace the one with that path.",
     schema: z.object({
       attachment: z.string(),
@@ -76,6 +78,7 @@ export function documentTools(
   const remove = builtin({
     ...change,
     name: "remove_document",
+    summary: "Remove one of the team's documents.",
     description: "Remove one of the team's documents by its path.",
     schema: z.object({ path: z.string().max(200) }),
     isOffered: (scope) => mayPropose(scope) && knowledge.hasDocuments(),

@@ -33,6 +33,7 @@ export function scheduleTools(services: {
 
   const schedule = builtin({
     name: "schedule",
+    summary: "Set a reminder or a task, once or recurring.",
     description: "Schedule a reminder or a task here. Give at or cron.",
     schema: scheduleSchema,
     effect: "write",
@@ -71,6 +72,7 @@ export function scheduleTools(services: {
 
   const list = builtin({
     name: "list_schedules",
+    summary: "List what is scheduled here.",
     description: "List what is scheduled here.",
     schema: z.object({}),
     async run(_args, { place }) {
@@ -84,6 +86,7 @@ export function scheduleTools(services: {
 
   const cancel = builtin({
     name: "cancel_schedule",
+    summary: "Cancel a schedule.",
     description: "Cancel a schedule by its id.",
     schema: z.object({ id: z.string() }),
     effect: "write",

@@ -12,15 +12,15 @@ const MOST_NAMED_TOOLS = 10;
 export function loadSkill(
   skills: Skill[],
   readFile: (name: string, path: string) => Promise<string>,
-  resultTokens: number,
 ): Definition {
   return builtin({
     name: LOAD_SKILL,
+    summary: "Read one of the team's skills.",
     tier: "bookkeeping",
     description: "Load a skill, or one of its files.",
     schema: z.object({ name: z.string(), file: z.string().optional(), part: partNumber }),
     isOffered: () => skills.length > 0,
-    async run({ name, file, part }) {
+    async run({ name, file, part }, { resultTokens }) {
       const skill = skills.find((candidate) => candidate.name === name);
       if (!skill) {
         throw new RefusedError(

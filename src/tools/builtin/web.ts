@@ -9,9 +9,10 @@ import { inParts, partNumber } from "./parts.js";
  * A read, but one that can carry what the model knows out in its address. So it needs approval,
  * unless the operator has listed the domain or a person wrote that very address.
  */
-export function fetchPageTool({ web }: Settings, resultTokens: number): Definition {
+export function fetchPageTool({ web }: Settings): Definition {
   return builtin({
     name: "fetch_page",
+    summary: "Read a public web page.",
     description: "Read a public web page as text.",
     schema: z.object({ url: z.string().max(2000), part: partNumber }),
     approval: [{ when: [], policy: DEFAULT_POLICY }],
@@ -23,7 +24,7 @@ export function fetchPageTool({ web }: Settings, resultTokens: number): Definiti
       // The card shows the address as it will be fetched, look-alike letters spelled out.
       return { ...args, url: new URL(args.url).href };
     },
-    async run({ url, part }, { desk }, signal) {
+    async run({ url, part }, { desk, resultTokens }, signal) {
       const { fetchPage } = await import("../web/fetch-page.js");
       // An open redirect on a listed domain must not carry the model's own address past the approval.
       const isListed = (address: string): boolean => isUnderDomains(address, web.domains);

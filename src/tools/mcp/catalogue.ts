@@ -20,6 +20,7 @@ export type Send = (
 /** What one server last listed, as tools for the runner. */
 export class Catalogue {
   tools: SchemaTool[] = [];
+  instructions: string | undefined;
   readonly #server: string;
   readonly #send: Send;
   readonly #log: Log;
@@ -61,12 +62,14 @@ export class Catalogue {
     }
     // In a fixed order, so that the prompt stays in the provider's cache.
     this.tools = [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    this.instructions = listing.instructions;
     this.#listing = json;
   }
 
-  #adopt({ name, description, effect, inputSchema, request }: ServerTool): SchemaTool {
+  #adopt({ name, title, description, effect, inputSchema, request }: ServerTool): SchemaTool {
     const tool: SchemaTool = {
       name: toolName(this.#server, name),
+      title,
       description,
       effect,
       ...describeArguments(inputSchema),

@@ -18,7 +18,7 @@ const DEFINITION = z.object({
 });
 
 /** A tool under the server's own name for it. */
-export interface ServerTool extends Pick<SchemaTool, "name" | "description" | "effect"> {
+export interface ServerTool extends Pick<SchemaTool, "name" | "title" | "description" | "effect"> {
   inputSchema: Json;
   request(client: Client, args: JsonObject, options: RequestOptions): Promise<string>;
 }
@@ -36,6 +36,7 @@ export function readDefinition(given: unknown): ServerTool {
   const toolDefinition = { name, inputSchema } as McpTool;
   return {
     name,
+    title: data.title,
     description: clip(data.description || data.title || name, LONGEST_DESCRIPTION),
     effect: data.annotations.readOnlyHint ? "read" : "write",
     inputSchema,

@@ -55,6 +55,12 @@ export function connectMcp({
       }
       return tools;
     },
+    guides: (names) =>
+      connections.flatMap(({ server, catalogue: { instructions } }) =>
+        instructions && names.some((name) => name.startsWith(prefixOf(server.name)))
+          ? { server: server.name, text: instructions }
+          : [],
+      ),
     isPending: (name) => behind(name).some(({ catalogue }) => !catalogue.isListed),
     async tried(name) {
       await Promise.all((name === undefined ? connections : behind(name)).map(({ firstTry }) => firstTry));

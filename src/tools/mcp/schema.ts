@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../../agent/ports/json.js";
+import { partsOf } from "../schema-parts.js";
 
 const DEEPEST = 32;
 const HOLDS_ONE = ["items", "additionalProperties", "contains", "propertyNames", "not", "if", "then", "else"];
@@ -114,22 +115,4 @@ export function forModel(schema: JsonObject): JsonObject {
     ...(required.length > 0 && { required }),
     ...(top.patternProperties && { additionalProperties: true }),
   };
-}
-
-/** The schema and those that apply to the same value, by reference or under these keywords. */
-function partsOf(schema: JsonObject, root: JsonObject, keywords: string[]): JsonObject[] {
-  const parts = new Set([schema]);
-  for (const part of parts) {
-    const referred = typeof part.$ref === "string" ? [follow(part.$ref, root)] : [];
-    const listed = keywords.flatMap((keyword) => listOf(part[keyword]));
-    for (const next of [...referred, ...listed].filter(isObject)) parts.add(next);
-  }
-  return [...parts];
-}
-
-function follow(reference: string, root: JsonObject): Json | undefined {
-  return decodeURIComponent(reference)
-    .split("/")
-    .slice(1)
-    .reduce<Json | undefined>((at, step) => objectOf(at)[step.replace(/~1/g, "/").replace(/~0/g, "~")], root);
 }

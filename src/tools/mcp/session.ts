@@ -30,6 +30,7 @@ export interface Listing {
   /** As the server sent them. */
   tools: unknown[];
   hasResources: boolean;
+  instructions?: string;
 }
 
 export interface SessionOptions {
@@ -141,6 +142,7 @@ export class Session {
       return {
         tools: offers?.tools ? await listTools(client) : [],
         hasResources: Boolean(offers?.resources),
+        instructions: client.getInstructions()?.trim(),
       };
     });
   }

@@ -1,10 +1,12 @@
 import PQueue from "p-queue";
-import { type Payer, reserveTokens } from "./budgets.js";
-import { estimateTokens, messageTokens, requestTokens } from "./memory/tokens.js";
-import { type Model, ModelError, type ModelReply, type ModelRequest } from "./ports/model.js";
-import type { ModelCall, Observer } from "./ports/observer.js";
-import type { Settings } from "./ports/settings.js";
-import type { Store } from "./ports/store.js";
+import { requestTokens } from "../memory/tokens.js";
+import { type Model, ModelError, type ModelReply, type ModelRequest } from "../ports/model.js";
+import type { ModelCall, Observer } from "../ports/observer.js";
+import type { ModelSettings, Settings } from "../ports/settings.js";
+import type { Store } from "../ports/store.js";
+import { costOf, NOTHING, type Payer, reserve } from "./budgets.js";
+import { settingsOfModel } from "./choice.js";
+import { Meter } from "./meter.js";
 
 interface CallOptions {
   signal: AbortSignal;
@@ -16,16 +18,21 @@ interface CallOptions {
 export class ModelQueue {
   /** The server has refused tools, so this process no longer offers any. */
   lacksTools = false;
+  /** Until then, a fallback is asked first. */
+  downUntil = 0;
+  readonly own: ModelSettings;
   readonly #queue: PQueue;
   readonly #background = new Set<AbortController>();
 
   constructor(
+    readonly key: string,
     private readonly model: Model,
     private readonly store: Pick<Store, "count" | "countAll">,
     private readonly settings: Settings,
     private readonly observer?: Observer,
   ) {
-    this.#queue = new PQueue({ concurrency: settings.model.concurrency });
+    this.own = settingsOfModel(settings, key);
+    this.#queue = new PQueue({ concurrency: this.own.concurrency });
   }
 
   get name(): string {
@@ -76,39 +83,62 @@ export class ModelQueue {
     payer: Payer,
     { signal, onText, onEnd }: CallOptions,
   ): Promise<ModelReply> {
-    const promptTokens = requestTokens(request);
-    const wanted = { promptTokens, replyTokens: request.maxOutputTokens };
-    const reservation = await reserveTokens(this.store, this.settings, payer, wanted);
+    const { prices } = this.own;
+    const most = { input: requestTokens(request), cachedInput: 0, output: request.maxOutputTokens };
+    const { replyTokens, settle } = await reserve(this.store, this.settings, payer, { most, prices });
+    const meter = new Meter(most.input, replyTokens);
+    const call = new AbortController();
+    const stop = (): void => call.abort(signal.reason);
+    signal.addEventListener("abort", stop);
     const startedAt = Date.now();
-    let used = promptTokens;
+    let used = NOTHING;
     let firstTokenMs: number | undefined;
     let failure: string | undefined;
     try {
-      const reply = await this.model.complete(
-        { ...request, maxOutputTokens: reservation.replyTokens },
-        {
-          signal,
-          onText: (delta) => {
-            firstTokenMs ??= Date.now() - startedAt;
-            used += estimateTokens(delta);
-            onText?.(delta);
+      signal.throwIfAborted();
+      const reply = await this.model
+        .complete(
+          { ...request, maxOutputTokens: replyTokens },
+          {
+            signal: call.signal,
+            onText: (delta) => {
+              firstTokenMs ??= Date.now() - startedAt;
+              meter.addText(delta);
+              if (meter.isOver) call.abort();
+              else onText?.(delta);
+            },
+            onOutput: (delta) => {
+              meter.addOutput(delta);
+              if (meter.isOver) call.abort();
+            },
           },
-        },
-      );
-      used = reply.tokens ?? promptTokens + messageTokens([reply.message]);
+        )
+        .catch((error: unknown) =>
+          meter.isOver && !signal.aborted ? meter.cutReply() : Promise.reject(error),
+        );
+      used = meter.usageOf(reply);
+      this.downUntil = 0;
       return reply;
     } catch (error) {
-      // A request that was refused is not billed. One that broke off may be.
-      if (error instanceof ModelError && error.code !== "stalled" && error.code !== "cut_off") used = 0;
+      used = meter.usageAfter(error);
       failure = error instanceof ModelError ? error.code : "aborted";
       throw error;
     } finally {
+      signal.removeEventListener("abort", stop);
       const endedAt = Date.now();
-      const call = { endedAt, ms: endedAt - startedAt, firstTokenMs, tokens: used, error: failure };
-      this.observer?.modelCalled(call);
-      onEnd?.(call);
+      const measured: ModelCall = {
+        endedAt,
+        ms: endedAt - startedAt,
+        firstTokenMs,
+        model: this.name,
+        tokens: used.input + used.output,
+        cost: prices && costOf(used, prices),
+        error: failure,
+      };
+      this.observer?.modelCalled(measured);
+      onEnd?.(measured);
       // The reply need not wait for this. If it fails the whole reservation stays spent, which is safe.
-      reservation.settle(used).catch(() => undefined);
+      settle(used).catch(() => undefined);
     }
   }
 }

@@ -1,0 +1,58 @@
+import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
+import type { Job } from "../services.js";
+import type { Turn } from "../state.js";
+import type { Material } from "./context.js";
+import { type Memory, readFacts, readMemories } from "./entries.js";
+import { actionsNote } from "./quote.js";
+import type { Remembered } from "./screen.js";
+
+/** What the model may know, beside the turn itself. */
+export interface Recollection extends Pick<Material, "facts" | "exchanges" | "history" | "others"> {
+  /** The journals whole, by name, with what the model is not shown. */
+  journals: { history: Memory[]; exchanges: Memory[] };
+}
+
+export async function recollect(
+  turn: Turn,
+  job: Pick<Job, "store" | "conversationId" | "current">,
+): Promise<Recollection> {
+  const { store, conversationId, current } = job;
+  const { place } = turn;
+  const openBefore = current().turns;
+  const [history, exchanges, { facts, isKept }] = await Promise.all([
+    readMemories(store, historyJournal(conversationId)),
+    place.direct ? [] : readMemories(store, exchangeJournal(place)),
+    readFacts(store, factJournal(place)),
+  ]);
+  const open = current().turns;
+  // One that ended meanwhile may be in neither the history nor the state.
+  if (openBefore.some(({ id }) => !open.some((other) => other.id === id))) return recollect(turn, job);
+
+  const others = open
+    .filter(({ id, used }) => id !== turn.id && used.calls > 0 && !history.some((entry) => entry.id === id))
+    .filter(({ begun }) => begun)
+    .map((other) => {
+      if (!other.forgot && isKept({ at: other.openedAt, factIds: other.factIds })) return other;
+      const messages = other.actions.length > 0 ? [{ role: "user" as const, text: actionsNote(other) }] : [];
+      return { messages, calls: [] };
+    });
+  return {
+    facts: facts.filter(({ refused }) => !refused),
+    exchanges: exchanges.filter((memory) => memory.conversationId !== conversationId && isKept(memory)),
+    history: history.filter(isKept),
+    others,
+    journals: { history, exchanges },
+  };
+}
+
+export function entriesOf(
+  { facts, exchanges, history }: Recollection,
+  { place }: Turn,
+  conversationId: string,
+): Remembered[] {
+  return [
+    ...facts.map((entry) => ({ journal: factJournal(place), entry })),
+    ...exchanges.map((entry) => ({ journal: exchangeJournal(place), entry })),
+    ...history.map((entry) => ({ journal: historyJournal(conversationId), entry })),
+  ];
+}

@@ -1,0 +1,65 @@
+import type { Attachments } from "../agent/attachments.js";
+import { postEvent } from "../agent/intake.js";
+import type { Adapter } from "../agent/ports/adapter.js";
+import type { Log } from "../agent/ports/log.js";
+import type { Settings } from "../agent/ports/settings.js";
+import type { Backend, Store } from "../agent/ports/store.js";
+import type { Toolbox } from "../agent/ports/tools.js";
+import type { BotFolder } from "../bot-folder.js";
+import type { Parts } from "../http/health.js";
+import { openKnowledge } from "../knowledge/index.js";
+import { loadSkills } from "../skills/index.js";
+import { builtinTools } from "../tools/builtin/index.js";
+import { createToolbox } from "../tools/toolbox.js";
+
+/** What a bot folder's tools draw on. It is slow to open, and can serve several agents. */
+export interface ToolSources extends Pick<Parts, "mcp" | "knowledge" | "skills"> {
+  toolboxFor(agent: {
+    settings: Settings;
+    backend: Backend;
+    adapters: Adapter[];
+    attachments: Attachments;
+  }): Toolbox;
+  close(): Promise<void>;
+}
+
+/** `shelves` holds uploaded documents and, on Redis, sign-ins. */
+export async function openToolSources(
+  { folder, environment, settings, tools, mcpServers: servers }: BotFolder,
+  shelves: Pick<Store, "shelf">,
+  log: Log,
+): Promise<ToolSources> {
+  const library = loadSkills(folder, log);
+  const skills = library.list().map((skill) => ({ ...skill, body: library.body(skill.name) ?? "" }));
+  const mcp = servers.length > 0 ? await import("../tools/mcp/index.js") : undefined;
+  const redisShelf = environment.redisUrl ? shelves.shelf("mcp") : undefined;
+  const source = mcp?.connectMcp({
+    servers,
+    folder,
+    log,
+    credentials: mcp.openCredentials(folder, redisShelf),
+  });
+  const { embeddings } = environment;
+  const knowledge = openKnowledge({ folder, settings, log, shelf: shelves.shelf("documents"), embeddings });
+
+  return {
+    mcp: source,
+    knowledge,
+    skills: library,
+    toolboxFor({ settings, backend, adapters, attachments }) {
+      const { store } = backend;
+      const builtins = builtinTools({
+        settings,
+        store,
+        adapters,
+        attachments,
+        knowledge,
+        skills,
+        readSkillFile: library.readFile,
+        post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
+      });
+      return createToolbox({ tools, builtins, source, skills, settings, store, log });
+    },
+    close: async () => void (await Promise.all([source?.close(), knowledge.close()])),
+  };
+}

@@ -1,0 +1,93 @@
+import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
+import { partsOf } from "./schema-parts.js";
+
+const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
+/** A string that passes none of these is no use as an empty one. */
+const STRING_RULES = ["enum", "const", "format", "pattern", "minLength"];
+
+/**
+ * Gives each value the type that its schema wants, where it can mean only one thing: `"5"` for 5, a
+ * list written as text, an empty value for an optional one. The rest is left for validation to refuse.
+ */
+export function repair(args: JsonObject, parameters: JsonObject): JsonObject {
+  const formsOf = (schema: Json | undefined): JsonObject[] =>
+    isObject(schema) ? partsOf(schema, parameters, ["allOf", "anyOf", "oneOf"]) : [];
+
+  function repairValue(given: Json, schema: Json | undefined): Json {
+    const forms = formsOf(schema);
+    const types = typesOf(forms);
+    const meanings = types.length === 0 || hasType(given, types) ? [given] : readings(given, types);
+    const value = meanings.length === 1 ? (meanings[0] ?? given) : given;
+    if (typeof value === "string") return spelledAsListed(value, forms);
+    if (Array.isArray(value)) {
+      const items = only(forms, "items")?.items;
+      return value.map((item) => repairValue(item, items));
+    }
+    const shape = only(forms, "properties");
+    return isObject(value) && shape ? repairObject(value, shape) : value;
+  }
+
+  function repairObject(given: JsonObject, { properties, required }: JsonObject): JsonObject {
+    const entries = Object.entries(given).flatMap(([key, value]): [string, Json][] => {
+      const schema = isObject(properties) && Object.hasOwn(properties, key) ? properties[key] : undefined;
+      const isOptional = !(Array.isArray(required) && required.includes(key));
+      return isOptional && isUnused(value, formsOf(schema)) ? [] : [[key, repairValue(value, schema)]];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  return repairObject(args, parameters);
+}
+
+/** An empty value that the schema does not take. Where it does, the value may be meant to clear something. */
+function isUnused(value: Json, forms: JsonObject[]): boolean {
+  const types = typesOf(forms);
+  if (types.length === 0) return value === "" && listed(forms).length > 0 && !listed(forms).includes("");
+  if (value === null) return !types.includes("null");
+  const takesEmpty = (form: JsonObject): boolean =>
+    hasType("", typesOf([form])) && (listed([form]).includes("") || !STRING_RULES.some((rule) => form[rule]));
+  return value === "" && !forms.some(takesEmpty);
+}
+
+/** What a value of the wrong type could stand for. */
+function readings(value: Json, types: Json[]): Json[] {
+  const direct =
+    typeof value === "string" ? parsed(value.trim()) : Number.isInteger(value) ? String(value) : undefined;
+  if (direct !== undefined && hasType(direct, types)) return [direct];
+  // With a comma or a bracket, it may be one item or several.
+  const isOneItem = value !== null && (typeof value !== "string" || /^[^,;\n[]+$/.test(value));
+  return isOneItem && types.includes("array") ? [[value]] : [];
+}
+
+function parsed(text: string): Json | undefined {
+  if (/^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
+  if (!JSON_NUMBER.test(text) && !/^[[{]/.test(text)) return undefined;
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+function spelledAsListed(value: string, forms: JsonObject[]): Json {
+  const options = listed(forms);
+  const [match, other] = options.filter((option) => String(option).toLowerCase() === value.toLowerCase());
+  const isFree = forms.some((form) => form.type === "string" && listed([form]).length === 0);
+  return match === undefined || other !== undefined || isFree ? value : match;
+}
+
+function hasType(value: Json, types: Json[]): boolean {
+  if (Number.isInteger(value) && types.includes("integer")) return true;
+  return types.includes(value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
+}
+
+const typesOf = (forms: JsonObject[]): Json[] => forms.flatMap(({ type }) => type ?? []);
+
+const listed = (forms: JsonObject[]): Json[] =>
+  forms.flatMap((form) => (Array.isArray(form.enum) ? form.enum : (form.const ?? [])));
+
+/** Of several shapes, it is not known which was meant. */
+function only(forms: JsonObject[], keyword: string): JsonObject | undefined {
+  const [form, other] = forms.filter((each) => isObject(each[keyword]));
+  return other ? undefined : form;
+}
