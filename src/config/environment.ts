@@ -10,7 +10,8 @@ export interface Environment {
   slack?: { botToken: string; appToken?: string; signingSecret?: string; apiUrl?: string };
   discord?: { token: string; apiUrl?: string };
   model?: { apiKey?: string; baseUrl?: string; model: string; api: "responses" | "chat" };
-  embeddings?: { apiKey?: string; baseUrl?: string; model: string };
+  /** `isSeparate` if the key and URL come from the `OPENAI_EMBEDDING_` variables, not the chat model's. */
+  embeddings?: { apiKey?: string; baseUrl?: string; model: string; isSeparate?: boolean };
   redisUrl?: string;
   /** Only what was set: the defaults depend on what is served. */
   http: { port?: number; host?: string; token?: string };
@@ -108,14 +109,10 @@ function readModels(variables: Variables): Pick<Environment, "model" | "embeddin
   const apiKey = readToken(variables, "OPENAI_API_KEY");
   const baseUrl = readUrl(variables, "OPENAI_BASE_URL", "http", "http://localhost:11434/v1");
   const api = readChoice(variables, "OPENAI_API", ["responses", "chat"]);
-  const embeddingModel = variables.get("OPENAI_EMBEDDING_MODEL");
-  if (!apiKey && !baseUrl) {
-    const fix = "Set OPENAI_API_KEY, or OPENAI_BASE_URL for another server.";
-    if (embeddingModel) variables.refuse("OPENAI_EMBEDDING_MODEL", `has no server to run on. ${fix}`);
-    return {};
-  }
+  const embeddings = readEmbeddings(variables, { apiKey, baseUrl });
+  if (!apiKey && !baseUrl) return { embeddings };
 
-  const isOpenAi = !baseUrl || /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
+  const isOpenAi = isAtOpenAi(baseUrl);
   if (baseUrl && /\/(chat\/completions|responses)\/?$/.test(baseUrl)) {
     variables.refuse(
       "OPENAI_BASE_URL",
@@ -124,13 +121,56 @@ function readModels(variables: Variables): Pick<Environment, "model" | "embeddin
   }
   if (isOpenAi && !apiKey) variables.refuse("OPENAI_BASE_URL", "points at OpenAI. Set OPENAI_API_KEY too.");
   const model = variables.get("OPENAI_MODEL") ?? (isOpenAi ? DEFAULT_MODEL : undefined);
-  if (!model && !embeddingModel) {
+  if (!model && (!embeddings || embeddings.isSeparate)) {
     variables.refuse("OPENAI_BASE_URL", "needs OPENAI_MODEL beside it. Set that to a model on this server.");
   }
   return {
     model: model ? { apiKey, baseUrl, model, api: api ?? (isOpenAi ? "responses" : "chat") } : undefined,
-    embeddings: embeddingModel ? { apiKey, baseUrl, model: embeddingModel } : undefined,
+    embeddings,
   };
+}
+
+/** The key and the URL are taken as a pair, so that neither server ever gets the other's key. */
+function readEmbeddings(
+  variables: Variables,
+  chat: { apiKey?: string; baseUrl?: string },
+): Environment["embeddings"] {
+  const model = variables.get("OPENAI_EMBEDDING_MODEL");
+  const apiKey = readToken(variables, "OPENAI_EMBEDDING_API_KEY");
+  const baseUrl = readUrl(variables, "OPENAI_EMBEDDING_BASE_URL", "http", "http://localhost:8081/v1");
+  const hasUrl = variables.get("OPENAI_EMBEDDING_BASE_URL") !== undefined;
+  if (!apiKey && !hasUrl) {
+    if (model && !chat.apiKey && !chat.baseUrl) {
+      const fix = "Set OPENAI_API_KEY, or OPENAI_BASE_URL or OPENAI_EMBEDDING_BASE_URL for another server.";
+      variables.refuse("OPENAI_EMBEDDING_MODEL", `has no server to run on. ${fix}`);
+    }
+    return model ? { ...chat, model } : undefined;
+  }
+
+  if (!model) {
+    const present = hasUrl ? "OPENAI_EMBEDDING_BASE_URL" : "OPENAI_EMBEDDING_API_KEY";
+    variables.refuse(present, "needs OPENAI_EMBEDDING_MODEL beside it. Set that to an embedding model.");
+  }
+  // It could be meant for the chat server or for OpenAI, and a wrong guess gives away the key or the documents.
+  if (!hasUrl && chat.baseUrl) {
+    const fix = "Set that to the server that the key is for, such as https://api.openai.com/v1.";
+    variables.refuse("OPENAI_EMBEDDING_API_KEY", `needs OPENAI_EMBEDDING_BASE_URL beside it. ${fix}`);
+  }
+  const fault = baseUrl && faultOfEmbeddingUrl(baseUrl, apiKey);
+  if (fault) variables.refuse("OPENAI_EMBEDDING_BASE_URL", fault);
+  return model ? { apiKey, baseUrl, model, isSeparate: true } : undefined;
+}
+
+function faultOfEmbeddingUrl(baseUrl: string, apiKey: string | undefined): string | undefined {
+  const { username, password, pathname } = new URL(baseUrl);
+  if (username || password)
+    return "must not hold a user or password. Put the key in OPENAI_EMBEDDING_API_KEY.";
+  if (/\/embeddings\/?$/.test(pathname)) return "names an endpoint. Remove the closing /embeddings.";
+  return isAtOpenAi(baseUrl) && !apiKey ? "points at OpenAI. Set OPENAI_EMBEDDING_API_KEY too." : undefined;
+}
+
+function isAtOpenAi(baseUrl: string | undefined): boolean {
+  return !baseUrl || /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
 }
 
 function readListener(variables: Variables): Environment["http"] {

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../agent/ports/json.js";
 import { ModelError } from "../agent/ports/model.js";
 import { Connection, type ConnectionOptions } from "./connection.js";
-import { toModelError } from "./failures.js";
+import { CHECK_URL, toModelError } from "./failures.js";
 import { asNumber, asObjects } from "./loose-json.js";
 import type { EventReader, ServerEvent } from "./protocol.js";
 
@@ -22,13 +22,22 @@ export interface Embedder {
   embed(texts: string[], signal: AbortSignal): Promise<Float32Array[]>;
 }
 
+/** The variables that an error about this server should name. */
+export function variablesOf({ isSeparate }: { isSeparate?: boolean }): { url: string; key: string } {
+  return isSeparate
+    ? { url: "OPENAI_EMBEDDING_BASE_URL", key: "OPENAI_EMBEDDING_API_KEY" }
+    : { url: "OPENAI_BASE_URL", key: "OPENAI_API_KEY" };
+}
+
 /** Throws a `SetupError` if the key or the URL cannot work. */
 export function createEmbedder(
-  options: Omit<ConnectionOptions, "idleTimeoutMs"> & { model: string },
+  options: Omit<ConnectionOptions, "idleTimeoutMs"> & { model: string; isSeparate?: boolean },
 ): Embedder {
   const { model, apiKey } = options;
   const connection = new Connection({ ...options, idleTimeoutMs: IDLE_TIMEOUT_MS });
+  const checkUrl = `Check ${variablesOf(options).url} (it usually ends in /v1).`;
   let dimensions: number | undefined;
+  let fewestBytesRefused = Number.POSITIVE_INFINITY;
 
   async function request(input: string[], signal: AbortSignal): Promise<Float32Array[]> {
     const reader = new ListReader();
@@ -42,19 +51,39 @@ export function createEmbedder(
     return vectors;
   }
 
-  /** Local models take far less than OpenAI's, and say so only by refusing. */
-  async function embedBatch(texts: string[], maxBytes: number, signal: AbortSignal): Promise<Float32Array[]> {
-    const input = texts.map((text) => startOf(text, maxBytes));
+  /** Undefined if that is too much. Local models take far less than OpenAI's, and say so only by refusing. */
+  async function requestIfFits(input: string[], signal: AbortSignal): Promise<Float32Array[] | undefined> {
     try {
       return await request(input, signal);
     } catch (error) {
       signal.throwIfAborted();
       const failure = toModelError(error, apiKey);
-      const isOverflow = failure instanceof ModelError && failure.code === "context_overflow";
-      const longest = Math.max(...input.map((text) => Buffer.byteLength(text)));
-      if (!isOverflow || longest <= MIN_TEXT_BYTES) throw failure;
-      return embedBatch(texts, Math.max(Math.floor(longest * 0.7), MIN_TEXT_BYTES), signal);
+      if (!(failure instanceof ModelError)) throw failure;
+      const canShrink = input.length > 1 || input.some((text) => Buffer.byteLength(text) > MIN_TEXT_BYTES);
+      if (failure.code === "context_overflow" && canShrink) return undefined;
+      throw new ModelError(failure.code, failure.message.replace(CHECK_URL, checkUrl), failure.retryAfterMs);
     }
+  }
+
+  async function embedAlone(text: string, signal: AbortSignal): Promise<Float32Array> {
+    const [vector] = (await requestIfFits([text], signal)) ?? [];
+    if (vector) return vector;
+    const bytes = Buffer.byteLength(text);
+    fewestBytesRefused = Math.min(fewestBytesRefused, bytes);
+    return embedAlone(startOf(text, Math.max(Math.floor(bytes * 0.7), MIN_TEXT_BYTES)), signal);
+  }
+
+  /**
+   * Only a text that is refused on its own is cut, so no vector depends on its neighbours. One that may
+   * be refused goes alone from the start, since llama.cpp works through a batch before it refuses it.
+   */
+  async function embedBatch(texts: string[], signal: AbortSignal): Promise<Float32Array[]> {
+    const short = texts.filter((text) => Buffer.byteLength(text) < fewestBytesRefused);
+    const together = short.length > 1 ? await requestIfFits(short, signal) : undefined;
+    const known = new Map(together?.map((vector, at) => [short[at], vector]));
+    const vectors: Float32Array[] = [];
+    for (const text of texts) vectors.push(known.get(text) ?? (await embedAlone(text, signal)));
+    return vectors;
   }
 
   return {
@@ -62,7 +91,8 @@ export function createEmbedder(
     async embed(texts, signal) {
       const vectors: Float32Array[] = [];
       for (let start = 0; start < texts.length; start += BATCH_SIZE) {
-        vectors.push(...(await embedBatch(texts.slice(start, start + BATCH_SIZE), MAX_TEXT_BYTES, signal)));
+        const batch = texts.slice(start, start + BATCH_SIZE).map((text) => startOf(text, MAX_TEXT_BYTES));
+        vectors.push(...(await embedBatch(batch, signal)));
       }
       return vectors;
     },

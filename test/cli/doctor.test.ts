@@ -323,6 +323,27 @@ describe("the model", () => {
     expect(failures).toEqual(matching(/Set OPENAI_EMBEDDING_MODEL to/));
   });
 
+  test("sends a separate embedding server only its own key, and names its variables", async () => {
+    const keys: (string | undefined)[] = [];
+    const server = createServer((request, response) => {
+      keys.push(request.headers.authorization);
+      response.writeHead(401, { connection: "close" }).end();
+    }).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    onTestFinished(() => void server.close());
+    const env = {
+      ...(await startModel()).env,
+      OPENAI_API_KEY: "chat-key",
+      OPENAI_EMBEDDING_MODEL: "small",
+      OPENAI_EMBEDDING_BASE_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    };
+    expect((await examine(env, small)).failures).toEqual(matching(/Set OPENAI_EMBEDDING_API_KEY to/));
+    await examine({ ...env, OPENAI_EMBEDDING_API_KEY: "own-key" }, small);
+    expect(keys).toEqual([undefined, "Bearer own-key"]);
+    await once(server.close(), "close");
+    expect((await examine(env, small)).failures).toEqual(matching(/network and OPENAI_EMBEDDING_BASE_URL/));
+  });
+
   test.each([
     [8192, "chat", []],
     [8192, "responses", []],

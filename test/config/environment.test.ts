@@ -8,6 +8,7 @@ import { folderWith, refusalOf, SAVED_AS } from "./support.js";
 
 const EXAMPLE = readFileSync(new URL("../../.env.example", import.meta.url), "utf8");
 const NOTHING_SET = { http: {}, secrets: [] };
+const EMBEDDER = { OPENAI_EMBEDDING_MODEL: "e", OPENAI_EMBEDDING_BASE_URL: "http://127.0.0.1:5/v1" };
 const SLACK = { SLACK_BOT_TOKEN: "xoxb-hidden", SLACK_APP_TOKEN: "xapp-hidden" };
 
 const fromEnv = (env: NodeJS.ProcessEnv) => loadEnvironment(folderWith(), { ...env });
@@ -82,6 +83,21 @@ describe("the environment", () => {
     });
   });
 
+  it("keeps each key to its own server when embeddings have another", () => {
+    const separate = { baseUrl: "http://127.0.0.1:5/v1", model: "e", isSeparate: true };
+    const chat = { OPENAI_API_KEY: "chat", OPENAI_BASE_URL: "http://127.0.0.1:3/v1", OPENAI_MODEL: "m" };
+    expect(fromEnv(EMBEDDER)).toEqual({ ...NOTHING_SET, embeddings: separate });
+    expect(fromEnv({ ...chat, ...EMBEDDER }).embeddings).toEqual(separate);
+    expect(fromEnv({ ...chat, ...EMBEDDER, OPENAI_EMBEDDING_API_KEY: "embedding-key" })).toEqual({
+      http: {},
+      model: { apiKey: "chat", baseUrl: "http://127.0.0.1:3/v1", model: "m", api: "chat" },
+      embeddings: { ...separate, apiKey: "embedding-key" },
+      secrets: ["embedding-key"],
+    });
+    const atOpenAi = { OPENAI_API_KEY: "chat", OPENAI_EMBEDDING_MODEL: "e", OPENAI_EMBEDDING_API_KEY: "own" };
+    expect(fromEnv(atOpenAi).embeddings).toEqual({ apiKey: "own", model: "e", isSeparate: true });
+  });
+
   it("strips the quotes and line ends that Docker keeps, for SDKs too", () => {
     const env = { DISCORD_TOKEN: '"example"\r', PORT: "'80'", OPENAI_BASE_URL: '""' };
     expect(loadEnvironment(folderWith(), env)).toMatchObject({
@@ -116,6 +132,28 @@ describe("the environment", () => {
     [{ OPENAI_BASE_URL: "http://hidden/v1/chat/completions", OPENAI_MODEL: "m" }, /names an endpoint/],
     [{ OPENAI_BASE_URL: "https://api.openai.com/v1" }, /Set OPENAI_API_KEY/],
     [{ OPENAI_EMBEDDING_MODEL: "hidden" }, /OPENAI_EMBEDDING_MODEL has no server/],
+    [{ OPENAI_EMBEDDING_BASE_URL: "http://hidden/v1" }, /EMBEDDING_BASE_URL needs OPENAI_EMBEDDING_MODEL/],
+    [{ OPENAI_EMBEDDING_API_KEY: "hidden" }, /EMBEDDING_API_KEY needs OPENAI_EMBEDDING_MODEL/],
+    [{ ...EMBEDDER, OPENAI_BASE_URL: "http://hidden/v1" }, /OPENAI_BASE_URL needs OPENAI_MODEL/],
+    [{ ...EMBEDDER, OPENAI_EMBEDDING_BASE_URL: "hidden:8081" }, /^[^\n]*EMBEDDING_BASE_URL must be [^\n]*$/],
+    [{ ...EMBEDDER, OPENAI_EMBEDDING_BASE_URL: "http://hidden/v1/embeddings" }, /names an endpoint/],
+    [
+      { ...EMBEDDER, OPENAI_EMBEDDING_BASE_URL: "http://me:hidden@host/v1" },
+      /key in OPENAI_EMBEDDING_API_KEY/,
+    ],
+    [
+      { ...EMBEDDER, OPENAI_EMBEDDING_BASE_URL: "https://api.openai.com/v1", OPENAI_API_KEY: "hidden" },
+      /Set OPENAI_EMBEDDING_API_KEY/,
+    ],
+    [
+      {
+        OPENAI_BASE_URL: "http://hidden/v1",
+        OPENAI_MODEL: "m",
+        OPENAI_EMBEDDING_MODEL: "e",
+        OPENAI_EMBEDDING_API_KEY: "hidden",
+      },
+      /EMBEDDING_API_KEY needs OPENAI_EMBEDDING_BASE_URL/,
+    ],
     [{ OPENAI_API: "hidden" }, /OPENAI_API must be one of responses, chat/],
     [{ REDIS_URL: "http://hidden" }, /REDIS_URL must be .*redis:\/\//],
     [{ REDIS_URL: "redis://:hidden#1@host" }, /# as %23/],

@@ -37,6 +37,35 @@ describe("the embedder", () => {
     await expect(embed(["x".repeat(2500)])).rejects.toMatchObject({ code: "context_overflow" });
   });
 
+  it("cuts only the text that llama.cpp refuses, and then risks no batch on one as long", async () => {
+    const { server, embed } = await setUp();
+    const message =
+      "input (602 tokens) is too large to process. increase the physical batch size (current batch size: 512)";
+    const sent: number[][] = [];
+    server.embed = (texts) => {
+      sent.push(texts.map((text) => text.length));
+      return texts.some((text) => text.startsWith("x") && text.length > 1000)
+        ? { status: 500, error: { message, type: "server_error" } }
+        : texts.map((text) => [text.length]);
+    };
+    const lengthsOf = async (...texts: string[]) => (await embed(texts)).map(([length]) => length);
+    expect(await lengthsOf("a".repeat(1100), "x".repeat(1200), "b")).toEqual([1100, 840, 1]);
+    sent.length = 0;
+    expect(await lengthsOf("a", "x".repeat(1250), "bb", "c".repeat(1400))).toEqual([1, 875, 2, 1400]);
+    expect(sent).toEqual([[1, 2], [1250], [875], [1400]]);
+  });
+
+  it.each([
+    [false, "OPENAI_BASE_URL"],
+    [true, "OPENAI_EMBEDDING_BASE_URL"],
+  ])("names the variable behind a wrong path (a separate server: %s)", async (isSeparate, variable) => {
+    const { server } = await setUp();
+    const embedder = createEmbedder({ baseUrl: `${server.url}/wrong`, model: "embedder", isSeparate });
+    await expect(embedder.embed(["a"], new AbortController().signal)).rejects.toThrow(
+      `Check ${variable} (it usually ends in /v1).`,
+    );
+  });
+
   it.each([
     ["a vector of zeros", "[[1, 2], [0, 0]]"],
     ["a vector of 1 numbers where the others have 2", "[[1, 2], [1]]"],

@@ -3,7 +3,7 @@ import { type Finding, failure, ok } from "../../adapters/findings.js";
 import { SetupError } from "../../agent/ports/errors.js";
 import { type Model, ModelError, type ModelFailure, type ModelRequest } from "../../agent/ports/model.js";
 import type { Environment } from "../../config/environment.js";
-import { createEmbedder } from "../../model/embeddings.js";
+import { createEmbedder, variablesOf } from "../../model/embeddings.js";
 
 /** Room for a model that reasons before it answers, within the smallest context that Errand takes. */
 const REPLY_TOKENS = 1500;
@@ -23,13 +23,16 @@ const FIXES: Partial<Record<ModelFailure, string>> = {
 };
 
 /** A `catch` handler that puts the fix beside a model's failure. */
-export function explaining(variable: "OPENAI_MODEL" | "OPENAI_EMBEDDING_MODEL"): (error: unknown) => never {
+export function explaining(
+  variable: "OPENAI_MODEL" | "OPENAI_EMBEDDING_MODEL",
+  fixes = FIXES,
+): (error: unknown) => never {
   return (error) => {
     if (!(error instanceof ModelError)) throw error;
     const fix =
       error.code === "unknown_model"
         ? `Set ${variable} to a model that this server has.`
-        : (FIXES[error.code] ?? `Check ${variable}, and the server's log or status page.`);
+        : (fixes[error.code] ?? `Check ${variable}, and the server's log or status page.`);
     throw new SetupError(`The request for ${variable} failed: ${error.message.replace(/\.$/, "")}. ${fix}`);
   };
 }
@@ -79,8 +82,14 @@ export async function* checkEmbeddings(
   server: NonNullable<Environment["embeddings"]>,
   signal: AbortSignal,
 ): AsyncGenerator<Finding> {
+  const { url, key } = variablesOf(server);
+  const fixes = {
+    ...FIXES,
+    unreachable: `Start the server, or check the network and ${url}.`,
+    unauthorized: `Set ${key} to a key that this server accepts.`,
+  };
   const [vector] = await createEmbedder(server)
     .embed(["refund policy"], signal)
-    .catch(explaining("OPENAI_EMBEDDING_MODEL"));
+    .catch(explaining("OPENAI_EMBEDDING_MODEL", fixes));
   yield ok(`${server.model} gives vectors of ${vector?.length} numbers.`);
 }
