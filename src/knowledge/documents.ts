@@ -4,9 +4,12 @@ import { messageOf, RefusedError } from "../agent/ports/errors.js";
 import { readApart } from "../readers/apart.js";
 import { formatOf } from "../readers/formats.js";
 import { readDocument } from "../readers/index.js";
+import { languagesOf } from "../search/language.js";
+import { type Language, type Stemmer, stemmerOf } from "../search/stemmers.js";
 import { termsOf } from "../search/terms.js";
 import type { Sql } from "../store/sqlite/database.js";
 import { type Chunk, chunkDocument } from "./chunks.js";
+import { createStemTable, indexedLanguages, stemTable } from "./stem-tables.js";
 
 const MAX_QUICK_BYTES = 500_000;
 
@@ -19,13 +22,19 @@ export interface Origin {
   hash: string;
 }
 
+/** A row of an FTS5 table. */
+interface Terms {
+  context: string;
+  body: string;
+}
+
 /** What was read, ready to store, so that little work is left for while the index is locked. */
 export interface Reading {
   title?: string;
   url?: string;
   problem?: string;
   hides?: string;
-  chunks: (Chunk & { hash: string; context: string; body: string })[];
+  chunks: (Chunk & { hash: string; words: Terms; stems?: Terms & { language: Language } })[];
 }
 
 export function hashOf(content: Uint8Array | string): string {
@@ -50,15 +59,24 @@ export async function read(path: string, bytes: Uint8Array): Promise<Reading> {
       : await readApart(path, bytes, undefined, new AbortController().signal);
     const { title, url, chunks } = chunkDocument(path, document);
     const { dir, name } = posix.parse(path);
+    const languages = await languagesOf(chunks.map(({ text }) => text));
     return {
       title,
       url,
-      chunks: chunks.map((chunk) => ({
-        ...chunk,
-        hash: hashOf(textToEmbed(title, chunk)),
-        context: termsOf([...new Set([dir, name, title, ...chunk.headings])].join("\n")),
-        body: termsOf(chunk.text),
-      })),
+      chunks: chunks.map((chunk, at) => {
+        const context = [...new Set([dir, name, title, ...chunk.headings])].join("\n");
+        const termsBy = (stem?: Stemmer) => ({
+          context: termsOf(context, stem),
+          body: termsOf(chunk.text, stem),
+        });
+        const language = languages[at];
+        return {
+          ...chunk,
+          hash: hashOf(textToEmbed(title, chunk)),
+          words: termsBy(),
+          stems: language && { language, ...termsBy(stemmerOf(language)) },
+        };
+      }),
     };
   } catch (error) {
     const problem =
@@ -73,7 +91,8 @@ export function storeDocuments(sql: Sql, documents: (Origin & Reading)[]): void 
   );
   deleteDocuments(sql, replaced);
 
-  const terms: [id: number, context: string, body: string][] = [];
+  const rows: (Terms & { table: string; id: number })[] = [];
+  const languages = new Set<Language>();
   let documentId = lastId(sql, "documents");
   let chunkId = lastId(sql, "chunks");
   for (const { path, version, scope, stamp, hash, title, url, problem, hides, chunks } of documents) {
@@ -83,22 +102,33 @@ export function storeDocuments(sql: Sql, documents: (Origin & Reading)[]): void 
         (each) => each ?? null,
       ),
     );
-    for (const { hash, headings, page = null, text, context, body } of chunks) {
+    for (const { hash, headings, page = null, text, words, stems } of chunks) {
       const values = [++chunkId, documentId, hash, JSON.stringify(headings), page, text];
       sql.run("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?)", ...values);
-      terms.push([chunkId, context, body]);
+      rows.push({ table: "terms", id: chunkId, ...words });
+      if (!stems) continue;
+      rows.push({ table: stemTable(stems.language), id: chunkId, ...stems });
+      languages.add(stems.language);
     }
   }
+  for (const language of languages) createStemTable(sql, language);
   // Last and together, since other statements make FTS5 write out what it has gathered.
-  for (const row of terms) {
-    sql.run("INSERT INTO terms (rowid, context, body) VALUES (CAST(? AS INTEGER), ?, ?)", ...row);
+  for (const { table, id, context, body } of rows) {
+    sql.run(
+      `INSERT INTO ${table} (rowid, context, body) VALUES (CAST(? AS INTEGER), ?, ?)`,
+      id,
+      context,
+      body,
+    );
   }
 }
 
 export function deleteDocuments(sql: Sql, documents: { id: number }[]): void {
   const ids = JSON.stringify(documents.map(({ id }) => id));
   const listed = "(SELECT value FROM json_each(?))";
-  sql.run(`DELETE FROM terms WHERE rowid IN (SELECT id FROM chunks WHERE document IN ${listed})`, ids);
+  for (const table of ["terms", ...indexedLanguages(sql).map(stemTable)]) {
+    sql.run(`DELETE FROM ${table} WHERE rowid IN (SELECT id FROM chunks WHERE document IN ${listed})`, ids);
+  }
   sql.run(`DELETE FROM chunks WHERE document IN ${listed}`, ids);
   sql.run(`DELETE FROM documents WHERE id IN ${listed}`, ids);
 }

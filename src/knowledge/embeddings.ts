@@ -4,9 +4,10 @@ import { ModelError } from "../agent/ports/model.js";
 import type { Environment } from "../config/environment.js";
 import type { Embedder } from "../model/embeddings.js";
 import type { Indexer, Progress } from "./indexer.js";
-import type { Vector, View } from "./queries.js";
+import type { Vector } from "./queries.js";
 import type { Thread } from "./thread.js";
 import { within } from "./timing.js";
+import type { View } from "./view.js";
 
 const BATCH_SIZE = 16;
 const QUERY_MS = 2000;

@@ -1,16 +1,17 @@
-import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../agent/ports/errors.js";
 import { pause } from "../agent/waiting.js";
 import { TOKENIZER } from "../search/terms.js";
 import { Database, type Sql } from "../store/sqlite/database.js";
+import { copyOlderVectors, deleteOlderIndexes } from "./older-indexes.js";
 import { DamagedIndex } from "./thread.js";
 
 /**
  * Raise this whenever the tables, the readers, chunks or terms change. It is part of the file's name, so
  * that two versions of Errand never write to one file.
  */
-const INDEX_VERSION = 2;
+const INDEX_VERSION = 3;
 
 const MAX_BUSY_MS = 120_000;
 const BUSY = /database is locked/;
@@ -34,13 +35,12 @@ CREATE TABLE IF NOT EXISTS chunks (
 );
 CREATE INDEX IF NOT EXISTS chunks_by_document ON chunks (document);
 CREATE INDEX IF NOT EXISTS chunks_by_hash ON chunks (hash);
--- A row has its chunk's id.
+-- A row has its chunk's id, here and in the tables of stems, which are made as languages turn up.
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(context, body, tokenize = '${TOKENIZER}');
 CREATE TABLE IF NOT EXISTS vectors (
   hash TEXT NOT NULL, model TEXT NOT NULL, unused_since INTEGER, vector BLOB NOT NULL,
   UNIQUE (hash, model)
-);
-PRAGMA user_version = ${INDEX_VERSION};`;
+);`;
 
 /**
  * The index, which any number of threads and processes share. It is only derived: when it proves
@@ -96,9 +96,8 @@ export class IndexFile {
       this.#open = undefined;
       // The folder holds the text of restricted documents.
       mkdirSync(this.#directory, { recursive: true, mode: 0o700 });
-      if (inode === undefined) this.#deleteOlderVersions();
       const database = Database.open(this.#file);
-      this.#open = { database, inode: this.#inode(), ready: createTables(database) };
+      this.#open = { database, inode: this.#inode(), ready: setUp(database, this.#directory) };
     }
     const open = this.#open;
     await open.ready.catch((error) => {
@@ -117,17 +116,14 @@ export class IndexFile {
   #delete(): void {
     for (const suffix of ["-wal", "-shm", ""]) rmSync(this.#file + suffix, { force: true });
   }
-
-  #deleteOlderVersions(): void {
-    for (const name of readdirSync(this.#directory)) {
-      if (Number(/^index-(\d+)\.db/.exec(name)?.[1]) < INDEX_VERSION) {
-        rmSync(join(this.#directory, name), { force: true });
-      }
-    }
-  }
 }
 
-async function createTables(database: Database): Promise<void> {
+/** Each step can be repeated, since others may be at it too, and a crash may come before the last. */
+async function setUp(database: Database, directory: string): Promise<void> {
   const [row] = await database.read((sql) => sql.all<{ user_version: number }>("PRAGMA user_version"));
-  if (row?.user_version !== INDEX_VERSION) await database.write((sql) => sql.script(TABLES));
+  if (row?.user_version === INDEX_VERSION) return;
+  await database.write((sql) => sql.script(TABLES));
+  await copyOlderVectors(directory, database);
+  deleteOlderIndexes(directory, INDEX_VERSION);
+  await database.write((sql) => sql.script(`PRAGMA user_version = ${INDEX_VERSION}`));
 }

@@ -11,12 +11,12 @@ import { phrasesOf } from "../search/terms.js";
 import { Embeddings } from "./embeddings.js";
 import type { Pass } from "./files.js";
 import type { Indexer, Progress } from "./indexer.js";
-import type { View } from "./queries.js";
 import { hasEntries, type Problem } from "./scan.js";
 import type { Searcher } from "./searcher.js";
 import { DamagedIndex, Thread } from "./thread.js";
 import { pollInterval, serially, within } from "./timing.js";
 import { Uploads } from "./uploads.js";
+import type { View } from "./view.js";
 import { closedFolders } from "./visibility.js";
 
 export type { Progress };
@@ -86,8 +86,7 @@ class Library implements KnowledgeIndex {
     query: string,
     { limit, place, signal }: Parameters<Knowledge["search"]>[1],
   ): Promise<Passage[]> {
-    const phrases = phrasesOf(query);
-    if (phrases.length === 0 || limit < 1) return [];
+    if (phrasesOf(query).length === 0 || limit < 1) return [];
     const attempt = async (): Promise<Passage[]> => {
       if (!this.#pass) await within(CATCH_UP_MS, this.#catchUp(), signal);
       else if (!this.#uploads.listing || this.#uploads.isBehind) {
@@ -101,7 +100,7 @@ class Library implements KnowledgeIndex {
       signal?.throwIfAborted();
       const isComplete = this.#pass !== undefined;
       const passages = await this.#searcher.call("search", {
-        phrases,
+        query,
         vector,
         view: this.#view(place),
         limit: Math.floor(limit),

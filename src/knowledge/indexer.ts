@@ -3,10 +3,11 @@ import { workerData } from "node:worker_threads";
 import { deleteDocuments, hashOf, read, storeDocuments, textToEmbed, tidy } from "./documents.js";
 import { load, type Pass, syncFiles } from "./files.js";
 import { IndexFile } from "./index-file.js";
-import { passageOf, storeVector, summarise, unembedded, type View } from "./queries.js";
+import { passageOf, storeVector, summarise, unembedded } from "./queries.js";
 import { scan } from "./scan.js";
 import { select } from "./select.js";
 import { notify, serve } from "./thread.js";
+import type { View } from "./view.js";
 import { scopeOf } from "./visibility.js";
 
 // The thread that reads documents and makes every change to the index.

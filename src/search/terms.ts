@@ -1,3 +1,4 @@
+import type { Stemmer } from "./stemmers.js";
 import { isStopWord } from "./stop-words.js";
 
 /** Words are found here, so FTS5 has only to split at spaces and to stem. */
@@ -25,12 +26,12 @@ const BROKEN_AT_LINE_END = /(?<!\p{L})(\p{L}{2,40})[-\u00AD\u2010]\n(\p{Ll}{2,40
 const PLAIN: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 const NOT_PLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 
-/** What to store in an FTS5 column, so that `phrasesOf` finds this text. */
-export function termsOf(text: string): string {
+/** What to store in an FTS5 column, so that `phrasesOf` finds this text with the same stemmer. */
+export function termsOf(text: string, stem?: Stemmer): string {
   const mended = Array.from(text.matchAll(BROKEN_AT_LINE_END), ([, start, end]) => ` ${start}${end}`);
-  return Array.from(wordsIn(text + mended.join("")), ([word, unspaced]) =>
+  return Array.from(wordsIn(text + mended.join(""), stem), ([word, unspaced]) =>
     // Single characters too, since many are words.
-    (unspaced ? [...pairsIn(word), ...word] : partsOf(word)).join(" "),
+    (unspaced ? [...pairsIn(word), ...word] : partsOf(word, stem)).join(" "),
   ).join(" ");
 }
 
@@ -38,9 +39,9 @@ export function termsOf(text: string): string {
  * The query as quoted FTS5 phrases. They hold only letters, digits and spaces, so none is syntax.
  * An identifier such as ERR_CONN_42 is one phrase, and does not find ERR_CONN_43.
  */
-export function phrasesOf(query: string): string[] {
-  const phrases = [...wordsIn(query.slice(0, MAX_QUERY_CHARACTERS))].flatMap(([word, unspaced]) => {
-    if (!unspaced) return partsOf(word).join(" ");
+export function phrasesOf(query: string, stem?: Stemmer): string[] {
+  const phrases = [...wordsIn(query.slice(0, MAX_QUERY_CHARACTERS), stem)].flatMap(([word, unspaced]) => {
+    if (!unspaced) return partsOf(word, stem).join(" ");
     const pairs = pairsIn(word);
     return pairs.length > 0 ? pairs : word;
   });
@@ -54,24 +55,28 @@ export function anyOf(phrases: string[]): string {
   return phrases.join(" OR ");
 }
 
-function wordsIn(text: string): Iterable<RegExpMatchArray> {
+function wordsIn(text: string, stem?: Stemmer): Iterable<RegExpMatchArray> {
+  // A stemmer needs the accents that are part of a letter, so those stay until it is done.
   return text
     .replaceAll("\u200b", " ")
     .replace(INVISIBLE, "")
-    .normalize("NFKD")
+    .normalize(stem ? "NFKC" : "NFKD")
     .replace(ACCENTS, "")
     .normalize("NFC")
     .replace(CONTRACTION, "")
     .matchAll(WORD);
 }
 
-function partsOf(word: string): string[] {
+function partsOf(word: string, stem?: Stemmer): string[] {
   if (isStopWord(word)) return [];
-  return word
-    .toLowerCase()
-    .replace(NOT_PLAIN, (letter) => PLAIN[letter] ?? letter)
-    .split("_")
-    .filter(Boolean);
+  const parts = word.split("_").filter(Boolean);
+  return (stem ? parts.map((part) => withoutAccents(stem(part))) : parts).map((part) =>
+    part.toLowerCase().replace(NOT_PLAIN, (letter) => PLAIN[letter] ?? letter),
+  );
+}
+
+function withoutAccents(word: string): string {
+  return word.normalize("NFD").replace(ACCENTS, "").normalize("NFC");
 }
 
 /** Overlapping pairs of characters need no dictionary, and so split a new name as well as an old word. */

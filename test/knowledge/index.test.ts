@@ -1,14 +1,5 @@
 import { once } from "node:events";
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -153,10 +144,14 @@ it("restricts a single file that is listed as a folder", async () => {
 it("parses nothing again on an unchanged start, and rebuilds an older, damaged or deleted index", async () => {
   const folder = botWith({ "a.md": "oolong", "empty.md": "" });
   const data = join(folder, "data/knowledge");
-  writeFiles(data, { "index-1.db": "older", "index-2.db": "not a database ".repeat(99) });
+  const garbage = "not a database ".repeat(99);
+  writeFiles(data, { "index-1.db": "older", "index-2.db": garbage, "index-3.db": garbage });
   const first = open(folder);
   const summary = await first.knowledge.indexed();
-  expect([summary.documents, existsSync(join(data, "index-1.db"))]).toEqual([1, false]);
+  expect([summary.documents, readdirSync(data).filter((name) => name.endsWith(".db"))]).toEqual([
+    1,
+    ["index-3.db"],
+  ]);
   expect(first.progress).toContainEqual({ stage: "reading", done: 2, total: 2 });
   await first.knowledge.close();
 
@@ -169,7 +164,7 @@ it("parses nothing again on an unchanged start, and rebuilds an older, damaged o
   await second.knowledge.indexed();
   expect(await second.find("oolong")).toEqual(["a.md"]);
 
-  const database = Database.open(join(data, "index-2.db"));
+  const database = Database.open(join(data, "index-3.db"));
   await database.write((sql) => sql.run("UPDATE chunks SET text = CAST(x'fffe' AS TEXT)"));
   await database.close();
   await expect

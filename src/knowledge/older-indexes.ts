@@ -1,0 +1,56 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { Database } from "../store/sqlite/database.js";
+import { select } from "./select.js";
+
+/** The older index whose vectors have today's form and hashes. */
+const WITH_SAME_VECTORS = "index-2.db";
+const PAGE_ROWS = 1000;
+
+type Row = { id: number; hash: string; model: string; hex: string };
+
+/** The rest of an index is quickly built again, but vectors cost hours or money. */
+export async function copyOlderVectors(directory: string, database: Database): Promise<void> {
+  for await (const rows of vectorsIn(join(directory, WITH_SAME_VECTORS))) {
+    await database.write((sql) => {
+      for (const { hash, model, hex } of rows) {
+        sql.run("INSERT OR IGNORE INTO vectors VALUES (?, ?, NULL, unhex(?))", hash, model, hex);
+      }
+    });
+  }
+}
+
+export function deleteOlderIndexes(directory: string, version: number): void {
+  for (const name of readdirSync(directory)) {
+    if (Number(/^index-(\d+)\.db/.exec(name)?.[1]) < version) rmSync(join(directory, name), { force: true });
+  }
+}
+
+async function* vectorsIn(file: string): AsyncGenerator<Row[]> {
+  if (!existsSync(file)) return;
+  let older: Database | undefined;
+  try {
+    older = Database.openReadOnly(file);
+    for (let after: number | undefined = 0; after !== undefined; ) {
+      const rows = await pageOf(older, after);
+      yield rows;
+      after = rows.at(-1)?.id;
+    }
+  } catch {
+    // It is damaged, or another process has copied and deleted it. Whatever is missing is embedded again.
+  } finally {
+    await older?.close();
+  }
+}
+
+function pageOf(older: Database, after: number): Promise<Row[]> {
+  return older.read((sql) =>
+    select<Row>(
+      sql,
+      ["id", "hash", "model", "hex"],
+      "SELECT rowid AS id, hash, model, hex(vector) AS hex FROM vectors WHERE rowid > ? ORDER BY rowid LIMIT ?",
+      after,
+      PAGE_ROWS,
+    ),
+  );
+}
