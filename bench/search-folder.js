@@ -12,5 +12,5 @@ export function temporaryBot(yaml = "") {
   const documents = join(folder, "knowledge");
   mkdirSync(documents);
   const options = { folder, settings: parseSettings(yaml), log: createLog({ level: "warn", secrets: [] }) };
-  return { folder, documents, open: (onProgress) => openKnowledge({ ...options, onProgress }) };
+  return { folder, documents, open: (more) => openKnowledge({ ...options, ...more }) };
 }

@@ -74,8 +74,10 @@ const peak = process.resourceUsage().maxRSS * 1024;
 await first.close();
 
 let wasParsed = false;
-const second = bot.open(() => {
-  wasParsed = true;
+const second = bot.open({
+  onProgress() {
+    wasParsed = true;
+  },
 });
 const restartMs = await timed(() => second.indexed());
 await second.close();

@@ -1,4 +1,5 @@
-// `npm run bench:search -- FOLDER` scores keyword search on a set in BEIR form.
+// `npm run bench:search -- FOLDER` scores keyword search on a set in BEIR form, and hybrid search too if
+// OPENAI_EMBEDDING_MODEL and its server are set in the environment.
 // `npm run bench:search -- --scale [SIZE...]` times it on generated documents.
 import { execFileSync } from "node:child_process";
 import { resolve } from "node:path";
