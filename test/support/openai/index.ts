@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { countWords, embeddingsBody, findEmbeddingFault } from "./embeddings.js";
 import { promptTokens, readPrompt } from "./read.js";
-import { findViolation, type Rules } from "./rules.js";
+import { findTemplateError, findViolation, type Rules, type Template } from "./rules.js";
 import type { Answer, Asked, Body, EmbeddingsBody, Raw, Refusal, Reply } from "./types.js";
 import { chatEvents, responsesEvents } from "./wire.js";
 
@@ -18,6 +18,8 @@ export interface OpenAIStandIn {
   requests: Asked[];
   /** Why requests were refused, and anything that `respond` threw. */
   violations: string[];
+  /** The chat template that judges Chat Completions. By default, one that wants the roles to alternate. */
+  template: Template;
   respond: (asked: Asked) => Answer | Promise<Answer>;
   /** By default, texts that share words get similar vectors. */
   embed: (texts: string[]) => number[][] | Refusal;
@@ -63,6 +65,11 @@ export async function startOpenAI(options: { contextTokens?: number } = {}): Pro
       standIn.violations.push(error.message);
       return refuse({ status: 400, error });
     }
+    const raised = findTemplateError(asked, standIn.template);
+    if (raised) {
+      standIn.violations.push(raised.message);
+      return refuse({ status: 500, error: raised });
+    }
 
     const given = await standIn.respond(asked);
     if (typeof given === "string") return stream({ text: given }, asked);
@@ -104,6 +111,7 @@ export async function startOpenAI(options: { contextTokens?: number } = {}): Pro
     env: { OPENAI_BASE_URL: url, OPENAI_MODEL: "stand-in" },
     requests: [],
     violations: [],
+    template: "mistral",
     respond: () => "OK",
     embed: (texts) => texts.map(countWords),
     embedded: [],

@@ -1,5 +1,5 @@
 import { functionTools, promptTokens } from "./read.js";
-import type { Asked, Refusal, Schema } from "./types.js";
+import type { Asked, AskedMessage, Refusal, Schema } from "./types.js";
 import { encrypt } from "./wire.js";
 
 const NAME = /^[\w-]{1,64}$/;
@@ -30,6 +30,54 @@ export function findViolation(asked: Asked, rules: Rules): Refusal["error"] | un
     code: "context_length_exceeded",
     message: `This model's maximum context length is ${rules.contextTokens} tokens, not ${tokens}.`,
   };
+}
+
+const MUST_ALTERNATE =
+  "After the optional system message, conversation roles must alternate user/assistant/user/assistant/...";
+
+/** What each family's chat template raises, as llama-server runs it. */
+const TEMPLATES = {
+  lenient: [],
+  /** Ministral's and Gemma 3's too. */
+  mistral: [alternation],
+  "mistral-nemo": [alternation, shortIds],
+  "llama-3": [singleCalls],
+  "gemma-2": [alternation, noToolRole],
+} satisfies Record<string, ((messages: AskedMessage[]) => string | false)[]>;
+
+export type Template = keyof typeof TEMPLATES;
+
+/** The first reason to answer 500, if there is one. */
+export function findTemplateError(
+  { api, messages }: Asked,
+  template: Template,
+): Refusal["error"] | undefined {
+  const raised = api === "chat" && TEMPLATES[template].map((rule) => rule(messages)).find(Boolean);
+  return raised ? { type: "server_error", message: `Jinja Exception: ${raised}` } : undefined;
+}
+
+function alternation(messages: AskedMessage[]) {
+  const counted = messages.filter(({ role, calls }) => role !== "tool" && !calls);
+  return counted.some(({ role }, index) => (role === "user") !== (index % 2 === 0)) && MUST_ALTERNATE;
+}
+
+function noToolRole(messages: AskedMessage[]) {
+  return messages.some(({ role }) => role === "tool") && MUST_ALTERNATE;
+}
+
+function shortIds(messages: AskedMessage[]) {
+  const ids = messages.flatMap(({ calls = [] }) => calls.map(({ id }) => id));
+  return (
+    ids.some((id) => !/^[a-z\d]{9}$/i.test(id)) &&
+    "Tool call IDs should be alphanumeric strings with length 9!"
+  );
+}
+
+function singleCalls(messages: AskedMessage[]) {
+  return (
+    messages.some(({ calls = [] }) => calls.length > 1) &&
+    "This model only supports single tool-calls at once!"
+  );
 }
 
 function outputLimit({ api, body }: Asked) {
