@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Log } from "./agent/ports/log.js";
 import type { Backend } from "./agent/ports/store.js";
@@ -7,6 +8,9 @@ export type StoreUser = "bot" | "chat";
 
 export const sqliteDirectory = (folder: string, user: StoreUser): string =>
   join(folder, "data", user === "chat" ? "chat" : "");
+
+export const hasSqliteStore = (folder: string, user: StoreUser): boolean =>
+  existsSync(join(sqliteDirectory(folder, user), "errand.db"));
 
 export async function openBackend(options: {
   folder: string;

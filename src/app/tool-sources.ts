@@ -20,6 +20,8 @@ export interface ToolSources extends Pick<Parts, "mcp" | "knowledge" | "skills">
     adapters: Adapter[];
     attachments: Attachments;
   }): Toolbox;
+  /** Resolves once each tool server has been tried, and every document can be found. */
+  ready(): Promise<unknown>;
   close(): Promise<void>;
 }
 
@@ -60,6 +62,7 @@ export async function openToolSources(
       });
       return createToolbox({ tools, builtins, source, skills, settings, store, log });
     },
+    ready: () => Promise.all([source?.tried(), knowledge.indexed()]),
     close: async () => void (await Promise.all([source?.close(), knowledge.close()])),
   };
 }

@@ -1,6 +1,4 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import stringWidth from "string-width";
 import { type AuditRecord, type CallOutcome, latestAudit } from "../agent/audit.js";
 import { showArguments } from "../agent/cards.js";
 import { SetupError } from "../agent/ports/errors.js";
@@ -9,8 +7,9 @@ import { matchesGlob } from "../agent/rules/globs.js";
 import { readDuration } from "../config/durations.js";
 import { loadEnvironment } from "../config/environment.js";
 import { createLog } from "../config/log.js";
-import { openBackend, sqliteDirectory } from "../open-backend.js";
+import { hasSqliteStore, openBackend } from "../open-backend.js";
 import { clip, oneLine } from "../text.js";
+import { formatTable } from "../util/table.js";
 
 export interface AuditOptions {
   tool?: string;
@@ -33,9 +32,7 @@ export async function audit(folder: string, options: AuditOptions): Promise<void
   const since = options.since === undefined ? undefined : readTime("--since", options.since);
   const query = { limit: readLimit(options), since, test: filterFor(options, since) };
 
-  const users = (["bot", "chat"] as const).filter(
-    (user) => redisUrl || existsSync(join(sqliteDirectory(folder, user), "errand.db")),
-  );
+  const users = (["bot", "chat"] as const).filter((user) => redisUrl || hasSqliteStore(folder, user));
   if (users.length === 0) {
     throw new SetupError(
       `Nothing is stored in ${join(folder, "data")}. Run this in the bot's folder, or set REDIS_URL if the bot uses Redis.`,
@@ -100,7 +97,7 @@ function filterFor(options: AuditOptions, since = 0): (record: AuditRecord) => b
 
 function table(records: AuditRecord[]): string[] {
   if (records.length === 0) return [];
-  const rows = [
+  return formatTable([
     ["ENDED (UTC)", "TOOL", "OUTCOME", "REQUESTER", "APPROVERS", "CHANNEL", "ARGUMENTS"],
     ...records.map((record) => [
       record.endedAt.slice(0, 19).replace("T", " "),
@@ -111,15 +108,5 @@ function table(records: AuditRecord[]): string[] {
       record.channelName ? `#${record.channelName}` : record.channel,
       clip(oneLine(showArguments(record.arguments)), ARGUMENTS_WIDTH),
     ]),
-    // Names come from users, and must not reach the terminal as escape sequences.
-  ].map((row) => row.map((cell) => cell.replace(/[\p{Cc}\p{Cf}]/gu, "\ufffd")));
-  const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? "")), 0),
-  );
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - stringWidth(cell)))
-      .join("  ")
-      .trimEnd(),
-  );
+  ]);
 }

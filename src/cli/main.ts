@@ -6,6 +6,7 @@ import { CALL_OUTCOMES } from "../agent/audit.js";
 import { SetupError } from "../agent/ports/errors.js";
 import type { AuditOptions } from "./audit.js";
 import type { DoctorOptions } from "./doctor/index.js";
+import type { EvalOptions } from "./eval.js";
 import type { InitOptions } from "./init/index.js";
 import type { SearchOptions } from "./search.js";
 
@@ -70,6 +71,21 @@ program
   .command("console")
   .description("try the bot in a browser, with no chat platform")
   .action(async () => (await import("./console.js")).serveConsole(process.cwd()));
+
+program
+  .command("eval")
+  .description("score the bot on the cases in evals/*.yaml; no write is really run")
+  .argument("[filter...]", "only cases with one of these in their name or their file's")
+  .option("--repeat <count>", "how often to run each case", "1")
+  .option("--model <name>", "one of errand.yaml's models, or another on the default model's server")
+  .option("--concurrency <count>", "how many cases to run at once", "1")
+  .option("--json", "one JSON object instead of a table")
+  .action(async (filters: string[], options: EvalOptions) => {
+    // Tools may print.
+    globalThis.console = new console.Console(process.stderr);
+    const hasPassed = await (await import("./eval.js")).evaluate(process.cwd(), filters, options);
+    if (!hasPassed) process.exitCode = 1;
+  });
 
 program
   .command("search")

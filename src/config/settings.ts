@@ -4,7 +4,12 @@ import type { DeclaredTool, Settings } from "../agent/ports/settings.js";
 import { setupError } from "./problems.js";
 import { settingsSchema } from "./settings-schema.js";
 import { readTextFile, refuseMisnamed } from "./text-file.js";
-import { readYaml } from "./yaml-file.js";
+import { checkYaml, nameOf, type Reading } from "./yaml-file.js";
+
+const READING: Reading = {
+  typed: /^tools\.[^.]+\.(approval\.(.+\.)?when|http\.body)\b/,
+  prose: /(^|\.)(instructions|match|description|command|pattern)$/,
+};
 
 /** Reads the folder's `errand.yaml` or `errand.yml`. With neither, every setting has its default. */
 export function loadSettings(folder: string): Settings {
@@ -19,28 +24,14 @@ export function loadSettings(folder: string): Settings {
 
 /** Throws one `SetupError` that lists every wrong setting. */
 export function parseSettings(yamlText: string, fileName = "errand.yaml"): Settings {
-  const { content, problems, lineOf } = readYaml(yamlText);
-  const result = content && settingsSchema.safeParse(content.value);
-  if (result?.success && problems.length === 0) {
-    const declared = [...result.data.declared].map(([name, declaration]): [string, DeclaredTool] => {
-      const locate = (key: PropertyKey[]): string => {
-        const path = ["tools", name, ...key];
-        return `${fileName}:${lineOf(path)}: ${nameOf(path)}`;
-      };
-      return [name, { ...declaration, locate }];
-    });
-    return { ...result.data, declared: new Map(declared) };
-  }
-
-  const misread = new Set(problems.map(({ line }) => line));
-  const wrong = (result?.error?.issues ?? [])
-    .map(({ path, message }) => ({ line: lineOf(path), message: `${nameOf(path)} ${message}` }))
-    .filter(({ line }) => !misread.has(line));
-  const inFileOrder = [...problems, ...wrong].sort((a, b) => a.line - b.line);
-  throw setupError(inFileOrder.map(({ line, message }) => `${fileName}:${line}: ${message}`));
-}
-
-/** The line number picks out a list's item, so its index is left out. */
-function nameOf(path: PropertyKey[]): string {
-  return path.filter((step) => typeof step === "string").join(".") || "the file";
+  const { value: settings, problems, lineOf } = checkYaml(yamlText, fileName, settingsSchema, READING);
+  if (!settings) throw setupError(problems);
+  const declared = [...settings.declared].map(([name, declaration]): [string, DeclaredTool] => {
+    const locate = (key: PropertyKey[]): string => {
+      const path = ["tools", name, ...key];
+      return `${fileName}:${lineOf(path)}: ${nameOf(path)}`;
+    };
+    return [name, { ...declaration, locate }];
+  });
+  return { ...settings, declared: new Map(declared) };
 }

@@ -1,13 +1,22 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, Scalar, visit } from "yaml";
+import type { z } from "zod";
 import { messageOf } from "../agent/ports/errors.js";
 import { explainSyntaxError, findMisreadings, keysTo, type Mistake } from "./yaml-mistakes.js";
 
-export interface Problem {
+/** Which values are read in a special way, by the keys that lead to them: `tools.refund.approval`. */
+export interface Reading {
+  /** These keep YAML's types. Every other scalar is the text that was typed. */
+  typed: RegExp;
+  /** In these, a # is more likely a word than a comment. */
+  prose: RegExp;
+}
+
+interface Problem {
   line: number;
   message: string;
 }
 
-export interface YamlFile {
+interface YamlFile {
   /** Undefined if the text is not YAML. */
   content?: { value: unknown };
   problems: Problem[];
@@ -15,7 +24,31 @@ export interface YamlFile {
   lineOf(path: PropertyKey[]): number;
 }
 
-export function readYaml(original: string): YamlFile {
+/** `value` is undefined if there are problems. Each names its file, line and key. */
+export function checkYaml<Value>(
+  text: string,
+  file: string,
+  schema: z.ZodType<Value>,
+  reading: Reading,
+): { value?: Value; problems: string[] } & Pick<YamlFile, "lineOf"> {
+  const { content, problems, lineOf } = readYaml(text, reading);
+  const result = content && schema.safeParse(content.value);
+  if (result?.success && problems.length === 0) return { value: result.data, problems: [], lineOf };
+
+  const misread = new Set(problems.map(({ line }) => line));
+  const wrong = (result?.error?.issues ?? [])
+    .map(({ path, message }) => ({ line: lineOf(path), message: `${nameOf(path)} ${message}` }))
+    .filter(({ line }) => !misread.has(line));
+  const inFileOrder = [...problems, ...wrong].sort((a, b) => a.line - b.line);
+  return { problems: inFileOrder.map(({ line, message }) => `${file}:${line}: ${message}`), lineOf };
+}
+
+/** The line number picks out a list's item, so its index is left out. */
+export function nameOf(path: PropertyKey[]): string {
+  return path.filter((step) => typeof step === "string").join(".") || "the file";
+}
+
+function readYaml(original: string, { typed, prose }: Reading): YamlFile {
   const text = tidy(original);
   const document = parseDocument(text, { stringKeys: true, merge: true, prettyErrors: false });
   const lineAt = (offset: number): number => text.slice(0, offset).split("\n").length;
@@ -28,8 +61,8 @@ export function readYaml(original: string): YamlFile {
     .map(({ line, message }) => ({ line, message: explainSyntaxError(message, text.split("\n")[line - 1]) }));
   if (errors.length > 0) return { problems: errors, lineOf };
 
-  const problems = findMisreadings(document, text).map(locate);
-  keepAsTyped(document);
+  const problems = findMisreadings(document, text, prose).map(locate);
+  keepAsTyped(document, typed);
   try {
     return { content: { value: document.toJS() }, problems, lineOf };
   } catch (error) {
@@ -59,13 +92,12 @@ function syntaxErrors(document: Document): Mistake[] {
   return errors;
 }
 
-/** Undoes YAML's guesses at types, which round long ids. Only conditions and JSON bodies need them. */
-function keepAsTyped(document: Document): void {
+/** Undoes YAML's guesses at types, which round long ids. */
+function keepAsTyped(document: Document, typed: RegExp): void {
   visit(document, {
     Scalar(role, scalar, ancestors) {
       if (role === "key" || scalar.value === null || scalar.type !== "PLAIN") return;
-      const needsType = /^tools\.[^.]+\.(approval\.(.+\.)?when|http\.body)\b/.test(keysTo(ancestors));
-      scalar.value = needsType ? typedValue(scalar) : scalar.source;
+      scalar.value = typed.test(keysTo(ancestors)) ? typedValue(scalar) : scalar.source;
     },
     // To YAML, the template `{name}` is a section with one empty key.
     Map(_, map, ancestors) {

@@ -8,7 +8,6 @@ export interface Mistake {
 
 const CURLY_QUOTES = 'Replace the curly quotes with straight ones (").';
 const HASH = 'An unquoted # starts a comment: leave the # out, or put the value in "quotes".';
-const FREE_TEXT_KEYS = ["instructions", "match", "description", "command", "pattern"];
 /** Left empty by a #, each of these would allow more than was written. */
 const GUARD_KEYS = /^(channels?|approval|approvers|admins|people|servers)$/;
 /** A value that an argument is to equal, as opposed to a bound. */
@@ -39,7 +38,7 @@ export function explainSyntaxError(parserMessage: string, line = ""): string {
 }
 
 /** Finds valid YAML that says something else than its author meant, and would pass unnoticed. */
-export function findMisreadings(document: Document, text: string): Mistake[] {
+export function findMisreadings(document: Document, text: string, prose: RegExp): Mistake[] {
   const mistakes: Mistake[] = [];
   const scalars: Scalar[] = [];
   visit(document, {
@@ -48,8 +47,10 @@ export function findMisreadings(document: Document, text: string): Mistake[] {
       if (scalar.type !== "PLAIN") return;
       const key = String(ancestors.findLast(isPair)?.key);
       const isCompared = role !== "key" && IN_CONDITION.test(keysTo(ancestors));
+      const isProse = role !== "key" && prose.test(keysTo(ancestors));
       const fix =
-        misreading(scalar, role === "key" ? "" : key, text) ?? (isCompared ? ambiguity(scalar) : undefined);
+        misreading(scalar, role === "key" ? "" : key, text, isProse) ??
+        (isCompared ? ambiguity(scalar) : undefined);
       if (fix) mistakes.push({ offset: scalar.range?.[0] ?? 0, message: `${key} is misread. ${fix}` });
     },
   });
@@ -58,9 +59,14 @@ export function findMisreadings(document: Document, text: string): Mistake[] {
   return [...mistakes, ...hashedChannels(document, text).filter((mistake) => !isInScalar(mistake))];
 }
 
-function misreading({ value, source = "", range }: Scalar, key: string, text: string): string | undefined {
+function misreading(
+  { value, source = "", range }: Scalar,
+  key: string,
+  text: string,
+  isProse: boolean,
+): string | undefined {
   const endsAtHash = /^ *#[^\s#]/.test(text.slice(range?.[1]));
-  if (FREE_TEXT_KEYS.includes(key)) {
+  if (isProse) {
     return endsAtHash
       ? 'An unquoted # starts a comment and cuts the text short: put it in "quotes".'
       : undefined;

@@ -1,4 +1,4 @@
-import type { Checklist, Content, Control } from "../agent/ports/content.js";
+import { type Checklist, type Content, type Control, formFor } from "../agent/ports/content.js";
 import type { Address } from "../agent/ports/events.js";
 
 /** One of the bot's messages, as it looked when it was read. */
@@ -53,6 +53,10 @@ export class Messages {
 
   remove(id: string): void {
     this.#current.delete(id);
+  }
+
+  opensForm(label: string, card?: Message): boolean {
+    return formFor(this.findButton(label, card).controlId) !== undefined;
   }
 
   /** The button with this label, on the given card or on the only card that has one. */

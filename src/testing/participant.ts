@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { formFor } from "../agent/ports/content.js";
 import type { Address, Person, Place } from "../agent/ports/events.js";
 import type { Message } from "./messages.js";
 import type { Room } from "./room.js";
@@ -41,7 +40,7 @@ export function join(room: Room, name: string, options: PersonOptions = {}): Par
       }),
     async press(label, { card, text } = {}) {
       const button = room.messages.findButton(label, card);
-      if (formFor(button.controlId) && !text) {
+      if (room.messages.opensForm(label, card) && !text) {
         throw new Error(`"${label}" opens a form. Pass { text } to fill it in.`);
       }
       return room.send({ ...stamp(), ...button, type: "click", text });

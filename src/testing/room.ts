@@ -5,7 +5,8 @@ import type { Address, MessageEvent, Person, Place, PlatformEvent, Remark } from
 import { aborted } from "../agent/waiting.js";
 import { type Message, Messages } from "./messages.js";
 
-const QUIET_POLL_MS = 2;
+/** Quick for a scripted model, and then ever slower, to leave the processor to a real one. */
+const POLL_MS = { first: 2, last: 100, growth: 1.05 };
 
 /** A chat platform in memory. */
 export class Room implements Adapter<Content> {
@@ -22,6 +23,11 @@ export class Room implements Adapter<Content> {
     readonly server: string,
   ) {}
 
+  /** Where people have written. */
+  get places(): Place[] {
+    return [...this.#places.values()];
+  }
+
   /** Resolves, once the bot has nothing left to do anywhere, with what it posted or edited meanwhile. */
   async send(event: PlatformEvent): Promise<Message[]> {
     const before = new Set(this.messages.all);
@@ -29,7 +35,9 @@ export class Room implements Adapter<Content> {
     await this.#openIntake().accept(event);
     // Its own place first, since a typed vote passes from there to the card's conversation.
     const own = "place" in event ? [event.place] : [];
-    while (await this.#isBusy([...own, ...this.#places.values()])) await sleep(QUIET_POLL_MS);
+    for (let ms = POLL_MS.first; await this.#isBusy([...own, ...this.places]); ms *= POLL_MS.growth) {
+      await sleep(Math.min(ms, POLL_MS.last));
+    }
     if (this.faults.length > 0) throw this.faults.shift();
     return this.messages.all.filter((message) => !before.has(message));
   }

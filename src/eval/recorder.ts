@@ -1,0 +1,76 @@
+import { latestAudit } from "../agent/audit.js";
+import { conversationIdOf } from "../agent/ids.js";
+import type { Source } from "../agent/ports/desk.js";
+import type { Place } from "../agent/ports/events.js";
+import type { Store } from "../agent/ports/store.js";
+import type { Invocation, Toolbox, ToolResult } from "../agent/ports/tools.js";
+import type { Conversation } from "../agent/state.js";
+import { literal } from "../agent/wording.js";
+import type { StandIns } from "./cases.js";
+import type { SeenCall } from "./judge.js";
+
+/** Stands between an agent and its tools: it notes each call, and lets no write through. */
+export class Recorder {
+  /** The first that names a tool answers for it. */
+  standIns: StandIns[] = [];
+  readonly #calls = new Map<string, SeenCall>();
+  /** The ids of the calls that were made or ran since `takeCalls`. */
+  readonly #fresh = new Set<string>();
+  readonly #retrieved: Source[] = [];
+
+  guard(tools: Toolbox): Toolbox {
+    return {
+      ...tools,
+      run: async (invocation, options) => {
+        const { callId, tool, args } = invocation;
+        this.#note(callId, { tool, args, outcome: "waiting" });
+        this.#fresh.add(callId);
+        const standIn = this.#standInFor(invocation, tools);
+        if (standIn) return (await options.begin()) ? standIn : { status: "not_started", text: "" };
+        const result = await tools.run(invocation, options);
+        this.#retrieved.push(...(result.desk?.sources ?? []));
+        return result;
+      },
+    };
+  }
+
+  async takeCalls(store: Store, places: Place[]): Promise<SeenCall[]> {
+    const open: [string, SeenCall][] = [];
+    for (const place of places) {
+      const state = (await store.load(conversationIdOf(place))).state as Conversation | undefined;
+      for (const { id, tool, args, result } of state?.turns.flatMap(({ calls }) => calls) ?? []) {
+        open.push([id, { tool, args, outcome: result?.outcome ?? "waiting" }]);
+      }
+    }
+    for (const record of await latestAudit(store, { limit: Number.POSITIVE_INFINITY })) {
+      this.#note(record.callId, { tool: record.tool, args: record.arguments, outcome: record.outcome });
+    }
+    for (const [id, call] of open) this.#note(id, call);
+    const calls = [...this.#fresh].flatMap((id) => this.#calls.get(id) ?? []);
+    this.#fresh.clear();
+    return calls;
+  }
+
+  /** Only a passage that was retrieved counts, whatever list the model writes. */
+  citedIn(answer: string): string[] {
+    const [, ...lists] = answer.split("\n\nSources:\n");
+    const cited = this.#retrieved.filter(({ label }) => lists.at(-1)?.includes(literal(label)));
+    return [...new Set(cited.map(({ file }) => file))];
+  }
+
+  /** The arguments that were seen first are kept, since the audit log masks some. */
+  #note(id: string, call: SeenCall): void {
+    const known = this.#calls.get(id);
+    this.#calls.set(id, { ...call, args: known?.args ?? call.args });
+    if (!known) this.#fresh.add(id);
+  }
+
+  #standInFor({ tool }: Invocation, tools: Toolbox): ToolResult | undefined {
+    const given = this.standIns.find(({ results, errors }) => results.has(tool) || errors.has(tool));
+    const error = given?.errors.get(tool);
+    if (error !== undefined) return { status: "failed", text: error };
+    if (!given && tools.traits(tool)?.effect === "read") return undefined;
+    const result = given?.results.get(tool) ?? "Done.";
+    return { status: "ok", text: typeof result === "string" ? result : JSON.stringify(result) };
+  }
+}

@@ -1,0 +1,16 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Log } from "../agent/ports/log.js";
+import type { Backend } from "../agent/ports/store.js";
+import { openBackend } from "../open-backend.js";
+
+/** An empty store, which is deleted when it is closed. */
+export async function openScratchBackend(log: Log): Promise<Backend> {
+  const folder = await mkdtemp(join(tmpdir(), "errand-eval-"));
+  const backend = await openBackend({ folder, redisUrl: undefined, user: "bot", log });
+  return {
+    ...backend,
+    close: () => backend.close().finally(() => rm(folder, { recursive: true, force: true })),
+  };
+}

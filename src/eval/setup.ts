@@ -1,0 +1,41 @@
+import type { Log } from "../agent/ports/log.js";
+import { connectModels } from "../app/models.js";
+import { openToolSources } from "../app/tool-sources.js";
+import type { BotFolder } from "../bot-folder.js";
+import { hasSqliteStore, openBackend } from "../open-backend.js";
+import type { EvalCase } from "./cases.js";
+import { checkToolNames } from "./files.js";
+import { openScratchBackend } from "./scratch.js";
+import { forEval } from "./settings.js";
+import { openStage, type Setup } from "./stage.js";
+
+/** Opens the folder's tools, documents and models once, for all attempts at these cases. */
+export async function openSetup(
+  configured: BotFolder,
+  cases: EvalCase[],
+  chosenModel: string | undefined,
+  log: Log,
+): Promise<Setup & { close(): Promise<void> }> {
+  const { folder, environment } = configured;
+  const { redisUrl, slack, discord } = environment;
+  const { settings, modelServers } = forEval(configured, chosenModel);
+  const models = await connectModels(modelServers, settings, log);
+  // The bot's own sign-ins and uploaded documents serve here too.
+  const shared =
+    redisUrl || hasSqliteStore(folder, "bot")
+      ? await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true })
+      : await openScratchBackend(log);
+  const sources = await openToolSources(configured, shared.store, log);
+  const close = (): Promise<void> => sources.close().finally(() => shared.close());
+  const setup = { settings, sources, models, platform: discord && !slack ? "discord" : "slack", log, close };
+  try {
+    // Otherwise the first cases would meet fewer tools and documents than the last.
+    await sources.ready();
+    const stage = await openStage(setup);
+    await checkToolNames(cases, stage.tools).finally(stage.close);
+    return setup;
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,71 @@
+import { Agent } from "../agent/agent.js";
+import { Attachments } from "../agent/attachments.js";
+import type { Workspace } from "../agent/ports/adapter.js";
+import { RefusedError } from "../agent/ports/errors.js";
+import type { Log } from "../agent/ports/log.js";
+import type { Model } from "../agent/ports/model.js";
+import type { ModelCall, Observer } from "../agent/ports/observer.js";
+import type { Settings } from "../agent/ports/settings.js";
+import type { Store } from "../agent/ports/store.js";
+import type { Toolbox } from "../agent/ports/tools.js";
+import type { ToolSources } from "../app/tool-sources.js";
+import { Room } from "../testing/room.js";
+import { Recorder } from "./recorder.js";
+import { openScratchBackend } from "./scratch.js";
+
+/** What all attempts share. */
+export interface Setup {
+  settings: Settings;
+  sources: Pick<ToolSources, "toolboxFor">;
+  models: Map<string, Model>;
+  platform: string;
+  log: Log;
+}
+
+/** A real agent with an empty memory, in a chat that exists only in this process. */
+export interface Stage {
+  room: Room;
+  store: Store;
+  tools: Toolbox;
+  recorder: Recorder;
+  modelCalls: ModelCall[];
+  /** The codes of the requests that failed. */
+  failures: string[];
+  close(): Promise<void>;
+}
+
+/** It has nothing in it, but gets the model the same tools as a team's platform does. */
+const EMPTY_WORKSPACE: Workspace = {
+  readHistory: async () => [],
+  destination: async (_requester, { platform }, channel) => ({ platform, channel }),
+  threadUnder: async () => undefined,
+  download: () => Promise.reject(new RefusedError("A case has no attachments.")),
+};
+
+export async function openStage({ settings, sources, models, platform, log }: Setup): Promise<Stage> {
+  const backend = await openScratchBackend(log);
+  try {
+    const room = Object.assign(new Room(platform, "eval"), { workspace: EMPTY_WORKSPACE });
+    const adapters = [room];
+    const attachments = new Attachments(adapters);
+    const recorder = new Recorder();
+    const tools = recorder.guard(sources.toolboxFor({ settings, backend, adapters, attachments }));
+    const modelCalls: ModelCall[] = [];
+    const failures: string[] = [];
+    const observer: Observer = {
+      committed(activity) {
+        if (activity.type === "turn" && activity.state === "failed") failures.push(activity.code ?? "failed");
+      },
+      modelCalled: (call) => void modelCalls.push(call),
+      modelQueued() {},
+    };
+    const agent = new Agent({ settings, backend, tools, models, adapters, attachments, log, observer });
+    await room.start(agent.intakeFor(room));
+    await agent.start();
+    const close = (): Promise<void> => room.stop().then(() => agent.stop().finally(backend.close));
+    return { room, store: backend.store, tools, recorder, modelCalls, failures, close };
+  } catch (error) {
+    await backend.close();
+    throw error;
+  }
+}
