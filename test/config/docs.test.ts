@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { parseSettings } from "../../src/config/settings.js";
 import { VARIABLES } from "../../src/config/variables.js";
+import { parseCases } from "../../src/eval/files.js";
 
 const ROOT = new URL("../../", import.meta.url);
 const read = (page: string) => readFileSync(new URL(page, ROOT), "utf8");
@@ -21,8 +22,13 @@ const examples = pages.flatMap((page) =>
 
 /** Parts of Slack's app manifest are YAML too. */
 const ofSettings = examples.filter(
-  ({ yaml }) => !/^(display_information|features|oauth_config|settings):/.test(yaml),
+  ({ yaml }) => !/^(display_information|features|oauth_config|settings|- name):/.test(yaml),
 );
+const ofCases = examples.filter(({ yaml }) => yaml.startsWith("- name:"));
+
+it.each(ofCases)("YAML example $index in $page is a valid list of cases", ({ page, yaml }) => {
+  expect(parseCases(yaml, page).problems).toEqual([]);
+});
 
 it.each(ofSettings)("YAML example $index in $page is a valid errand.yaml", ({ page, yaml }) => {
   expect(() => parseSettings(yaml, `the example in ${page}`)).not.toThrow();
