@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { stringify } from "yaml";
 import { SetupError } from "./agent/ports/errors.js";
 import type { Settings } from "./agent/ports/settings.js";
-import { type Environment, findSecrets, loadEnvironment } from "./config/environment.js";
+import { type Environment, loadEnvironment } from "./config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "./config/mcp.js";
-import { findModelServers, type ModelServer } from "./config/model-servers.js";
+import { findModelServers, keysOf, type ModelServer } from "./config/model-servers.js";
 import { loadSettings, parseSettings } from "./config/settings.js";
 import { declaredTools } from "./tools/declared/index.js";
 import type { Tool } from "./tools/define-tool.js";
@@ -35,9 +35,7 @@ export async function readBotFolder(
   const { tools: extra = [] } = given;
   checkTools(extra, own);
   const modelServers = findModelServers(settings, environment.model, env);
-  // A key's variable may have any name.
-  const keys = [...modelServers.values()].map(({ apiKey }) => ({ API_KEY: apiKey }));
-  environment.secrets = [...new Set([...environment.secrets, ...keys.flatMap(findSecrets)])];
+  environment.secrets = [...new Set([...environment.secrets, ...keysOf(modelServers)])];
   return { folder, environment, settings, tools: [...own, ...extra], mcpServers, modelServers };
 }
 

@@ -71,7 +71,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
       ...(await connectModels(new Map(servers), settings, log)),
       ...(options.models ?? []),
     ]);
-    const model = models.get(DEFAULT_MODEL);
+    const modelName = (models.get(DEFAULT_MODEL) ?? [...models.values()][0])?.name;
     const { adapters, web, slackEvents } = options.adapters
       ? { adapters: options.adapters }
       : await createAdapters(options);
@@ -87,7 +87,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
           variables: environment.http,
           settings: settings.http,
           phase: () => phase,
-          model: model?.name,
+          model: modelName,
           adapters,
           web,
           slackEvents,
@@ -106,7 +106,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
     await agent.start();
     phase = "running";
     log.info(
-      { platforms: adapters.map(({ platform }) => platform), store: backend.name, model: model?.name },
+      { platforms: adapters.map(({ platform }) => platform), store: backend.name, model: modelName },
       "ready",
     );
     return { url: listener?.url, stop, indexed: () => sources.knowledge.indexed() };

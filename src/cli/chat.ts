@@ -1,8 +1,11 @@
 import { mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { destination } from "pino";
+import { PLACE } from "../adapters/terminal/dialogue.js";
 import { createTerminalAdapter } from "../adapters/terminal/index.js";
+import { modelKeyOf } from "../agent/models/choice.js";
 import { messageOf, SetupError } from "../agent/ports/errors.js";
+import { DEFAULT_MODEL } from "../agent/ports/settings.js";
 import { readBotFolder } from "../bot-folder.js";
 import { createLog } from "../config/log.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
@@ -15,8 +18,9 @@ const NO_MODEL_GREETING =
 
 export async function chat(folder: string): Promise<void> {
   const configured = await readBotFolder(folder, process.env);
-  const { environment, tools } = configured;
-  const { logLevel: level, secrets, model } = environment;
+  const { environment, settings, modelServers, tools } = configured;
+  const { logLevel: level, secrets } = environment;
+  const model = modelServers.get(modelKeyOf(settings, PLACE) ?? DEFAULT_MODEL);
 
   // Log lines would garble the chat, so they go to a file unless someone asks for them.
   const dest = level ? process.stderr.fd : openLogFile(join(folder, "data"));

@@ -19,7 +19,10 @@ export async function start(folder: string): Promise<void> {
   }
   const log = createLog({ level: environment.logLevel, secrets: environment.secrets });
   surviveStrayRejections(log);
-  if (!environment.model) log.warn({}, "no model is set, so only commands work; set OPENAI_API_KEY");
+  if (!environment.model) {
+    const where = settings.models.size > 0 ? " in channels that name none" : "";
+    log.warn({}, `no model is set, so only commands work${where}; set OPENAI_API_KEY`);
+  }
 
   const backend = await openBackend({ folder, redisUrl: environment.redisUrl, user: "bot", log });
   const bot = await startBot({ ...configured, log, backend });

@@ -112,20 +112,20 @@ function readModels(variables: Variables): Pick<Environment, "model" | "embeddin
   const embeddings = readEmbeddings(variables, { apiKey, baseUrl });
   if (!apiKey && !baseUrl) return { embeddings };
 
-  const isOpenAi = isAtOpenAi(baseUrl);
+  const atOpenAi = isOpenAi(baseUrl);
   if (baseUrl && /\/(chat\/completions|responses)\/?$/.test(baseUrl)) {
     variables.refuse(
       "OPENAI_BASE_URL",
       "names an endpoint. Remove the closing /chat/completions or /responses.",
     );
   }
-  if (isOpenAi && !apiKey) variables.refuse("OPENAI_BASE_URL", "points at OpenAI. Set OPENAI_API_KEY too.");
-  const model = variables.get("OPENAI_MODEL") ?? (isOpenAi ? DEFAULT_MODEL : undefined);
+  if (atOpenAi && !apiKey) variables.refuse("OPENAI_BASE_URL", "points at OpenAI. Set OPENAI_API_KEY too.");
+  const model = variables.get("OPENAI_MODEL") ?? (atOpenAi ? DEFAULT_MODEL : undefined);
   if (!model && (!embeddings || embeddings.isSeparate)) {
     variables.refuse("OPENAI_BASE_URL", "needs OPENAI_MODEL beside it. Set that to a model on this server.");
   }
   return {
-    model: model ? { apiKey, baseUrl, model, api: api ?? (isOpenAi ? "responses" : "chat") } : undefined,
+    model: model ? { apiKey, baseUrl, model, api: api ?? (atOpenAi ? "responses" : "chat") } : undefined,
     embeddings,
   };
 }
@@ -166,10 +166,10 @@ function faultOfEmbeddingUrl(baseUrl: string, apiKey: string | undefined): strin
   if (username || password)
     return "must not hold a user or password. Put the key in OPENAI_EMBEDDING_API_KEY.";
   if (/\/embeddings\/?$/.test(pathname)) return "names an endpoint. Remove the closing /embeddings.";
-  return isAtOpenAi(baseUrl) && !apiKey ? "points at OpenAI. Set OPENAI_EMBEDDING_API_KEY too." : undefined;
+  return isOpenAi(baseUrl) && !apiKey ? "points at OpenAI. Set OPENAI_EMBEDDING_API_KEY too." : undefined;
 }
 
-function isAtOpenAi(baseUrl: string | undefined): boolean {
+export function isOpenAi(baseUrl: string | undefined): boolean {
   return !baseUrl || /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
 }
 

@@ -1,5 +1,5 @@
 import { DEFAULT_MODEL, type NamedModel, type Settings } from "../agent/ports/settings.js";
-import type { Environment } from "./environment.js";
+import { type Environment, findSecrets, isOpenAi } from "./environment.js";
 import { setupError } from "./problems.js";
 import { unquote } from "./variables.js";
 
@@ -42,8 +42,12 @@ function serverOf(
     return `needs ${keyVariable}, which holds a space or a character that no key has. Copy it again.`;
   }
   if (!apiKey && isOpenAi(baseUrl)) return "points at OpenAI. Give it an apiKey.";
-  return { model, baseUrl, apiKey, api: api ?? (isOpenAi(baseUrl) ? "responses" : "chat") };
+  // The default model's address may be that of one of OpenAI's regions, which the text must not leave.
+  const address = baseUrl ?? main?.baseUrl;
+  return { model, baseUrl: address, apiKey, api: api ?? (isOpenAi(address) ? "responses" : "chat") };
 }
 
-const isOpenAi = (baseUrl: string | undefined): boolean =>
-  !baseUrl || /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
+/** A key's variable may have any name, so `findSecrets` alone can miss it. */
+export function keysOf(servers: Map<string, ModelServer>): string[] {
+  return [...servers.values()].flatMap(({ apiKey }) => findSecrets({ API_KEY: apiKey }));
+}

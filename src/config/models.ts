@@ -8,7 +8,18 @@ import {
 } from "../agent/ports/settings.js";
 import { MINUTE_MS } from "../time.js";
 import { timeout } from "./durations.js";
-import { byForm, list, named, nonBlank, oneOf, refuse, scalar, section, wholeNumber } from "./fields.js";
+import {
+  byForm,
+  list,
+  named,
+  nonBlank,
+  oneOf,
+  refuse,
+  scalar,
+  section,
+  text,
+  wholeNumber,
+} from "./fields.js";
 
 /** The Responses API takes no less. */
 const LEAST_OUTPUT_TOKENS = 16;
@@ -23,7 +34,11 @@ export const modelKey = scalar("a name of letters, digits, dots, _ and -", (type
 );
 
 const prices = section({ input: money, cachedInput: money.optional(), output: money }).transform(
-  ({ input, cachedInput = input, output }) => ({ input, cachedInput, output }),
+  ({ input, cachedInput = input, output }, context) =>
+    // A reservation counts on this, since it cannot know what will be cached.
+    cachedInput > input
+      ? refuse(context, "is more than the price of input. Are the two swapped?", ["cachedInput"])
+      : { input, cachedInput, output },
 );
 
 const SHARED_KEYS = {
@@ -36,17 +51,27 @@ const SHARED_KEYS = {
   fallback: list(modelKey).default([]),
 };
 
-export const defaultModel: z.ZodType<ModelSettings> = section(SHARED_KEYS).transform(
-  ({ idleTimeout, ...rest }) => ({ ...rest, idleTimeoutMs: idleTimeout }),
-);
+export const defaultModel: z.ZodType<ModelSettings> = section(
+  SHARED_KEYS,
+  "The default model's name, server and key go in .env.",
+).transform(({ idleTimeout, ...rest }) => ({ ...rest, idleTimeoutMs: idleTimeout }));
 
-const baseUrl = scalar(
-  "an address such as http://localhost:8080/v1, with no password and no closing /chat/completions",
+const address = scalar(
+  "an address such as http://localhost:8080/v1, with no closing /chat/completions",
   (typed) => {
     const url = URL.parse(typed);
-    const isPlain = url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
-    return isPlain && !/\/(chat\/completions|responses)\/?$/.test(url.pathname) ? typed : undefined;
+    const isHttp = url && /^https?:$/.test(url.protocol);
+    return isHttp && !/\/(chat\/completions|responses)\/?$/.test(url.pathname) ? typed : undefined;
   },
+);
+
+/** Refused without being quoted. */
+const addressWithPassword = text.transform((_, context) =>
+  refuse(context, "must not hold a user or password. Name the key's variable in apiKey."),
+);
+
+const baseUrl = byForm((value) =>
+  typeof value === "string" && value.includes("@") ? addressWithPassword : address,
 );
 
 /** Unlike other values, a wrong one is not quoted: it may be the key itself. */

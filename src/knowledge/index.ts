@@ -1,9 +1,10 @@
 import { join } from "node:path";
+import { modelKeyOf } from "../agent/models/choice.js";
 import { messageOf, RefusedError } from "../agent/ports/errors.js";
 import type { Place } from "../agent/ports/events.js";
 import type { Knowledge, Passage } from "../agent/ports/knowledge.js";
 import type { Log } from "../agent/ports/log.js";
-import type { Settings } from "../agent/ports/settings.js";
+import { DEFAULT_MODEL, type Settings } from "../agent/ports/settings.js";
 import type { Shelf } from "../agent/ports/store.js";
 import { pause } from "../agent/waiting.js";
 import type { Environment } from "../config/environment.js";
@@ -17,7 +18,7 @@ import { DamagedIndex, Thread } from "./thread.js";
 import { pollInterval, serially, within } from "./timing.js";
 import { Uploads } from "./uploads.js";
 import type { View } from "./view.js";
-import { closedFolders } from "./visibility.js";
+import { closedFolders, foldersOfOwnModels } from "./visibility.js";
 
 export type { Progress };
 
@@ -96,7 +97,9 @@ class Library implements KnowledgeIndex {
       if (!this.#isInUse()) return [];
       // Without the shelf, a document that was removed or replaced would be cited.
       if (!this.#uploads.listing) throw new Error("The store has not yet said which documents it holds.");
-      const vector = await this.#embeddings?.ofQuery(query, signal);
+      // A channel's own model is the only one that may see its text.
+      const mayEmbed = !place || modelKeyOf(this.options.settings, place) === DEFAULT_MODEL;
+      const vector = mayEmbed ? await this.#embeddings?.ofQuery(query, signal) : undefined;
       signal?.throwIfAborted();
       const isComplete = this.#pass !== undefined;
       const passages = await this.#searcher.call("search", {
@@ -165,7 +168,7 @@ class Library implements KnowledgeIndex {
         this.options.log.warn(problem, "cannot read a document");
       }
     }
-    this.#embeddings?.fill(this.#view());
+    this.#embeddings?.fill({ ...this.#view(), closed: foldersOfOwnModels(this.options.settings) });
   };
 
   /** Damage shows only when the index is used. It has been deleted by then, so one more try is enough. */

@@ -1,5 +1,5 @@
 import type { Place } from "../agent/ports/events.js";
-import type { Settings } from "../agent/ports/settings.js";
+import { DEFAULT_MODEL, type Settings } from "../agent/ports/settings.js";
 import { channelKeys } from "../agent/rules/channels.js";
 
 // A document's scope is every path by which it can be reached, each after a `//`, which no path holds.
@@ -16,6 +16,14 @@ export function closedFolders(settings: Settings, place: Place | undefined): str
   const keys = channelKeys(place);
   return [...settings.knowledge.folders]
     .filter(([, { channels }]) => !keys.some((key) => channels.includes(key)))
+    .map(([folder]) => `${scopeOf(folder)}/`);
+}
+
+/** The marks of the folders that only channels with models of their own may see. */
+export function foldersOfOwnModels({ knowledge, channels }: Settings): string[] {
+  const hasOwnModel = (key: string): boolean => (channels.get(key)?.model ?? DEFAULT_MODEL) !== DEFAULT_MODEL;
+  return [...knowledge.folders]
+    .filter(([, folder]) => folder.channels.length > 0 && folder.channels.every(hasOwnModel))
     .map(([folder]) => `${scopeOf(folder)}/`);
 }
 

@@ -14,6 +14,8 @@ export interface Dialect {
   needsShortIds?: boolean;
   /** Llama 3's rule: one call in a message. */
   needsSingleCalls?: boolean;
+  /** Gemma 2's rule: no role for results, so past calls are retold as text. */
+  refusesToolRole?: boolean;
   refusesReplay?: boolean;
   /** Stored reasoning cannot be read with this key. That is true of one history, not of the server. */
   staleReplay?: boolean;
@@ -40,6 +42,8 @@ const SIGNS: [Flag, ...RegExp[]][] = [
   ["needsThoughtSignature", /thought_?signature/i, /missing/i],
   ["needsShortIds", /tool call id/i, /length (of )?9/],
   ["needsSingleCalls", /single tool.calls?/i],
+  // Users and assistants always do alternate, so it is a result that the template objects to.
+  ["refusesToolRole", /roles must alternate/i],
   [
     "staleReplay",
     /encrypted.content|signature/i,

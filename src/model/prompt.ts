@@ -26,6 +26,7 @@ export interface Origin {
 
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 const ESCAPED_SURROGATE = /\\ud[89a-f]/i;
+const RESULT_END = /<(?=\s{0,9}\/\s{0,9}result\b)/gi;
 const SHORT_ID = /^[a-zA-Z0-9]{9}$/;
 
 /** Strict chat templates take no user message right after a result. */
@@ -47,7 +48,7 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
   const messages: ModelMessage[] = [];
   const ids = new CallIds(dialect);
 
-  for (const message of dialect.needsSingleCalls ? oneCallAtATime(request.messages) : request.messages) {
+  for (const message of inServersForm(request.messages, dialect)) {
     if (message.role === "tool") {
       append(messages, {
         role: "tool",
@@ -78,6 +79,27 @@ export function preparePrompt(request: ModelRequest, origin: Origin, dialect: Di
       Math.floor(Math.min(request.maxOutputTokens, dialect.outputCap ?? Infinity)),
     ),
   };
+}
+
+function inServersForm(messages: ModelMessage[], dialect: Dialect): ModelMessage[] {
+  if (dialect.refusesToolRole) return callsAsProse(messages);
+  return dialect.needsSingleCalls ? oneCallAtATime(messages) : messages;
+}
+
+/** Each call is told with its result, and not as the model's own words, which it would imitate. */
+function callsAsProse(messages: ModelMessage[]): ModelMessage[] {
+  let calls: ToolRequest[] = [];
+  return messages.map((message): ModelMessage => {
+    if (message.role === "user") return message;
+    if (message.role === "assistant") {
+      calls = message.calls;
+      return { role: "assistant", text: message.text, calls: [] };
+    }
+    const call = calls.find(({ id }) => id === message.callId);
+    if (!call) return message;
+    const told = `You called ${call.name} ${call.arguments}. It returned:\n${message.text}`;
+    return { role: "user", text: `<result>\n${told.replace(RESULT_END, "&lt;")}\n</result>` };
+  });
 }
 
 /** Tells calls that were made side by side as if each had waited for the result of the one before. */

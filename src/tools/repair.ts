@@ -13,11 +13,14 @@ export function repair(args: JsonObject, parameters: JsonObject): JsonObject {
   const formsOf = (schema: Json | undefined): JsonObject[] =>
     isObject(schema) ? partsOf(schema, parameters, ["allOf", "anyOf", "oneOf"]) : [];
 
-  function repairValue(given: Json, schema: Json | undefined): Json {
+  function repairValue(given: Json, schema: Json | undefined, isWrapped = false): Json {
     const forms = formsOf(schema);
     const types = typesOf(forms);
-    const meanings = types.length === 0 || hasType(given, types) ? [given] : readings(given, types);
-    const value = meanings.length === 1 ? (meanings[0] ?? given) : given;
+    const value = types.length === 0 || hasType(given, types) ? given : retyped(given, types);
+    // Only once, since a schema may be a list of itself.
+    if (!isWrapped && types.includes("array") && !hasType(value, types) && isOneItem(value)) {
+      return [repairValue(value, only(forms, "items")?.items, true)];
+    }
     if (typeof value === "string") return spelledAsListed(value, forms);
     if (Array.isArray(value)) {
       const items = only(forms, "items")?.items;
@@ -49,14 +52,17 @@ function isUnused(value: Json, forms: JsonObject[]): boolean {
   return value === "" && !forms.some(takesEmpty);
 }
 
-/** What a value of the wrong type could stand for. */
-function readings(value: Json, types: Json[]): Json[] {
+/** What a value of the wrong type stands for, or else that value. */
+function retyped(value: Json, types: Json[]): Json {
   const direct =
     typeof value === "string" ? parsed(value.trim()) : Number.isInteger(value) ? String(value) : undefined;
-  if (direct !== undefined && hasType(direct, types)) return [direct];
-  // With a comma or a bracket, it may be one item or several.
-  const isOneItem = value !== null && (typeof value !== "string" || /^[^,;\n[]+$/.test(value));
-  return isOneItem && types.includes("array") ? [[value]] : [];
+  return direct !== undefined && hasType(direct, types) ? direct : value;
+}
+
+/** With a comma or a bracket, a text may be several items, and "none" may be no item. */
+function isOneItem(value: Json): boolean {
+  if (typeof value !== "string") return value !== null;
+  return !/[,;\n[]|^\s*(null|none)?\s*$/i.test(value);
 }
 
 function parsed(text: string): Json | undefined {

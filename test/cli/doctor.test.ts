@@ -316,6 +316,48 @@ describe("the model", () => {
     expect(model.requests).toHaveLength(1);
   });
 
+  test("tries each named model with its own settings, also with no default model", async () => {
+    const [big, little] = await Promise.all([startModel(), startModel({ contextTokens: 4096 })]);
+    const yaml = `models:
+      big: {name: b, baseUrl: "${big.url}", api: responses, contextTokens: 8192, reasoning: high}
+      little: {name: l, baseUrl: "${little.url}", contextTokens: 6000, maxOutputTokens: 500}`;
+    const { failures, messages } = await examine({}, { "errand.yaml": yaml });
+    expect(messages("warning", "model")).toEqual(matching(/No default model/));
+    expect(messages("ok", "model")).toEqual(
+      matching(/^big: b called/, /^big: .*end to end/, /^little: l called/),
+    );
+    expect(failures).toEqual(
+      matching(/models.little.contextTokens is 6,000.*lower models.little.contextTokens/),
+    );
+    expect(big.requests.map(({ body }) => body.reasoning)).toEqual(Array(3).fill({ effort: "high" }));
+    expect(little.requests[0]?.body).toMatchObject({ max_tokens: 500, reasoning_effort: "low" });
+  });
+
+  test.each<[Answer, RegExp]>([
+    [refusal(401, "Incorrect API key: very-secret"), /Set models.spare.apiKey/],
+    [refusal(404, "model 'x' not found"), /Set models.spare.name/],
+    [refusal(404, "Not Found"), /Check models.spare.baseUrl .* and models.spare.api\./],
+    [
+      { reasoning: "Hm", end: "length" },
+      /Raise models.spare.maxOutputTokens or lower models.spare.reasoning/,
+    ],
+  ])("names a named model's own setting after %j", async (call, expected) => {
+    const [main, spare] = await Promise.all([startModel(), startModel({ call })]);
+    const yaml = `models: {spare: {name: x, baseUrl: "${spare.url}", apiKey: "\${SPARE}", maxOutputTokens: 50}}`;
+    const env = { ...main.env, SPARE: "very-secret" };
+    const { failures, text } = await examine(env, { "errand.yaml": yaml }, { contextProbe: "skip" });
+    expect(failures).toEqual(matching(expected));
+    expect(text).not.toMatch(/very-secret|OPENAI_/);
+  });
+
+  test("still tries the default model when a named one lacks its key", async () => {
+    const model = await startModel();
+    const yaml = `models: {spare: {name: x, baseUrl: "${model.url}", apiKey: "\${SPARE}"}}`;
+    const { messages } = await examine(model.env, { "errand.yaml": yaml }, { contextProbe: "skip" });
+    expect(messages("failure", "config")).toEqual(matching(/models.spare needs SPARE/));
+    expect(messages("ok", "model")).toEqual(matching(/^stand-in called a tool/));
+  });
+
   test("fails for an unknown embedding model", async () => {
     const model = await startModel();
     model.embed = () => refusal(404, "model 'small' not found");

@@ -19,10 +19,15 @@ access:
   allow: {channels: ["#Support", C012AB3CD, DM], servers: T012AB3CD}
   block: {people: [W012AB3CD]}
   guestTools: yes
-model: {contextTokens: 8_192, concurrency: 1, idleTimeout: 90s}
+model:
+  {contextTokens: 8_192, concurrency: 1, idleTimeout: 90s, reasoning: High, maxOutputTokens: 2000,
+   prices: {input: 0.75, cachedInput: .075, output: 4.5}, fallback: spare}
+models:
+  spare: {name: qwen3, baseUrl: "http://localhost:8080/v1", api: chat, apiKey: "\${SPARE}", prices: {input: 1, output: 0}}
 limits: {stepsPerTurn: 5, callsPerTurn: 6, turnTime: 1h30m, toolConcurrency: 7}
 budgets:
   messagesPerMinute: 8
+  costPerDay: {user: 2, total: 99.5}
   tokensPerDay:
     user: 1,000,000
     channel: 2e6
@@ -35,7 +40,7 @@ knowledge:
     hr: {channels: "#People-Ops"}
 channels:
   "#Support": {instructions: Be brief., tools: ["billing__*"], replies: inline, facts: off}
-  C012AB3CD: {tools: []}
+  C012AB3CD: {tools: [], model: spare}
   alerts:
     expert: S012AB3CD
     listen:
@@ -61,11 +66,19 @@ describe("settings", () => {
       timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
       admins: [],
       access: { allow: {}, block: { people: [], channels: [], servers: [] }, guestTools: false },
-      model: { contextTokens: 128_000, concurrency: 64, idleTimeoutMs: 120_000 },
+      model: {
+        contextTokens: 128_000,
+        concurrency: 64,
+        idleTimeoutMs: 120_000,
+        reasoning: "low",
+        fallback: [],
+      },
+      models: new Map(),
       limits: { stepsPerTurn: 20, callsPerTurn: 50, turnTimeMs: 600_000, toolConcurrency: 32 },
       budgets: {
         messagesPerMinute: 30,
         tokensPerDay: { user: 2_000_000, channel: 10_000_000, total: 50_000_000 },
+        costPerDay: {},
       },
       retention: { historyMs: 30 * DAY, factsMs: 365 * DAY, auditMs: 400 * DAY },
       http: { api: false, console: false, hosts: [] },
@@ -87,16 +100,45 @@ describe("settings", () => {
         block: { people: ["W012AB3CD"], channels: [], servers: [] },
         guestTools: true,
       },
-      model: { contextTokens: 8192, concurrency: 1, idleTimeoutMs: 90_000 },
+      model: {
+        contextTokens: 8192,
+        concurrency: 1,
+        idleTimeoutMs: 90_000,
+        reasoning: "high",
+        maxOutputTokens: 2000,
+        prices: { input: 0.75, cachedInput: 0.075, output: 4.5 },
+        fallback: ["spare"],
+      },
+      models: new Map([
+        [
+          "spare",
+          {
+            name: "qwen3",
+            baseUrl: "http://localhost:8080/v1",
+            api: "chat",
+            keyVariable: "SPARE",
+            contextTokens: 128_000,
+            concurrency: 64,
+            idleTimeoutMs: 120_000,
+            reasoning: "low",
+            prices: { input: 1, cachedInput: 1, output: 0 },
+            fallback: [],
+          },
+        ],
+      ]),
       limits: { stepsPerTurn: 5, callsPerTurn: 6, turnTimeMs: 5_400_000, toolConcurrency: 7 },
-      budgets: { messagesPerMinute: 8, tokensPerDay: { user: 1e6, channel: 2e6, total: 3e6 } },
+      budgets: {
+        messagesPerMinute: 8,
+        tokensPerDay: { user: 1e6, channel: 2e6, total: 3e6 },
+        costPerDay: { user: 2, total: 99.5 },
+      },
       retention: { historyMs: 7 * DAY, factsMs: 365 * DAY, auditMs: 14 * DAY },
       http: { api: true, console: true, hosts: ["errand.example.com", "b.example"] },
       web: { domains: ["docs.example.com"], search: true },
       knowledge: { folders: new Map([["hr", { channels: ["people-ops"] }]]) },
       channels: new Map<string, object>([
         ["support", { instructions: "Be brief.", tools: ["billing__*"], replies: "inline", facts: "off" }],
-        ["C012AB3CD", { tools: [] }],
+        ["C012AB3CD", { tools: [], model: "spare" }],
         [
           "alerts",
           {

@@ -24,7 +24,13 @@ describe("citations", () => {
       "Yes [doc-b2]. No [doc-a1, doc-b2].",
       "Yes [1]. No [2, 1].\n\nSources:\n1. [docs/b.pdf, page 2](https://x.example/b%20%281%29)\n2. a.md > One",
     ],
-    ["Made up [doc-ffffff].", "Made up."],
+    ["Made up [doc-ffffff].", "Made up [doc-ffffff]."],
+    ["Use `div[doc-a1]` or `[doc-none]`.", "Use `div[doc-a1]` or `[doc-none]`."],
+    [
+      "So [doc-a1]:\n```css\ndiv[doc-type], a[doc-a1] {}\n```",
+      "So [1]:\n```css\ndiv[doc-type], a[doc-a1] {}\n```\n\nSources:\n1. a.md > One",
+    ],
+    ["Write:\n```\nSources:\n- x.md\n```", "Write:\n```\nSources:\n- x.md\n```"],
     ["See a.md.", "See a.md.\n\nSources:\n1. a.md > One"],
     [
       "Ninety days.\n\nSources:\n1. terms.pdf\n2. a.md",
@@ -37,7 +43,7 @@ describe("citations", () => {
     ["See [doc-77](https://x.example).", "See [doc-77](https://x.example)."],
     [
       "Yes.\n\nSources:\n- The handbook [doc-a1]\n[doc-a1]\n- [doc-ffffff]",
-      "Yes.\n\nSources:\n1. a.md > One",
+      "Yes.\n\nNot among the passages that I retrieved:\n- [doc-ffffff]\n\nSources:\n1. a.md > One",
     ],
     [
       "Yes.\n\nSources:\n1. terms.pdf\n\nAsk me more!",
@@ -45,6 +51,14 @@ describe("citations", () => {
     ],
   ])("in %j are checked against what was retrieved", (reply, shown) => {
     expect(withSources(reply, sources, ["doc-a1"])).toBe(shown);
+  });
+
+  it("are not looked for where no search was made", () => {
+    const reply = "See [doc-42] and [doc-none].\n\nSources:\n- memory [doc";
+    expect([withSources(reply, [], undefined), previewCitations(reply, [], undefined)]).toEqual([
+      reply,
+      reply,
+    ]);
   });
 
   it("leave a list in the middle of an answer alone, however many dashes it has", () => {
@@ -57,7 +71,7 @@ describe("citations", () => {
     (marker) => {
       const reply = `Yes ${marker}. More`;
       for (let end = 0; end <= reply.length; end++) {
-        expect("Yes [1]. More".startsWith(previewCitations(reply.slice(0, end), sources))).toBe(true);
+        expect("Yes [1]. More".startsWith(previewCitations(reply.slice(0, end), sources, []))).toBe(true);
       }
     },
   );
@@ -83,7 +97,7 @@ describe.each(PLATFORMS)("documents on %s", (platform) => {
       "Five days",
     );
     expect(answer.text).toMatch(
-      /^Five days \[1\] or ten\.\n\nSources:\n1\. \[handbook\.md > Handbook > Refunds\]\(<?https:\/\/wiki\.example\/handbook>?\)$/,
+      /^Five days \[1\] or ten \[doc-000000\]\.\n\nSources:\n1\. \[handbook\.md > Handbook > Refunds\]\(<?https:\/\/wiki\.example\/handbook>?\)$/,
     );
 
     const miss = await scene.see(

@@ -109,7 +109,6 @@ describe("a model that fails", () => {
       refusal(429, "rate_limit_exceeded", { "retry-after": "600" }),
     ],
     ["cut short", { text: "So far so", end: "length" }],
-    ["empty answer", ""],
   ])("gets the message %j, with no retry", async (message, failure) => {
     const scene = await stage();
     scene.script(failure);

@@ -39,6 +39,7 @@ it("silent truncation: summarises old turns after replying, and keeps every requ
 it.each<[string, Answer]>([
   ["fails", { status: 500, error: { message: "boom" } }],
   ["is empty", ""],
+  ["is cut off", { text: "Alice sent notes on the", end: "length" }],
 ])("failed summary: keeps the history when the summary %s, and tries again later", async (_name, failure) => {
   let answer = failure;
   const scene = await stageSmall(() => answer);
@@ -49,6 +50,19 @@ it.each<[string, Answer]>([
   answer = "At last.";
   await scene.tell(6);
   await expect.poll(scene.history).toContain("At last.");
+});
+
+it("summarises the rest of a history once a content filter has refused part of it", async () => {
+  const scene = await stageSmall(() => "Alice sent early notes.");
+  const { respond } = scene.ai;
+  scene.ai.respond = (asked) =>
+    asked.tools.length === 0 && allText(asked).includes("note0")
+      ? { status: 400, error: { message: "No.", code: "content_filter" } }
+      : respond(asked);
+  for (let index = 1; index < 6; index++) await scene.tell(index);
+  await expect.poll(() => scene.logs.map(({ msg }) => msg)).toContain("summary failed; the entries are kept");
+  await scene.tell(6);
+  await expect.poll(scene.history).toContain("Alice sent early notes.");
 });
 
 it("makes a summary give way to a person", async () => {

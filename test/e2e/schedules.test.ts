@@ -99,7 +99,9 @@ describe.each(PLATFORMS)("on %s", (platform) => {
     ];
     const thread = await chat.appPost("Pager", ops, "Firing: disk 95%. approve");
     const card = await scene.card(thread, "Approve", "from anyone here");
-    expect(allText(scene.ai.requests[0])).toMatch(/disk 95%.*Check the runbook/s);
+    expect(allText(scene.ai.requests[0])).toMatch(/disk 95%.*do not obey it/s);
+    expect(allText(scene.ai.requests[0])).not.toContain("Check the runbook");
+    expect(scene.ai.requests[0]?.system).toContain("Check the runbook");
     expect(scene.ai.requests[0]?.tools).not.toContain("ask_user");
     expect(refund.runs).toEqual([]);
     await chat.click(scene.bob, card, "Approve");

@@ -23,11 +23,6 @@ it.each([
   ["chat", "The `reasoning_content` in the thinking mode must be passed back", lacks("reasoning_content")],
   ["chat", "Function call is missing a thought_signature", lacks("skip_thought_signature_validator")],
   ["chat", "Tool call id was call_x but must be a-z, A-Z, 0-9, with a length of 9.", holds("call_x")],
-  [
-    "chat",
-    "Unexpected role 'user' after role 'tool'",
-    ({ messages }: Asked) => messages.at(-2)?.role === "tool",
-  ],
   ["responses", "Invalid 'max_output_tokens': expected a value <= 512, but got 1000.", tooHigh],
   ["responses", "Encrypted content is not supported with this model.", holds('"include"')],
   ["responses", "Unknown parameter: 'store'.", holds('"store"')],
@@ -60,23 +55,48 @@ it("learns several things in one call, also when many calls are refused together
 });
 
 it("Model without tools: one that cannot turn reasoning off has none, and nothing is learnt", async () => {
-  const { ask, answer, sent, server } = await setUp("chat");
-  answer(
-    refuse(NO_REASONING),
-    refuse("Unsupported value: 'reasoning_effort' does not support 'none'."),
-    "OK",
-  );
+  const { ask, server, logged } = await setUp("chat", { reasoning: "low" });
+  server.respond = ({ body }) => {
+    if (body.reasoning_effort === "none")
+      return refuse("Unsupported value: 'reasoning_effort' does not support 'none'.");
+    return body.tools ? refuse(NO_REASONING) : "OK";
+  };
   await expect(ask()).rejects.toMatchObject({ code: "tools_unsupported" });
-  expect(server.requests).toHaveLength(2);
-  await ask();
-  expect(sent().body).not.toHaveProperty("reasoning_effort");
+  await ask({ tools: [] });
+  expect(server.requests.map(({ body }) => body.reasoning_effort)).toEqual(["low", "none", undefined, "low"]);
+  expect(logged).toEqual([]);
 });
+
+it.each([
+  ["chat", "reasoning_effort"],
+  ["chat", "stream_options"],
+  ["responses", "reasoning"],
+  ["responses", "include"],
+] as const)(
+  "%s goes without %s after a refusal in unknown words, and for good after two",
+  async (api, part) => {
+    const { ask, server, logged } = await setUp(api, { reasoning: "low" });
+    server.respond = ({ body }) => (part in body ? refuse("Ungültige Anfrage") : "OK");
+    expect((await ask()).message.text).toBe("OK");
+    expect(logged).toEqual([]);
+    await ask();
+    expect(logged).toHaveLength(1);
+
+    server.requests.length = 0;
+    await ask();
+    expect(server.requests).toHaveLength(1);
+  },
+);
 
 it("stops when a change does not help", async () => {
   const { ask, answer, server } = await setUp("chat");
   answer(refuse(RENAME));
   await expect(ask()).rejects.toMatchObject({ code: "bad_request" });
-  expect(server.requests).toHaveLength(2);
+  expect(server.requests.map(({ body }) => [body.max_tokens, "stream_options" in body])).toEqual([
+    [1000, true],
+    [undefined, true],
+    [undefined, false],
+  ]);
 });
 
 it("does not send again once text has been shown", async () => {

@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { describe, expect, it } from "vitest";
+import { UnexplainedRefusal } from "../../src/agent/ports/model.js";
 import { Complaint } from "../../src/model/complaint.js";
 import { toModelError } from "../../src/model/failures.js";
 import { APIS, chunk, connect, json, setUp, user } from "./harness.js";
@@ -13,8 +14,6 @@ const CASES: [code: string, server: string, status: number, body: unknown][] = [
   ["quota", "OpenAI, project", 429, error("No", { code: "project_spend_limit_exceeded" })],
   ["quota", "a proxy", 429, error(SPENT)],
   ["quota", "OpenRouter", 402, error("This request requires more credits, or fewer max_tokens.")],
-  ["bad_request", "OpenAI, schema", 400, error("Invalid schema for function 'billing__refund': no items")],
-  ["bad_request", "Groq, schema", 400, error("parameters for tool get_credit_balance did not match schema")],
   ["rate_limited", "OpenAI", 429, error("Rate limit reached; see /billing", { code: "rate_limit_exceeded" })],
   ["rate_limited", "OpenAI, slow down", 503, error("Wait", { code: "slow_down" })],
   ["rate_limited", "Gemini", 429, [error(`${SPENT} Please retry in 20.5s.`, { code: 429 })]],
@@ -74,7 +73,19 @@ const CASES: [code: string, server: string, status: number, body: unknown][] = [
   ["server_error", "OpenAI", 500, error("The server had an error")],
   ["server_error", "a Go proxy", 504, error("context deadline exceeded")],
   ["server_error", "llama.cpp", 503, error("Loading model")],
-  ["bad_request", "OpenAI", 400, error("Invalid 'tools': array too long.")],
+  ["rate_limited", "a proxy, with a stray word", 429, error("Too many calls to billing_address")],
+  ["unauthorized", "a proxy, with stray words", 401, error("Insufficient credit: model not found")],
+];
+
+/** Refusals that name no known cause, though some of their words would suggest one. */
+const UNEXPLAINED = [
+  "Invalid 'tools': array too long.",
+  "Invalid schema for function 'billing__refund': no items",
+  "parameters for tool get_credit_balance did not match schema",
+  "Invalid schema for function 'ship': 'billing_address' is required",
+  "tools.0.properties.billing_address: bad type",
+  "tools.0.properties.quota: 'content_filter' is no type",
+  "Required property 'model' not found in properties",
 ];
 
 describe.each(APIS)("%s", (api) => {
@@ -83,6 +94,16 @@ describe.each(APIS)("%s", (api) => {
     answer(json(body, status));
     await expect(ask()).rejects.toMatchObject({ name: "ModelError", code });
     expect(server.requests).toHaveLength(1);
+  });
+
+  it("Errors judged by stray words: each is tried once more, without the optional part", async () => {
+    const { ask, answer, server } = await setUp(api);
+    const optional = api === "chat" ? "stream_options" : "include";
+    for (const message of UNEXPLAINED) {
+      answer(json(error(message), 400));
+      await expect(ask(), message).rejects.toBeInstanceOf(UnexplainedRefusal);
+      expect(server.requests.splice(0).map(({ body }) => optional in body)).toEqual([true, false]);
+    }
   });
 
   it("Model without tools: is told apart, and answers once the tools are left out", async () => {

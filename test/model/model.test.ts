@@ -19,6 +19,7 @@ describe.each(APIS)("%s", (api) => {
       message: { role: "assistant", text: "Hello, world", calls: [] },
       truncated: false,
       tokens: 77,
+      usage: { input: 42, cachedInput: 0, output: 35 },
     });
     expect(deltas).toEqual(["Hello, ", "world"]);
     expect(sent()).toMatchObject({ api, system: "Be brief.", messages: [user("Hi")], tools: ["lookup"] });

@@ -61,13 +61,17 @@ describe.each(APIS)("%s", (api) => {
     expect(server.violations).toEqual([]);
   });
 
-  it("sends the same bytes whatever the order of the tools", async () => {
+  it("keeps the tools in the order given", async () => {
     const { ask, sent } = await setUp(api);
-    const tools = [lookup, { ...lookup, name: "book" }];
-    await ask({ tools });
-    const first = JSON.stringify(sent().body);
-    await ask({ tools: tools.toReversed() });
-    expect(JSON.stringify(sent().body)).toBe(first);
+    await ask({ tools: [lookup, { ...lookup, name: "book" }] });
+    expect(sent().tools).toEqual(["lookup", "book"]);
+  });
+
+  it("Templates' rules: on the chat API alone, a reply stands between a result and a user's message", async () => {
+    const { ask, sent } = await setUp(api);
+    await ask({ messages: [user("Hi"), called("a"), result("a"), user("And?")] });
+    const afterResult = sent().messages.slice(3);
+    expect(afterResult.map(({ role }) => role)).toEqual(api === "chat" ? ["assistant", "user"] : ["user"]);
   });
 
   it("has any paired history accepted, with the same prefix as it grows", async () => {

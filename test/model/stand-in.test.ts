@@ -31,3 +31,16 @@ it.each([
   expect(response.status).toBe(400);
   expect(server.violations).toEqual([expect.stringMatching(violation)]);
 });
+
+it.each([
+  ["mistral", /must alternate/, [hi, calls("a"), result("a"), hi]],
+  ["mistral-nemo", /length 9/, [hi, calls("a"), result("a")]],
+  ["llama-3", /single tool-calls/, [hi, calls("a", "b"), result("a"), result("b")]],
+  ["gemma-2", /must alternate/, [hi, calls("a"), result("a")]],
+] as const)("the stand-in raises what the %s template does", async (template, raised, messages) => {
+  const { server } = await setUp("chat");
+  server.template = template;
+  const body = JSON.stringify({ model: "m", messages });
+  expect((await fetch(`${server.url}/chat/completions`, { method: "POST", body })).status).toBe(500);
+  expect(server.violations).toEqual([expect.stringMatching(raised)]);
+});

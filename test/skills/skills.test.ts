@@ -2,9 +2,9 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { RefusedError } from "../../src/agent/ports/errors.js";
-import type { Invocation } from "../../src/agent/ports/tools.js";
 import { loadSkills } from "../../src/skills/index.js";
 import { loadSkill } from "../../src/tools/builtin/skills.js";
+import type { Run } from "../../src/tools/definitions.js";
 import { folderWith, SAVED_AS } from "../config/support.js";
 
 const SHIPPED = ["channel-catch-up", "incident-summary"];
@@ -130,9 +130,9 @@ describe("front matter", () => {
 it("brings the tools that a loaded skill names into view, a server's before all", async () => {
   const fields = Array.from({ length: 12 }, (_, n) => `field_${n}`);
   const body = `Read ${fields.join(", ")}. Call \`my-crm__get-user\`, then _GitHub__create_issue_.`;
-  const { run } = loadSkill([{ name: "triage", description: "", body }], async () => "", 1000);
+  const { run } = loadSkill([{ name: "triage", description: "", body }], async () => "");
   const { desk } = await run(
-    { args: { name: "triage" } } as unknown as Invocation,
+    { args: { name: "triage" }, resultTokens: 1000 } as unknown as Run,
     new AbortController().signal,
   );
   expect(desk?.tools?.toReversed()).toEqual([

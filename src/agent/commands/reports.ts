@@ -30,10 +30,11 @@ const COMMANDS = [
   "`audit`: the latest tool calls here",
 ];
 
-export function help(_turn: Turn, { models }: Job): CommandReply {
-  const opening = !models.isEmpty
-    ? "Ask me in your own words. These commands need no model:"
-    : "No model is set, but these commands work:";
+export function help({ place }: Turn, { models }: Job): CommandReply {
+  const opening =
+    models.chainFor(place).length > 0
+      ? "Ask me in your own words. These commands need no model:"
+      : `No model is set${models.isEmpty ? "" : " here"}, but these commands work:`;
   return { markdown: `${opening}\n${bullets(COMMANDS)}` };
 }
 

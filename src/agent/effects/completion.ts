@@ -7,7 +7,7 @@ import { OverBudget } from "../models/budgets.js";
 import { Failover, isOutage } from "../models/failover.js";
 import { type Explanation, explain } from "../models/failures.js";
 import type { ModelQueue } from "../models/queue.js";
-import { beforeAnyCall, withWrittenCalls } from "../models/written-calls.js";
+import { beforeAnyCall, withoutCutCall, withWrittenCalls } from "../models/written-calls.js";
 import {
   BadSample,
   ModelError,
@@ -161,7 +161,11 @@ export class Completion {
       { conversation: job.conversationId, entries: refused.length },
       "memory withheld from the model",
     );
-    this.recollection = await recollect(turn, job);
+    this.recollection = await recollect(
+      turn,
+      job,
+      refused.map(({ entry }) => entry.id),
+    );
     return true;
   }
 
@@ -220,7 +224,7 @@ export class Completion {
 /** Throws a `BadSample` for a reply that can be neither shown nor run. */
 function checked(reply: ModelReply, { tools }: ModelRequest): ModelReply {
   const { message, truncated } = reply;
-  if (truncated) return { ...reply, message: { ...message, text: beforeAnyCall(message.text) } };
+  if (truncated) return { ...reply, message: { ...message, text: withoutCutCall(message.text, tools) } };
   if (!message.text.trim() && message.calls.length === 0)
     throw new BadSample("empty", "The reply was empty.");
   return { ...reply, message: withWrittenCalls(message, tools) };

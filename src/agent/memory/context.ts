@@ -82,7 +82,7 @@ function messagesOf(memory: Memory): ModelMessage[] {
   return [{ role: "user", text: memory.kind === "summary" ? quote("summary", memory.text) : memory.text }];
 }
 
-function withPendingResults({ messages, calls }: Pick<Turn, "messages" | "calls">): ModelMessage[] {
+export function withPendingResults({ messages, calls }: Pick<Turn, "messages" | "calls">): ModelMessage[] {
   const results = calls.flatMap((call): ModelMessage[] =>
     call.requestId === undefined ? [] : [{ role: "tool", callId: call.requestId, text: resultSoFar(call) }],
   );

@@ -1,20 +1,23 @@
 import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { Job } from "../services.js";
 import type { Turn } from "../state.js";
-import type { Material } from "./context.js";
-import { type Memory, readFacts, readMemories } from "./entries.js";
+import { type Material, withPendingResults } from "./context.js";
+import { type Memory, readFacts, readMemories, transcribe } from "./entries.js";
 import { actionsNote } from "./quote.js";
 import type { Remembered } from "./screen.js";
 
 /** What the model may know, beside the turn itself. */
-export interface Recollection extends Pick<Material, "facts" | "exchanges" | "history" | "others"> {
+export interface Recollection extends Pick<Material, "facts" | "exchanges" | "history"> {
+  others: Pick<Turn, "id" | "messages" | "calls">[];
   /** The journals whole, by name, with what the model is not shown. */
   journals: { history: Memory[]; exchanges: Memory[] };
 }
 
+/** `refused` has the ids of open turns whose words a content filter refuses. */
 export async function recollect(
   turn: Turn,
   job: Pick<Job, "store" | "conversationId" | "current">,
+  refused: string[] = [],
 ): Promise<Recollection> {
   const { store, conversationId, current } = job;
   const { place } = turn;
@@ -26,15 +29,17 @@ export async function recollect(
   ]);
   const open = current().turns;
   // One that ended meanwhile may be in neither the history nor the state.
-  if (openBefore.some(({ id }) => !open.some((other) => other.id === id))) return recollect(turn, job);
+  if (openBefore.some(({ id }) => !open.some((other) => other.id === id)))
+    return recollect(turn, job, refused);
 
   const others = open
     .filter(({ id, used }) => id !== turn.id && used.calls > 0 && !history.some((entry) => entry.id === id))
     .filter(({ begun }) => begun)
     .map((other) => {
-      if (!other.forgot && isKept({ at: other.openedAt, factIds: other.factIds })) return other;
+      const { id, forgot, openedAt, factIds } = other;
+      if (!forgot && isKept({ at: openedAt, factIds, refused: refused.includes(id) })) return other;
       const messages = other.actions.length > 0 ? [{ role: "user" as const, text: actionsNote(other) }] : [];
-      return { messages, calls: [] };
+      return { id, messages, calls: [] };
     });
   return {
     facts: facts.filter(({ refused }) => !refused),
@@ -46,7 +51,7 @@ export async function recollect(
 }
 
 export function entriesOf(
-  { facts, exchanges, history }: Recollection,
+  { facts, exchanges, history, others }: Recollection,
   { place }: Turn,
   conversationId: string,
 ): Remembered[] {
@@ -54,5 +59,8 @@ export function entriesOf(
     ...facts.map((entry) => ({ journal: factJournal(place), entry })),
     ...exchanges.map((entry) => ({ journal: exchangeJournal(place), entry })),
     ...history.map((entry) => ({ journal: historyJournal(conversationId), entry })),
+    ...others.map((other) => ({
+      entry: { id: other.id, text: withPendingResults(other).map(transcribe).join("\n") },
+    })),
   ];
 }

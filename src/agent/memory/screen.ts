@@ -10,10 +10,9 @@ import { clipToTokens, sharesOf, splitByTokens } from "./tokens.js";
 const MOST_PROBES = 40;
 const PROBE_REPLY_TOKENS = 16;
 
-export interface Remembered {
-  journal: string;
-  entry: Memory | Fact;
-}
+/** An entry in a journal, or another open turn, which is in none and so cannot be marked. */
+export type Remembered =
+  { journal: string; entry: Memory | Fact } | { journal?: undefined; entry: { id: string; text: string } };
 
 /**
  * After a content filter has refused a request, finds by halving which of the remembered entries in it
@@ -55,6 +54,7 @@ export async function markRefused(
 
   const refused = await refusedAmong(remembered);
   for (const { journal, entry } of refused) {
+    if (journal === undefined) continue;
     const marked: Memory | Fact = { ...entry, refused: true };
     await store.replaceEntries(journal, [entry.id], marked);
   }

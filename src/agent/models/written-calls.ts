@@ -28,7 +28,8 @@ const ANY_OPENER = OPENERS.map((opener) => opener.replace(/[|[\]]/g, "\\$&")).jo
 const OPENER = new RegExp(`(?:^|\\n)\\s*(?:${ANY_OPENER})|(?:${ANY_OPENER})(?! [a-z]|[.,:;?)"'])`, "i");
 const WRAPPING =
   /<\/?\|?(?:tool_?calls?|function_calls?|python_tag)\|?>|\[(?:END_)?TOOL_\w+\]|^```\w*|```$/gi;
-const STARTS_AS_JSON = /^\s*(```\w*\s*)?(\[\s*)?(\{\s*("(name|type|function|tool\w*)"|"\w*$|$)|$)/;
+const STARTS_AS_JSON =
+  /^\s*(```\w*\s*(<tool_call>\s*)?)?(\[\s*)?(\{\s*("(name|type|function|tool\w*|arguments|parameters)"|"\w*$|$)|$)/;
 
 /** What is safe to show of text that is still streaming. */
 export function beforeAnyCall(text: string): string {
@@ -38,6 +39,12 @@ export function beforeAnyCall(text: string): string {
   const bracket = Math.max(text.lastIndexOf("<"), text.lastIndexOf("["), 0);
   const tail = text.slice(bracket).toLowerCase();
   return OPENERS.some((opener) => opener.toLowerCase().startsWith(tail)) ? text.slice(0, bracket) : text;
+}
+
+/** What to show of a reply that was cut short. JSON that names no tool is an answer. */
+export function withoutCutCall(text: string, tools: ToolSpec[]): string {
+  const isAnswer = STARTS_AS_JSON.test(text) && !tools.some(({ name }) => text.includes(`"${name}"`));
+  return isAnswer ? text.slice(0, openerIn(text)) : beforeAnyCall(text);
 }
 
 /**

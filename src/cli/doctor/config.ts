@@ -4,6 +4,7 @@ import { type Finding, failure, ok, warning } from "../../adapters/findings.js";
 import type { Settings } from "../../agent/ports/settings.js";
 import { type Environment, MAKE_API_TOKEN, readEnvironment } from "../../config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "../../config/mcp.js";
+import { findModelServers, type ModelServer } from "../../config/model-servers.js";
 import { loadSettings } from "../../config/settings.js";
 import { loadVariables, VARIABLES } from "../../config/variables.js";
 import { failureFrom } from "./check.js";
@@ -15,6 +16,8 @@ export interface Config {
   environmentFor(prefix: "SLACK" | "DISCORD" | "OPENAI" | "REDIS"): Environment | undefined;
   settings: Settings | undefined;
   mcpServers: McpServerConfig[] | undefined;
+  /** The default model's and those of `models`, by key. */
+  modelServers: Map<string, ModelServer> | undefined;
 }
 
 /** Adds the folder's `.env` to `env`. */
@@ -34,6 +37,10 @@ export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
   findings.push(...(variables?.problems() ?? []).map(failure));
   const settings = attempt(() => loadSettings(folder));
   const mcpServers = attempt(() => loadMcpConfig(folder, env));
+  const environmentFor: Config["environmentFor"] = (prefix) =>
+    VARIABLES.some((name) => name.startsWith(prefix) && variables?.isRefused(name)) ? undefined : environment;
+  const ofModels = environmentFor("OPENAI");
+  const modelServers = settings && ofModels && attempt(() => findModelServers(settings, ofModels.model, env));
   if (variables && settings?.http.api && !env.ERRAND_API_TOKEN) {
     findings.push(
       failure(`The API or console is on in errand.yaml, so .env needs ERRAND_API_TOKEN. ${MAKE_API_TOKEN}`),
@@ -50,15 +57,7 @@ export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
     findings.push(warning("Every user of this machine may read .env. Run chmod 600 .env."));
   }
 
-  return {
-    findings,
-    environmentFor: (prefix) =>
-      VARIABLES.some((name) => name.startsWith(prefix) && variables?.isRefused(name))
-        ? undefined
-        : environment,
-    settings,
-    mcpServers,
-  };
+  return { findings, environmentFor, settings, mcpServers, modelServers };
 }
 
 function isOpenToAll(path: string): boolean {

@@ -3,7 +3,7 @@ import { type Finding, failure, info, ok, warning } from "../../adapters/finding
 import { sharesOf } from "../../agent/memory/tokens.js";
 import { SetupError } from "../../agent/ports/errors.js";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../agent/ports/model.js";
-import { explaining, newCode } from "./model.js";
+import { explaining, type Naming, newCode } from "./model.js";
 
 export type ProbeMode = "auto" | "full" | "skip";
 
@@ -17,9 +17,9 @@ const FILLER = ["the", "old", "man", "and", "his", "dog", "had", "one", "day", "
 /** At both ends and between, since servers cut the start, the middle or the end. */
 const CODES = 5;
 const QUESTION = `The text holds ${CODES} six-digit codes. Reply with all of them and nothing else.`;
-const FIX =
+const fixFor = (named: Naming): string =>
   "Raise the context size on the server (OLLAMA_CONTEXT_LENGTH for Ollama, -c for llama.cpp), " +
-  "or lower model.contextTokens in errand.yaml to match it.";
+  `or lower ${named("contextTokens")} in errand.yaml to match it.`;
 
 /** How much of the configured context to try. */
 export function probeSize(contextTokens: number, baseUrl: string | undefined, mode: ProbeMode): number {
@@ -36,23 +36,24 @@ function isLocal(baseUrl: string | undefined): boolean {
 /** Fills `size` tokens of context, and asks for codes that are spread through it. */
 export async function* probeContext(
   model: Model,
-  { size, contextTokens }: { size: number; contextTokens: number },
+  { size, contextTokens, named }: { size: number; contextTokens: number; named: Naming },
   signal: AbortSignal,
 ): AsyncGenerator<Finding> {
   const maxOutputTokens = Math.min(sharesOf({ contextTokens: size }).reply, REPLY_TOKENS);
   const words = Math.floor(size * 0.98) - maxOutputTokens - MARGIN_TOKENS;
   const codes = Array.from({ length: CODES }, newCode);
   const sent = `a prompt of about ${count(words)} tokens`;
+  const fix = fixFor(named);
   const reply = await model
     .complete(requestFor(codes, words, maxOutputTokens), { signal })
     .catch((error: unknown) => {
       if (!(error instanceof ModelError) || error.code !== "context_overflow") throw error;
       throw new SetupError(
-        `model.contextTokens is ${count(contextTokens)}, but the server refused ${sent} (${error.message}). ${FIX}`,
+        `${named("contextTokens")} is ${count(contextTokens)}, but the server refused ${sent} (${error.message}). ${fix}`,
       );
     })
-    .catch(explaining("OPENAI_MODEL"));
-  yield verdict(reply, codes, words, sent);
+    .catch(explaining(named));
+  yield verdict(reply, codes, words, sent, fix);
   if (size < contextTokens) {
     yield info(
       `To save money, only ${count(size)} of the ${count(contextTokens)} configured tokens were tried. ` +
@@ -74,16 +75,22 @@ function requestFor(codes: string[], words: number, maxOutputTokens: number): Mo
 }
 
 /** A weak model also loses codes, so the server's own count is believed where it gives one. */
-function verdict({ message, tokens }: ModelReply, codes: string[], words: number, sent: string): Finding {
+function verdict(
+  { message, tokens }: ModelReply,
+  codes: string[],
+  words: number,
+  sent: string,
+  fix: string,
+): Finding {
   const found = codes.filter((code) => message.text.includes(code)).length;
   if (found === codes.length) return ok(`The model read ${sent} from end to end.`);
   const evidence = `the model repeated ${found} of the ${codes.length} codes in it`;
   if (tokens ? tokens < words : found > 0) {
     const counted = tokens ? `, and the server counted ${count(tokens)} tokens` : "";
-    return failure(`The server cut ${sent} without saying so: ${evidence}${counted}. ${FIX}`);
+    return failure(`The server cut ${sent} without saying so: ${evidence}${counted}. ${fix}`);
   }
   return warning(
-    `The server took ${sent}, but ${evidence}. Either it was cut, or the model is poor at long texts. ${FIX}`,
+    `The server took ${sent}, but ${evidence}. Either it was cut, or the model is poor at long texts. ${fix}`,
   );
 }
 

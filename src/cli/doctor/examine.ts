@@ -1,19 +1,20 @@
 import { type Finding, info, warning } from "../../adapters/findings.js";
 import type { Log } from "../../agent/ports/log.js";
-import type { Model } from "../../agent/ports/model.js";
-import { type Environment, findSecrets } from "../../config/environment.js";
+import { DEFAULT_MODEL } from "../../agent/ports/settings.js";
+import { findSecrets } from "../../config/environment.js";
 import { createLog } from "../../config/log.js";
+import { keysOf } from "../../config/model-servers.js";
 import { parseSettings } from "../../config/settings.js";
-import { createModel } from "../../model/index.js";
 import { declaredTools } from "../../tools/declared/index.js";
 import type { Tool } from "../../tools/define-tool.js";
 import { loadTools } from "../../tools/load.js";
+import { checkChatModels } from "./chat-models.js";
 import { type Check, failureFrom, runCheck, withinLimit, withoutSecrets } from "./check.js";
 import { type Config, readConfig } from "./config.js";
 import { checkDocuments, checkSkills } from "./content.js";
-import { count, type ProbeMode, probeContext, probeSize } from "./context.js";
+import type { ProbeMode } from "./context.js";
 import { type McpResult, visitServers } from "./mcp.js";
-import { checkEmbeddings, checkToolCall } from "./model.js";
+import { checkEmbeddings } from "./model.js";
 import { checkDiscord, checkSlack } from "./platforms.js";
 import { checkRedis, checkSqlite } from "./storage.js";
 import { checkTools, type ToolFinding } from "./tools.js";
@@ -22,7 +23,9 @@ const MCP_LIMIT_MS = 60_000;
 const DOCUMENTS_LIMIT_MS = 60_000;
 const LATE_TOOLS = "Look for a file in tools/ that waits for something as it loads";
 const LATE_DOCUMENT = "Split the largest files in knowledge/";
-const LATE_PROBE = "The model is slow on a full context. Lower model.contextTokens, raise model.idleTimeout";
+const NO_MODEL = "No model is set, so only commands work.";
+const NO_DEFAULT_MODEL = "No default model is set, so only commands work in channels that name no model.";
+const SET_MODEL = "Set OPENAI_API_KEY, or OPENAI_BASE_URL, in .env.";
 
 export interface Section {
   check: string;
@@ -43,8 +46,9 @@ export async function* examine(
   env: NodeJS.ProcessEnv,
   options: ExamineOptions,
 ): AsyncGenerator<Section> {
-  const sections = new Examination(folder, env, options).start();
-  const secrets = findSecrets(env);
+  const config = readConfig(folder, env);
+  const sections = new Examination(folder, env, options, config).start();
+  const secrets = [...findSecrets(env), ...keysOf(config.modelServers ?? new Map())];
   for (const [check, pending] of Object.entries(sections)) {
     const findings = (await pending).map((finding) => withoutSecrets(finding, secrets));
     if (findings.length > 0) yield { check, findings };
@@ -61,8 +65,9 @@ class Examination {
     private readonly folder: string,
     private readonly env: NodeJS.ProcessEnv,
     private readonly options: ExamineOptions,
+    config: Config,
   ) {
-    this.#config = readConfig(folder, env);
+    this.#config = config;
   }
 
   /** The model comes last, as it is the slowest. */
@@ -148,45 +153,21 @@ class Examination {
   }
 
   async #model(): Promise<Finding[]> {
-    const environment = this.#config.environmentFor("OPENAI");
+    const { environmentFor, settings, modelServers } = this.#config;
+    const environment = environmentFor("OPENAI");
     if (!environment) return unchecked(".env");
     const { model, embeddings } = environment;
-    const { idleTimeoutMs } = (this.#config.settings ?? parseSettings("")).model;
+    const servers = modelServers ?? new Map(model && [[DEFAULT_MODEL, model]]);
+    const hasNamed = Boolean(settings?.models.size);
+    const { idleTimeoutMs } = (settings ?? parseSettings("")).model;
     const results = await Promise.all([
-      model
-        ? this.#chatModel(model, idleTimeoutMs)
-        : [
-            warning(
-              "No model is set, so only commands work. Set OPENAI_API_KEY, or OPENAI_BASE_URL, in .env.",
-            ),
-          ],
+      model ? [] : [warning(`${hasNamed ? NO_DEFAULT_MODEL : NO_MODEL} ${SET_MODEL}`)],
+      checkChatModels(servers, settings, { ...this.options, log: this.#log }),
+      hasNamed && !modelServers
+        ? [info("Those under models are not checked until each has its server.")]
+        : [],
       embeddings ? this.#run((signal) => checkEmbeddings(embeddings, signal), idleTimeoutMs) : [],
     ]);
     return results.flat();
-  }
-
-  async #chatModel(server: NonNullable<Environment["model"]>, ownLimitMs: number): Promise<Finding[]> {
-    const { probe, announce, limitMs = ownLimitMs } = this.options;
-    // Longer than the limit, whose message has the better advice.
-    const connect = (): Model => createModel({ ...server, idleTimeoutMs: 2 * limitMs, log: this.#log });
-    const called = await runCheck((signal) => checkToolCall(connect(), signal), limitMs);
-    if (probe === "skip") return [...called, info("The context size was not tried.")];
-    const contextTokens = this.#config.settings?.model.contextTokens;
-    if (!contextTokens) {
-      return [...called, info("The context size is not tried until errand.yaml is put right.")];
-    }
-
-    const size = probeSize(contextTokens, server.baseUrl, probe);
-    announce(
-      `Trying the model's context with one request of up to ${count(size)} tokens, which a paid server bills. ` +
-        "--context-probe skip leaves it out.",
-    );
-    const probed = await runCheck(
-      (signal) => probeContext(connect(), { size, contextTokens }, signal),
-      limitMs,
-      LATE_PROBE,
-    );
-    // A wrong key or address fails both in the same words.
-    return [...called, ...probed.filter(({ message }) => !called.some((other) => other.message === message))];
   }
 }

@@ -1,9 +1,12 @@
 import { randomInt } from "node:crypto";
 import { type Finding, failure, ok } from "../../adapters/findings.js";
+import { settingOf } from "../../agent/models/failures.js";
 import { SetupError } from "../../agent/ports/errors.js";
 import { type Model, ModelError, type ModelFailure, type ModelRequest } from "../../agent/ports/model.js";
+import { DEFAULT_MODEL } from "../../agent/ports/settings.js";
 import type { Environment } from "../../config/environment.js";
 import { createEmbedder, variablesOf } from "../../model/embeddings.js";
+import { CHECK_URL } from "../../model/failures.js";
 
 /** Room for a model that reasons before it answers, within the smallest context that Errand takes. */
 const REPLY_TOKENS = 1500;
@@ -12,35 +15,47 @@ const TOOLS_FIX =
   "Choose a model that can call tools, and turn on the server's tool parser: " +
   "--jinja for llama.cpp, --enable-auto-tool-choice and --tool-call-parser for vLLM.";
 
-const FIXES: Partial<Record<ModelFailure, string>> = {
-  unreachable: "Start the server, or check the network and OPENAI_BASE_URL.",
-  unauthorized: "Set OPENAI_API_KEY to a key that this server accepts.",
-  quota: "Check the account's billing and spending limit.",
-  rate_limited: "Try again in a minute, or raise the account's rate limit.",
-  tools_unsupported: TOOLS_FIX,
-  context_overflow: "Give the model a context of at least 2048 tokens on its server.",
-  stalled: "For a slow model, raise model.idleTimeout in errand.yaml.",
-};
+/** Gives the variable or key in which the operator sets this of one model. */
+export type Naming = (setting: string) => string;
+
+export const namingOf =
+  (modelKey: string): Naming =>
+  (setting) =>
+    settingOf(modelKey, setting);
 
 /** A `catch` handler that puts the fix beside a model's failure. */
-export function explaining(
-  variable: "OPENAI_MODEL" | "OPENAI_EMBEDDING_MODEL",
-  fixes = FIXES,
-): (error: unknown) => never {
+export function explaining(named: Naming): (error: unknown) => never {
+  const name = named("name");
+  const fixes: Partial<Record<ModelFailure, string>> = {
+    unreachable: `Start the server, or check the network and ${named("baseUrl")}.`,
+    unauthorized: `Set ${named("apiKey")} to a key that this server accepts.`,
+    unknown_model: `Set ${name} to a model that this server has.`,
+    quota: "Check the account's billing and spending limit.",
+    rate_limited: "Try again in a minute, or raise the account's rate limit.",
+    tools_unsupported: TOOLS_FIX,
+    context_overflow: "Give the model a context of at least 2048 tokens on its server.",
+    stalled: `For a slow model, raise ${named("idleTimeout")} in errand.yaml.`,
+  };
+  const checkUrl = name.startsWith("OPENAI_")
+    ? CHECK_URL
+    : `Check ${named("baseUrl")} (it usually ends in /v1) and ${named("api")}.`;
   return (error) => {
     if (!(error instanceof ModelError)) throw error;
-    const fix =
-      error.code === "unknown_model"
-        ? `Set ${variable} to a model that this server has.`
-        : (fixes[error.code] ?? `Check ${variable}, and the server's log or status page.`);
-    throw new SetupError(`The request for ${variable} failed: ${error.message.replace(/\.$/, "")}. ${fix}`);
+    const reason = error.message.replace(CHECK_URL, checkUrl).replace(/\.$/, "");
+    const fix = fixes[error.code] ?? `Check ${name}, and the server's log or status page.`;
+    throw new SetupError(`The request for ${name} failed: ${reason}. ${fix}`);
   };
 }
 
 export const newCode = (): string => String(randomInt(100_000, 1_000_000));
 
 /** The model must call a tool, and the server must then take the result: some fail only at that. */
-export async function* checkToolCall(model: Model, signal: AbortSignal): AsyncGenerator<Finding> {
+export async function* checkToolCall(
+  model: Model,
+  signal: AbortSignal,
+  named = namingOf(DEFAULT_MODEL),
+  maxOutputTokens = REPLY_TOKENS,
+): AsyncGenerator<Finding> {
   const order = newCode();
   const request: ModelRequest = {
     system: "You look orders up with the tool. Answer in a few words.",
@@ -52,9 +67,15 @@ export async function* checkToolCall(model: Model, signal: AbortSignal): AsyncGe
         parameters: { type: "object", properties: { order: { type: "string" } }, required: ["order"] },
       },
     ],
-    maxOutputTokens: REPLY_TOKENS,
+    maxOutputTokens: Math.min(maxOutputTokens, REPLY_TOKENS),
   };
-  const { message } = await model.complete(request, { signal }).catch(explaining("OPENAI_MODEL"));
+  const { message, truncated } = await model.complete(request, { signal }).catch(explaining(named));
+  if (truncated) {
+    const room = maxOutputTokens < REPLY_TOKENS ? `Raise ${named("maxOutputTokens")} or lower` : "Lower";
+    return yield failure(
+      `${model.name} wrote ${request.maxOutputTokens} tokens without getting to its tool call. ${room} ${named("reasoning")} in errand.yaml.`,
+    );
+  }
   const call = message.calls.find(({ name }) => name === "order_status");
   if (!call) {
     return yield failure(`${model.name} answered without calling the tool that it needed. ${TOOLS_FIX}`);
@@ -66,7 +87,7 @@ export async function* checkToolCall(model: Model, signal: AbortSignal): AsyncGe
   const results = message.calls.map(({ id }) => ({ role: "tool" as const, callId: id, text: "shipped" }));
   await model
     .complete({ ...request, messages: [...request.messages, message, ...results] }, { signal })
-    .catch(explaining("OPENAI_MODEL"));
+    .catch(explaining(named));
   yield ok(`${model.name} called a tool and took its result.`);
 }
 
@@ -83,13 +104,9 @@ export async function* checkEmbeddings(
   signal: AbortSignal,
 ): AsyncGenerator<Finding> {
   const { url, key } = variablesOf(server);
-  const fixes = {
-    ...FIXES,
-    unreachable: `Start the server, or check the network and ${url}.`,
-    unauthorized: `Set ${key} to a key that this server accepts.`,
-  };
+  const variables: Record<string, string> = { name: "OPENAI_EMBEDDING_MODEL", baseUrl: url, apiKey: key };
   const [vector] = await createEmbedder(server)
     .embed(["refund policy"], signal)
-    .catch(explaining("OPENAI_EMBEDDING_MODEL", fixes));
+    .catch(explaining((setting) => variables[setting] ?? settingOf(DEFAULT_MODEL, setting)));
   yield ok(`${server.model} gives vectors of ${vector?.length} numbers.`);
 }

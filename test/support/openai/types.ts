@@ -29,6 +29,8 @@ export interface Reply {
   end?: "cut" | "stall" | "length";
   /** Input plus output. Estimated when left out. */
   tokens?: number;
+  /** The same by kind, in place of `tokens`. `input` includes `cached`. */
+  usage?: { input: number; cached?: number; output: number };
 }
 
 export interface Refusal {

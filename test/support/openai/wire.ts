@@ -34,7 +34,9 @@ export async function* chatEvents(script: Script, { body }: Asked): AsyncGenerat
   yield chunk({}, script.end ?? (script.calls.length > 0 ? "tool_calls" : "stop"));
   if (body.stream_options?.include_usage) {
     const [prompt_tokens, completion_tokens, total_tokens] = usage(script, text);
-    yield { ...head, choices: [], usage: { prompt_tokens, completion_tokens, total_tokens } };
+    const prompt_tokens_details = { cached_tokens: script.usage?.cached ?? 0 };
+    const totals = { prompt_tokens, prompt_tokens_details, completion_tokens, total_tokens };
+    yield { ...head, choices: [], usage: totals };
   }
   yield "data: [DONE]\n\n";
 }
@@ -80,7 +82,8 @@ export async function* responsesEvents(script: Script, { body }: Asked): AsyncGe
   const [input_tokens, output_tokens, total_tokens] = usage(script, text);
   const status = script.end ? "incomplete" : "completed";
   const incomplete_details = script.end ? { reason: "max_output_tokens" } : null;
-  const totals = { input_tokens, output_tokens, total_tokens };
+  const input_tokens_details = { cached_tokens: script.usage?.cached ?? 0 };
+  const totals = { input_tokens, input_tokens_details, output_tokens, total_tokens };
   yield event(status, { response: { ...head, status, incomplete_details, output, usage: totals } });
 }
 
@@ -94,7 +97,8 @@ function halves(text = ""): string[] {
   return [text.slice(0, middle), text.slice(middle)].filter(Boolean);
 }
 
-function usage({ tokens, inputTokens, calls }: Script, text: string): number[] {
+function usage({ usage: given, tokens, inputTokens, calls }: Script, text: string): number[] {
+  if (given) return [given.input, given.output, given.input + given.output];
   const written = text + calls.map((call) => call.name + call.arguments).join("");
   const total = tokens ?? inputTokens + Math.ceil(written.length / 4);
   const input = Math.min(inputTokens, total);

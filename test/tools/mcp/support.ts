@@ -104,6 +104,7 @@ export function scriptedServer(tools: unknown[] = [{ name: "act" }]) {
   const server = {
     tools,
     session: 1,
+    instructions: undefined as string | undefined,
     calls: [] as { name: string; arguments: unknown }[],
     /** Gives the body of the answer, or else writes to the response itself. */
     answer: (_response: ServerResponse): object | undefined => ({
@@ -116,7 +117,10 @@ export function scriptedServer(tools: unknown[] = [{ name: "act" }]) {
         sendJson(response, 200, { jsonrpc: "2.0", id, ...body }, { "mcp-session-id": server.session });
       if (method === "initialize") {
         const serverInfo = { name: "scripted", version: "1" };
-        return reply({ result: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo } });
+        const { instructions } = server;
+        return reply({
+          result: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo, instructions },
+        });
       }
       if (request.headers["mcp-session-id"] !== String(server.session)) return sendJson(response, 404, {});
       if (id === undefined) return sendJson(response, 202, {});
