@@ -1,13 +1,10 @@
-import { mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { destination } from "pino";
 import { PLACE } from "../adapters/terminal/dialogue.js";
 import { createTerminalAdapter } from "../adapters/terminal/index.js";
 import { modelKeyOf } from "../agent/models/choice.js";
-import { messageOf, SetupError } from "../agent/ports/errors.js";
 import { DEFAULT_MODEL } from "../agent/ports/settings.js";
 import { readBotFolder } from "../bot-folder.js";
-import { createLog } from "../config/log.js";
+import { logToFile } from "./log-file.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 import { tourFor } from "./tour.js";
 import { startTrial } from "./trial.js";
@@ -18,13 +15,10 @@ const NO_MODEL_GREETING =
 
 export async function chat(folder: string): Promise<void> {
   const configured = await readBotFolder(folder, process.env);
-  const { environment, settings, modelServers, tools } = configured;
-  const { logLevel: level, secrets } = environment;
+  const { settings, modelServers, tools } = configured;
   const model = modelServers.get(modelKeyOf(settings, PLACE) ?? DEFAULT_MODEL);
 
-  // Log lines would garble the chat, so they go to a file unless someone asks for them.
-  const dest = level ? process.stderr.fd : openLogFile(join(folder, "data"));
-  const log = createLog({ level, secrets, destination: destination({ dest, sync: true }) });
+  const log = logToFile(configured, "chat.log");
   surviveStrayRejections(log);
 
   const greeting = `Errand, with \`${model?.model}\`. Type \`help\` for commands, or \`quit\` to leave.`;
@@ -38,15 +32,4 @@ export async function chat(folder: string): Promise<void> {
   });
   const bot = await startTrial({ ...configured, log, adapters: [terminal] });
   await Promise.race([terminal.closed, stopRequested()]).finally(() => bot.stop());
-}
-
-function openLogFile(directory: string): number {
-  try {
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
-    return openSync(join(directory, "chat.log"), "w");
-  } catch (error) {
-    throw new SetupError(
-      `Cannot write to ${directory} (${messageOf(error)}). Make it a folder that this user may write to.`,
-    );
-  }
 }

@@ -37,7 +37,8 @@ const WORDINGS: [Verdict, RegExp[]][] = [
   [
     "quota",
     [
-      /insufficient (quota|balance|credit|funds)|credit balance|spend(ing)? limit|budget (has been )?exceeded/i,
+      /insufficient (quota|balance|credit|funds)|insufficient_quota/i,
+      /credit balance|spend(ing)? limit|budget (has been )?exceeded/i,
     ],
   ],
   [

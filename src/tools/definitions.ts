@@ -133,8 +133,9 @@ function describeZod(
 
 type Visited = { jsonSchema: z.core.JSONSchema.BaseSchema };
 
-/** Zod spells out the safe range of every integer, and that keys are strings, which only costs tokens. */
+/** Zod spells out what a date is, the safe range of an integer and that keys are strings, which only costs tokens. */
 function dropWhatIsImplied({ jsonSchema }: Visited): void {
+  if (["date", "email", "uuid"].includes(jsonSchema.format ?? "")) delete jsonSchema.pattern;
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
   if (JSON.stringify(jsonSchema.propertyNames) === '{"type":"string"}') delete jsonSchema.propertyNames;
