@@ -9,7 +9,7 @@ const builtThreads = {
   name: "built-threads",
   enforce: "pre",
   resolveId: (id, importer = "") =>
-    /\/src\/(readers|knowledge)\//.test(importer) && id.endsWith("/worker.js")
+    /\/src\/knowledge\//.test(importer) && id.endsWith("/worker.js")
       ? resolve("test/support/built-worker.ts")
       : undefined,
 };
@@ -26,7 +26,7 @@ class WaitersFirst extends BaseSequencer {
 
 /** These start a browser or many processes. `npm run test:slow` runs them, and so does CI. */
 const SLOW = [
-  "test/console/browser.test.ts",
+  "test/web/console/browser.test.ts",
   "test/cli/{audit,chat}.test.ts",
   "test/recovery/processes.test.ts",
   "test/scripts/*.test.ts",

@@ -7,7 +7,7 @@ import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
 import { connectModels } from "../dist/app/models.js";
 import { openToolSources } from "../dist/app/tool-sources.js";
-import { readBotFolder } from "../dist/bot-folder.js";
+import { readBotFolder } from "../dist/app/bot-folder.js";
 import { createLog } from "../dist/config/log.js";
 import { openStage } from "../dist/eval/stage.js";
 import { defineTool, z } from "../dist/index.js";

@@ -6,9 +6,9 @@ export {
   type Intake,
   type Parcel,
   type Workspace,
-} from "./agent/ports/adapter.js";
-export { type Card, type Content, formFor } from "./agent/ports/content.js";
-export { RefusedError, SetupError } from "./agent/ports/errors.js";
+} from "./ports/adapter.js";
+export { type Card, type Content, formFor } from "./ports/content.js";
+export { RefusedError, SetupError } from "./ports/errors.js";
 export type {
   Address,
   Attachment,
@@ -18,9 +18,9 @@ export type {
   Place,
   PlatformEvent,
   Remark,
-} from "./agent/ports/events.js";
-export type { Log } from "./agent/ports/log.js";
-export { type Model, ModelError, type ModelReply, type ModelRequest } from "./agent/ports/model.js";
+} from "./ports/events.js";
+export type { Log } from "./ports/log.js";
+export { type Model, ModelError, type ModelReply, type ModelRequest } from "./ports/model.js";
 export {
   type Append,
   type Backend,
@@ -34,5 +34,5 @@ export {
   type Snapshot,
   type Store,
   type Worker,
-} from "./agent/ports/store.js";
+} from "./ports/store.js";
 export { defineTool, type Tool, type ToolContext, ToolError } from "./tools/define-tool.js";

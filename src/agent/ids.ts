@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Place } from "./ports/events.js";
+import type { Place } from "../ports/events.js";
 
 export function digest(parts: string[], length: number): string {
   return hash("sha256", JSON.stringify(parts)).slice(0, length);

@@ -1,4 +1,4 @@
-import { DAY_MS } from "../time.js";
+import { DAY_MS } from "../util/time.js";
 
 /** The limits that are not settings. The manual states each one, most of them in `docs/limits.md`. */
 export const LIMITS = {

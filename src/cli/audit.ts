@@ -1,14 +1,14 @@
 import { join } from "node:path";
-import { type AuditRecord, type CallOutcome, latestAudit } from "../agent/audit.js";
-import { showArguments } from "../agent/cards.js";
-import { SetupError } from "../agent/ports/errors.js";
-import type { Person } from "../agent/ports/events.js";
-import { matchesGlob } from "../agent/rules/globs.js";
+import { type AuditRecord, type CallOutcome, latestAudit } from "../agent/calls/audit.js";
+import { showArguments } from "../agent/approvals/cards.js";
+import { SetupError } from "../ports/errors.js";
+import type { Person } from "../ports/events.js";
+import { matchesGlob } from "../util/globs.js";
 import { readDuration } from "../config/durations.js";
 import { loadEnvironment } from "../config/environment.js";
 import { createLog } from "../config/log.js";
-import { hasSqliteStore, openBackend } from "../open-backend.js";
-import { clip, oneLine } from "../text.js";
+import { hasSqliteStore, openBackend } from "../app/open-backend.js";
+import { clip, oneLine } from "../util/text.js";
 import { formatTable } from "../util/table.js";
 
 export interface AuditOptions {

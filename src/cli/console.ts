@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { readBotFolder } from "../bot-folder.js";
+import { readBotFolder } from "../app/bot-folder.js";
 import { createLog } from "../config/log.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 import { startTrial } from "./trial.js";

@@ -1,13 +1,13 @@
-import { SetupError } from "../agent/ports/errors.js";
-import { plural } from "../agent/wording.js";
-import { readBotFolder } from "../bot-folder.js";
+import { SetupError } from "../ports/errors.js";
+import { plural } from "../util/wording.js";
+import { readBotFolder } from "../app/bot-folder.js";
 import { blankSecrets } from "../config/log.js";
 import type { EvalCase } from "../eval/cases.js";
 import { loadCases } from "../eval/files.js";
 import { asJson, asText, hasPassed, seconds } from "../eval/report.js";
 import { runCases } from "../eval/run.js";
 import { openSetup } from "../eval/setup.js";
-import { oneLine } from "../text.js";
+import { oneLine } from "../util/text.js";
 import { printable } from "../util/table.js";
 import { logToFile } from "./log-file.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";

@@ -2,8 +2,8 @@
 import { createRequire } from "node:module";
 import { inspect } from "node:util";
 import { Command, Option } from "commander";
-import { CALL_OUTCOMES } from "../agent/audit.js";
-import { SetupError } from "../agent/ports/errors.js";
+import { CALL_OUTCOMES } from "../agent/calls/audit.js";
+import { SetupError } from "../ports/errors.js";
 import type { AuditOptions } from "./audit.js";
 import type { DoctorOptions } from "./doctor/index.js";
 import type { EvalOptions } from "./eval.js";

@@ -1,4 +1,4 @@
-import type { Log } from "../agent/ports/log.js";
+import type { Log } from "../ports/log.js";
 
 /** Resolves at the first SIGTERM, SIGINT or SIGHUP. A second one of the same kind ends the process at once. */
 export function stopRequested(): Promise<void> {

@@ -1,5 +1,5 @@
-import { type Bot, type BotOptions, startBot } from "../bot.js";
-import { openBackend } from "../open-backend.js";
+import { type Bot, type BotOptions, startBot } from "../app/start.js";
+import { openBackend } from "../app/open-backend.js";
 
 /** A bot to try things on, whose conversations are apart from a running bot's. */
 export async function startTrial(options: Omit<BotOptions, "backend" | "shelves">): Promise<Bot> {

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isObject } from "../agent/ports/json.js";
-import { type ApprovalRule, DEFAULT_POLICY, type Policy } from "../agent/ports/settings.js";
+import { isObject } from "../ports/json.js";
+import { type ApprovalRule, DEFAULT_POLICY, type Policy } from "../ports/settings.js";
 import { conditions } from "./conditions.js";
 import { duration } from "./durations.js";
 import { byForm, flag, list, refuse, scalar, section, wholeNumber } from "./fields.js";

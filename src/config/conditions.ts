@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Json } from "../agent/ports/json.js";
-import { isObject } from "../agent/ports/json.js";
-import type { Condition } from "../agent/ports/settings.js";
+import type { Json } from "../ports/json.js";
+import { isObject } from "../ports/json.js";
+import type { Condition } from "../ports/settings.js";
 import { byForm, list, mustBe, named, readSwitch, refuse, scalar, section } from "./fields.js";
 
 const argumentPath = scalar("an argument's name, or a path such as customer.tier", (typed) =>

@@ -1,5 +1,5 @@
-import type { Rate } from "../agent/ports/settings.js";
-import { DAY_MS, MINUTE_MS, SECOND_MS } from "../time.js";
+import type { Rate } from "../ports/settings.js";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../util/time.js";
 import { scalar } from "./fields.js";
 
 /** Node fires a timer of 2^31 ms (24.8 days) or more at once. */

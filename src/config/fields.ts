@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { isObject } from "../agent/ports/json.js";
+import { isObject } from "../ports/json.js";
 
 /**
  * Building blocks for the schema of `errand.yaml`. Outside `when` and `body`, every scalar arrives as the text

@@ -1,5 +1,5 @@
-import type { Address } from "../agent/ports/events.js";
-import { WEB_NAME, WEB_PREFIX } from "../agent/ports/web.js";
+import type { Address } from "../ports/events.js";
+import { WEB_NAME, WEB_PREFIX } from "../ports/web.js";
 import { scalar } from "./fields.js";
 
 const DISCORD_ID = /^\d{17,20}$/;

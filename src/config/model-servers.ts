@@ -1,4 +1,4 @@
-import { DEFAULT_MODEL, type NamedModel, type Settings } from "../agent/ports/settings.js";
+import { DEFAULT_MODEL, type NamedModel, type Settings } from "../ports/settings.js";
 import { type Environment, findSecrets, isOpenAi } from "./environment.js";
 import { setupError } from "./problems.js";
 import { unquote } from "./variables.js";

@@ -5,8 +5,8 @@ import {
   type NamedModel,
   REASONING_EFFORTS,
   type Settings,
-} from "../agent/ports/settings.js";
-import { MINUTE_MS } from "../time.js";
+} from "../ports/settings.js";
+import { MINUTE_MS } from "../util/time.js";
 import { timeout } from "./durations.js";
 import {
   byForm,

@@ -1,4 +1,4 @@
-import { SetupError } from "../agent/ports/errors.js";
+import { SetupError } from "../ports/errors.js";
 
 /** One error for all that is wrong, so that the operator fixes it in one go. */
 export function setupError(problems: string[]): SetupError {

@@ -1,6 +1,6 @@
-import type { Json } from "../agent/ports/json.js";
-import type { Condition } from "../agent/ports/settings.js";
-import { asNumber, holds } from "../agent/rules/policy.js";
+import type { Json } from "../ports/json.js";
+import type { Condition } from "../ports/settings.js";
+import { asNumber, holds } from "../agent/approvals/policy.js";
 
 /** Whether some arguments meet all of the conditions. */
 export function canMatch(when: Condition[]): boolean {

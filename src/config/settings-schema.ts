@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { Settings } from "../agent/ports/settings.js";
-import { DAY_MS, MINUTE_MS } from "../time.js";
+import type { Settings } from "../ports/settings.js";
+import { DAY_MS, MINUTE_MS } from "../util/time.js";
 import { domain } from "./domains.js";
 import { duration, rate, timeout } from "./durations.js";
 import { flag, list, named, nonBlank, oneOf, scalar, section, text, wholeNumber } from "./fields.js";

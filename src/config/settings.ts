@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { SetupError } from "../agent/ports/errors.js";
-import type { DeclaredTool, Settings } from "../agent/ports/settings.js";
+import { SetupError } from "../ports/errors.js";
+import type { DeclaredTool, Settings } from "../ports/settings.js";
 import { setupError } from "./problems.js";
 import { settingsSchema } from "./settings-schema.js";
 import { readTextFile, refuseMisnamed } from "./text-file.js";

@@ -1,6 +1,6 @@
 import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { messageOf, SetupError } from "../agent/ports/errors.js";
+import { messageOf, SetupError } from "../ports/errors.js";
 
 /** Reads UTF-8, or the UTF-16 that PowerShell and Notepad write. Undefined if there is no such file. */
 export function readTextFile(path: string): string | undefined {

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { ToolSettings } from "../agent/ports/settings.js";
+import type { ToolSettings } from "../ports/settings.js";
 import { approval } from "./approval.js";
 import { type Declaration, declarationKeys, toDeclaration } from "./declared/declaration.js";
 import { rate, timeout } from "./durations.js";

@@ -1,6 +1,6 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parseDocument, Scalar, visit } from "yaml";
 import type { z } from "zod";
-import { messageOf } from "../agent/ports/errors.js";
+import { messageOf } from "../ports/errors.js";
 import { explainSyntaxError, findMisreadings, keysTo, type Mistake } from "./yaml-mistakes.js";
 
 /** Which values are read in a special way, by the keys that lead to them: `tools.refund.approval`. */

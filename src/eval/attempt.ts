@@ -1,4 +1,4 @@
-import { aborted } from "../agent/waiting.js";
+import { aborted } from "../util/async.js";
 import type { Message } from "../testing/messages.js";
 import { join } from "../testing/participant.js";
 import type { CaseStep, EvalCase } from "./cases.js";

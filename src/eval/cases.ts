@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../ports/json.js";
 import { byForm, flag, list, mustBe, named, nonBlank, refuse, scalar, section } from "../config/fields.js";
 
 const DEFAULT_PERSON = "Ann";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { SetupError } from "../agent/ports/errors.js";
-import type { Toolbox } from "../agent/ports/tools.js";
+import { SetupError } from "../ports/errors.js";
+import type { Toolbox } from "../ports/tools.js";
 import { setupError } from "../config/problems.js";
 import { readTextFile } from "../config/text-file.js";
 import { checkYaml } from "../config/yaml-file.js";

@@ -1,6 +1,6 @@
-import type { CallOutcome } from "../agent/audit.js";
-import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
-import { ASK_USER } from "../agent/ports/tools.js";
+import type { CallOutcome } from "../agent/calls/audit.js";
+import { isObject, type Json, type JsonObject } from "../ports/json.js";
+import { ASK_USER } from "../ports/tools.js";
 import type { Expectation, ExpectedCall } from "./cases.js";
 
 export interface SeenCall {

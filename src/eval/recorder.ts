@@ -1,11 +1,11 @@
-import { latestAudit } from "../agent/audit.js";
+import { latestAudit } from "../agent/calls/audit.js";
 import { conversationIdOf } from "../agent/ids.js";
-import type { Source } from "../agent/ports/desk.js";
-import type { Place } from "../agent/ports/events.js";
-import type { Store } from "../agent/ports/store.js";
-import type { Invocation, Toolbox, ToolResult } from "../agent/ports/tools.js";
-import type { Conversation } from "../agent/state.js";
-import { literal } from "../agent/wording.js";
+import type { Source } from "../ports/working-set.js";
+import type { Place } from "../ports/events.js";
+import type { Store } from "../ports/store.js";
+import type { Invocation, Toolbox, ToolResult } from "../ports/tools.js";
+import type { Conversation } from "../agent/runtime/conversation.js";
+import { literal } from "../util/wording.js";
 import type { StandIns } from "./cases.js";
 import type { SeenCall } from "./judge.js";
 

@@ -1,5 +1,5 @@
-import { money, plural } from "../agent/wording.js";
-import { clip, oneLine } from "../text.js";
+import { money, plural } from "../util/wording.js";
+import { clip, oneLine } from "../util/text.js";
 import { formatTable, printable } from "../util/table.js";
 import { type Attempt, sum } from "./attempt.js";
 import { showCall } from "./judge.js";

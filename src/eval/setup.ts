@@ -1,8 +1,8 @@
-import type { Log } from "../agent/ports/log.js";
+import type { Log } from "../ports/log.js";
 import { connectModels } from "../app/models.js";
 import { openToolSources } from "../app/tool-sources.js";
-import type { BotFolder } from "../bot-folder.js";
-import { hasSqliteStore, openBackend } from "../open-backend.js";
+import type { BotFolder } from "../app/bot-folder.js";
+import { hasSqliteStore, openBackend } from "../app/open-backend.js";
 import type { EvalCase } from "./cases.js";
 import { checkToolNames } from "./files.js";
 import { openScratchBackend } from "./scratch.js";

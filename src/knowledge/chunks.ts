@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import type { Passage } from "../agent/ports/knowledge.js";
-import type { Document } from "../readers/index.js";
+import type { Passage } from "../ports/knowledge.js";
+import type { Document } from "./readers/index.js";
 
 /** Bytes follow tokens more closely than characters do: this is about 500 tokens in any script. */
 const MAX_CHUNK_BYTES = 2000;

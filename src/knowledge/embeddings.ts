@@ -1,6 +1,6 @@
-import { messageOf } from "../agent/ports/errors.js";
-import type { Log } from "../agent/ports/log.js";
-import { ModelError } from "../agent/ports/model.js";
+import { messageOf } from "../ports/errors.js";
+import type { Log } from "../ports/log.js";
+import { ModelError } from "../ports/model.js";
 import type { Environment } from "../config/environment.js";
 import type { Embedder } from "../model/embeddings.js";
 import type { Indexer, Progress } from "./indexer.js";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { MAX_FILE_BYTES } from "../readers/index.js";
+import { MAX_FILE_BYTES } from "./readers/index.js";
 import type { Sql } from "../store/sqlite/database.js";
 import {
   deleteDocuments,

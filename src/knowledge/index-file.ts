@@ -1,8 +1,8 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../agent/ports/errors.js";
-import { pause } from "../agent/waiting.js";
-import { TOKENIZER } from "../search/terms.js";
+import { messageOf } from "../ports/errors.js";
+import { pause } from "../util/async.js";
+import { TOKENIZER } from "./search/terms.js";
 import { Database, type Sql } from "../store/sqlite/database.js";
 import { copyOlderVectors, deleteOlderIndexes } from "./older-indexes.js";
 import { DamagedIndex } from "./thread.js";

@@ -1,4 +1,4 @@
-import type { Passage } from "../agent/ports/knowledge.js";
+import type { Passage } from "../ports/knowledge.js";
 import type { Sql } from "../store/sqlite/database.js";
 import { byKeywords } from "./keywords.js";
 import type { Problem } from "./scan.js";

@@ -1,4 +1,4 @@
-import { LANGUAGES, type Language } from "../search/stemmers.js";
+import { LANGUAGES, type Language } from "./search/stemmers.js";
 import type { Sql } from "../store/sqlite/database.js";
 
 // Every chunk's words are in `terms`. Its stems go in a further table, one for each language, because

@@ -1,6 +1,6 @@
 import { parentPort, type Worker } from "node:worker_threads";
-import { messageOf, RefusedError } from "../agent/ports/errors.js";
-import { startWorker } from "../readers/worker.js";
+import { messageOf, RefusedError } from "../ports/errors.js";
+import { startWorker } from "./readers/worker.js";
 import { within } from "./timing.js";
 
 const CLOSE_MS = 3000;

@@ -1,4 +1,4 @@
-import { pause } from "../agent/waiting.js";
+import { pause } from "../util/async.js";
 
 /** Polling, because file events are lost on network drives and in containers' mounts. */
 const POLL_MS = 1000;

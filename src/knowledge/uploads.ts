@@ -1,5 +1,5 @@
-import { RefusedError } from "../agent/ports/errors.js";
-import type { Shelf } from "../agent/ports/store.js";
+import { RefusedError } from "../ports/errors.js";
+import type { Shelf } from "../ports/store.js";
 import type { Indexer, Progress, ShelfEntry } from "./indexer.js";
 import type { Thread } from "./thread.js";
 import { serially } from "./timing.js";

@@ -1,8 +1,8 @@
 import OpenAI, { APIConnectionError, type ClientOptions } from "openai";
-import { messageOf, SetupError } from "../agent/ports/errors.js";
-import { ModelError } from "../agent/ports/model.js";
-import { type LightResponse, lightFetch } from "../light-fetch.js";
-import { Complaint } from "./complaint.js";
+import { messageOf, SetupError } from "../ports/errors.js";
+import { ModelError } from "../ports/model.js";
+import { type LightResponse, lightFetch } from "../util/light-fetch.js";
+import { Complaint } from "./error-response.js";
 import { readEvents } from "./events.js";
 import type { EventReader } from "./protocol.js";
 

@@ -1,4 +1,4 @@
-import type { Complaint } from "./complaint.js";
+import type { Complaint } from "./error-response.js";
 
 /** How a server wants its requests. Each field is absent until a refusal has taught it. */
 export interface Dialect {

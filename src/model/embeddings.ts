@@ -1,5 +1,5 @@
-import type { JsonObject } from "../agent/ports/json.js";
-import { ModelError } from "../agent/ports/model.js";
+import type { JsonObject } from "../ports/json.js";
+import { ModelError } from "../ports/model.js";
 import { Connection, type ConnectionOptions } from "./connection.js";
 import { CHECK_URL, toModelError } from "./failures.js";
 import { asNumber, asObjects } from "./loose-json.js";

@@ -1,9 +1,9 @@
 import type { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
-import { messageOf } from "../agent/ports/errors.js";
-import { isObject, type JsonObject } from "../agent/ports/json.js";
-import { ModelError } from "../agent/ports/model.js";
-import { Complaint } from "./complaint.js";
+import { messageOf } from "../ports/errors.js";
+import { isObject, type JsonObject } from "../ports/json.js";
+import { ModelError } from "../ports/model.js";
+import { Complaint } from "./error-response.js";
 import { CHECK_URL } from "./failures.js";
 import { asObject, parseJson } from "./loose-json.js";
 import type { ServerEvent } from "./protocol.js";

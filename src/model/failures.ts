@@ -1,5 +1,5 @@
-import { BadSample, ModelError, type ModelFailure, UnexplainedRefusal } from "../agent/ports/model.js";
-import { Complaint } from "./complaint.js";
+import { BadSample, ModelError, type ModelFailure, UnexplainedRefusal } from "../ports/model.js";
+import { Complaint } from "./error-response.js";
 
 type Verdict = ModelFailure | "bad_sample" | "unexplained";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Log } from "../agent/ports/log.js";
+import type { Log } from "../ports/log.js";
 import {
   type CompleteOptions,
   type Model,
@@ -7,11 +7,11 @@ import {
   type ModelRequest,
   type ToolRequest,
   UnexplainedRefusal,
-} from "../agent/ports/model.js";
-import type { ReasoningEffort } from "../agent/ports/settings.js";
+} from "../ports/model.js";
+import type { ReasoningEffort } from "../ports/settings.js";
 import { ChatReader } from "./chat/reader.js";
 import { chatBody } from "./chat/request.js";
-import { Complaint } from "./complaint.js";
+import { Complaint } from "./error-response.js";
 import { Connection, type ConnectionOptions } from "./connection.js";
 import { type Dialect, GUESSES, lessonFrom } from "./dialect.js";
 import { toModelError } from "./failures.js";

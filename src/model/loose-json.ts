@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../ports/json.js";
 
 // Compatible servers omit, null and retype fields freely, so a field of the wrong type reads as absent.
 

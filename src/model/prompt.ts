@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../ports/json.js";
 import type {
   AssistantMessage,
   Image,
@@ -7,8 +7,8 @@ import type {
   ModelRequest,
   ToolRequest,
   ToolSpec,
-} from "../agent/ports/model.js";
-import type { ReasoningEffort } from "../agent/ports/settings.js";
+} from "../ports/model.js";
+import type { ReasoningEffort } from "../ports/settings.js";
 import type { Dialect } from "./dialect.js";
 import { asObject, parseJson } from "./loose-json.js";
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../agent/ports/json.js";
-import type { ModelReply, ToolRequest } from "../agent/ports/model.js";
+import type { JsonObject } from "../ports/json.js";
+import type { ModelReply, ToolRequest } from "../ports/model.js";
 import type { Dialect } from "./dialect.js";
 import { asNumber, asObject } from "./loose-json.js";
 import type { Prompt } from "./prompt.js";

@@ -1,8 +1,8 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { messageOf, RefusedError } from "../agent/ports/errors.js";
-import type { Log } from "../agent/ports/log.js";
+import { messageOf, RefusedError } from "../ports/errors.js";
+import type { Log } from "../ports/log.js";
 import {
   isPassedOver,
   isSkillFile,

@@ -1,6 +1,6 @@
 import { isScalar, parseDocument } from "yaml";
-import { RefusedError } from "../agent/ports/errors.js";
-import { clip, oneLine } from "../text.js";
+import { RefusedError } from "../ports/errors.js";
+import { clip, oneLine } from "../util/text.js";
 
 export interface SkillFile {
   name: string;

@@ -1,4 +1,4 @@
-import { DAY_MS } from "../time.js";
+import { DAY_MS } from "../util/time.js";
 
 const THOUSAND_YEARS_MS = 1000 * 365 * DAY_MS;
 

@@ -1,5 +1,5 @@
-import { SetupError } from "../agent/ports/errors.js";
-import { FORMAT_VERSION } from "../agent/ports/store.js";
+import { SetupError } from "../ports/errors.js";
+import { FORMAT_VERSION } from "../ports/store.js";
 
 export function requireKnownFormat(found: number, where: string): void {
   if (found <= FORMAT_VERSION) return;

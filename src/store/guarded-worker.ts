@@ -1,6 +1,6 @@
-import { messageOf } from "../agent/ports/errors.js";
-import type { Log } from "../agent/ports/log.js";
-import type { Worker } from "../agent/ports/store.js";
+import { messageOf } from "../ports/errors.js";
+import type { Log } from "../ports/log.js";
+import type { Worker } from "../ports/store.js";
 
 /** Logs a worker's failures in place of throwing them, so that none can disturb a scheduler. */
 export function guarded(worker: Worker, log: Log): Worker {

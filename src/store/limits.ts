@@ -1,4 +1,4 @@
-import { DAY_MS } from "../time.js";
+import { DAY_MS } from "../util/time.js";
 
 /** Steps mostly wait on the model, so a process can hold many. */
 export const MAX_CONCURRENT_STEPS = 2000;

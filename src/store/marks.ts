@@ -1,4 +1,4 @@
-import type { Append, Commit } from "../agent/ports/store.js";
+import type { Append, Commit } from "../ports/store.js";
 import { encode } from "./encoding.js";
 
 // A mark is a short-lived record that something was stored, so that a repeat of it is recognised.

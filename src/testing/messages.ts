@@ -1,5 +1,5 @@
-import { type Checklist, type Content, type Control, formFor } from "../agent/ports/content.js";
-import type { Address } from "../agent/ports/events.js";
+import { type Checklist, type Content, type Control, formFor } from "../ports/content.js";
+import type { Address } from "../ports/events.js";
 
 /** One of the bot's messages, as it looked when it was read. */
 export interface Message {

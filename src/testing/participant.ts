@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Address, Person, Place } from "../agent/ports/events.js";
+import type { Address, Person, Place } from "../ports/events.js";
 import type { Message } from "./messages.js";
 import type { Room } from "./room.js";
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Adapter, Intake, Parcel } from "../agent/ports/adapter.js";
-import type { Content } from "../agent/ports/content.js";
-import type { Address, MessageEvent, Person, Place, PlatformEvent, Remark } from "../agent/ports/events.js";
-import { aborted } from "../agent/waiting.js";
+import type { Adapter, Intake, Parcel } from "../ports/adapter.js";
+import type { Content } from "../ports/content.js";
+import type { Address, MessageEvent, Person, Place, PlatformEvent, Remark } from "../ports/events.js";
+import { aborted } from "../util/async.js";
 import { type Message, Messages } from "./messages.js";
 
 /** Quick for a scripted model, and then ever slower, to leave the processor to a real one. */

@@ -1,4 +1,4 @@
-import type { Model, ModelReply, ModelRequest } from "../agent/ports/model.js";
+import type { Model, ModelReply, ModelRequest } from "../ports/model.js";
 
 type Call = { tool: string; args?: object };
 type Answer = string | Call | Call[];

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import { LIMITS } from "../agent/limits.js";
-import { messageOf } from "../agent/ports/errors.js";
-import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
-import type { ToolSpec } from "../agent/ports/model.js";
-import { clip } from "../text.js";
+import { messageOf } from "../ports/errors.js";
+import { isObject, type Json, type JsonObject } from "../ports/json.js";
+import type { ToolSpec } from "../ports/model.js";
+import { clip } from "../util/text.js";
 import { repair } from "./repair.js";
 
 const MOST_ISSUES = 10;

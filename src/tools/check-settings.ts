@@ -1,7 +1,7 @@
-import { SetupError } from "../agent/ports/errors.js";
-import { isObject } from "../agent/ports/json.js";
-import type { Condition, Settings } from "../agent/ports/settings.js";
-import { holds } from "../agent/rules/policy.js";
+import { SetupError } from "../ports/errors.js";
+import { isObject } from "../ports/json.js";
+import type { Condition, Settings } from "../ports/settings.js";
+import { holds } from "../agent/approvals/policy.js";
 import type { Definition } from "./definitions.js";
 
 /** A misspelt name would quietly leave a tool without the policy or the masking that was meant for it. */

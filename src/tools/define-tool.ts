@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Person, Place } from "../agent/ports/events.js";
+import type { Person, Place } from "../ports/events.js";
 
 export interface ToolContext {
   /** Aborts at the time-out, and for a read also when someone says "stop". */

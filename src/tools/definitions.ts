@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { JsonObject } from "../agent/ports/json.js";
-import type { ToolSpec } from "../agent/ports/model.js";
-import type { Effects, Invocation, Scope, ToolTraits } from "../agent/ports/tools.js";
-import { oneLine } from "../text.js";
+import type { JsonObject } from "../ports/json.js";
+import type { ToolSpec } from "../ports/model.js";
+import type { Effects, Invocation, Scope, ToolTraits } from "../ports/tools.js";
+import { oneLine } from "../util/text.js";
 import { type Checked, isEmpty, parseWithZod } from "./arguments.js";
 import type { Tool } from "./define-tool.js";
 import type { SchemaTool } from "./source.js";

@@ -1,10 +1,10 @@
 import { channelIdOf } from "../agent/ids.js";
 import { LIMITS } from "../agent/limits.js";
-import type { Rate, ToolSettings } from "../agent/ports/settings.js";
-import type { Store } from "../agent/ports/store.js";
-import type { Invocation } from "../agent/ports/tools.js";
-import { pause } from "../agent/waiting.js";
-import { code, duration, plural } from "../agent/wording.js";
+import type { Rate, ToolSettings } from "../ports/settings.js";
+import type { Store } from "../ports/store.js";
+import type { Invocation } from "../ports/tools.js";
+import { pause } from "../util/async.js";
+import { code, duration, plural } from "../util/wording.js";
 
 type Counters = Pick<Store, "count">;
 

@@ -1,10 +1,10 @@
 import { digest } from "../agent/ids.js";
 import { toolTokens } from "../agent/memory/tokens.js";
-import { SetupError } from "../agent/ports/errors.js";
-import type { ApprovalRule, Settings, ToolSettings } from "../agent/ports/settings.js";
-import { READ_ATTACHMENT, type Scope, type ToolTraits } from "../agent/ports/tools.js";
-import { isAllowedIn, mayUseTools } from "../agent/rules/access.js";
-import { mergeMatching } from "../agent/rules/globs.js";
+import { SetupError } from "../ports/errors.js";
+import type { ApprovalRule, Settings, ToolSettings } from "../ports/settings.js";
+import { READ_ATTACHMENT, type Scope, type ToolTraits } from "../ports/tools.js";
+import { isAllowedIn, mayUseTools } from "../agent/access/rules.js";
+import { mergeMatching } from "../util/globs.js";
 import { checkSettings } from "./check-settings.js";
 import { type Definition, fromSchemaTool } from "./definitions.js";
 import type { SchemaTool, ToolSource } from "./source.js";

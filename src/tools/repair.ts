@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../ports/json.js";
 import { partsOf } from "./schema-parts.js";
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../ports/json.js";
 
 /** The schema and those that apply to the same value, by reference or under these keywords. */
 export function partsOf(schema: JsonObject, root: JsonObject, keywords: string[]): JsonObject[] {

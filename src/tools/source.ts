@@ -1,5 +1,5 @@
-import type { JsonObject } from "../agent/ports/json.js";
-import type { Guide } from "../agent/ports/tools.js";
+import type { JsonObject } from "../ports/json.js";
+import type { Guide } from "../ports/tools.js";
 import type { Tool, ToolContext } from "./define-tool.js";
 
 /** A tool whose arguments are described by JSON Schema. */

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { emptyDesk } from "../../src/agent/desk.js";
-import { maySaveFacts } from "../../src/agent/rules/access.js";
+import { emptyDesk } from "../../src/agent/memory/working-set.js";
+import { maySaveFacts } from "../../src/agent/access/rules.js";
 import { parseSettings } from "../../src/config/settings.js";
 
 it.each([

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { buildRequest, type Material } from "../../src/agent/memory/context.js";
 import type { Memory } from "../../src/agent/memory/entries.js";
 import { clipToTokens, estimateTokens, requestTokens } from "../../src/agent/memory/tokens.js";
-import type { ModelMessage } from "../../src/agent/ports/model.js";
+import type { ModelMessage } from "../../src/ports/model.js";
 import { stage } from "../support/scene.js";
 
 const text = fc

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { type Action, controlId, conversationIdOf } from "../../src/agent/ids.js";
-import type { Input, Proposal } from "../../src/agent/inputs.js";
-import type { ModelMessage } from "../../src/agent/ports/model.js";
-import type { ToolResult, ToolTraits } from "../../src/agent/ports/tools.js";
-import { newConversation, openCards } from "../../src/agent/state.js";
-import { advance } from "../../src/agent/transitions/advance.js";
-import { nextTimer, pendingWork, type Work } from "../../src/agent/work.js";
+import type { Input, Proposal } from "../../src/agent/runtime/inputs.js";
+import type { ModelMessage } from "../../src/ports/model.js";
+import type { ToolResult, ToolTraits } from "../../src/ports/tools.js";
+import { newConversation, openCards } from "../../src/agent/runtime/conversation.js";
+import { advance } from "../../src/agent/runtime/advance.js";
+import { nextTimer, pendingWork, type Work } from "../../src/agent/runtime/work.js";
 import { parseSettings } from "../../src/config/settings.js";
 
 const place = { platform: "slack", workspace: "T1", channel: "C1", thread: "1.0", direct: false };

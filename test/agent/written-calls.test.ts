@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { beforeAnyCall, withoutCutCall, withWrittenCalls } from "../../src/agent/models/written-calls.js";
-import { BadSample, type ToolRequest } from "../../src/agent/ports/model.js";
+import { BadSample, type ToolRequest } from "../../src/ports/model.js";
 
 const TOOLS = [{ name: "lookup", description: "", parameters: {} }];
 const JSON_CALL = '{"name": "lookup", "arguments": {"order": 7}}';

@@ -13,7 +13,7 @@ import "../../src/tools/mcp/index.js";
 import { probeSize } from "../../src/cli/doctor/context.js";
 import { type DoctorOptions, doctor } from "../../src/cli/doctor/index.js";
 import { createLog } from "../../src/config/log.js";
-import { openBackend } from "../../src/open-backend.js";
+import { openBackend } from "../../src/app/open-backend.js";
 import { folderWith } from "../config/support.js";
 import { startDiscord } from "../support/discord/index.js";
 import { type Answer, type Asked, startOpenAI } from "../support/openai/index.js";

@@ -8,7 +8,7 @@ import { parse as parseYaml } from "yaml";
 // Loaded ahead, so that on a busy machine the SDKs do not use up a check's time.
 import "../../src/adapters/discord/check.js";
 import "../../src/adapters/slack/check.js";
-import { readBotFolder } from "../../src/bot-folder.js";
+import { readBotFolder } from "../../src/app/bot-folder.js";
 import { type InitOptions, init } from "../../src/cli/init/index.js";
 import { folderWith } from "../config/support.js";
 import { startDiscord } from "../support/discord/index.js";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { DEFAULT_POLICY } from "../../src/agent/ports/settings.js";
+import { DEFAULT_POLICY } from "../../src/ports/settings.js";
 import { parseSettings } from "../../src/config/settings.js";
 import { refusalOf } from "./support.js";
 

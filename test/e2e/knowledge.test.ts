@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { previewCitations, withSources } from "../../src/agent/citations.js";
+import { previewCitations, withSources } from "../../src/agent/turn/citations.js";
 import { redisServerPath } from "../support/redis.js";
 import { call, lastText, PLATFORMS, stage } from "../support/scene.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import type { Backend } from "../../src/agent/ports/store.js";
+import type { Backend } from "../../src/ports/store.js";
 import type { Asked } from "../support/openai/types.js";
 import { allText, call, calls, lastText, stage, until } from "../support/scene.js";
 import { gate, lookupTool, refundTool } from "../support/tools.js";

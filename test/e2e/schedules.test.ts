@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { nextFiring } from "../../src/agent/schedules.js";
+import { nextFiring } from "../../src/agent/schedules/clock.js";
 import { readLocalTime } from "../../src/tools/builtin/local-time.js";
 import { redisServerPath } from "../support/redis.js";
 import { allText, call, lastText, PLATFORMS, stage, toolResults, until } from "../support/scene.js";

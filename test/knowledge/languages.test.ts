@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { languagesOf } from "../../src/search/language.js";
-import { LANGUAGES, stemmerOf } from "../../src/search/stemmers.js";
-import { phrasesOf, termsOf } from "../../src/search/terms.js";
+import { languagesOf } from "../../src/knowledge/search/language.js";
+import { LANGUAGES, stemmerOf } from "../../src/knowledge/search/stemmers.js";
+import { phrasesOf, termsOf } from "../../src/knowledge/search/terms.js";
 import { writeFiles } from "../config/support.js";
 import { botWith, GENERAL, HR, open } from "./support.js";
 

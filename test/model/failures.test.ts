@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { describe, expect, it } from "vitest";
-import { UnexplainedRefusal } from "../../src/agent/ports/model.js";
-import { Complaint } from "../../src/model/complaint.js";
+import { UnexplainedRefusal } from "../../src/ports/model.js";
+import { Complaint } from "../../src/model/error-response.js";
 import { toModelError } from "../../src/model/failures.js";
 import { APIS, chunk, connect, json, setUp, user } from "./harness.js";
 

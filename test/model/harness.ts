@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import type { ModelMessage, ModelRequest, ToolSpec } from "../../src/agent/ports/model.js";
+import type { ModelMessage, ModelRequest, ToolSpec } from "../../src/ports/model.js";
 import { createModel, type ModelOptions } from "../../src/model/index.js";
 import { type Answer, startOpenAI } from "../support/openai/index.js";
 

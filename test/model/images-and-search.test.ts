@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import type { ModelMessage } from "../../src/agent/ports/model.js";
+import type { ModelMessage } from "../../src/ports/model.js";
 import { APIS, setUp, user } from "./harness.js";
 
 const picture = (text: string, base64: string): ModelMessage => ({

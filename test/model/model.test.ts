@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { SetupError } from "../../src/agent/ports/errors.js";
+import { SetupError } from "../../src/ports/errors.js";
 import { APIS, connect, setUp, user } from "./harness.js";
 
 afterEach(() => vi.unstubAllEnvs());

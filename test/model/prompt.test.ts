@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import type { ModelMessage } from "../../src/agent/ports/model.js";
+import type { ModelMessage } from "../../src/ports/model.js";
 import { APIS, called, connect, lookup, result, setUp, user } from "./harness.js";
 
 const said = (text: string): ModelMessage => ({ role: "assistant", text, calls: [] });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import type { Store } from "../../src/agent/ports/store.js";
+import type { Store } from "../../src/ports/store.js";
 import { openStore, STORES, sweepLater } from "./stores.js";
 import { answerOf, Story } from "./story.js";
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { conversationIdOf } from "../../src/agent/ids.js";
 import { LIMITS } from "../../src/agent/limits.js";
-import type { Model } from "../../src/agent/ports/model.js";
+import type { Model } from "../../src/ports/model.js";
 import { gate, lookupTool } from "../support/tools.js";
 import { Platform } from "./platform.js";
 import { openStore, STORES, sweepLater } from "./stores.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { type Adapter, DeliveryError, type Parcel } from "../../src/agent/ports/adapter.js";
-import type { Control } from "../../src/agent/ports/content.js";
-import type { ClickEvent, MessageEvent } from "../../src/agent/ports/events.js";
+import { type Adapter, DeliveryError, type Parcel } from "../../src/ports/adapter.js";
+import type { Control } from "../../src/ports/content.js";
+import type { ClickEvent, MessageEvent } from "../../src/ports/events.js";
 
 interface Part {
   text: string;

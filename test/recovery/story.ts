@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { conversationIdOf } from "../../src/agent/ids.js";
-import type { PlatformEvent } from "../../src/agent/ports/events.js";
-import type { Model, ModelReply } from "../../src/agent/ports/model.js";
-import type { Store } from "../../src/agent/ports/store.js";
+import type { PlatformEvent } from "../../src/ports/events.js";
+import type { Model, ModelReply } from "../../src/ports/model.js";
+import type { Store } from "../../src/ports/store.js";
 import { lookupTool, refundTool } from "../support/tools.js";
 import { Platform } from "./platform.js";
 import { Worker } from "./worker.js";

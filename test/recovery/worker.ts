@@ -1,8 +1,8 @@
-import { Agent } from "../../src/agent/agent.js";
-import type { Adapter, Intake } from "../../src/agent/ports/adapter.js";
-import type { Model } from "../../src/agent/ports/model.js";
-import type { Commit, Worker as Stepper, Store } from "../../src/agent/ports/store.js";
-import type { Conversation } from "../../src/agent/state.js";
+import { Agent } from "../../src/agent/runtime/agent.js";
+import type { Adapter, Intake } from "../../src/ports/adapter.js";
+import type { Model } from "../../src/ports/model.js";
+import type { Commit, Worker as Stepper, Store } from "../../src/ports/store.js";
+import type { Conversation } from "../../src/agent/runtime/conversation.js";
 import { parseSettings } from "../../src/config/settings.js";
 import type { Tool } from "../../src/tools/define-tool.js";
 import { createToolbox } from "../../src/tools/toolbox.js";

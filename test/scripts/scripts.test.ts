@@ -44,7 +44,7 @@ const COPIED = [
   "scripts/prepare.js",
   "scripts/start.js",
   "scripts/test.js",
-  "src/agent/ports/errors.ts",
+  "src/ports/errors.ts",
   "src/config/text-file.ts",
   "src/config/variables.ts",
 ];

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { RefusedError } from "../../src/agent/ports/errors.js";
+import { RefusedError } from "../../src/ports/errors.js";
 import { loadSkills } from "../../src/skills/index.js";
 import { loadSkill } from "../../src/tools/builtin/skills.js";
 import type { Run } from "../../src/tools/definitions.js";

@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { Redis } from "ioredis";
 import { expect, onTestFinished } from "vitest";
-import type { Append, Commit, JournalChange, Store } from "../../src/agent/ports/store.js";
+import type { Append, Commit, JournalChange, Store } from "../../src/ports/store.js";
 import { openRedis, type RedisOptions } from "../../src/store/redis/index.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { DEDUPLICATION_MS } from "../../src/agent/ports/store.js";
+import { DEDUPLICATION_MS } from "../../src/ports/store.js";
 import { redisServerPath, startRedis } from "../support/redis.js";
 import {
   anAppend,

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { FORMAT_VERSION } from "../../src/agent/ports/store.js";
+import { FORMAT_VERSION } from "../../src/ports/store.js";
 import { parseAddress } from "../../src/store/redis/address.js";
 import { jobClient } from "../../src/store/redis/clients.js";
 import { type RedisOptions, redisServerPath, startRedis } from "../support/redis.js";

@@ -1,5 +1,5 @@
 import { beforeEach, expect, it } from "vitest";
-import type { Backend } from "../../src/agent/ports/store.js";
+import type { Backend } from "../../src/ports/store.js";
 import { heldWorker, ID, PATIENT, range, type recordingLog, spreadId } from "./fixtures.js";
 
 type Opened = Backend & { log: ReturnType<typeof recordingLog> };

@@ -2,7 +2,7 @@ import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Libsql from "libsql";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { DEDUPLICATION_MS, FORMAT_VERSION } from "../../src/agent/ports/store.js";
+import { DEDUPLICATION_MS, FORMAT_VERSION } from "../../src/ports/store.js";
 import { Database, type Parameter } from "../../src/store/sqlite/database.js";
 import {
   anAppend,

@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, it } from "vitest";
-import { type Backend, MAX_BOOKMARKS, MAX_JOURNAL_ENTRIES, type Store } from "../../src/agent/ports/store.js";
+import { type Backend, MAX_BOOKMARKS, MAX_JOURNAL_ENTRIES, type Store } from "../../src/ports/store.js";
 import {
   aCommit,
   anAppend,

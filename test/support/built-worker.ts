@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import type { WorkerOptions } from "node:worker_threads";
-import { startWorker as start } from "../../src/readers/worker.js";
+import { startWorker as start } from "../../src/knowledge/readers/worker.js";
 import { DIST } from "../chaos/build.js";
 
 const SOURCE = new URL("../../src", import.meta.url).href;

@@ -1,4 +1,4 @@
-import type { Checklist } from "../../src/agent/ports/content.js";
+import type { Checklist } from "../../src/ports/content.js";
 
 /** A thread or DM, as a test refers to it. In a Slack DM it covers all of the DM's threads. */
 export interface Spot {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Invocation } from "../../src/agent/ports/tools.js";
+import type { Invocation } from "../../src/ports/tools.js";
 import { attachFile } from "../../src/tools/builtin/files.js";
 
 async function attach(name: string, cell: string) {

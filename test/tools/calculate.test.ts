@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Invocation } from "../../src/agent/ports/tools.js";
+import type { Invocation } from "../../src/ports/tools.js";
 import { calculate } from "../../src/tools/builtin/calculate.js";
 
 async function resultOf(expression: string) {

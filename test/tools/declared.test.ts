@@ -8,7 +8,7 @@ import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
-import { SetupError } from "../../src/agent/ports/errors.js";
+import { SetupError } from "../../src/ports/errors.js";
 import { parseSettings } from "../../src/config/settings.js";
 import { declaredTools } from "../../src/tools/declared/index.js";
 import type { ToolContext } from "../../src/tools/define-tool.js";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Json, JsonObject } from "../../src/agent/ports/json.js";
+import type { Json, JsonObject } from "../../src/ports/json.js";
 import { checkArguments } from "../../src/tools/arguments.js";
 import { describeArguments } from "../../src/tools/mcp/arguments.js";
 

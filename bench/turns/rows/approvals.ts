@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import type { Store } from "../../../src/agent/ports/store.js";
-import { findWaitingCards } from "../../../src/agent/waiting-cards.js";
+import type { Store } from "../../../src/ports/store.js";
+import { findWaitingCards } from "../../../src/agent/approvals/waiting-cards.js";
 import { createLog } from "../../../src/config/log.js";
 import { openRedis } from "../../../src/store/redis/index.js";
 import {

@@ -11,8 +11,8 @@ import {
   type RouteLike,
   Routes,
 } from "discord.js";
-import { DeliveryError } from "../../agent/ports/adapter.js";
-import { messageOf } from "../../agent/ports/errors.js";
+import { DeliveryError } from "../../ports/adapter.js";
+import { messageOf } from "../../ports/errors.js";
 import { isAfter } from "./ids.js";
 
 export const PAGE_SIZE = 100;

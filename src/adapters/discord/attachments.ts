@@ -1,6 +1,6 @@
-import { RefusedError } from "../../agent/ports/errors.js";
-import type { Attachment } from "../../agent/ports/events.js";
-import { readWithin } from "../../read-within.js";
+import { RefusedError } from "../../ports/errors.js";
+import type { Attachment } from "../../ports/events.js";
+import { readWithin } from "../../util/read-within.js";
 import { type Api, unlessRefused } from "./api.js";
 import { handleOf, parseHandle } from "./ids.js";
 import { filesIn, type Message } from "./text.js";

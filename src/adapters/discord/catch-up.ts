@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import type { Intake } from "../../agent/ports/adapter.js";
-import { DEDUPLICATION_MS, MAX_BOOKMARKS } from "../../agent/ports/store.js";
+import type { Intake } from "../../ports/adapter.js";
+import { DEDUPLICATION_MS, MAX_BOOKMARKS } from "../../ports/store.js";
 import { type Api, PAGE_SIZE, unlessRefused } from "./api.js";
 import { idAt, idInKey, isAfter, isSnowflake, keyFor } from "./ids.js";
 import type { Message } from "./text.js";

@@ -9,8 +9,8 @@ import {
   type RouteLike,
   Routes,
 } from "discord.js";
-import { SetupError } from "../../agent/ports/errors.js";
-import { type Approvals, type Finding, failure, ok, warning } from "../findings.js";
+import { SetupError } from "../../ports/errors.js";
+import { type Approvals, type Finding, failure, ok, warning } from "../../ports/findings.js";
 import { Api, isRefusal, unlessRefused } from "./api.js";
 import { CONTENT_GRANTED, explain } from "./gateway.js";
 import { isSnowflake, PLATFORM } from "./ids.js";

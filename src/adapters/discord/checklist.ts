@@ -1,5 +1,5 @@
-import type { Checklist } from "../../agent/ports/content.js";
-import { clip } from "../../text.js";
+import type { Checklist } from "../../ports/content.js";
+import { clip } from "../../util/text.js";
 import { splitMarkdown } from "../../util/markdown/split.js";
 import { escapeText, toDiscordMarkdown } from "./dialect.js";
 

@@ -11,11 +11,11 @@ import {
   Routes,
   TextInputStyle,
 } from "discord.js";
-import type { Intake } from "../../agent/ports/adapter.js";
-import { type Form, formFor } from "../../agent/ports/content.js";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { ClickEvent } from "../../agent/ports/events.js";
-import type { Log } from "../../agent/ports/log.js";
+import type { Intake } from "../../ports/adapter.js";
+import { type Form, formFor } from "../../ports/content.js";
+import { messageOf } from "../../ports/errors.js";
+import type { ClickEvent } from "../../ports/events.js";
+import type { Log } from "../../ports/log.js";
 import { type Api, unlessRefused } from "./api.js";
 import type { Hints } from "./hints.js";
 import { keyFor, timeOf } from "./ids.js";

@@ -1,6 +1,6 @@
 import { type APIMessage, RESTJSONErrorCodes, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
-import { DeliveryError, type Parcel } from "../../agent/ports/adapter.js";
+import { DeliveryError, type Parcel } from "../../ports/adapter.js";
 import { type Api, isRefusal, type Request, TRUSTED_DELAY_MS, unlessRefused } from "./api.js";
 import { escapeText } from "./dialect.js";
 import type { Directory } from "./directory.js";

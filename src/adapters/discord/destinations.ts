@@ -1,5 +1,5 @@
-import { messageOf, RefusedError } from "../../agent/ports/errors.js";
-import type { Address, Person, Place } from "../../agent/ports/events.js";
+import { messageOf, RefusedError } from "../../ports/errors.js";
+import type { Address, Person, Place } from "../../ports/events.js";
 import type { Api } from "./api.js";
 import { type Channel, type Directory, holdsMessages } from "./directory.js";
 import { isSnowflake } from "./ids.js";

@@ -8,7 +8,7 @@ import {
   Routes,
 } from "discord.js";
 import { LRUCache } from "lru-cache";
-import type { Address } from "../../agent/ports/events.js";
+import type { Address } from "../../ports/events.js";
 import { type Api, unlessRefused } from "./api.js";
 import { isSnowflake, PLATFORM } from "./ids.js";
 

@@ -10,8 +10,8 @@ import {
   type RESTGetCurrentApplicationResult,
   Routes,
 } from "discord.js";
-import { messageOf, SetupError } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
 import { type Api, isRefusal } from "./api.js";
 import { Sockets } from "./sockets.js";
 import type { Message } from "./text.js";

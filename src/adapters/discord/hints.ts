@@ -1,4 +1,4 @@
-import type { Address } from "../../agent/ports/events.js";
+import type { Address } from "../../ports/events.js";
 
 /** What this adapter keeps in `Address.hints`. */
 export type Hints = {

@@ -1,7 +1,7 @@
-import type { Workspace } from "../../agent/ports/adapter.js";
-import { RefusedError } from "../../agent/ports/errors.js";
-import type { Address, MessageEvent, Place, Remark } from "../../agent/ports/events.js";
-import { clip } from "../../text.js";
+import type { Workspace } from "../../ports/adapter.js";
+import { RefusedError } from "../../ports/errors.js";
+import type { Address, MessageEvent, Place, Remark } from "../../ports/events.js";
+import { clip } from "../../util/text.js";
 import { type Api, PAGE_SIZE, unlessRefused } from "./api.js";
 import { type Directory, holdsMessages } from "./directory.js";
 import type { Gateway } from "./gateway.js";

@@ -1,7 +1,7 @@
-import type { Adapter } from "../../agent/ports/adapter.js";
-import { SetupError } from "../../agent/ports/errors.js";
-import type { Place } from "../../agent/ports/events.js";
-import type { Log } from "../../agent/ports/log.js";
+import type { Adapter } from "../../ports/adapter.js";
+import { SetupError } from "../../ports/errors.js";
+import type { Place } from "../../ports/events.js";
+import type { Log } from "../../ports/log.js";
 import { Api } from "./api.js";
 import { Delivery } from "./delivery.js";
 import { Directory } from "./directory.js";

@@ -6,11 +6,11 @@ import {
   type GatewayDispatchPayload,
   type GatewayMessageCreateDispatchData,
 } from "discord.js";
-import type { Intake } from "../../agent/ports/adapter.js";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { MessageEvent } from "../../agent/ports/events.js";
-import type { Log } from "../../agent/ports/log.js";
-import { DEDUPLICATION_MS } from "../../agent/ports/store.js";
+import type { Intake } from "../../ports/adapter.js";
+import { messageOf } from "../../ports/errors.js";
+import type { MessageEvent } from "../../ports/events.js";
+import type { Log } from "../../ports/log.js";
+import { DEDUPLICATION_MS } from "../../ports/store.js";
 import type { Api } from "./api.js";
 import { CatchUp } from "./catch-up.js";
 import { Clicks } from "./clicks.js";

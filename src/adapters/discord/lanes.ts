@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
+import { messageOf } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
 
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 1000;

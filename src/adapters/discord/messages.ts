@@ -1,6 +1,6 @@
 import { ChannelType, MessageType } from "discord.js";
-import type { Address, MessageEvent, Person, Place } from "../../agent/ports/events.js";
-import { clip } from "../../text.js";
+import type { Address, MessageEvent, Person, Place } from "../../ports/events.js";
+import { clip } from "../../util/text.js";
 import { attachmentsOf } from "./attachments.js";
 import { type Channel, type Directory, isThread } from "./directory.js";
 import { withHints } from "./hints.js";

@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord.js";
 import { LRUCache } from "lru-cache";
-import type { Parcel } from "../../agent/ports/adapter.js";
-import { isRateLimit } from "../../agent/ports/adapter.js";
+import type { Parcel } from "../../ports/adapter.js";
+import { isRateLimit } from "../../ports/adapter.js";
 import { type Api, NO_WAITING } from "./api.js";
 import { type Delivery, shows } from "./delivery.js";
 import { handleOf, parseHandle } from "./ids.js";

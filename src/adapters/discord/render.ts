@@ -13,8 +13,8 @@ import {
   MAX_CHOICE_BUTTONS,
   type Prose,
   type TextFile,
-} from "../../agent/ports/content.js";
-import { headOf } from "../../text.js";
+} from "../../ports/content.js";
+import { headOf } from "../../util/text.js";
 import { splitMarkdown } from "../../util/markdown/split.js";
 import { checklistText } from "./checklist.js";
 import { toDiscordMarkdown } from "./dialect.js";

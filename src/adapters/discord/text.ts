@@ -6,7 +6,7 @@ import {
   type APIUserWithMember,
   MessageType,
 } from "discord.js";
-import type { Person } from "../../agent/ports/events.js";
+import type { Person } from "../../ports/events.js";
 import { mapMarkdown } from "../../util/markdown/regions.js";
 import type { Directory } from "./directory.js";
 

@@ -1,8 +1,8 @@
 import { RESTJSONErrorCodes, Routes, ThreadAutoArchiveDuration } from "discord.js";
 import { LRUCache } from "lru-cache";
-import { DeliveryError } from "../../agent/ports/adapter.js";
-import type { Address } from "../../agent/ports/events.js";
-import type { Log } from "../../agent/ports/log.js";
+import { DeliveryError } from "../../ports/adapter.js";
+import type { Address } from "../../ports/events.js";
+import type { Log } from "../../ports/log.js";
 import { type Api, isRefusal, type Request } from "./api.js";
 import type { Directory } from "./directory.js";
 import { hintsOf } from "./hints.js";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Routes } from "discord.js";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { Address } from "../../agent/ports/events.js";
-import type { Log } from "../../agent/ports/log.js";
+import { messageOf } from "../../ports/errors.js";
+import type { Address } from "../../ports/events.js";
+import type { Log } from "../../ports/log.js";
 import { type Api, NO_WAITING } from "./api.js";
 import type { Threads } from "./threads.js";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { MessageFlags, RESTJSONErrorCodes, Routes } from "discord.js";
-import type { Address } from "../../agent/ports/events.js";
+import type { Address } from "../../ports/events.js";
 import { type Api, isRefusal } from "./api.js";
 import type { Delivery } from "./delivery.js";
 import type { Directory } from "./directory.js";

@@ -1,4 +1,4 @@
-import type { Workspace } from "../../agent/ports/adapter.js";
+import type { Workspace } from "../../ports/adapter.js";
 import { type Api, unlessRefused } from "./api.js";
 import { Downloads } from "./attachments.js";
 import { Destinations } from "./destinations.js";

@@ -1,6 +1,6 @@
 import type { KnownBlock, RichTextBlock, TaskCardBlock } from "@slack/types";
-import type { Checklist } from "../../agent/ports/content.js";
-import { oneLine } from "../../text.js";
+import type { Checklist } from "../../ports/content.js";
+import { oneLine } from "../../util/text.js";
 import { inertText } from "./escape.js";
 
 type Step = Checklist["steps"][number];

@@ -1,7 +1,7 @@
 import type { BlockAction, ViewSubmitAction } from "@slack/bolt";
 import type { ModalView } from "@slack/types";
-import type { Form } from "../../agent/ports/content.js";
-import type { Address, ClickEvent } from "../../agent/ports/events.js";
+import type { Form } from "../../ports/content.js";
+import type { Address, ClickEvent } from "../../ports/events.js";
 import { millisOf, PLATFORM } from "./ids.js";
 
 const FORM = "errand_form";

@@ -5,8 +5,8 @@ import {
   WebClient,
   type WebClientOptions,
 } from "@slack/web-api";
-import { DeliveryError } from "../../agent/ports/adapter.js";
-import { lightFetch } from "../../light-fetch.js";
+import { DeliveryError } from "../../ports/adapter.js";
+import { lightFetch } from "../../util/light-fetch.js";
 import { bucketOf, type Quota } from "./quota.js";
 
 /** After these, the call may or may not have taken effect. */

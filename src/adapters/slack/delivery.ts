@@ -1,7 +1,7 @@
 import type { AnyChunk, KnownBlock } from "@slack/types";
 import type { WebClient } from "@slack/web-api";
-import type { Parcel } from "../../agent/ports/adapter.js";
-import type { Address } from "../../agent/ports/events.js";
+import type { Parcel } from "../../ports/adapter.js";
+import type { Address } from "../../ports/events.js";
 import { ignoring, isRefusal, Refusal } from "./client.js";
 import { isFile, isUser } from "./ids.js";
 import { metadataFor } from "./label.js";

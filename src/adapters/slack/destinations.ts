@@ -1,6 +1,6 @@
 import type { ConversationsInfoResponse, WebClient } from "@slack/web-api";
-import { RefusedError } from "../../agent/ports/errors.js";
-import type { Address, Person, Place } from "../../agent/ports/events.js";
+import { RefusedError } from "../../ports/errors.js";
+import type { Address, Person, Place } from "../../ports/events.js";
 import { ignoring } from "./client.js";
 import type { Directory } from "./directory.js";
 import { placeOf } from "./events.js";

@@ -1,8 +1,8 @@
 import type { WebClient } from "@slack/web-api";
 import PQueue from "p-queue";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { Attachment, MessageEvent, Person } from "../../agent/ports/events.js";
-import type { Log } from "../../agent/ports/log.js";
+import { messageOf } from "../../ports/errors.js";
+import type { Attachment, MessageEvent, Person } from "../../ports/events.js";
+import type { Log } from "../../ports/log.js";
 import { ignoring } from "./client.js";
 import { attachmentOf } from "./files.js";
 import type { Identity } from "./identity.js";

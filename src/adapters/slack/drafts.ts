@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Address } from "../../agent/ports/events.js";
+import type { Address } from "../../ports/events.js";
 import { bucketOf, type Quota } from "./quota.js";
 
 /** What this process knows of a message that still awaits its final text. */

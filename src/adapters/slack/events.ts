@@ -1,5 +1,5 @@
 import type { AgentSessionStoppedEvent } from "@slack/types";
-import type { Address, MessageEvent, Person, Place, StopEvent } from "../../agent/ports/events.js";
+import type { Address, MessageEvent, Person, Place, StopEvent } from "../../ports/events.js";
 import { attachmentOf } from "./files.js";
 import { type Identity, isOwn } from "./identity.js";
 import { isDirect, millisOf, PLATFORM } from "./ids.js";

@@ -1,7 +1,7 @@
 import type { FilesInfoResponse, WebClient } from "@slack/web-api";
-import { RefusedError } from "../../agent/ports/errors.js";
-import type { Attachment } from "../../agent/ports/events.js";
-import { readWithin } from "../../read-within.js";
+import { RefusedError } from "../../ports/errors.js";
+import type { Attachment } from "../../ports/events.js";
+import { readWithin } from "../../util/read-within.js";
 import { isRefusal } from "./client.js";
 import type { SlackFile } from "./message-text.js";
 

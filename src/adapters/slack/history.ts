@@ -1,6 +1,6 @@
 import type { ConversationsHistoryResponse, ConversationsRepliesResponse, WebClient } from "@slack/web-api";
-import type { Address, MessageEvent, Person, Remark } from "../../agent/ports/events.js";
-import { clip } from "../../text.js";
+import type { Address, MessageEvent, Person, Remark } from "../../ports/events.js";
+import { clip } from "../../util/text.js";
 import { ignoring } from "./client.js";
 import type { Directory } from "./directory.js";
 import { type Identity, isOwn } from "./identity.js";

@@ -1,6 +1,6 @@
 import type { WebClient } from "@slack/web-api";
-import { messageOf, SetupError } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
 import { Refusal } from "./client.js";
 
 /** Who Errand is in this workspace. */

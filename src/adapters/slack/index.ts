@@ -1,8 +1,8 @@
 import type { RequestListener } from "node:http";
 import type { Logger } from "@slack/bolt";
-import type { Adapter, Workspace } from "../../agent/ports/adapter.js";
-import { SetupError } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
+import type { Adapter, Workspace } from "../../ports/adapter.js";
+import { SetupError } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
 import { SlackClient } from "./client.js";
 import { Delivery } from "./delivery.js";
 import { Destinations } from "./destinations.js";

@@ -1,10 +1,10 @@
 import type { BlockAction, ReceiverEvent, ViewSubmitAction } from "@slack/bolt";
 import type { WebClient } from "@slack/web-api";
-import type { Intake } from "../../agent/ports/adapter.js";
-import { type Form, formFor } from "../../agent/ports/content.js";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { ClickEvent, PlatformEvent } from "../../agent/ports/events.js";
-import type { Log } from "../../agent/ports/log.js";
+import type { Intake } from "../../ports/adapter.js";
+import { type Form, formFor } from "../../ports/content.js";
+import { messageOf } from "../../ports/errors.js";
+import type { ClickEvent, PlatformEvent } from "../../ports/events.js";
+import type { Log } from "../../ports/log.js";
 import { clickOf, modalFor, submissionOf } from "./clicks.js";
 import type { Delivery } from "./delivery.js";
 import { eventOf } from "./events.js";

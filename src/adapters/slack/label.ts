@@ -1,5 +1,5 @@
 import type { Block, KnownBlock, MessageMetadata } from "@slack/types";
-import type { Parcel } from "../../agent/ports/adapter.js";
+import type { Parcel } from "../../ports/adapter.js";
 import type { SlackMessage } from "./message-text.js";
 import type { SlackPart } from "./render.js";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type PQueue from "p-queue";
-import { isRateLimit } from "../../agent/ports/adapter.js";
+import { isRateLimit } from "../../ports/adapter.js";
 import { Refusal, twice } from "./client.js";
 
 const MAX_ENTRIES = 10_000;

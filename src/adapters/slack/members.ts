@@ -1,5 +1,5 @@
 import type { UsersInfoResponse, WebClient } from "@slack/web-api";
-import type { Person } from "../../agent/ports/events.js";
+import type { Person } from "../../ports/events.js";
 import type { Identity } from "./identity.js";
 import { pagesOf } from "./pages.js";
 

@@ -1,4 +1,4 @@
-import type { Person } from "../../agent/ports/events.js";
+import type { Person } from "../../ports/events.js";
 import { escapeWireText } from "./wire-text.js";
 
 /** The fields that Errand reads, whether the message came as an event or from a history call. */

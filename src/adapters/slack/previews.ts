@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { DeliveryError, isRateLimit, type Parcel } from "../../agent/ports/adapter.js";
-import type { Address } from "../../agent/ports/events.js";
+import { DeliveryError, isRateLimit, type Parcel } from "../../ports/adapter.js";
+import type { Address } from "../../ports/events.js";
 import { ignoring, isRefusal, Refusal } from "./client.js";
 import { type Delivery, STREAM_ENDED } from "./delivery.js";
 import type { Draft, Drafts } from "./drafts.js";

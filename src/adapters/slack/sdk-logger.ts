@@ -1,5 +1,5 @@
 import { type Logger, LogLevel } from "@slack/web-api";
-import type { Log } from "../../agent/ports/log.js";
+import type { Log } from "../../ports/log.js";
 
 /** Passes on the SDK's warnings. Its debug lines hold whole payloads and socket tickets, so they are dropped. */
 export function sdkLogger(log: Log): Logger {

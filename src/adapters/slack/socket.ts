@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Logger, SocketModeReceiver } from "@slack/bolt";
-import { messageOf, SetupError } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
 import { asRefusal } from "./client.js";
 import { unreachable } from "./identity.js";
 import { attach, type Receive, type Transport } from "./transport.js";

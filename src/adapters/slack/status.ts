@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { WebClient } from "@slack/web-api";
-import { DeliveryError } from "../../agent/ports/adapter.js";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { Address } from "../../agent/ports/events.js";
-import type { Log } from "../../agent/ports/log.js";
+import { DeliveryError } from "../../ports/adapter.js";
+import { messageOf } from "../../ports/errors.js";
+import type { Address } from "../../ports/events.js";
+import type { Log } from "../../ports/log.js";
 import { isRefusal, Refusal } from "./client.js";
 
 const DISABLED = ["feature_disabled", "missing_scope", "not_authorized", "unknown_method"];

@@ -1,5 +1,5 @@
 import type { WebClient } from "@slack/web-api";
-import type { Parcel } from "../../agent/ports/adapter.js";
+import type { Parcel } from "../../ports/adapter.js";
 import { ignoring } from "./client.js";
 import { withKey } from "./label.js";
 import { plainBlocks, type SlackFileBody, type SlackPart } from "./render.js";

@@ -1,4 +1,4 @@
-import type { Person } from "../../agent/ports/events.js";
+import type { Person } from "../../ports/events.js";
 
 const TOKEN = /<([^<>|]+)(?:\|([^<>]*))?>/g;
 const ENTITIES: Record<string, string> = { "&lt;": "<", "&gt;": ">", "&amp;": "&" };

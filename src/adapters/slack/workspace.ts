@@ -1,5 +1,5 @@
-import { DeliveryError, isRateLimit, type Workspace } from "../../agent/ports/adapter.js";
-import { RefusedError } from "../../agent/ports/errors.js";
+import { DeliveryError, isRateLimit, type Workspace } from "../../ports/adapter.js";
+import { RefusedError } from "../../ports/errors.js";
 import { Refusal } from "./client.js";
 import type { Destinations } from "./destinations.js";
 import type { Downloads } from "./files.js";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Intake } from "../../agent/ports/adapter.js";
-import { type Form, formFor } from "../../agent/ports/content.js";
-import type { Address, Person, Place, StopEvent } from "../../agent/ports/events.js";
+import type { Intake } from "../../ports/adapter.js";
+import { type Form, formFor } from "../../ports/content.js";
+import type { Address, Person, Place, StopEvent } from "../../ports/events.js";
 import type { Menu } from "./menu.js";
 
 export const PLATFORM = "terminal";

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { parse, resolve } from "node:path";
-import type { TextFile } from "../../agent/ports/content.js";
+import type { TextFile } from "../../ports/content.js";
 
 /** Resolves with the new file's path. A name that is taken gets a number: `report-2.csv`. */
 export async function saveFile(directory: string, file: TextFile): Promise<string> {

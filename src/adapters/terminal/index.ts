@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { userInfo } from "node:os";
 import { createInterface, type Interface } from "node:readline";
-import type { Adapter, Intake } from "../../agent/ports/adapter.js";
-import type { Content, TextFile } from "../../agent/ports/content.js";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { Person } from "../../agent/ports/events.js";
+import type { Adapter, Intake } from "../../ports/adapter.js";
+import type { Content, TextFile } from "../../ports/content.js";
+import { messageOf } from "../../ports/errors.js";
+import type { Person } from "../../ports/events.js";
 import { Dialogue, PLACE, PLATFORM } from "./dialogue.js";
 import { saveFile } from "./files.js";
 import { Menu, type Suggestion } from "./menu.js";

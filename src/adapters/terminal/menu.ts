@@ -1,4 +1,4 @@
-import type { Card, Control } from "../../agent/ports/content.js";
+import type { Card, Control } from "../../ports/content.js";
 
 export interface Suggestion {
   title: string;

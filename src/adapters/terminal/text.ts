@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import MarkdownIt from "markdown-it";
-import type { Person } from "../../agent/ports/events.js";
+import type { Person } from "../../ports/events.js";
 import { findBlocks, marginOf } from "../../util/markdown/blocks.js";
 import { tablesToText } from "../../util/markdown/tables.js";
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Card, Checklist, Content, TextFile } from "../../agent/ports/content.js";
-import { oneLine } from "../../text.js";
+import type { Card, Checklist, Content, TextFile } from "../../ports/content.js";
+import { oneLine } from "../../util/text.js";
 import { controlsOf, type Menu, type Suggestion } from "./menu.js";
 import type { Typesetter } from "./text.js";
 

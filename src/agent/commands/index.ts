@@ -1,14 +1,14 @@
-import { clip } from "../../text.js";
-import type { CommandReply } from "../inputs.js";
-import { SEARCH_KNOWLEDGE } from "../ports/tools.js";
-import type { Job } from "../services.js";
-import { scopeOf, type Turn } from "../state.js";
-import { NO_MODEL } from "../transitions/rounds.js";
-import { forget, listMemory, reset } from "./memory.js";
+import { clip } from "../../util/text.js";
+import type { CommandReply } from "../runtime/inputs.js";
+import { SEARCH_KNOWLEDGE } from "../../ports/tools.js";
+import type { Job } from "../runtime/services.js";
+import { scopeOf, type Turn } from "../runtime/conversation.js";
+import { NO_MODEL } from "../turn/rounds.js";
+import { forget, listMemory, reset } from "../memory/commands.js";
 import type { Command } from "./parse.js";
 import { approvals, audit, help, listTools, status, usage } from "./reports.js";
 import { proposeRun, RUN_USAGE } from "./run.js";
-import { cancel, listSchedules } from "./schedules.js";
+import { cancel, listSchedules } from "../schedules/commands.js";
 
 const PLAIN_COMMANDS = {
   help,

@@ -1,8 +1,8 @@
-import type { Replied } from "../inputs.js";
-import type { Json, JsonObject } from "../ports/json.js";
-import type { ToolSpec } from "../ports/model.js";
-import type { Job } from "../services.js";
-import { scopeOf, type Turn } from "../state.js";
+import type { Replied } from "../runtime/inputs.js";
+import type { Json, JsonObject } from "../../ports/json.js";
+import type { ToolSpec } from "../../ports/model.js";
+import type { Job } from "../runtime/services.js";
+import { scopeOf, type Turn } from "../runtime/conversation.js";
 
 export const RUN_USAGE =
   'Write `run TOOL key=value …`, and put quotes around a value with spaces: `reason="arrived broken"`. `tools` lists the tools and their keys.';

@@ -1,6 +1,6 @@
-import type { ModelMessage, ModelRequest, ToolSpec } from "../ports/model.js";
-import { PLAN } from "../ports/tools.js";
-import type { Call, Turn } from "../state.js";
+import type { ModelMessage, ModelRequest, ToolSpec } from "../../ports/model.js";
+import { PLAN } from "../../ports/tools.js";
+import type { Call, Turn } from "../runtime/conversation.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
 import { factLine, quote, withoutAsides } from "./quote.js";
 import {

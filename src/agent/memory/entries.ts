@@ -1,5 +1,5 @@
-import type { ModelMessage } from "../ports/model.js";
-import type { JournalEntry, Store } from "../ports/store.js";
+import type { ModelMessage } from "../../ports/model.js";
+import type { JournalEntry, Store } from "../../ports/store.js";
 import { messageTokens } from "./tokens.js";
 
 /** An entry in a conversation's history, or among a channel's exchanges. */

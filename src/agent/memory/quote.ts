@@ -1,6 +1,6 @@
-import type { MessageEvent, Person, Remark } from "../ports/events.js";
-import type { ModelMessage } from "../ports/model.js";
-import { day } from "../wording.js";
+import type { MessageEvent, Person, Remark } from "../../ports/events.js";
+import type { ModelMessage } from "../../ports/model.js";
+import { day } from "../../util/wording.js";
 import type { Fact } from "./entries.js";
 import { clipToTokens, estimateTokens, newestThatFit } from "./tokens.js";
 

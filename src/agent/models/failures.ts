@@ -1,6 +1,6 @@
-import { BadSample, type ModelError, type ModelFailure } from "../ports/model.js";
-import { DEFAULT_MODEL } from "../ports/settings.js";
-import { code, duration } from "../wording.js";
+import { BadSample, type ModelError, type ModelFailure } from "../../ports/model.js";
+import { DEFAULT_MODEL } from "../../ports/settings.js";
+import { code, duration } from "../../util/wording.js";
 
 export interface Explanation {
   code: string;

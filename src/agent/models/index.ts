@@ -1,8 +1,8 @@
-import type { Place } from "../ports/events.js";
-import type { Model } from "../ports/model.js";
-import type { Observer } from "../ports/observer.js";
-import type { Settings } from "../ports/settings.js";
-import type { Store } from "../ports/store.js";
+import type { Place } from "../../ports/events.js";
+import type { Model } from "../../ports/model.js";
+import type { Observer } from "../../ports/observer.js";
+import type { Settings } from "../../ports/settings.js";
+import type { Store } from "../../ports/store.js";
 import { modelKeyOf, settingsOfModel } from "./choice.js";
 import { ModelQueue } from "./queue.js";
 

@@ -1,6 +1,6 @@
-import { type Finding, warning } from "../../adapters/findings.js";
-import type { Settings } from "../../agent/ports/settings.js";
-import { matchesGlob } from "../../agent/rules/globs.js";
+import { type Finding, warning } from "../../ports/findings.js";
+import type { Settings } from "../../ports/settings.js";
+import { matchesGlob } from "../../util/globs.js";
 import { conditionFault } from "../../tools/check-settings.js";
 import type { Definition } from "../../tools/definitions.js";
 

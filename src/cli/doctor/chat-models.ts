@@ -1,7 +1,7 @@
-import { type Finding, info } from "../../adapters/findings.js";
+import { type Finding, info } from "../../ports/findings.js";
 import { settingsOfModel } from "../../agent/models/choice.js";
-import type { Log } from "../../agent/ports/log.js";
-import { DEFAULT_MODEL, type Settings } from "../../agent/ports/settings.js";
+import type { Log } from "../../ports/log.js";
+import { DEFAULT_MODEL, type Settings } from "../../ports/settings.js";
 import type { ModelServer } from "../../config/model-servers.js";
 import { parseSettings } from "../../config/settings.js";
 import { createModel } from "../../model/index.js";

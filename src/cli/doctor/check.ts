@@ -1,5 +1,5 @@
-import { type Finding, failure } from "../../adapters/findings.js";
-import { messageOf, SetupError } from "../../agent/ports/errors.js";
+import { type Finding, failure } from "../../ports/findings.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
 import { blankSecrets } from "../../config/log.js";
 
 export type Check = (signal: AbortSignal) => AsyncIterable<Finding> | Iterable<Finding>;

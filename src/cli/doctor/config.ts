@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { type Finding, failure, ok, warning } from "../../adapters/findings.js";
-import type { Settings } from "../../agent/ports/settings.js";
+import { type Finding, failure, ok, warning } from "../../ports/findings.js";
+import type { Settings } from "../../ports/settings.js";
 import { type Environment, MAKE_API_TOKEN, readEnvironment } from "../../config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "../../config/mcp.js";
 import { findModelServers, type ModelServer } from "../../config/model-servers.js";

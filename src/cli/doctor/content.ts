@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Finding, failure, ok, warning } from "../../adapters/findings.js";
-import type { Log } from "../../agent/ports/log.js";
-import type { Settings } from "../../agent/ports/settings.js";
+import { type Finding, failure, ok, warning } from "../../ports/findings.js";
+import type { Log } from "../../ports/log.js";
+import type { Settings } from "../../ports/settings.js";
 import { read } from "../../knowledge/documents.js";
 import { load } from "../../knowledge/files.js";
 import { scan } from "../../knowledge/scan.js";

@@ -1,8 +1,8 @@
 import ipaddr from "ipaddr.js";
-import { type Finding, failure, info, ok, warning } from "../../adapters/findings.js";
+import { type Finding, failure, info, ok, warning } from "../../ports/findings.js";
 import { sharesOf } from "../../agent/memory/tokens.js";
-import { SetupError } from "../../agent/ports/errors.js";
-import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../agent/ports/model.js";
+import { SetupError } from "../../ports/errors.js";
+import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../ports/model.js";
 import { explaining, type Naming, newCode } from "./model.js";
 
 export type ProbeMode = "auto" | "full" | "skip";

@@ -1,6 +1,6 @@
-import { type Finding, info, warning } from "../../adapters/findings.js";
-import type { Log } from "../../agent/ports/log.js";
-import { DEFAULT_MODEL } from "../../agent/ports/settings.js";
+import { type Finding, info, warning } from "../../ports/findings.js";
+import type { Log } from "../../ports/log.js";
+import { DEFAULT_MODEL } from "../../ports/settings.js";
 import { findSecrets } from "../../config/environment.js";
 import { createLog } from "../../config/log.js";
 import { keysOf } from "../../config/model-servers.js";

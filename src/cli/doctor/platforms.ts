@@ -1,7 +1,7 @@
-import type { Approvals, Finding } from "../../adapters/findings.js";
-import type { Log } from "../../agent/ports/log.js";
-import type { Settings } from "../../agent/ports/settings.js";
-import { configuredPolicies } from "../../agent/rules/access.js";
+import type { Approvals, Finding } from "../../ports/findings.js";
+import type { Log } from "../../ports/log.js";
+import type { Settings } from "../../ports/settings.js";
+import { configuredPolicies } from "../../agent/access/rules.js";
 import type { Environment } from "../../config/environment.js";
 import { failureFrom } from "./check.js";
 

@@ -1,7 +1,7 @@
-import type { ApprovalRule, Condition, Policy } from "../../agent/ports/settings.js";
-import { DEFAULT_POLICY } from "../../agent/ports/settings.js";
-import type { ToolTraits } from "../../agent/ports/tools.js";
-import { WEB_PREFIX } from "../../agent/ports/web.js";
+import type { ApprovalRule, Condition, Policy } from "../../ports/settings.js";
+import { DEFAULT_POLICY } from "../../ports/settings.js";
+import type { ToolTraits } from "../../ports/tools.js";
+import { WEB_PREFIX } from "../../ports/web.js";
 
 const SIGNS = { gt: ">", gte: ">=", lt: "<", lte: "<=", in: "is", notIn: "is not" };
 

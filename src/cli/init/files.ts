@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, SetupError } from "../../agent/ports/errors.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
 import { appendLines, readTextFile } from "../../config/text-file.js";
 import { loadVariables } from "../../config/variables.js";
 import type { Answers } from "./questions.js";

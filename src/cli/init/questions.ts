@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { SetupError } from "../../agent/ports/errors.js";
+import { SetupError } from "../../ports/errors.js";
 import { type Environment, findSecrets, readEnvironment } from "../../config/environment.js";
 import { createLog } from "../../config/log.js";
 import type { Variable } from "../../config/variables.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { CommandAction, Parameter } from "../../agent/ports/settings.js";
+import type { CommandAction, Parameter } from "../../ports/settings.js";
 import { byForm, mustBe, named, nonBlank, refuse, scalar, text } from "../fields.js";
 import { isFreeText } from "./parameters.js";
 import {

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { DeclaredTool, ToolSettings } from "../../agent/ports/settings.js";
+import type { DeclaredTool, ToolSettings } from "../../ports/settings.js";
 import { nonBlank, refuse } from "../fields.js";
 import { commandFaults, commandFields, commandKeys } from "./command.js";
 import { http, httpFaults, httpFields } from "./http.js";

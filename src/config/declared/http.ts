@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Json } from "../../agent/ports/json.js";
-import type { HttpAction, Parameter } from "../../agent/ports/settings.js";
+import type { Json } from "../../ports/json.js";
+import type { HttpAction, Parameter } from "../../ports/settings.js";
 import { named, nonBlank, refuse, scalar, section, text } from "../fields.js";
 import {
   bareVariableFault,

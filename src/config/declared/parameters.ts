@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isObject } from "../../agent/ports/json.js";
-import type { Parameter } from "../../agent/ports/settings.js";
+import { isObject } from "../../ports/json.js";
+import type { Parameter } from "../../ports/settings.js";
 import {
   byForm,
   flag,

@@ -1,4 +1,4 @@
-import type { Json } from "../../agent/ports/json.js";
+import type { Json } from "../../ports/json.js";
 
 /** One piece of the operator's text: as typed, `{parameter}` or `${VARIABLE}`. */
 export type Part =

@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject } from "../../agent/ports/json.js";
-import { BadSample, ModelError, type ModelFailure } from "../../agent/ports/model.js";
-import { Complaint } from "../complaint.js";
+import { isObject, type Json, type JsonObject } from "../../ports/json.js";
+import { BadSample, ModelError, type ModelFailure } from "../../ports/model.js";
+import { Complaint } from "../error-response.js";
 import { asJsonText, asObject, asObjects, asText } from "../loose-json.js";
 import {
   type Counts,

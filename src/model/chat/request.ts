@@ -2,7 +2,7 @@ import type {
   ChatCompletionCreateParams,
   ChatCompletionMessageParam,
 } from "openai/resources/chat/completions";
-import type { AssistantMessage, ModelMessage } from "../../agent/ports/model.js";
+import type { AssistantMessage, ModelMessage } from "../../ports/model.js";
 import type { Dialect } from "../dialect.js";
 import { asObject } from "../loose-json.js";
 import { dataUrl, type Prompt } from "../prompt.js";

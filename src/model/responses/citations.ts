@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../agent/ports/json.js";
+import type { JsonObject } from "../../ports/json.js";
 import { asObjects, asText } from "../loose-json.js";
 
 /** A Markdown list of the pages that these items cite and the text does not link. Empty if there is none. */

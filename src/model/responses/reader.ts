@@ -1,6 +1,6 @@
-import type { Json, JsonObject } from "../../agent/ports/json.js";
-import { ModelError } from "../../agent/ports/model.js";
-import { Complaint } from "../complaint.js";
+import type { Json, JsonObject } from "../../ports/json.js";
+import { ModelError } from "../../ports/model.js";
+import { Complaint } from "../error-response.js";
 import { asJsonText, asObject, asObjects, asText } from "../loose-json.js";
 import { type Listener, type Outcome, type ReplyReader, readUsage, type ServerEvent } from "../protocol.js";
 import { sourcesMissingFrom } from "./citations.js";

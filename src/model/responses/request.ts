@@ -1,6 +1,6 @@
 import type { ResponseCreateParams } from "openai/resources/responses/responses";
-import type { JsonObject } from "../../agent/ports/json.js";
-import type { AssistantMessage, ModelMessage } from "../../agent/ports/model.js";
+import type { JsonObject } from "../../ports/json.js";
+import type { AssistantMessage, ModelMessage } from "../../ports/model.js";
 import type { Dialect } from "../dialect.js";
 import { asObject, asObjects } from "../loose-json.js";
 import { dataUrl, type Prompt } from "../prompt.js";

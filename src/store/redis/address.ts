@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import type { RedisOptions } from "ioredis";
-import { SetupError } from "../../agent/ports/errors.js";
+import { SetupError } from "../../ports/errors.js";
 
 export interface Address {
   host: string;

@@ -1,4 +1,4 @@
-import type { Commit, JournalChange, JournalEntry } from "../../agent/ports/store.js";
+import type { Commit, JournalChange, JournalEntry } from "../../ports/store.js";
 import { encode, wholeMs } from "../encoding.js";
 
 // Redis cannot roll a script back, so everything that could fail is worked out here, before it runs.

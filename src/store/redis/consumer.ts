@@ -1,5 +1,5 @@
 import { type Job, WaitingError } from "bullmq";
-import type { Worker } from "../../agent/ports/store.js";
+import type { Worker } from "../../ports/store.js";
 import { MAX_CONCURRENT_STEPS } from "../limits.js";
 import type { Address } from "./address.js";
 import { type Client, COMMAND_TIMEOUT_MS, jobClient, subscriberClient } from "./clients.js";

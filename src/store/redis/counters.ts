@@ -1,5 +1,5 @@
 import { RateLimiterRedis } from "rate-limiter-flexible";
-import type { Store } from "../../agent/ports/store.js";
+import type { Store } from "../../ports/store.js";
 import { encode, wholeMs } from "../encoding.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";

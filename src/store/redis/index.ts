@@ -1,5 +1,5 @@
-import type { Log } from "../../agent/ports/log.js";
-import { type Backend, FORMAT_VERSION } from "../../agent/ports/store.js";
+import type { Log } from "../../ports/log.js";
+import { type Backend, FORMAT_VERSION } from "../../ports/store.js";
 import { requireKnownFormat } from "../format.js";
 import { parseAddress } from "./address.js";
 import { requestClient } from "./clients.js";

@@ -1,4 +1,4 @@
-import { type JournalEntry, type Store, shardOf } from "../../agent/ports/store.js";
+import { type JournalEntry, type Store, shardOf } from "../../ports/store.js";
 import { decode } from "../encoding.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";

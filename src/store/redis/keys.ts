@@ -1,4 +1,4 @@
-import { shardOf } from "../../agent/ports/store.js";
+import { shardOf } from "../../ports/store.js";
 
 /** Every name that Errand uses in Redis. Keys that one script touches share a hash tag. */
 export class Keys {

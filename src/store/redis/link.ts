@@ -1,6 +1,6 @@
 import { Redis } from "ioredis";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
+import { messageOf } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
 import { type Client, COMMAND_TIMEOUT_MS } from "./clients.js";
 import { within } from "./deadline.js";
 

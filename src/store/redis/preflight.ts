@@ -1,6 +1,6 @@
 import { Cluster, type Redis } from "ioredis";
-import { messageOf, SetupError } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
 import type { Address } from "./address.js";
 import { type Client, probeClient } from "./clients.js";
 import { within } from "./deadline.js";

@@ -1,4 +1,4 @@
-import { ALL_SHARDS, type JournalEntry, shardOf } from "../../agent/ports/store.js";
+import { ALL_SHARDS, type JournalEntry, shardOf } from "../../ports/store.js";
 import { decode, wholeMs } from "../encoding.js";
 import { PAGE_SIZE } from "../limits.js";
 import type { Keys } from "./keys.js";

@@ -1,6 +1,6 @@
 import { Queue } from "bullmq";
-import type { Log } from "../../agent/ports/log.js";
-import type { Scheduler, Worker } from "../../agent/ports/store.js";
+import type { Log } from "../../ports/log.js";
+import type { Scheduler, Worker } from "../../ports/store.js";
 import { guarded } from "../guarded-worker.js";
 import type { Address } from "./address.js";
 import { Consumer, QUEUE_NAME } from "./consumer.js";

@@ -1,4 +1,4 @@
-import { DEDUPLICATION_MS, MAX_BOOKMARKS, MAX_JOURNAL_ENTRIES } from "../../agent/ports/store.js";
+import { DEDUPLICATION_MS, MAX_BOOKMARKS, MAX_JOURNAL_ENTRIES } from "../../ports/store.js";
 import { INBOX_KEEP_MS } from "../limits.js";
 import { FIRST_COMMIT_MARK_MS } from "../marks.js";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Store } from "../../agent/ports/store.js";
+import type { Store } from "../../ports/store.js";
 import { decode, encode } from "../encoding.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";

@@ -1,4 +1,4 @@
-import { type AppendResult, type CommitResult, type Store, shardOf } from "../../agent/ports/store.js";
+import { type AppendResult, type CommitResult, type Store, shardOf } from "../../ports/store.js";
 import { decode, encode, wholeMs } from "../encoding.js";
 import { eventMark, firstCommitMark } from "../marks.js";
 import { commitArgument, replacementArgument } from "./arguments.js";

@@ -1,4 +1,4 @@
-import { ALL_SHARDS, type Store, shardOf } from "../../agent/ports/store.js";
+import { ALL_SHARDS, type Store, shardOf } from "../../ports/store.js";
 import { wholeMs } from "../encoding.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";

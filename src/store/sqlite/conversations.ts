@@ -6,7 +6,7 @@ import {
   DEDUPLICATION_MS,
   type Snapshot,
   shardOf,
-} from "../../agent/ports/store.js";
+} from "../../ports/store.js";
 import { decode, encode, wholeMs } from "../encoding.js";
 import { INBOX_KEEP_MS } from "../limits.js";
 import { eventMark, FIRST_COMMIT_MARK_MS, firstCommitMark } from "../marks.js";

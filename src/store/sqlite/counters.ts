@@ -1,5 +1,5 @@
 import { RateLimiterSQLite } from "rate-limiter-flexible";
-import type { Store } from "../../agent/ports/store.js";
+import type { Store } from "../../ports/store.js";
 import { encode, wholeMs } from "../encoding.js";
 import type { Database, Parameter, Sql } from "./database.js";
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, SetupError } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
-import type { Backend } from "../../agent/ports/store.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
+import type { Backend } from "../../ports/store.js";
 import { requireKnownFormat } from "../format.js";
 import { Database } from "./database.js";
 import { EmbeddedScheduler } from "./scheduler.js";

@@ -1,4 +1,4 @@
-import { type JournalChange, type JournalEntry, MAX_JOURNAL_ENTRIES } from "../../agent/ports/store.js";
+import { type JournalChange, type JournalEntry, MAX_JOURNAL_ENTRIES } from "../../ports/store.js";
 import { decode, encode, wholeMs } from "../encoding.js";
 import type { Sql } from "./database.js";
 

@@ -1,6 +1,6 @@
 import PQueue from "p-queue";
-import type { Log } from "../../agent/ports/log.js";
-import type { Scheduler, Worker } from "../../agent/ports/store.js";
+import type { Log } from "../../ports/log.js";
+import type { Scheduler, Worker } from "../../ports/store.js";
 import { guarded } from "../guarded-worker.js";
 import { MAX_CONCURRENT_STEPS } from "../limits.js";
 

@@ -1,4 +1,4 @@
-import { FORMAT_VERSION } from "../../agent/ports/store.js";
+import { FORMAT_VERSION } from "../../ports/store.js";
 import type { Database, Sql } from "./database.js";
 
 const PURGE_BATCH = 500;

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Shelf } from "../../agent/ports/store.js";
+import type { Shelf } from "../../ports/store.js";
 import { decode, encode } from "../encoding.js";
 import type { Database } from "./database.js";
 

@@ -1,4 +1,4 @@
-import { type JournalEntry, MAX_BOOKMARKS, type Store, shardOf } from "../../agent/ports/store.js";
+import { type JournalEntry, MAX_BOOKMARKS, type Store, shardOf } from "../../ports/store.js";
 import { decode, encode, wholeMs } from "../encoding.js";
 import { PAGE_SIZE } from "../limits.js";
 import { append, claimDue, commit, load } from "./conversations.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { RefusedError } from "../../agent/ports/errors.js";
-import { ASK_USER } from "../../agent/ports/tools.js";
+import { RefusedError } from "../../ports/errors.js";
+import { ASK_USER } from "../../ports/tools.js";
 import { builtin } from "../definitions.js";
 
 export const askUser = builtin({

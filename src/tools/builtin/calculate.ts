@@ -1,7 +1,7 @@
 import { Decimal } from "decimal.js";
 import jsep from "jsep";
 import { z } from "zod";
-import { messageOf, RefusedError } from "../../agent/ports/errors.js";
+import { messageOf, RefusedError } from "../../ports/errors.js";
 import { builtin } from "../definitions.js";
 
 const SHOWN_DIGITS = 30;

@@ -4,8 +4,8 @@ import { LIMITS } from "../../agent/limits.js";
 import { type Fact, type JournalReader, readFacts } from "../../agent/memory/entries.js";
 import { forgetFacts, mayForget } from "../../agent/memory/facts.js";
 import { factLine } from "../../agent/memory/quote.js";
-import type { Settings } from "../../agent/ports/settings.js";
-import { maySaveFacts } from "../../agent/rules/access.js";
+import type { Settings } from "../../ports/settings.js";
+import { maySaveFacts } from "../../agent/access/rules.js";
 import { ToolError } from "../define-tool.js";
 import { builtin, type Definition } from "../definitions.js";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Attachments } from "../../agent/attachments.js";
-import type { Desk, DeskFile } from "../../agent/ports/desk.js";
-import { messageOf, RefusedError } from "../../agent/ports/errors.js";
-import { READ_ATTACHMENT } from "../../agent/ports/tools.js";
+import type { Attachments } from "../../agent/turn/attachments.js";
+import type { Desk, DeskFile } from "../../ports/working-set.js";
+import { messageOf, RefusedError } from "../../ports/errors.js";
+import { READ_ATTACHMENT } from "../../ports/tools.js";
 import { builtin, type Definition } from "../definitions.js";
 import { inParts, partNumber } from "./parts.js";
 
@@ -24,8 +24,8 @@ export function readAttachment(attachments: Attachments): Definition {
     signal: AbortSignal,
   ): Promise<string> {
     const [{ isReadable, toText }, { readApart }] = await Promise.all([
-      import("../../readers/index.js"),
-      import("../../readers/apart.js"),
+      import("../../knowledge/readers/index.js"),
+      import("../../knowledge/readers/apart.js"),
     ]);
     if (!isReadable(file.name, file.mimeType)) {
       throw new RefusedError("I can read text, CSV, PDF and Word (DOCX) files, and look at images.");

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clip, oneLine } from "../../text.js";
+import { clip, oneLine } from "../../util/text.js";
 import { builtin, type Definition } from "../definitions.js";
 import type { Entry, Registry } from "../registry.js";
 import type { ToolIndex } from "../search.js";

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import type { Attachments } from "../../agent/attachments.js";
+import type { Attachments } from "../../agent/turn/attachments.js";
 import { digest } from "../../agent/ids.js";
 import { clipToTokens, estimateTokens, newestThatFit } from "../../agent/memory/tokens.js";
-import type { Source } from "../../agent/ports/desk.js";
-import type { Knowledge, Passage } from "../../agent/ports/knowledge.js";
-import { DEFAULT_POLICY, type Settings } from "../../agent/ports/settings.js";
-import { type Scope, SEARCH_KNOWLEDGE } from "../../agent/ports/tools.js";
-import { clip, oneLine } from "../../text.js";
+import type { Source } from "../../ports/working-set.js";
+import type { Knowledge, Passage } from "../../ports/knowledge.js";
+import { DEFAULT_POLICY, type Settings } from "../../ports/settings.js";
+import { type Scope, SEARCH_KNOWLEDGE } from "../../ports/tools.js";
+import { clip, oneLine } from "../../util/text.js";
 import { builtin, type Definition } from "../definitions.js";
 import { fileOn } from "./files.js";
 

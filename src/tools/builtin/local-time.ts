@@ -1,5 +1,5 @@
 import { Cron } from "croner";
-import { RefusedError } from "../../agent/ports/errors.js";
+import { RefusedError } from "../../ports/errors.js";
 
 const LOCAL_TIME =
   /^(\d{4}-\d\d-\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$/;

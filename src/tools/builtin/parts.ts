@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { splitByTokens } from "../../agent/memory/tokens.js";
-import { RefusedError } from "../../agent/ports/errors.js";
+import { RefusedError } from "../../ports/errors.js";
 
 const FOOTNOTE_TOKENS = 40;
 

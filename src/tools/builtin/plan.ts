@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { LIMITS } from "../../agent/limits.js";
-import { RefusedError } from "../../agent/ports/errors.js";
-import type { JsonObject } from "../../agent/ports/json.js";
-import { PLAN, type Scope, type Toolbox } from "../../agent/ports/tools.js";
+import { RefusedError } from "../../ports/errors.js";
+import type { JsonObject } from "../../ports/json.js";
+import { PLAN, type Scope, type Toolbox } from "../../ports/tools.js";
 import { builtin, type Definition } from "../definitions.js";
 
 const step = z.strictObject({

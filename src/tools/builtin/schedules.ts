@@ -1,18 +1,18 @@
 import { z } from "zod";
 import { typableId } from "../../agent/ids.js";
 import { LIMITS } from "../../agent/limits.js";
-import { messageOf, RefusedError } from "../../agent/ports/errors.js";
-import { DEFAULT_POLICY, type Settings } from "../../agent/ports/settings.js";
-import type { Store } from "../../agent/ports/store.js";
+import { messageOf, RefusedError } from "../../ports/errors.js";
+import { DEFAULT_POLICY, type Settings } from "../../ports/settings.js";
+import type { Store } from "../../ports/store.js";
 import {
   cancelSchedule,
   clockOf,
   describeSchedule,
   nextFiring,
   readSchedules,
-} from "../../agent/schedules.js";
-import type { Services } from "../../agent/services.js";
-import type { Schedule } from "../../agent/state.js";
+} from "../../agent/schedules/clock.js";
+import type { Services } from "../../agent/runtime/services.js";
+import type { Schedule } from "../../agent/runtime/conversation.js";
 import { builtin, type Definition } from "../definitions.js";
 import { checkTimeZone, readLocalTime } from "./local-time.js";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { skillHeading } from "../../agent/memory/prompt.js";
-import { RefusedError } from "../../agent/ports/errors.js";
-import type { Skill } from "../../agent/ports/tools.js";
+import { RefusedError } from "../../ports/errors.js";
+import type { Skill } from "../../ports/tools.js";
 import { builtin, type Definition } from "../definitions.js";
 import { inParts, partNumber } from "./parts.js";
 

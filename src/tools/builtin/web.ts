@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { RefusedError } from "../../agent/ports/errors.js";
-import { DEFAULT_POLICY, type Settings } from "../../agent/ports/settings.js";
+import { RefusedError } from "../../ports/errors.js";
+import { DEFAULT_POLICY, type Settings } from "../../ports/settings.js";
 import { builtin, type Definition } from "../definitions.js";
 import { isUnderDomains } from "../web/domains.js";
 import { inParts, partNumber } from "./parts.js";

@@ -1,4 +1,4 @@
-import type { CommandAction } from "../../agent/ports/settings.js";
+import type { CommandAction } from "../../ports/settings.js";
 import { isFreeText } from "../../config/declared/parameters.js";
 import { soleParameter } from "../../config/declared/template.js";
 import { canFill, fill, fillPairs, refuseValue, type Values } from "./fill.js";

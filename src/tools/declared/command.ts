@@ -2,7 +2,7 @@ import { type ChildProcess, type ChildProcessByStdio, spawn } from "node:child_p
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
-import { pause } from "../../agent/waiting.js";
+import { pause } from "../../util/async.js";
 import { ToolError } from "../define-tool.js";
 import type { CommandLine } from "./command-line.js";
 import { Capture, type Mask } from "./output.js";

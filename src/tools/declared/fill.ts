@@ -1,4 +1,4 @@
-import type { Parameter } from "../../agent/ports/settings.js";
+import type { Parameter } from "../../ports/settings.js";
 import { namesIn, partsOf } from "../../config/declared/template.js";
 import { ToolError } from "../define-tool.js";
 

@@ -1,5 +1,5 @@
-import type { Json } from "../../agent/ports/json.js";
-import type { HttpAction } from "../../agent/ports/settings.js";
+import type { Json } from "../../ports/json.js";
+import type { HttpAction } from "../../ports/settings.js";
 import { isFreeText } from "../../config/declared/parameters.js";
 import { soleParameter } from "../../config/declared/template.js";
 import { canFill, fill, fillPairs, refuseValue, type Values } from "./fill.js";

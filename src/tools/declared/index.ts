@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
-import type { DeclaredTool, Parameter, Settings } from "../../agent/ports/settings.js";
-import { mergeMatching } from "../../agent/rules/globs.js";
+import type { DeclaredTool, Parameter, Settings } from "../../ports/settings.js";
+import { mergeMatching } from "../../util/globs.js";
 import { fieldsOf } from "../../config/declared/declaration.js";
 import { isSafeMethod } from "../../config/declared/http.js";
 import { valueSchema } from "../../config/declared/parameters.js";

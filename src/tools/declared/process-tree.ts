@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { pause } from "../../agent/waiting.js";
+import { pause } from "../../util/async.js";
 
 /** Time to remove lock files, between being asked to end and being ended. */
 const GRACE_MS = 1000;

@@ -1,5 +1,5 @@
 import { Ajv2020, type ErrorObject, type ValidateFunction } from "ajv/dist/2020.js";
-import type { Json, JsonObject } from "../../agent/ports/json.js";
+import type { Json, JsonObject } from "../../ports/json.js";
 import type { SchemaTool } from "../source.js";
 import { forModel, normalise } from "./schema.js";
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createInterface } from "node:readline";
-import { messageOf, SetupError } from "../../agent/ports/errors.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
 
 const WAIT_MINUTES = 10;
 

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { Client, RequestOptions } from "@modelcontextprotocol/client";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
-import { clip } from "../../text.js";
+import { messageOf } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
+import { clip } from "../../util/text.js";
 import { ToolError } from "../define-tool.js";
 import type { SchemaTool } from "../source.js";
 import { describeArguments } from "./arguments.js";

@@ -1,9 +1,9 @@
 import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
 import PQueue from "p-queue";
-import { messageOf } from "../../agent/ports/errors.js";
-import type { Log } from "../../agent/ports/log.js";
-import type { Shelf } from "../../agent/ports/store.js";
-import { pause } from "../../agent/waiting.js";
+import { messageOf } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
+import type { Shelf } from "../../ports/store.js";
+import { pause } from "../../util/async.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { ToolError } from "../define-tool.js";
 import { Catalogue, type Send } from "./catalogue.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Shelf } from "../../agent/ports/store.js";
+import type { Shelf } from "../../ports/store.js";
 
 const ENDING = ".json";
 

@@ -1,7 +1,7 @@
 import type { Client, Tool as McpTool, RequestOptions } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import type { Json, JsonObject } from "../../agent/ports/json.js";
-import { clip } from "../../text.js";
+import type { Json, JsonObject } from "../../ports/json.js";
+import { clip } from "../../util/text.js";
 import { ToolError } from "../define-tool.js";
 import type { SchemaTool } from "../source.js";
 import { resultText } from "./results.js";

@@ -8,9 +8,9 @@ import {
   SdkHttpError,
   SseError,
 } from "@modelcontextprotocol/client";
-import { messageOf } from "../../agent/ports/errors.js";
+import { messageOf } from "../../ports/errors.js";
 import type { McpServerConfig } from "../../config/mcp.js";
-import { clip, oneLine } from "../../text.js";
+import { clip, oneLine } from "../../util/text.js";
 import { hasOwnToken, SignInUnavailable } from "./sign-in.js";
 
 const HEADER_MISMATCH = -32020;

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import type { Log } from "../../agent/ports/log.js";
-import type { Shelf } from "../../agent/ports/store.js";
-import { pause } from "../../agent/waiting.js";
+import type { Log } from "../../ports/log.js";
+import type { Shelf } from "../../ports/store.js";
+import { pause } from "../../util/async.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import type { SchemaTool, ToolSource } from "../source.js";
 import { Connection, type ServerStatus } from "./connection.js";

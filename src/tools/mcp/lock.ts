@@ -1,7 +1,7 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { digest } from "../../agent/ids.js";
-import type { Shelf } from "../../agent/ports/store.js";
-import { pause } from "../../agent/waiting.js";
+import type { Shelf } from "../../ports/store.js";
+import { pause } from "../../util/async.js";
 
 /** After this long, a claim is taken to be that of a process that died. */
 const CLAIM_MS = 45_000;

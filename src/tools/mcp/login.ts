@@ -8,10 +8,10 @@ import {
   type OAuthTokens,
   RegistrationRejectedError,
 } from "@modelcontextprotocol/client";
-import { messageOf, SetupError } from "../../agent/ports/errors.js";
-import type { Shelf } from "../../agent/ports/store.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
+import type { Shelf } from "../../ports/store.js";
 import type { RemoteServer } from "../../config/mcp.js";
-import { clip, oneLine } from "../../text.js";
+import { clip, oneLine } from "../../util/text.js";
 import { type Callback, listenForCallback, type Terminal } from "./callback.js";
 import { diagnose, withoutSecrets } from "./failures.js";
 import { exclusively } from "./lock.js";

@@ -1,5 +1,5 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/client";
-import { oneLine } from "../../text.js";
+import { oneLine } from "../../util/text.js";
 import type { ServerTool } from "./definition.js";
 import { resourceText } from "./results.js";
 

@@ -1,5 +1,5 @@
 import type { CallToolResult, ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
-import { plural } from "../../agent/wording.js";
+import { plural } from "../../util/wording.js";
 
 export function resultText({ content = [], structuredContent }: CallToolResult): string {
   const texts = content.map(blockText);

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../agent/ports/json.js";
+import { isObject, type Json, type JsonObject } from "../../ports/json.js";
 import { partsOf } from "../schema-parts.js";
 
 const DEEPEST = 32;

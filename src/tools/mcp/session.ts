@@ -11,9 +11,9 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { isObject, type JsonObject } from "../../agent/ports/json.js";
-import type { Log } from "../../agent/ports/log.js";
-import { aborted, pause } from "../../agent/waiting.js";
+import { isObject, type JsonObject } from "../../ports/json.js";
+import type { Log } from "../../ports/log.js";
+import { aborted, pause } from "../../util/async.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { statusOf, withoutSecrets } from "./failures.js";
 import { createTransport } from "./transports.js";

@@ -7,8 +7,8 @@ import {
   refreshAuthorization,
 } from "@modelcontextprotocol/client";
 import { digest } from "../../agent/ids.js";
-import type { Shelf } from "../../agent/ports/store.js";
-import { pause } from "../../agent/waiting.js";
+import type { Shelf } from "../../ports/store.js";
+import { pause } from "../../util/async.js";
 import type { McpServerConfig, RemoteServer } from "../../config/mcp.js";
 import { exclusively } from "./lock.js";
 import { patientFetch } from "./transports.js";

@@ -9,9 +9,9 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Agent, fetch as undiciFetch } from "undici";
-import { pause } from "../../agent/waiting.js";
+import { pause } from "../../util/async.js";
 import type { McpServerConfig } from "../../config/mcp.js";
-import { lightFetch } from "../../light-fetch.js";
+import { lightFetch } from "../../util/light-fetch.js";
 import { endTree } from "../declared/process-tree.js";
 
 /** How long a server has to end by itself, once its input is closed. */

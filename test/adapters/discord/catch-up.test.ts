@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { MAX_BUFFERED_MESSAGES } from "../../../src/adapters/discord/intake.js";
-import { DEDUPLICATION_MS } from "../../../src/agent/ports/store.js";
+import { DEDUPLICATION_MS } from "../../../src/ports/store.js";
 import { HISTORY, test } from "./harness.js";
 
 const numbers = (length: number) => Array.from({ length }, (_, index) => String(index));

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, vi } from "vitest";
-import { DeliveryError } from "../../../src/agent/ports/adapter.js";
+import { DeliveryError } from "../../../src/ports/adapter.js";
 import { card, EDIT, firstTime, gate, POST, present, test } from "./harness.js";
 
 const LOST = { type: "lost_reply" } as const;

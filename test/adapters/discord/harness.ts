@@ -1,8 +1,8 @@
 import { test as base, expect } from "vitest";
 import { createDiscordAdapter, type DiscordOptions } from "../../../src/adapters/discord/index.js";
-import type { Intake } from "../../../src/agent/ports/adapter.js";
-import type { Card, Content } from "../../../src/agent/ports/content.js";
-import type { Address, PlatformEvent } from "../../../src/agent/ports/events.js";
+import type { Intake } from "../../../src/ports/adapter.js";
+import type { Card, Content } from "../../../src/ports/content.js";
+import type { Address, PlatformEvent } from "../../../src/ports/events.js";
 import { type DiscordStandIn, startDiscord } from "../../support/discord/index.js";
 
 export const POST = "POST /channels/:id/messages";

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import { createDiscordAdapter } from "../../../src/adapters/discord/index.js";
-import type { Intake } from "../../../src/agent/ports/adapter.js";
+import type { Intake } from "../../../src/ports/adapter.js";
 
 // A process that runs an adapter for each stand-in until its input ends, and then has no reason to stay.
 const servers: { DISCORD_TOKEN: string; DISCORD_API_URL: string }[] = JSON.parse(process.argv.at(-1) ?? "");

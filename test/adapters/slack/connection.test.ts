@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SetupError } from "../../../src/agent/ports/errors.js";
+import { SetupError } from "../../../src/ports/errors.js";
 import { sign } from "../../support/slack/dispatcher.js";
 import { adapterFor, RecordingIntake, setUp } from "./harness.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { DeliveryError } from "../../../src/agent/ports/adapter.js";
-import type { Checklist, TextFile } from "../../../src/agent/ports/content.js";
+import { DeliveryError } from "../../../src/ports/adapter.js";
+import type { Checklist, TextFile } from "../../../src/ports/content.js";
 import { adapterFor, required, setUp } from "./harness.js";
 
 test.each(["thread", "channel"])(

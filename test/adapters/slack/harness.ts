@@ -7,9 +7,9 @@ import {
   type SlackAdapter,
   type SlackOptions,
 } from "../../../src/adapters/slack/index.js";
-import type { Intake } from "../../../src/agent/ports/adapter.js";
-import type { Card, Content } from "../../../src/agent/ports/content.js";
-import type { Address, Place, PlatformEvent } from "../../../src/agent/ports/events.js";
+import type { Intake } from "../../../src/ports/adapter.js";
+import type { Card, Content } from "../../../src/ports/content.js";
+import type { Address, Place, PlatformEvent } from "../../../src/ports/events.js";
 import {
   type SlackStandIn,
   type SlackOptions as StandInOptions,

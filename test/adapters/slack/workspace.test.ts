@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { mayHaveToken } from "../../../src/adapters/slack/files.js";
-import type { Person } from "../../../src/agent/ports/events.js";
+import type { Person } from "../../../src/ports/events.js";
 import { adapterFor, card, placeOf, required, setUp } from "./harness.js";
 
 const refusal = (words: string) => ({ name: "RefusedError", message: expect.stringContaining(words) });

@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import { expect, it, onTestFinished } from "vitest";
 import { mcpLogin, mcpLogout } from "../../../src/cli/mcp.js";
 import { createLog } from "../../../src/config/log.js";
-import { openBackend } from "../../../src/open-backend.js";
+import { openBackend } from "../../../src/app/open-backend.js";
 import { openCredentials } from "../../../src/tools/mcp/index.js";
 import { exclusively } from "../../../src/tools/mcp/lock.js";
 import { redisServerPath, startRedis } from "../../support/redis.js";

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
-import type { JsonObject } from "../../../src/agent/ports/json.js";
+import type { JsonObject } from "../../../src/ports/json.js";
 import { createLog } from "../../../src/config/log.js";
 import { loadMcpConfig } from "../../../src/config/mcp.js";
 import type { ToolContext } from "../../../src/tools/define-tool.js";

@@ -1,0 +1,30 @@
+import { optionsOf } from "./cards.js";
+import type { HeardClick } from "../runtime/events.js";
+import { type Action, parseControlId } from "../ids.js";
+import { type OpenCard, openCards } from "../runtime/conversation.js";
+import { mention } from "../../util/wording.js";
+import type { Change } from "../runtime/change.js";
+import { answer, decide, STALE_CARD } from "./decisions.js";
+import { whisper } from "../delivery/outbox.js";
+import { takeTypedVote } from "./typed-votes.js";
+
+export function takeClick(change: Change, click: HeardClick): void {
+  const target = parseControlId(click.controlId);
+  const card = openCards(change.conversation.turns).find(
+    ({ interaction }) => interaction.id === target?.interactionId,
+  );
+  if (click.refusal) whisper(change, click, click.refusal);
+  else if (!target || !card) whisper(change, click, STALE_CARD, "interaction_closed");
+  else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
+  else if (click.typed) {
+    takeTypedVote(change, card, click, target.action === "deny" ? "deny" : "approve");
+  } else decide(change, card, click, target.action, click.text);
+}
+
+function pickAnswer(change: Change, card: OpenCard, click: HeardClick, action: Action): void {
+  const text = action === "other" ? click.text?.trim() : optionsOf(card.call)[Number(action.slice(1))];
+  const { requester } = card.turn;
+  if (click.person.id !== requester.id) whisper(change, click, `That question is for ${mention(requester)}.`);
+  else if (!text) whisper(change, click, "That answer was empty, so the question is still open.");
+  else answer(change, card, text, `The answer is: ${text}`);
+}

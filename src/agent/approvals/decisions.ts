@@ -1,0 +1,149 @@
+import { clip } from "../../util/text.js";
+import type { Heard } from "../runtime/events.js";
+import type { Action } from "../ids.js";
+import { nameAndId } from "../memory/quote.js";
+import type { Member } from "../../ports/tools.js";
+import { WEB } from "../../ports/web.js";
+import { LOOK_UP_FAILED } from "../access/rules.js";
+import { isRequestersAlone, mayDecide } from "./policy.js";
+import type { OpenCard } from "../runtime/conversation.js";
+import { literal, mention } from "../../util/wording.js";
+import { frontCalls } from "../runtime/work.js";
+import { retryCall } from "../calls/attempts.js";
+import { dropCall, settleCall } from "../calls/calls.js";
+import { closeCard, policyOf, showCard } from "./interactions.js";
+import { type Change, listenTo, setCallState } from "../runtime/change.js";
+import { waiveDoubts } from "../calls/unknown-outcomes.js";
+import { whisper } from "../delivery/outbox.js";
+
+export const STALE_CARD =
+  "That card is no longer open: it was decided, withdrawn or has expired. Ask me again if you still need it.";
+
+const NOT_FROM_THE_WEB = "That card is on a chat platform, and can be decided only there.";
+const QUOTED_LENGTH = 500;
+
+export function answer(change: Change, { turn, call }: OpenCard, shown: string, result: string): void {
+  closeCard(
+    change,
+    turn,
+    call,
+    `${mention(turn.requester)} answered: ${literal(clip(shown, QUOTED_LENGTH))}`,
+  );
+  settleCall(change, turn, call, "ok", result);
+  listenTo(change, turn.requester.id);
+}
+
+/** Applies a click, or the bare word that stands for one, to an approval or an unknown outcome. */
+export function decide(change: Change, card: OpenCard, event: Heard, action: Action, reason?: string): void {
+  const { turn, call, interaction } = card;
+  const { person } = event;
+  const isApproval = interaction.kind === "approval";
+  const denies = isApproval && (action === "deny" || action === "reason");
+  const policy = policyOf(change, { turn, call });
+  // Requesters may always take back their own request.
+  const isAllowed =
+    mayDecide(policy, turn.requester.id, person) || (denies && person.id === turn.requester.id);
+
+  // Whoever holds the API's token can give any name, and so could make up a quorum.
+  const isOutsider = event.address.platform === WEB && interaction.address.platform !== WEB;
+
+  if (!isAllowed || isOutsider) {
+    change.log.push({
+      message: "click refused",
+      fields: { interaction: interaction.id, code: "not_an_approver" },
+    });
+    whisper(change, event, isOutsider ? NOT_FROM_THE_WEB : whyNot(change, card, person), "not_an_approver");
+  } else if (action === (isApproval ? "approve" : "again")) {
+    vote(change, card, event);
+  } else if (denies) {
+    call.decidedBy = person;
+    const given = reason?.trim() ? clip(reason.trim(), QUOTED_LENGTH) : undefined;
+    const footer = `Denied by ${mention(person)}${given ? `: ${literal(given)}` : "."}`;
+    const next = given
+      ? `, saying ${JSON.stringify(given)}. If that says what to change, call the tool again with the change. Otherwise, stop.`
+      : ". Do not ask again unprompted.";
+    dropCall(change, turn, call, "denied", footer, `${nameAndId(person)} denied it${next}`);
+  } else if (!isApproval && action === "ran") {
+    call.decidedBy = person;
+    closeCard(change, turn, call, `${mention(person)} confirmed that it ran.`);
+    settleCall(
+      change,
+      turn,
+      call,
+      "confirmed",
+      `Its result was lost, but ${nameAndId(person)} confirmed that it ran.`,
+    );
+  } else if (!isApproval && action === "giveup") {
+    call.decidedBy = person;
+    dropCall(
+      change,
+      turn,
+      call,
+      "unknown",
+      `${mention(person)} gave up on it.`,
+      `${nameAndId(person)} gave up on it.`,
+    );
+  } else {
+    whisper(change, event, STALE_CARD);
+  }
+}
+
+function whyNot(change: Change, { turn, call }: OpenCard, person: Member): string {
+  const policy = policyOf(change, { turn, call });
+  if (isRequestersAlone(policy, turn.requester.id)) {
+    return `Only ${mention(turn.requester)} can decide this one.`;
+  }
+  if (person.id === turn.requester.id && !policy.allowSelf) {
+    return "Someone else has to approve your own request.";
+  }
+  return person.groups ? "You aren't one of this request's approvers, so that didn't count." : LOOK_UP_FAILED;
+}
+
+function vote(change: Change, card: OpenCard, event: Heard): void {
+  const { turn, call, interaction } = card;
+  const policy = policyOf(change, { turn, call });
+  const counts = (voter: Member): boolean => mayDecide(policy, turn.requester.id, voter);
+  const others = interaction.votes
+    .filter((voter) => voter.id !== event.person.id)
+    .map((voter) => event.voters.find(({ id }) => id === voter.id) ?? voter);
+  if (others.some((voter) => !voter.groups && !counts(voter))) {
+    whisper(change, event, LOOK_UP_FAILED);
+    return;
+  }
+  const isRepeat = others.length < interaction.votes.length;
+  // Someone who has left the group since voting no longer counts.
+  interaction.votes = [...others.filter(counts), event.person];
+
+  if (interaction.votes.length >= policy.quorum) {
+    approve(change, card);
+    return;
+  }
+  change.log.push({
+    message: "vote",
+    fields: { turn: turn.id, tool: call.tool, interaction: interaction.id },
+  });
+  showCard(change, card);
+  if (isRepeat) {
+    whisper(
+      change,
+      event,
+      "Your approval is already counted. It needs someone else's too.",
+      "already_counted",
+    );
+  }
+}
+
+function approve(change: Change, { turn, call, interaction }: OpenCard): void {
+  const names = interaction.votes.map(mention).join(", ");
+  const isNew = ({ id }: Member): boolean => !call.approvers.some((earlier) => earlier.id === id);
+  call.approvers.push(...interaction.votes.filter(isNew));
+  if (interaction.kind === "unknown") {
+    retryCall(change, turn, call);
+    closeCard(change, turn, call, `${names} chose to run it again.`);
+    return;
+  }
+  if (interaction.note) waiveDoubts(change, call.tool);
+  setCallState(change, turn, call, "ready");
+  const order = frontCalls(turn).includes(call) ? "" : " It runs after the steps before it.";
+  closeCard(change, turn, call, `Approved by ${names}.${order}`);
+}

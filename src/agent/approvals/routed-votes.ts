@@ -1,0 +1,61 @@
+import { voteIn } from "../commands/parse.js";
+import type { HeardMessage, ReceivedEvent } from "../runtime/events.js";
+import { controlId } from "../ids.js";
+import type { MessageEvent } from "../../ports/events.js";
+import { configuredPolicies } from "../access/rules.js";
+import type { Services } from "../runtime/services.js";
+import { type Conversation, openCards } from "../runtime/conversation.js";
+import { AMBIGUOUS_VOTE } from "./typed-votes.js";
+import { findWaitingCards, type WaitingCard } from "./waiting-cards.js";
+
+/**
+ * A card in an approvers' channel belongs to the conversation that asked, so a vote typed beside it
+ * is sent there as a click. The word counts at the top of the channel and in answer to the card, and
+ * only if it can mean nothing else. This follows the inbox, so that a repeated event, which might
+ * find another card waiting, has already been dropped.
+ */
+export async function routeVote(
+  message: MessageEvent & ReceivedEvent,
+  conversation: Conversation,
+  services: Services,
+): Promise<Pick<HeardMessage, "forwarded" | "refusal"> | undefined> {
+  const { key, at, receivedAt, person, address } = message;
+  const action = voteIn(message.text);
+  if (!action || !message.addressed || message.scheduled || person.app) return undefined;
+  const isApproversChannel = configuredPolicies(services.settings).some(({ channels }) =>
+    channels.some(({ channel }) => channel === address.channel),
+  );
+  if (!isApproversChannel || openCards(conversation.turns).length > 0) return undefined;
+
+  const isHere = (card: WaitingCard): boolean => card.routed && card.address.channel === address.channel;
+  const [card, ...others] = await findWaitingCards(services.store, isHere, 2);
+  if (others.length > 0) return { refusal: AMBIGUOUS_VOTE };
+  if (!card || (message.hasEarlier && !(await isUnder(card, message, services)))) return undefined;
+
+  const { conversationId } = card;
+  await services.post(conversationId, `vote:${key}`, {
+    type: "click",
+    typed: true,
+    key,
+    at,
+    receivedAt,
+    person,
+    address,
+    controlId: controlId({ conversationId, interactionId: card.id, action }),
+  });
+  return { forwarded: true };
+}
+
+async function isUnder(
+  card: WaitingCard,
+  { place, person, repliesTo }: MessageEvent,
+  { store, adapters }: Services,
+): Promise<boolean> {
+  const { outbox = [] } = ((await store.load(card.conversationId)).state ?? {}) as Partial<Conversation>;
+  const messageId = outbox.find((letter) => letter.key === card.id)?.ids.at(-1);
+  if (!messageId) return false;
+  if (repliesTo) return repliesTo === messageId;
+  const { workspace } = adapters.get(place.platform) ?? {};
+  const under = await workspace?.threadUnder({ ...place, thread: undefined }, person, messageId);
+  return under !== undefined && under.place.thread === place.thread;
+}

@@ -1,0 +1,50 @@
+import type { Address } from "../../ports/events.js";
+import type { Policy } from "../../ports/settings.js";
+import type { JournalEntry, Store } from "../../ports/store.js";
+import { type Conversation, openCards } from "../runtime/conversation.js";
+import { policyOf } from "./interactions.js";
+import type { World } from "../runtime/change.js";
+
+/** An entry in the index of cards that wait for a decision. It holds no arguments: those stay on the card. */
+export interface WaitingCard extends JournalEntry {
+  conversationId: string;
+  tool: string;
+  requesterId: string;
+  address: Address;
+  /** It sits in the requester's DM, where nobody else can reach it. */
+  inDm: boolean;
+  routed: boolean;
+  openedAt: number;
+  policy: Policy;
+  voterIds: string[];
+}
+
+export function waitingCardsOf(conversation: Conversation, world: World): WaitingCard[] {
+  return openCards(conversation.turns)
+    .filter(({ interaction }) => interaction.kind !== "question")
+    .map(({ turn, call, interaction }) => ({
+      id: interaction.id,
+      expiresAt: interaction.expiresAt,
+      conversationId: world.conversationId,
+      tool: call.tool,
+      requesterId: turn.requester.id,
+      address: interaction.address,
+      inDm: turn.place.direct && !interaction.routed,
+      routed: interaction.routed,
+      openedAt: interaction.openedAt,
+      policy: policyOf(world, { turn, call }),
+      voterIds: interaction.votes.map(({ id }) => id),
+    }));
+}
+
+export async function findWaitingCards(
+  store: Pick<Store, "waitingCards">,
+  test: (card: WaitingCard) => boolean,
+  limit: number,
+): Promise<WaitingCard[]> {
+  const found: WaitingCard[] = [];
+  for await (const card of store.waitingCards() as AsyncIterable<WaitingCard>) {
+    if (test(card) && found.push(card) >= limit) break;
+  }
+  return found;
+}

@@ -1,0 +1,129 @@
+import { clip } from "../../util/text.js";
+import { addToDesk } from "../memory/working-set.js";
+import type { CallFinished } from "../runtime/inputs.js";
+import { LIMITS } from "../limits.js";
+import type { Effects, ToolResult } from "../../ports/tools.js";
+import type { Call, Turn } from "../runtime/conversation.js";
+import { code, duration, literal } from "../../util/wording.js";
+import { runnableCalls } from "../runtime/work.js";
+import { dropCall, endProgress, settleCall } from "./calls.js";
+import { closeCard, openCard, routeOf } from "../approvals/interactions.js";
+import { type Change, findCall, setCallState } from "../runtime/change.js";
+import { reportLateResult } from "./unknown-outcomes.js";
+import { newKey, notice, send, tell } from "../delivery/outbox.js";
+
+export function startCall(change: Change, callId: string, attemptId: string): void {
+  const { turn, call } = findCall(change, callId) ?? {};
+  if (!turn || call?.state !== "ready" || !runnableCalls(turn).includes(call)) return;
+  call.attemptId = attemptId;
+  call.startedAt = change.now;
+  setCallState(change, turn, call, "started");
+}
+
+export function showElapsed(change: Change, callId: string, elapsedMs: number): void {
+  const { turn, call } = findCall(change, callId) ?? {};
+  if (!turn || !call || !runnableCalls(turn).includes(call)) return;
+  call.progressKey ??= newKey(turn);
+  const content = notice(`${code(call.tool)} has been running for ${duration(elapsedMs)}…`);
+  send(change, call.progressKey, turn.address, content, { keep: true });
+}
+
+export function finishCall(change: Change, finished: CallFinished): void {
+  const { attemptId, result } = finished;
+  const { turn, call } = findCall(change, finished.callId) ?? {};
+  if (!turn || !call || call.state === "done") {
+    reportLateResult(change, finished);
+  } else if (attemptId && call.unknownAttempts.includes(attemptId)) {
+    takeLateResult(change, turn, call, attemptId, result);
+  } else if (attemptId && attemptId === call.attemptId && call.state === "started") {
+    if (call.lateSuccess !== undefined) takeEarlierSuccess(change, turn, call, attemptId, result);
+    else if (result.status === "unknown") loseAttempt(change, turn, call, attemptId, result.text);
+    else takeResult(change, turn, call, result);
+  } else if (!attemptId && call.state === "ready") {
+    call.startedAt ??= finished.startedAt;
+    takeResult(change, turn, call, result);
+  }
+}
+
+export function retryCall(change: Change, turn: Turn, call: Call): void {
+  call.round += 1;
+  setCallState(change, turn, call, "ready");
+}
+
+function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult): void {
+  const { status, text } = result;
+  if (status === "not_started") {
+    call.attemptId = call.unknownAttempts.at(-1);
+    if (turn.ending) dropCall(change, turn, call, "cancelled", "", "the request was ended early.");
+    else retryCall(change, turn, call);
+  } else if (status !== "ok" && call.unknownAttempts.length > 0) {
+    askWhetherItRan(
+      change,
+      turn,
+      call,
+      `The latest try did nothing (${literal(clip(text, 200))}). The one before has no result.`,
+    );
+  } else {
+    applyEffects(change, turn, result);
+    const isUnreadableFile = status === "failed" && call.requestId === undefined && !call.stepId;
+    if (isUnreadableFile) tell(change, turn, literal(text));
+    if (status === "rate_limited" && !turn.command) tell(change, turn, text);
+    settleCall(change, turn, call, status, text);
+  }
+}
+
+function applyEffects(change: Change, turn: Turn, { memory, desk, show, imageId }: Effects): void {
+  const { conversation } = change;
+  change.journals.push(...(memory?.journals ?? []));
+  if (memory?.shownIds) turn.factIds = [...new Set([...(turn.factIds ?? []), ...memory.shownIds])];
+  if (memory?.forgot) turn.forgot = true;
+  if (desk) conversation.desk = addToDesk(conversation.desk, desk);
+  if (desk?.sources) turn.found = [...(turn.found ?? []), ...desk.sources.map(({ id }) => id)];
+  if (imageId) turn.imageIds = [...new Set([...(turn.imageIds ?? []), imageId])];
+  if (show) send(change, newKey(turn), turn.address, show);
+}
+
+function loseAttempt(change: Change, turn: Turn, call: Call, attemptId: string, cause: string): void {
+  call.unknownAttempts.push(attemptId);
+  const isSafe = change.tools.traits(call.tool)?.idempotent && !turn.ending;
+  if (isSafe && call.unknownAttempts.length < LIMITS.idempotentAttempts) retryCall(change, turn, call);
+  else askWhetherItRan(change, turn, call, literal(clip(cause, 300)));
+}
+
+function askWhetherItRan(change: Change, turn: Turn, call: Call, cause: string): void {
+  endProgress(change, call);
+  // The cause is the tool's own text, which stays in the channel that asked.
+  const isRouted = routeOf(change, turn, call) !== undefined;
+  if (isRouted) tell(change, turn, cause);
+  const doubt = "It may or may not have taken effect. Please check, then tell me.";
+  openCard(change, turn, call, "unknown", isRouted ? doubt : `${cause}\n${doubt}`);
+}
+
+/** The result of an attempt that had been given up for lost. */
+function takeLateResult(change: Change, turn: Turn, call: Call, attemptId: string, result: ToolResult): void {
+  if (result.status === "unknown") return;
+  const ran = result.status === "ok";
+  call.unknownAttempts = call.unknownAttempts.filter((id) => id !== attemptId);
+  if (call.state === "started") {
+    if (ran) call.lateSuccess = result.text;
+  } else if (ran || call.unknownAttempts.length === 0) {
+    closeCard(change, turn, call, `Its result came late: ${ran ? "it ran" : "nothing was done"}.`);
+    takeResult(change, turn, call, result);
+  }
+}
+
+/** The latest attempt has ended, and an earlier one is now known to have succeeded. */
+function takeEarlierSuccess(
+  change: Change,
+  turn: Turn,
+  call: Call,
+  attemptId: string,
+  { status }: ToolResult,
+): void {
+  if (status === "unknown") call.unknownAttempts.push(attemptId);
+  const second = status === "ok" ? "so it has run twice" : "and the second may have run too";
+  if ((status === "ok" || status === "unknown") && !change.tools.traits(call.tool)?.idempotent) {
+    tell(change, turn, `A late result shows that the first try at ${code(call.tool)} did run, ${second}.`);
+  }
+  settleCall(change, turn, call, "ok", call.lateSuccess ?? "");
+}

@@ -1,0 +1,75 @@
+import type { Person } from "../../ports/events.js";
+import type { Json, JsonObject } from "../../ports/json.js";
+import type { FORMAT_VERSION, Store } from "../../ports/store.js";
+
+export const CALL_OUTCOMES = [
+  "ok",
+  "failed",
+  "invalid",
+  "rate_limited",
+  "denied",
+  "withdrawn",
+  "expired",
+  "skipped",
+  "cancelled",
+  // A person said that a write of unknown outcome ran.
+  "confirmed",
+  "unknown",
+] as const;
+export type CallOutcome = (typeof CALL_OUTCOMES)[number];
+
+export type Named = Pick<Person, "id" | "name">;
+
+/** One tool call, from request to outcome. Times are ISO 8601, in UTC. */
+export interface AuditRecord {
+  version: typeof FORMAT_VERSION;
+  callId: string;
+  tool: string;
+  effect: "read" | "write";
+  arguments: JsonObject;
+  requester: Named;
+  platform: string;
+  channel: string;
+  channelName?: string;
+  /** The channel's hash, which tells apart equal ids on different platforms. */
+  channelId: string;
+  thread?: string;
+  approvers: Named[];
+  /** Who denied it, or settled its unknown outcome. */
+  decidedBy?: Named;
+  outcome: CallOutcome;
+  requestedAt: string;
+  startedAt?: string;
+  endedAt: string;
+}
+
+const MASK = "***";
+const SECRET_NAME =
+  /pass(word|wd|phrase)|secret|token$|api_?key|private_?key|access_?key|credential|authorization/;
+
+/** Masks, at any depth, the arguments that are named as secrets or look like them. */
+export function maskSecrets(args: JsonObject, secrets: string[]): JsonObject {
+  const isSecret = (key: string): boolean =>
+    secrets.includes(key) || SECRET_NAME.test(key.toLowerCase().replaceAll("-", "_"));
+  const mask = (value: Json): Json => {
+    if (Array.isArray(value)) return value.map(mask);
+    return typeof value === "object" && value !== null ? maskSecrets(value, secrets) : value;
+  };
+  return Object.fromEntries(
+    Object.entries(args).map(([key, value]) => [key, isSecret(key) ? MASK : mask(value)]),
+  );
+}
+
+/** The newest `limit` records that pass the test, oldest first. */
+export async function latestAudit(
+  store: Pick<Store, "readAudit">,
+  query: { limit: number; since?: number; channelId?: string; test?: (record: AuditRecord) => boolean },
+): Promise<AuditRecord[]> {
+  const { limit, since, channelId, test = () => true } = query;
+  const found: AuditRecord[] = [];
+  for await (const record of store.readAudit({ since, channelId }) as AsyncIterable<AuditRecord>) {
+    if ((channelId === undefined || record.channelId === channelId) && test(record)) found.push(record);
+    if (found.length >= limit) break;
+  }
+  return found.reverse();
+}

@@ -1,0 +1,103 @@
+import { randomBytes } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
+import type { CallFinished } from "../runtime/inputs.js";
+import { LIMITS } from "../limits.js";
+import type { ToolResult } from "../../ports/tools.js";
+import type { Job } from "../runtime/services.js";
+import { type Call, scopeOf, type Turn } from "../runtime/conversation.js";
+import { NO_LONGER_NEEDED, pause } from "../../util/async.js";
+
+const FIRST_PROGRESS_MS = 5000;
+const LONGEST_PROGRESS_GAP_MS = 60_000;
+const LATE_RESULT_TRIES = 600;
+
+export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> {
+  if (call.state === "started") {
+    // It is marked as started, and not by us.
+    const result: ToolResult = { status: "unknown", text: "I was interrupted while it was running." };
+    return job.report({ type: "call_finished", callId: call.id, attemptId: call.attemptId, result });
+  }
+
+  const ended = new AbortController();
+  let attemptId: string | undefined;
+  let startedAt: number | undefined;
+  const finished = (result: ToolResult): CallFinished => ({
+    type: "call_finished",
+    callId: call.id,
+    attemptId,
+    startedAt,
+    result,
+  });
+
+  async function begin(): Promise<boolean> {
+    startedAt = Date.now();
+    if (call.effect === "write") {
+      attemptId = randomBytes(7).toString("hex");
+      if (!(await recordAttempt(call.id, attemptId, job))) return false;
+    }
+    void showProgress(call.id, startedAt, ended.signal, job);
+    return true;
+  }
+
+  const { tool, args, fingerprint } = call;
+  const result = await job.tools
+    .run(
+      {
+        tool,
+        args,
+        fingerprint,
+        callId: call.id,
+        address: turn.address,
+        ...scopeOf(turn, job.current()),
+      },
+      { signal: job.signal, begin, onLateResult: (late) => void postResult(finished(late), job) },
+    )
+    .finally(() => ended.abort(NO_LONGER_NEEDED));
+
+  if (!attemptId) return job.signal.aborted ? undefined : job.report(finished(result));
+  await job.report(finished(result)).catch(() => postResult(finished(result), job));
+}
+
+/** A write may begin only just after the commit that records its attempt. */
+async function recordAttempt(callId: string, attemptId: string, job: Job): Promise<boolean> {
+  const deadline = Date.now() + LIMITS.attemptWindowMs;
+  try {
+    await job.report({ type: "call_started", callId, attemptId });
+  } catch {
+    return false;
+  }
+  // In a task of its own, so that no other conversation's work comes between the check and the write.
+  await setImmediate();
+  const calls = job.current().turns.flatMap((turn) => turn.calls);
+  return calls.some((call) => call.attemptId === attemptId) && Date.now() <= deadline;
+}
+
+/** What became of a write is too valuable to drop just because this worker can no longer commit. */
+async function postResult(finished: CallFinished, { post, conversationId, log }: Job): Promise<void> {
+  const { callId, attemptId, result } = finished;
+  for (let tries = 1; ; tries++) {
+    try {
+      return await post(conversationId, `${attemptId}:${result.status}`, finished);
+    } catch (error) {
+      if (tries >= LATE_RESULT_TRIES) {
+        return log.error(
+          { conversation: conversationId, call: callId, code: result.status, err: error },
+          "result not stored",
+        );
+      }
+      await pause(1000);
+    }
+  }
+}
+
+async function showProgress(callId: string, startedAt: number, ended: AbortSignal, job: Job): Promise<void> {
+  for (
+    let gap = FIRST_PROGRESS_MS;
+    await pause(gap, ended);
+    gap = Math.min(gap * 2, LONGEST_PROGRESS_GAP_MS)
+  ) {
+    await job
+      .report({ type: "call_running", callId, elapsedMs: Date.now() - startedAt })
+      .catch(() => undefined);
+  }
+}

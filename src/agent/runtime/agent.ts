@@ -1,0 +1,161 @@
+import PQueue from "p-queue";
+import { Attachments } from "../turn/attachments.js";
+import { createIntake, postEvent } from "./intake.js";
+import { Ledger, Superseded } from "./committer.js";
+import { LIMITS, RESCUE_MS } from "../limits.js";
+import { Summariser } from "../memory/summariser.js";
+import { Models } from "../models/index.js";
+import type { Adapter, Intake } from "../../ports/adapter.js";
+import type { Log } from "../../ports/log.js";
+import type { Model } from "../../ports/model.js";
+import type { Observer } from "../../ports/observer.js";
+import type { Settings } from "../../ports/settings.js";
+import type { Backend } from "../../ports/store.js";
+import type { Toolbox } from "../../ports/tools.js";
+import type { Services } from "./services.js";
+import { Step } from "./loop.js";
+import { pause } from "../../util/async.js";
+
+const SWEEP_MS = 1000;
+/** How long a suspect has the quarantine to itself: time enough to crash again, if it is going to. */
+const QUARANTINE_MS = 10_000;
+const SUSPECTS_PER_GROUP = 20;
+const CLEARED_POLL_MS = 20;
+
+export interface AgentOptions {
+  settings: Settings;
+  backend: Backend;
+  tools: Toolbox;
+  /** By their keys in the settings. */
+  models: Map<string, Model>;
+  adapters: Adapter[];
+  /** Shared with the tools, so that a file is downloaded once. */
+  attachments?: Attachments;
+  log: Log;
+  observer?: Observer;
+}
+
+/** Resolves when the conversation is no longer a suspect, or its time in quarantine is up. */
+type Resume = () => Promise<void>;
+
+/** Steps the conversations that the scheduler hands to this process, and sweeps for those that are due. */
+export class Agent {
+  readonly #backend: Backend;
+  readonly #services: Services;
+  readonly #steps = new Map<string, Step>();
+  readonly #quarantine = new PQueue({ concurrency: 1 });
+  /** Suspects that wait for a place in a group. */
+  readonly #suspects: Resume[] = [];
+  readonly #stopping = new AbortController();
+  #sweeping: Promise<void> | undefined;
+
+  constructor({
+    settings,
+    backend,
+    tools,
+    models: connected,
+    adapters,
+    log,
+    observer,
+    attachments = new Attachments(adapters),
+  }: AgentOptions) {
+    const { store } = backend;
+    const models = new Models(connected, store, settings, observer);
+    this.#backend = backend;
+    this.#services = {
+      settings,
+      store,
+      storeName: backend.name,
+      tools,
+      adapters: new Map(adapters.map((adapter) => [adapter.platform, adapter])),
+      attachments,
+      models,
+      summariser: new Summariser(models, store, log, this.#stopping.signal),
+      log,
+      observer,
+      post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
+    };
+  }
+
+  intakeFor(adapter: Adapter): Intake {
+    return createIntake(adapter, this.#backend, this.#services);
+  }
+
+  async start(): Promise<void> {
+    await this.#backend.scheduler.start({
+      step: (conversationId, lost) => this.#step(conversationId, lost),
+      nudge: (conversationId) => this.#steps.get(conversationId)?.nudge(),
+    });
+    this.#sweeping = this.#sweep();
+  }
+
+  /** Resolves when started writes have ended and everything else has been handed over. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    for (const step of this.#steps.values()) step.drain();
+    await Promise.all([this.#backend.scheduler.stop(), this.#sweeping]);
+  }
+
+  async #step(conversationId: string, lost: AbortSignal): Promise<void> {
+    const ledger = new Ledger(conversationId, this.#services, lost);
+    const step = new Step(conversationId, ledger, this.#services);
+    this.#steps.set(conversationId, step);
+    try {
+      await ledger.open();
+      const { stepping, crashes } = ledger.conversation;
+      if (this.#stopping.signal.aborted) return;
+      if (stepping && crashes >= LIMITS.crashesBeforeQuarantine) await this.#runApart(step, ledger, lost);
+      else await step.run(lost);
+    } catch (error) {
+      if (error instanceof Superseded) {
+        this.#services.log.info({ conversation: conversationId }, "taken over");
+      } else this.#services.log.error({ conversation: conversationId, err: error }, "step failed");
+    } finally {
+      if (this.#steps.get(conversationId) === step) this.#steps.delete(conversationId);
+    }
+  }
+
+  /**
+   * A crash counts against every conversation that was running. Resuming repeat suspects apart, in
+   * groups and then one at a time, lets the innocent ones make progress, which clears them, so that
+   * only the cause fails.
+   */
+  #runApart(step: Step, ledger: Ledger, lost: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const resume: Resume = async () => {
+        if (this.#stopping.signal.aborted || lost.aborted) return resolve();
+        const ended = new AbortController();
+        const timer = setTimeout(() => ended.abort(), QUARANTINE_MS);
+        step
+          .run(lost)
+          .then(resolve, reject)
+          .finally(() => ended.abort());
+        while (ledger.conversation.crashes > 0 && !ended.signal.aborted) {
+          await pause(CLEARED_POLL_MS, ended.signal);
+        }
+        clearTimeout(timer);
+      };
+      const isAlone = ledger.conversation.crashes > LIMITS.crashesBeforeQuarantine;
+      if (!isAlone) this.#suspects.push(resume);
+      void this.#quarantine.add(() => {
+        const group = isAlone ? [resume] : this.#suspects.splice(0, SUSPECTS_PER_GROUP);
+        return Promise.all(group.map((begin) => begin()));
+      });
+    });
+  }
+
+  /** The only timer. It fires expiries and retries, and rescues any wake that was lost. */
+  async #sweep(): Promise<void> {
+    const { store, scheduler } = this.#backend;
+    do {
+      try {
+        const now = Date.now();
+        const due = await store.claimDue(now, now + RESCUE_MS);
+        await Promise.all(due.map((conversationId) => scheduler.wake(conversationId)));
+      } catch (error) {
+        // The store reports its own outages.
+        this.#services.log.debug({ err: error }, "sweep failed");
+      }
+    } while (await pause(SWEEP_MS, this.#stopping.signal));
+  }
+}

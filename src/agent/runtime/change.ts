@@ -1,0 +1,92 @@
+import type { AuditRecord } from "../calls/audit.js";
+import type { Heard } from "./events.js";
+import type { Input } from "./inputs.js";
+import type { Card } from "../../ports/content.js";
+import type { Settings } from "../../ports/settings.js";
+import type { JournalChange } from "../../ports/store.js";
+import type { Toolbox } from "../../ports/tools.js";
+import type { Call, Conversation, Letter, OpenCard, Turn } from "./conversation.js";
+
+/** All that a transition may know, apart from the state and its input. */
+export interface World {
+  conversationId: string;
+  now: number;
+  settings: Settings;
+  tools: Pick<Toolbox, "traits">;
+  hasModel: boolean;
+}
+
+export interface LogLine {
+  message: string;
+  fields: {
+    turn?: string;
+    state?: string;
+    tool?: string;
+    call?: string;
+    interaction?: string;
+    code?: string;
+  };
+}
+
+/** What a change consisted of, in order. Transcripts, timelines and metrics are made from these. */
+export type Happening =
+  | { type: "input"; input: Input }
+  | { type: "refused"; event: Heard; code: string; markdown: string }
+  | { type: "joined"; turn: Turn; requestId: string }
+  | { type: "turn"; turn: Turn; state: Turn["state"]; code?: string }
+  | { type: "call"; turn: Turn; call: Call; state: Call["state"] }
+  | ({ type: "card"; content: Card } & OpenCard)
+  | { type: "letter"; letter: Letter }
+  | { type: "trouble"; code: "delivery_delayed" | "delivery_failed" | "interrupted" };
+
+/** A private copy of the conversation that transitions edit, and what is to be committed with it. */
+export interface Change extends World {
+  conversation: Conversation;
+  journals: JournalChange[];
+  audit: AuditRecord[];
+  /** Logged only once the commit has succeeded. */
+  log: LogLine[];
+  happenings: Happening[];
+}
+
+export function findTurn(change: Change, turnId: string): Turn | undefined {
+  return change.conversation.turns.find((turn) => turn.id === turnId);
+}
+
+export function turnsOf({ conversation }: Change, person: { id: string }): Turn[] {
+  return conversation.turns.filter(({ requester }) => requester.id === person.id);
+}
+
+export function findCall(change: Change, callId: string): { turn: Turn; call: Call } | undefined {
+  for (const turn of change.conversation.turns) {
+    const call = turn.calls.find((candidate) => candidate.id === callId);
+    if (call) return { turn, call };
+  }
+  return undefined;
+}
+
+export function setCallState(change: Change, turn: Turn, call: Call, state: Call["state"]): void {
+  call.state = state;
+  const { id, tool, interaction, result } = call;
+  const fields = {
+    turn: turn.id,
+    call: id,
+    tool,
+    state,
+    interaction: interaction?.id,
+    code: result?.outcome,
+  };
+  change.log.push({ message: "call", fields });
+  change.happenings.push({ type: "call", turn, call, state });
+}
+
+export function setTurnState(change: Change, turn: Turn, state: Turn["state"], code?: string): void {
+  turn.state = state;
+  change.log.push({ message: "turn", fields: { turn: turn.id, state, code } });
+  change.happenings.push({ type: "turn", turn, state, code });
+}
+
+export function listenTo(change: Change, personId: string): void {
+  const { listeningTo } = change.conversation;
+  if (!listeningTo.includes(personId)) listeningTo.push(personId);
+}

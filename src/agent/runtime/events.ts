@@ -1,0 +1,39 @@
+import type { ClickEvent, MessageEvent, PlatformEvent, StopEvent } from "../../ports/events.js";
+import type { Member } from "../../ports/tools.js";
+
+// A platform's event as it is stored, and then as the state machine gets it.
+
+export type ReceivedEvent = PlatformEvent & Receipt;
+
+interface Receipt {
+  receivedAt: number;
+  /** The message was over the limit, so its text was not stored. */
+  tooLong?: boolean;
+  /** A schedule wrote the message, in its creator's name. */
+  scheduled?: boolean;
+}
+
+/** What had to be looked up about an event, so that the transition can be pure. */
+interface LookedUp extends Receipt {
+  person: Member;
+  /** Why Errand will not act on it. */
+  refusal?: string;
+  refusalCode?: "no_access" | "too_many_messages";
+  /** The people who have voted on cards here, with their groups as they are now. */
+  voters: Member[];
+}
+
+export type HeardMessage = MessageEvent &
+  LookedUp & {
+    /** The thread so far, quoted. */
+    earlier?: string;
+    /** What the model is to do with a message that no person has just written. */
+    brief?: string;
+    /** What the operator wants done about an app's post. */
+    instructions?: string;
+    /** It was a vote on another conversation's card, and has been sent there. */
+    forwarded?: boolean;
+  };
+export type HeardClick = ClickEvent & LookedUp;
+export type HeardStop = StopEvent & LookedUp;
+export type Heard = HeardMessage | HeardClick | HeardStop;

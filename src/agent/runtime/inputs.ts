@@ -1,0 +1,77 @@
+import type { Heard, ReceivedEvent } from "./events.js";
+import type { Explanation } from "../models/failures.js";
+import type { JsonObject } from "../../ports/json.js";
+import type { AssistantMessage } from "../../ports/model.js";
+import type { ModelCall } from "../../ports/observer.js";
+import type { JournalChange } from "../../ports/store.js";
+import type { ToolResult } from "../../ports/tools.js";
+import type { Schedule } from "./conversation.js";
+
+/** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
+export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange;
+
+export type ScheduleChange =
+  { type: "schedule_added"; schedule: Schedule } | { type: "schedule_cancelled"; id: string };
+
+/** Everything that can change a conversation. */
+export type Input = Heard | ScheduleChange | Outcome;
+
+/** A call that the model or a `run` command asks for, after validation. */
+export type Proposal = { requestId?: string; tool: string } & ({ args: JsonObject } | { problem: string });
+
+export interface Replied {
+  type: "replied";
+  turnId: string;
+  message: AssistantMessage;
+  /** It reached the length limit. */
+  truncated?: boolean;
+  proposals: Proposal[];
+  modelMs: number;
+  modelCalls?: ModelCall[];
+  /** Said after the reply, such as that images were left out. */
+  notices: string[];
+}
+
+export interface CallFinished {
+  type: "call_finished";
+  callId: string;
+  /** Only writes have attempts. */
+  attemptId?: string;
+  startedAt?: number;
+  result: ToolResult;
+}
+
+export interface CommandReply {
+  markdown: string;
+  /** For the requester's eyes alone. */
+  whisper?: boolean;
+  journals?: JournalChange[];
+}
+
+export type DeliveryOutcome =
+  | { type: "part_posted"; key: string; index: number; id: string }
+  | { type: "post_unsure"; key: string }
+  | { type: "delivered"; key: string; version: number; ids: string[]; postedAt: number }
+  | { type: "delivery_delayed"; key: string; version: number; finishedParts: number; retryAfterMs?: number }
+  | { type: "delivery_failed"; key: string };
+
+/** What a worker reports about the work it was given, or about itself. */
+export type Outcome =
+  | Replied
+  | ({ type: "model_failed"; turnId: string; modelCalls?: ModelCall[] } & Explanation)
+  | { type: "model_busy"; turnId: string }
+  | { type: "preview_wanted"; turnId: string }
+  | { type: "call_started"; callId: string; attemptId: string }
+  | { type: "call_running"; callId: string; elapsedMs: number }
+  | CallFinished
+  | ({ type: "command_done"; turnId: string } & CommandReply)
+  | DeliveryOutcome
+  | { type: "fired"; firingKey: string }
+  /** A worker begins a step. */
+  | { type: "resumed" }
+  /** A piece of work threw, or these events could not be applied. */
+  | { type: "crashed"; dropped: Heard[] }
+  /** Changes nothing, but forces a commit, which proves that this worker is still in charge. */
+  | { type: "still_here" }
+  /** The worker is shutting down and has nothing in flight. */
+  | { type: "left" };

@@ -1,0 +1,116 @@
+import { bareWords, voteIn } from "../commands/parse.js";
+import type { Heard, HeardMessage, ReceivedEvent } from "./events.js";
+import { LIMITS } from "../limits.js";
+import { quote, quoteRemarks } from "../memory/quote.js";
+import { sharesIn } from "../models/choice.js";
+import type { MessageEvent, Person } from "../../ports/events.js";
+import type { Member } from "../../ports/tools.js";
+import { groupCandidates, refusePerson, refusePlace } from "../access/rules.js";
+import type { Services } from "./services.js";
+import { type Conversation, openCards } from "./conversation.js";
+import { votableCards } from "../approvals/typed-votes.js";
+import { duration, plural } from "../../util/wording.js";
+import { admitAppPost } from "../turn/listen.js";
+import { routeVote } from "../approvals/routed-votes.js";
+
+const SCHEDULED =
+  "They scheduled this request earlier, and it is due now. Carry it out; do not schedule it again.";
+const TOO_LONG = `That message is over my limit of ${plural(LIMITS.messageCharacters, "character")}. Please send a shorter one.`;
+
+/** Asks the platform and the counters whatever the state machine needs to know about an event. */
+export async function lookUp(
+  event: ReceivedEvent,
+  conversation: Conversation,
+  services: Services,
+): Promise<Heard> {
+  const { settings, adapters } = services;
+  const routed = event.type === "message" && (await routeVote(event, conversation, services));
+  if (routed) return { ...event, ...routed, person: { ...event.person, groups: undefined }, voters: [] };
+
+  const { platform } = event.address;
+  const isDecision = event.type === "click" || (event.type === "message" && voteIn(event.text) !== undefined);
+  const votes = isDecision
+    ? openCards(conversation.turns).flatMap(({ interaction }) => interaction.votes)
+    : [];
+  const withGroups = (person: Person): Promise<Member> => memberOf(person, platform, isDecision, services);
+  const memberships = Promise.all([withGroups(event.person), Promise.all(votes.map(withGroups))]);
+  const adapter = adapters.get(platform);
+
+  if (event.type === "message") {
+    const described = { ...event, ...(await adapter?.describe(event)) };
+    // A schedule's text is not in the platform's markup, and must run as it was approved.
+    const message = event.scheduled ? { ...described, text: event.text, brief: SCHEDULED } : described;
+    const [{ groups }, voters] = await memberships;
+    const heard = { ...message, person: { ...message.person, groups }, voters };
+    return event.person.app ? admitAppPost(heard, services) : admit(heard, conversation, services);
+  }
+  const identity = (await adapter?.identify?.(event.person)) ?? event.person;
+  const [{ groups }, voters] = await memberships;
+  const person = { ...identity, groups };
+  const refusal = refusePerson(settings, person);
+  return { ...event, person, voters, refusal, refusalCode: refusal ? "no_access" : undefined };
+}
+
+async function memberOf(
+  person: Person,
+  platform: string,
+  fresh: boolean,
+  { settings, adapters, log }: Services,
+): Promise<Member> {
+  const candidates = groupCandidates(settings);
+  if (candidates.length === 0 || person.app) return { ...person, groups: [] };
+  try {
+    return { ...person, groups: await adapters.get(platform)?.groupsOf(person, candidates, { fresh }) };
+  } catch (error) {
+    log.warn({ person: person.id, err: error }, "group look-up failed");
+    return { ...person, groups: undefined };
+  }
+}
+
+async function admit(
+  message: HeardMessage,
+  conversation: Conversation,
+  services: Services,
+): Promise<HeardMessage> {
+  const { settings } = services;
+  const { person, place, text, addressed, tooLong, scheduled } = message;
+  const mayBeForErrand = !scheduled && (addressed || conversation.listeningTo.includes(person.id));
+  // However much someone has said, they can still stop it or decide on it. A terminal has only its operator.
+  const isVote = voteIn(text) !== undefined && votableCards(conversation.turns).length > 0;
+  const isCounted = mayBeForErrand && bareWords(text) !== "stop" && !isVote && place.platform !== "terminal";
+  const barred = refusePerson(settings, person) ?? refusePlace(settings, person, place);
+  if (barred) return { ...message, refusal: barred, refusalCode: "no_access" };
+  if (tooLong) return { ...message, refusal: TOO_LONG };
+  const overLimit = isCounted && (await countMessage(message, services));
+  if (overLimit) return { ...message, refusal: overLimit, refusalCode: "too_many_messages" };
+
+  // Outside a thread, what came earlier is the one message that this replies to, which differs each time.
+  const isOutsideThreads = place.thread === undefined && place.parentChannel === undefined && !place.direct;
+  const needsEarlier = addressed && message.hasEarlier && (!conversation.joined || isOutsideThreads);
+  return needsEarlier ? { ...message, earlier: await readEarlier(message, services) } : message;
+}
+
+/** Counts a message, and says why it is refused if it is one too many. */
+async function countMessage(
+  { place, person }: MessageEvent,
+  { store, settings }: Services,
+): Promise<string | undefined> {
+  const { messagesPerMinute } = settings.budgets;
+  const { total, resetInMs } = await store.count(`messages:${place.platform}:${person.id}`, 1, 60_000);
+  if (total <= messagesPerMinute) return undefined;
+  const limit = `${messagesPerMinute} messages a minute (\`budgets.messagesPerMinute\`)`;
+  return `You're over the limit of ${limit}. Send that again in ${duration(resetInMs)}.`;
+}
+
+async function readEarlier(
+  message: MessageEvent,
+  { settings, adapters, log }: Services,
+): Promise<string | undefined> {
+  try {
+    const remarks = (await adapters.get(message.place.platform)?.readThread(message)) ?? [];
+    return quoteRemarks(remarks, sharesIn(settings, message.place).earlierThread);
+  } catch (error) {
+    log.warn({ err: error }, "could not read the thread");
+    return quote("note", "This thread has earlier messages, but they could not be read.");
+  }
+}

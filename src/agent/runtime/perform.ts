@@ -1,0 +1,41 @@
+import { runCommand } from "../commands/index.js";
+import type { Address } from "../../ports/events.js";
+import type { Job } from "./services.js";
+import { aborted, pause } from "../../util/async.js";
+import type { Work } from "./work.js";
+import { callTool } from "../calls/call-tool.js";
+import { deliver, preview } from "../delivery/deliver.js";
+import { fire } from "../schedules/fire.js";
+import { think } from "../turn/call-model.js";
+
+/** A quick answer needs no sign of work, which would cost two more platform calls. */
+const QUICK_MS = 800;
+
+/** Work ends by reporting an outcome that changes the state, or because it was aborted. */
+export function perform(work: Work, job: Job): Promise<void> {
+  switch (work.type) {
+    case "think":
+      return think(work.turn, job);
+    case "command":
+      return runCommand(work.turn, job);
+    case "call":
+      return callTool(work.turn, work.call, job);
+    case "deliver":
+      return deliver(work.letter, job);
+    case "preview":
+      return preview(work.letter, job);
+    case "fire":
+      return fire(work.firing, work.announcement, job);
+    case "show_working":
+      return showWorking(work.address, job);
+  }
+}
+
+async function showWorking(address: Address, { adapters, signal, current }: Job): Promise<void> {
+  // A worker that died may have left the sign on, and only showing it again clears it.
+  const mayBeShowing = current().crashes > 0;
+  if (mayBeShowing || (await pause(QUICK_MS, signal))) {
+    await adapters.get(address.platform)?.showWorking(address, signal);
+  }
+  await aborted(signal);
+}

@@ -1,0 +1,108 @@
+import { DAY_MS } from "../../util/time.js";
+import { channelIdOf } from "../ids.js";
+import type { Input } from "./inputs.js";
+import type { Person, Place } from "../../ports/events.js";
+import type { Activity } from "../../ports/observer.js";
+import { type JournalChange, type JournalEntry, shardOf } from "../../ports/store.js";
+import type { TurnState } from "./conversation.js";
+import type { Change, Happening } from "./change.js";
+import { day } from "../../util/wording.js";
+
+// What the console shows of every platform. The two indexes have a journal in each shard, since a
+// commit can reach no other.
+
+const TIMELINE_MS = 7 * DAY_MS;
+export const USAGE_DAYS = 31;
+
+export type TimelineEvent = JournalEntry & Activity & { at: number };
+
+/** Its id is the conversation's. */
+export interface RecentConversation extends JournalEntry {
+  at: number;
+  place: Place;
+  person: Pick<Person, "id" | "name">;
+  state: TurnState | "refused";
+  code?: string;
+}
+
+/** Says which of the budgets' counters there are to read. */
+export interface ActiveChannel extends JournalEntry {
+  day: string;
+  place: Place;
+}
+
+const inShard = (shard: number, name: string): string => `${shard.toString(16).padStart(2, "0")}-${name}`;
+
+export const timelineJournal = (conversationId: string): string => `${conversationId}-timeline`;
+export const recentJournal = (shard: number): string => inShard(shard, "recent");
+export const activeChannelJournal = (shard: number): string => inShard(shard, "active");
+
+export function activitiesOf({ happenings, now }: Change): Activity[] {
+  return happenings.flatMap((happening): Activity | Activity[] => {
+    if (happening.type === "input") return activitiesOfInput(happening.input, now);
+    if (happening.type === "trouble" || happening.type === "refused") {
+      return { type: "error", code: happening.code };
+    }
+    if (happening.type === "turn") {
+      return { type: "turn", turn: happening.turn.id, state: happening.state, code: happening.code };
+    }
+    if (happening.type !== "call") return [];
+    const { turn, call, state } = happening;
+    const end = state === "done" && {
+      outcome: call.result?.outcome,
+      ms: call.startedAt === undefined ? undefined : now - call.startedAt,
+    };
+    return { type: "tool", turn: turn.id, call: call.id, tool: call.tool, state, ...end };
+  });
+}
+
+function activitiesOfInput(input: Input, now: number): Activity[] {
+  if ("receivedAt" in input) {
+    const { id, name } = input.person;
+    const waitMs = Math.max(now - input.receivedAt, 0);
+    return [{ type: "received", kind: input.type, person: { id, name }, waitMs }];
+  }
+  if (input.type !== "replied" && input.type !== "model_failed") return [];
+  return (input.modelCalls ?? []).map((call) => ({ type: "model", turn: input.turnId, ...call }));
+}
+
+/** `stamp` is unique to the commit. */
+export function timelineChanges(change: Change, stamp: string): JournalChange[] {
+  const { conversationId, conversation, happenings, now, settings } = change;
+  const [latest] = happenings.flatMap(standingAfter).slice(-1);
+  // Errand was never addressed here, as under an app's post that no rule wanted.
+  if (!conversation.joined && !latest) return [];
+
+  const expiresAt = now + Math.min(TIMELINE_MS, settings.retention.historyMs);
+  const events = activitiesOf(change).map((activity, index): JournalChange => {
+    const at = activity.type === "model" ? activity.endedAt : now;
+    const entry: TimelineEvent = { id: `${stamp}-${index}`, expiresAt, at, ...activity };
+    return { type: "append", journal: timelineJournal(conversationId), entry };
+  });
+  if (!latest) return events;
+
+  const shard = shardOf(conversationId);
+  const recent: RecentConversation = { id: conversationId, expiresAt, at: now, ...latest };
+  const active: ActiveChannel = {
+    id: `${day(now)}:${channelIdOf(latest.place)}`,
+    expiresAt: now + USAGE_DAYS * DAY_MS,
+    day: day(now),
+    place: { ...latest.place, thread: undefined },
+  };
+  return [
+    ...events,
+    { type: "remove", journal: recentJournal(shard), ids: [conversationId] },
+    { type: "append", journal: recentJournal(shard), entry: recent },
+    { type: "append", journal: activeChannelJournal(shard), entry: active },
+  ];
+}
+
+function standingAfter(happening: Happening): Omit<RecentConversation, keyof JournalEntry | "at">[] {
+  if (happening.type === "turn") {
+    const { turn, state, code } = happening;
+    return [{ place: turn.place, person: { id: turn.requester.id, name: turn.requester.name }, state, code }];
+  }
+  if (happening.type !== "refused" || happening.event.type !== "message") return [];
+  const { place, person } = happening.event;
+  return [{ place, person: { id: person.id, name: person.name }, state: "refused", code: happening.code }];
+}

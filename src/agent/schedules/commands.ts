@@ -1,0 +1,23 @@
+import type { CommandReply } from "../runtime/inputs.js";
+import { RefusedError } from "../../ports/errors.js";
+import { cancelSchedule, describeSchedule, readSchedules } from "./clock.js";
+import type { Job } from "../runtime/services.js";
+import type { Turn } from "../runtime/conversation.js";
+import { bullets } from "../../util/wording.js";
+
+export async function listSchedules({ place }: Turn, { store }: Job): Promise<CommandReply> {
+  const lines = (await readSchedules(store, place)).map(describeSchedule);
+  return {
+    markdown:
+      lines.length > 0 ? `${bullets(lines)}\n\n\`cancel ID\` ends one.` : "Nothing is scheduled here.",
+  };
+}
+
+export async function cancel(id: string, turn: Turn, job: Job): Promise<CommandReply> {
+  try {
+    return { markdown: await cancelSchedule(job, turn, id) };
+  } catch (error) {
+    if (error instanceof RefusedError) return { markdown: error.message };
+    throw error;
+  }
+}

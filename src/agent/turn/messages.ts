@@ -1,0 +1,117 @@
+import { bareWords, type Command, parseCommand, voteIn } from "../commands/parse.js";
+import type { HeardMessage } from "../runtime/events.js";
+import { idForEvent } from "../ids.js";
+import { quoteRemarks } from "../memory/quote.js";
+import { sharesIn } from "../models/choice.js";
+import { mayReset } from "../access/rules.js";
+import { type OpenCard, openCards } from "../runtime/conversation.js";
+import { type Change, turnsOf } from "../runtime/change.js";
+import { heed, withdrawCards } from "./corrections.js";
+import { decline, whisper } from "../delivery/outbox.js";
+import { recordNote } from "../memory/record.js";
+import { isFull, startTurn, takeUnattended, toRequest } from "./requests.js";
+import { stopOwnTurns, takeStop } from "./stop.js";
+import { join } from "./turns.js";
+import { choiceIn, takeFreeAnswer, takeTypedChoice } from "../approvals/typed-answers.js";
+import { AMBIGUOUS_VOTE, takeTypedVote, votableCards } from "../approvals/typed-votes.js";
+
+export function takeMessage(change: Change, message: HeardMessage): void {
+  if (message.scheduled || message.person.app) takeUnattended(change, message);
+  else if (!message.forwarded) takePersonsMessage(change, message);
+}
+
+function takePersonsMessage(change: Change, message: HeardMessage): void {
+  const { conversation } = change;
+  const { person, text } = message;
+  const vote = voteIn(text);
+  const approvals = votableCards(conversation.turns);
+  const isVote = vote !== undefined && approvals.length > 0;
+  const isStop = bareWords(text) === "stop";
+  const questions = openCards(turnsOf(change, message.person)).filter(
+    ({ interaction }) => interaction.kind === "question",
+  );
+  const [question] = questions;
+  const choice = choiceIn(text, questions);
+  const isListenedTo = question
+    ? choice !== undefined || !talksToOthers(message)
+    : conversation.listeningTo.includes(person.id) && message.mentions.length === 0;
+
+  if (!message.addressed && !isListenedTo && !isVote && !(isStop && conversation.turns.length > 0)) {
+    overhear(change, message);
+    return;
+  }
+  if (message.refusal) {
+    whisper(change, message, message.refusal);
+    return;
+  }
+  if (message.addressed) takeFloor(change, message);
+
+  const command = parseCommand(text, (name) => change.tools.traits(name) !== undefined);
+  if (isVote) typedVote(change, message, [...approvals, ...questions], vote);
+  else if (choice) takeTypedChoice(change, message, choice);
+  else if (isStop) takeStop(change, message);
+  else if (command) takeCommand(change, message, command);
+  else if (question) takeFreeAnswer(change, message, question);
+  else if (!change.hasModel) startTurn(change, message, { name: "search" });
+  else takeRequest(change, message);
+}
+
+/** A bare "@Bob" may well be the answer to "Who?". */
+function talksToOthers({ text, mentions }: HeardMessage): boolean {
+  const rest = mentions.reduce((words, { name }) => words.replaceAll(`@${name}`, ""), text);
+  return mentions.length > 0 && /[\p{L}\p{N}]/u.test(rest.replace(/\band\b/gi, ""));
+}
+
+/** People's talk with each other gets no reply, but is there to be asked about later. */
+function overhear(change: Change, message: HeardMessage): void {
+  const { conversation } = change;
+  if (message.mentions.length > 0) {
+    const talking = [message.person, ...message.mentions].map(({ id }) => id);
+    conversation.listeningTo = conversation.listeningTo.filter((id) => !talking.includes(id));
+  }
+  if (message.refusal || !conversation.joined) return;
+  const remark = { at: message.at, author: message.person, text: message.text };
+  const text = quoteRemarks([remark], sharesIn(change.settings, message.place).earlierThread);
+  if (text) recordNote(change, idForEvent(change.conversationId, message.key), text);
+}
+
+/** Errand is now talking to this person, and to those whose requests are still open. */
+function takeFloor(change: Change, message: HeardMessage): void {
+  const { conversation } = change;
+  const hasOpenTurn = (id: string): boolean => conversation.turns.some((turn) => turn.requester.id === id);
+  conversation.listeningTo = [
+    ...new Set([...conversation.listeningTo.filter(hasOpenTurn), message.person.id]),
+  ];
+  conversation.joined = true;
+  if (message.earlier) {
+    recordNote(change, `${idForEvent(change.conversationId, message.key)}.before`, message.earlier);
+  }
+}
+
+function typedVote(
+  change: Change,
+  message: HeardMessage,
+  [card, ...others]: OpenCard[],
+  vote: "approve" | "deny",
+): void {
+  if (card && others.length === 0) takeTypedVote(change, card, message, vote);
+  else decline(change, message, AMBIGUOUS_VOTE);
+}
+
+function takeCommand(change: Change, message: HeardMessage, command: Command): void {
+  const { person, place } = message;
+  if (command.name === "reset" && mayReset(change.settings, person, place)) stopOwnTurns(change, person);
+  startTurn(change, message, command);
+}
+
+function takeRequest(change: Change, message: HeardMessage): void {
+  const busy = turnsOf(change, message.person).findLast(
+    ({ state, command, unattended, ending, address }) =>
+      state === "running" && !command && !unattended && !ending && address.thread === message.address.thread,
+  );
+  heed(change, message, busy);
+  withdrawCards(change, message);
+  if (!busy || isFull(change)) startTurn(change, message);
+  else if (busy.begun) busy.unread.push(toRequest(change, message));
+  else join(change, busy, toRequest(change, message));
+}

@@ -1,0 +1,65 @@
+import { buildRequest, type Material } from "../memory/context.js";
+import { skillHeading, systemPrompt } from "../memory/prompt.js";
+import { quote } from "../memory/quote.js";
+import type { Recollection } from "../memory/recollection.js";
+import { type ContextSize, clipToTokens, sharesOf } from "../memory/tokens.js";
+import type { ModelMessage, ModelRequest } from "../../ports/model.js";
+import type { Skill } from "../../ports/tools.js";
+import { isAllowedIn, mayUseTools } from "../access/rules.js";
+import type { Job } from "../runtime/services.js";
+import { scopeOf, type Turn } from "../runtime/conversation.js";
+
+/** What one model takes. Each refusal narrows it. */
+export interface Fit extends ContextSize {
+  tools: boolean;
+  images: boolean;
+}
+
+const UNSEEN: ModelMessage = { role: "user", text: quote("note", "You cannot see the attached images.") };
+
+/** The turn's next request, or undefined if the turn does not fit. */
+export function requestFor(
+  turn: Turn,
+  { settings, tools, current }: Pick<Job, "settings" | "tools" | "current">,
+  recollection: Recollection,
+  images: ModelMessage[],
+  fit: Fit,
+): ModelRequest | undefined {
+  const scope = scopeOf(turn, current());
+  const shares = sharesOf(fit);
+  const skills = tools.skills(scope);
+  const shown = fit.tools ? tools.shortlist(scope, shares.tools) : [];
+  const guides = tools.guides(shown);
+  const material: Material = {
+    contextTokens: fit.contextTokens,
+    maxOutputTokens: fit.maxOutputTokens,
+    system: systemPrompt(settings, turn, { skills, guides, shares }),
+    tools: shown,
+    withoutCalls: !fit.tools,
+    current: [
+      ...turn.messages,
+      ...images.map((image) => (fit.images || !("images" in image) ? image : UNSEEN)),
+    ],
+    ...recollection,
+  };
+  const loaded = skills.filter(({ name }) => scope.desk.skills.includes(name));
+  const request = buildRequest(withLostSkills(material, loaded));
+  // The provider runs it, but it is offered by the same rules as any tool.
+  const webSearch =
+    settings.web.search &&
+    mayUseTools(settings, turn.requester) &&
+    isAllowedIn(settings, turn.place, "web_search");
+  return request && { webSearch, ...request };
+}
+
+/** A skill whose loading has been summarised or trimmed away moves into the system prompt. */
+function withLostSkills(material: Material, loaded: Skill[]): Material {
+  if (loaded.length === 0) return material;
+  const { messages = [] } = buildRequest(material) ?? {};
+  const lost = loaded.filter(
+    ({ name }) => !messages.some(({ role, text }) => role === "tool" && text.startsWith(skillHeading(name))),
+  );
+  const tokens = sharesOf(material).toolResult / Math.max(lost.length, 1);
+  const texts = lost.map(({ name, body }) => clipToTokens(skillHeading(name) + body, tokens));
+  return { ...material, system: [material.system, ...texts].join("\n\n") };
+}

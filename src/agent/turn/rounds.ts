@@ -1,0 +1,84 @@
+import { quote } from "../memory/quote.js";
+import { clipToTokens } from "../memory/tokens.js";
+import { sharesIn } from "../models/choice.js";
+import { planReport } from "../plans/steps.js";
+import type { ModelMessage } from "../../ports/model.js";
+import { ASK_USER, PLAN } from "../../ports/tools.js";
+import type { Call, Ending, Turn } from "../runtime/conversation.js";
+import { code, codeBlock, duration, literal, plural } from "../../util/wording.js";
+import type { Change } from "../runtime/change.js";
+
+// A round is one model reply's calls, and the plan steps that followed from them.
+
+export const NO_MODEL =
+  "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `help` lists what I can do.";
+
+/** What the model reads of a finished round. Only the calls that it made itself have tool results. */
+export function resultsOf({ settings }: Change, { plan, place }: Turn, calls: Call[]): ModelMessage[] {
+  const stepCalls = calls.filter(({ stepId }) => stepId);
+  // They share one message, so each is cut by itself and none is lost whole.
+  const tokens = (2 * sharesIn(settings, place).toolResult) / stepCalls.length;
+  const stepResults = stepCalls.map(({ stepId = "", tool, result }) =>
+    quote("result", clipToTokens(result?.text ?? "", tokens), { step: stepId, tool }),
+  );
+  const report = plan && [quote("note", planReport(plan)), ...stepResults].join("\n");
+  const planCall = calls.findLast(({ tool, result }) => tool === PLAN && result?.outcome === "ok");
+  const results: ModelMessage[] = [];
+  const notes: string[] = [];
+  for (const call of calls) {
+    const text = (call === planCall ? report : call.result?.text) ?? "";
+    if (call.requestId !== undefined) results.push({ role: "tool", callId: call.requestId, text });
+    else if (!call.stepId) notes.push(quote("attachment", text, { id: String(call.args.id) }));
+  }
+  if (report && !planCall) notes.push(report);
+  return [...results, ...notes.map((text): ModelMessage => ({ role: "user", text }))];
+}
+
+/** Why the turn ends after this round, if it does not go back to the model. */
+export function endingAfter(change: Change, turn: Turn, calls: Call[]): Ending | undefined {
+  const outcomes = calls.map((call) => call.result?.outcome);
+  const lapse = outcomes.find((outcome) => outcome === "withdrawn" || outcome === "expired");
+  // The requester has moved on or gone away.
+  if (lapse && !calls.some(needsReply)) return { state: "cancelled", code: lapse };
+  if (turn.command && calls[0]) {
+    const notice =
+      turn.command.name === "search" ? describePassages(turn, calls[0]) : describeResult(calls[0]);
+    return { state: "completed", code: "command", notice };
+  }
+  const { stepsPerTurn, turnTimeMs } = change.settings.limits;
+  if (turn.used.steps >= stepsPerTurn) {
+    return limitReached("step_limit", plural(stepsPerTurn, "step"), "stepsPerTurn");
+  }
+  return turn.used.modelMs >= turnTimeMs ? outOfTime(turnTimeMs) : undefined;
+}
+
+/** A write was tried, or a person decided or answered. */
+function needsReply({ attemptId, decidedBy, approvers, tool, result }: Call): boolean {
+  const wasAnswered = result?.outcome === "ok" && (tool === ASK_USER || approvers.length > 0);
+  return attemptId !== undefined || decidedBy !== undefined || wasAnswered;
+}
+
+function describePassages({ found }: Turn, { result }: Call): string {
+  if (result?.outcome === "failed") return `${literal(result.text)}\n${NO_MODEL}`;
+  if (!found?.length || !result) return NO_MODEL;
+  const passages = result.text.replace(/^\[doc-\w+\] /gm, "");
+  return `These passages match best:\n${codeBlock(passages)}\n${NO_MODEL}`;
+}
+
+export function describeResult({ tool, result, decidedBy }: Call): string {
+  const { outcome, text = "" } = result ?? {};
+  if (outcome === "ok") return `${code(tool)} returned:\n${codeBlock(text)}`;
+  if (outcome === "failed") return `${code(tool)} failed:\n${codeBlock(text)}`;
+  if (outcome === "invalid") return `${code(tool)} did not run:\n${codeBlock(text)}`;
+  if (outcome === "confirmed") return `Noted: ${code(tool)} ran.`;
+  if (outcome === "unknown") return `It stays unknown whether ${code(tool)} ran.`;
+  return outcome === "rate_limited" ? text : `${code(tool)} was ${decidedBy ? "denied and " : ""}not run.`;
+}
+
+export const outOfTime = (turnTimeMs: number): Required<Ending> =>
+  limitReached("time_limit", duration(turnTimeMs), "turnTime");
+
+export function limitReached(errorCode: string, amount: string, setting: string): Required<Ending> {
+  const notice = `I stopped at the limit of ${amount} for one request (\`limits.${setting}\`). Try a smaller part of it.`;
+  return { state: "failed", code: errorCode, notice };
+}

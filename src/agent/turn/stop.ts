@@ -1,0 +1,37 @@
+import type { HeardMessage, HeardStop } from "../runtime/events.js";
+import type { Member } from "../../ports/tools.js";
+import { isAdmin, mayManage } from "../access/rules.js";
+import type { Turn } from "../runtime/conversation.js";
+import { mention } from "../../util/wording.js";
+import { type Change, turnsOf } from "../runtime/change.js";
+import { decline, whisper } from "../delivery/outbox.js";
+import { haltTurn } from "./turns.js";
+
+export function takeStop(change: Change, event: HeardMessage | HeardStop): void {
+  const { person, address } = event;
+  // The Stop button belongs to one thread, and a Slack DM has many.
+  const turns = change.conversation.turns.filter(
+    (turn) => event.type === "message" || turn.address.thread === address.thread,
+  );
+  const own = turns.filter((turn) => turn.requester.id === person.id);
+  const mayStop = (turn: Turn): boolean =>
+    (turn.requester.app ? mayManage : isAdmin)(change.settings, person);
+  const targets = own.length > 0 ? own : turns.filter(mayStop);
+
+  if (event.refusal) whisper(change, event, event.refusal);
+  else if (targets.length > 0) for (const turn of targets) stopTurn(change, turn, person, "Stopped.");
+  else if (turns[0]) {
+    whisper(change, event, `Only ${mention(turns[0].requester)} or an admin can stop that request.`);
+  } else if (event.type === "message") decline(change, event, "Nothing is running here.");
+}
+
+export function stopOwnTurns(change: Change, person: Member): void {
+  for (const turn of turnsOf(change, person)) {
+    stopTurn(change, turn, person, undefined);
+  }
+}
+
+function stopTurn(change: Change, turn: Turn, person: Member, notice: string | undefined): void {
+  turn.unread = [];
+  haltTurn(change, turn, { state: "cancelled", code: "stopped", notice }, `Cancelled by ${mention(person)}.`);
+}

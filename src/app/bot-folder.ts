@@ -1,0 +1,57 @@
+import { statSync } from "node:fs";
+import { stringify } from "yaml";
+import { SetupError } from "../ports/errors.js";
+import type { Settings } from "../ports/settings.js";
+import { type Environment, loadEnvironment } from "../config/environment.js";
+import { loadMcpConfig, type McpServerConfig } from "../config/mcp.js";
+import { findModelServers, keysOf, type ModelServer } from "../config/model-servers.js";
+import { loadSettings, parseSettings } from "../config/settings.js";
+import { declaredTools } from "../tools/declared/index.js";
+import type { Tool } from "../tools/define-tool.js";
+import { checkTools, loadTools } from "../tools/load.js";
+
+/** All that an operator has configured, checked before anything is started. */
+export interface BotFolder {
+  folder: string;
+  environment: Environment;
+  settings: Settings;
+  /** From `tools/` and from `errand.yaml`. */
+  tools: Tool[];
+  mcpServers: McpServerConfig[];
+  /** By their keys in the settings. */
+  modelServers: Map<string, ModelServer>;
+}
+
+/** Adds the folder's `.env` to `env`, where tool files and `${VAR}` find it. `given` comes from a program. */
+export async function readBotFolder(
+  folder: string,
+  env: NodeJS.ProcessEnv,
+  given: { settings?: string | object; tools?: Tool[] } = {},
+): Promise<BotFolder> {
+  const environment = loadEnvironment(folder, env);
+  const settings = readSettings(folder, given.settings);
+  const mcpServers = loadMcpConfig(folder, env);
+  const own = await readOwnTools(folder, settings, env);
+  const { tools: extra = [] } = given;
+  checkTools(extra, own);
+  const modelServers = findModelServers(settings, environment.model, env);
+  environment.secrets = [...new Set([...environment.secrets, ...keysOf(modelServers)])];
+  return { folder, environment, settings, tools: [...own, ...extra], mcpServers, modelServers };
+}
+
+export function readSettings(folder: string, given?: string | object): Settings {
+  // Every file is optional, so a misspelt folder would pass for one with no policies.
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new SetupError(`${folder} is not a folder. Give the path of the bot folder.`);
+  }
+  if (given === undefined) return loadSettings(folder);
+  return parseSettings(typeof given === "string" ? given : stringify(given), "settings");
+}
+
+export async function readOwnTools(
+  folder: string,
+  settings: Settings,
+  env: NodeJS.ProcessEnv,
+): Promise<Tool[]> {
+  return [...(await loadTools(folder)), ...declaredTools(settings, env, folder)];
+}

@@ -1,0 +1,53 @@
+import { RefusedError } from "../../ports/errors.js";
+import { type Document, MAX_FILE_BYTES, plainDocument, Unreadable, webUrl } from "./document.js";
+import { decodeText } from "./encoding.js";
+import { charsetOf, formatOf } from "./formats.js";
+
+export { type Document, MAX_FILE_BYTES, type Section, toText } from "./document.js";
+
+export function isReadable(name: string, mimeType?: string): boolean {
+  return formatOf(name, mimeType) !== undefined;
+}
+
+/**
+ * Reads a file, or a page if `name` is its URL, into at least one section. Rejects with a
+ * `RefusedError` that names the file and the reason. It runs on the caller's thread: see `readApart`.
+ */
+export async function readDocument(name: string, bytes: Uint8Array, mimeType?: string): Promise<Document> {
+  try {
+    if (bytes.length > MAX_FILE_BYTES) {
+      throw new Unreadable(`is too large: the limit is ${MAX_FILE_BYTES / 2 ** 20} MB.`);
+    }
+    if (bytes.length === 0 && isReadable(name, mimeType)) throw new Unreadable("is empty.");
+    const document = await parse(name, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), mimeType);
+    if (document.sections.length === 0) throw new Unreadable("has no text.");
+    return document;
+  } catch (error) {
+    if (error instanceof Unreadable) throw new RefusedError(`${name} ${error.message}`);
+    throw new RefusedError(`${name} is damaged, or is not the kind of file that its name says.`, {
+      cause: error,
+    });
+  }
+}
+
+async function parse(name: string, bytes: Buffer, mimeType: string | undefined): Promise<Document> {
+  const charset = charsetOf(mimeType);
+  switch (formatOf(name, mimeType)) {
+    case "text":
+      return plainDocument(await decodeText(bytes, charset));
+    case "markdown":
+      return (await import("./markdown.js")).readMarkdown(await decodeText(bytes, charset));
+    case "csv":
+      return (await import("./csv.js")).readCsv(await decodeText(bytes, charset));
+    case "html": {
+      const { metaCharset, readHtml } = await import("./html.js");
+      return readHtml(await decodeText(bytes, charset ?? metaCharset(bytes)), webUrl(name));
+    }
+    case "pdf":
+      return (await import("./pdf.js")).readPdf(bytes);
+    case "docx":
+      return (await import("./docx.js")).readDocx(bytes);
+    case undefined:
+      throw new Unreadable("is of an unsupported type. Text, Markdown, HTML, CSV, PDF and DOCX can be read.");
+  }
+}

@@ -1,0 +1,138 @@
+import type { Content } from "./content.js";
+import type { Desk } from "./working-set.js";
+import type { Address, Person, Place } from "./events.js";
+import type { JsonObject } from "./json.js";
+import type { ToolSpec } from "./model.js";
+import type { ApprovalRule } from "./settings.js";
+import type { JournalChange } from "./store.js";
+
+/** The one tool that a person carries out, by answering a card. */
+export const ASK_USER = "ask_user";
+/** The state machine carries this one out too. */
+export const PLAN = "plan";
+/** These two it calls unasked: for each attached file, and for a question when there is no model. */
+export const READ_ATTACHMENT = "read_attachment";
+export const SEARCH_KNOWLEDGE = "search_knowledge";
+
+/** The arguments of `plan`, once checked. Steps are merged into the plan by id. */
+export type PlanUpdate = {
+  title?: string;
+  abort?: boolean;
+  steps?: {
+    id: string;
+    purpose?: string;
+    dependsOn?: string[];
+    tool?: string;
+    args?: JsonObject;
+    /** Of the tool, when `args` were checked. */
+    fingerprint?: string;
+    status?: "done" | "skipped";
+  }[];
+};
+
+/** A person, with those of the settings' groups that they are in. */
+export interface Member extends Person {
+  /** Undefined if the look-up failed. */
+  groups: string[] | undefined;
+}
+
+/** Who is calling, and where. */
+export interface Scope {
+  requester: Member;
+  place: Place;
+  /** A schedule or another app began the turn. */
+  unattended?: boolean;
+  desk: Desk;
+}
+
+/** What the tool's author and the operator's settings say about it, taken together. */
+export interface ToolTraits {
+  effect: "read" | "write";
+  /** Changes when the tool's schema or effect does. Undefined while its server has yet to answer. */
+  fingerprint: string | undefined;
+  idempotent: boolean;
+  secrets: string[];
+  approval: ApprovalRule[];
+  /** Lets a call through that would otherwise need approval. */
+  isWaived?(args: JsonObject, desk: Desk): boolean;
+}
+
+export interface Invocation extends Scope {
+  tool: string;
+  args: JsonObject;
+  fingerprint: string;
+  callId: string;
+  address: Address;
+}
+
+/** What a memory tool wants committed together with its result. */
+export interface MemoryUse {
+  journals: JournalChange[];
+  /** The facts that the result shows. */
+  shownIds?: string[];
+  forgot?: boolean;
+}
+
+/** What a built-in tool wants committed together with its result. */
+export interface Effects {
+  memory?: MemoryUse;
+  desk?: Partial<Desk>;
+  /** To be posted in the conversation. */
+  show?: Content;
+  /** The id of a file on the desk, to be shown to the model for the rest of the turn. */
+  imageId?: string;
+}
+
+export interface ToolResult extends Effects {
+  /** `failed` is a known outcome, which needs no person to settle it. */
+  status: "ok" | "failed" | "rate_limited" | "not_started" | "unknown";
+  /** For the model, already capped. */
+  text: string;
+}
+
+export interface RunOptions {
+  /** Ends the wait for a turn to run, and aborts a read. A write that has begun ignores it. */
+  signal: AbortSignal;
+  /** Awaited as the very last thing before the tool runs. On false, it does not. */
+  begin(): Promise<boolean>;
+  /** Gets the result of a write that ends after its time-out was reported. */
+  onLateResult(result: ToolResult): void;
+}
+
+export interface Skill {
+  name: string;
+  description: string;
+  body: string;
+}
+
+export interface OfferedTool extends ToolSpec {
+  /** For people. Absent for a tool that is of use only to the model. */
+  summary?: string;
+}
+
+/** What a tool server says of how to use its tools. */
+export interface Guide {
+  server: string;
+  text: string;
+}
+
+export interface Toolbox {
+  /** Waits, briefly, for a server that is still connecting to list this tool, or with no name its tools. */
+  whenListed(tool?: string): Promise<void>;
+  /** The tools that this person may call here, in a stable order. */
+  offer(scope: Scope): OfferedTool[];
+  /** What the model is shown: all of those tools if they fit in `tokens`, else a core set and those on the desk. */
+  shortlist(scope: Scope, tokens: number): ToolSpec[];
+  /** Those of the servers behind these tools. */
+  guides(tools: ToolSpec[]): Guide[];
+  /** The skills that this person may load here. */
+  skills(scope: Scope): Skill[];
+  /** The names of the tool servers that are not working. */
+  outages(): string[];
+  /** Undefined for a tool that does not exist or is disabled. */
+  traits(tool: string): ToolTraits | undefined;
+  /** Validates untrusted arguments and fills in defaults. `problem` is written for the caller. */
+  check(tool: string, json: string, scope: Scope): Promise<{ args: JsonObject } | { problem: string }>;
+  /** Applies rate limits, concurrency, the time-out and the cap on results. */
+  run(invocation: Invocation, options: RunOptions): Promise<ToolResult>;
+}

@@ -1,0 +1,43 @@
+import { oneLine } from "./text.js";
+
+// Small pieces of text for people, in Markdown.
+
+export const mention = (person: { id: string }): string => `<@${person.id}>`;
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(1, Math.round(ms / 1000));
+  if (seconds < 120) return plural(seconds, "second");
+  if (seconds < 7200) return plural(Math.round(seconds / 60), "minute");
+  if (seconds < 172_800) return plural(Math.round(seconds / 3600), "hour");
+  return plural(Math.round(seconds / 86_400), "day");
+}
+
+/** With no sign, since the prices name no currency. A small amount keeps two digits that are not zero. */
+export function money(amount: number): string {
+  const small = { maximumSignificantDigits: 2 };
+  const plain = { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  return amount.toLocaleString("en-US", amount > 0 && amount < 0.1 ? small : plain);
+}
+
+export const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
+
+/** Someone's words inside a line of ours: they can neither format it nor mention anyone. */
+export function literal(text: string): string {
+  return oneLine(text)
+    .replace(/[\\`*_~|[\]]/g, "\\$&")
+    .replace(/<(?=[@#!])/g, "<\u200b");
+}
+
+export const code = (text: string): string => `\`${oneLine(text).replaceAll("`", "'")}\``;
+
+export function codeBlock(text: string): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
+
+export const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join("\n");

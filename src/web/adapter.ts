@@ -1,0 +1,88 @@
+import { EventEmitter } from "node:events";
+import type { Adapter, Intake, Parcel } from "../ports/adapter.js";
+import type { Content } from "../ports/content.js";
+import type { Address, Person, PlatformEvent } from "../ports/events.js";
+import { WEB } from "../ports/web.js";
+import { addressOf, type Names, placeOf } from "./places.js";
+
+export type Deed =
+  { type: "message"; text: string } | { type: "click"; controlId: string; text?: string } | { type: "stop" };
+
+export interface Preview {
+  /** That of the message which will replace it. */
+  key: string;
+  markdown: string;
+}
+
+export interface WebAdapter extends Adapter<Content> {
+  /** Aborts when the adapter stops. */
+  readonly stopped: AbortSignal;
+  /** Resolves once the event is stored or known to be a repeat, or else with the reason why it was turned away. */
+  submit(names: Names, person: Person, key: string, deed: Deed): Promise<string | undefined>;
+  /** Calls back when this process sends or previews something there. The result ends that. */
+  listen(names: Names, listener: (preview?: Preview) => void): () => void;
+}
+
+/**
+ * What callers see is the transcript, which the agent commits together with each letter. So there
+ * is nothing to deliver: sending only tells the readers in this process to look.
+ */
+export function createWebAdapter(): WebAdapter {
+  const news = new EventEmitter().setMaxListeners(0);
+  const stopping = new AbortController();
+  /** The intake says why it turns an event away by whispering to that event's own address. */
+  const whispers = new WeakMap<Address, string>();
+  let intake: Intake | undefined;
+
+  const topicOf = ({ channel, thread = "" }: Address): string => `${channel}/${thread}`;
+  const announce = async ({ to }: Pick<Parcel<Content>, "to">): Promise<void> => void news.emit(topicOf(to));
+
+  return {
+    platform: WEB,
+    stopped: stopping.signal,
+    async start(given) {
+      intake = given;
+    },
+    stop: async () => stopping.abort(),
+    isReady: () => intake !== undefined && !stopping.signal.aborted,
+
+    async submit(names, person, key, deed) {
+      if (!intake) throw new Error("The web adapter has not started.");
+      const event = eventOf(names, person, key, deed);
+      await intake.accept(event);
+      return whispers.get(event.address);
+    },
+    listen(names, listener) {
+      const topic = topicOf(addressOf(names));
+      news.on(topic, listener);
+      return () => void news.off(topic, listener);
+    },
+
+    describe: async (message) => message,
+    readThread: async () => [],
+    groupsOf: async () => [],
+    render: (content) => [content],
+    post: (parcel) => announce(parcel).then(() => parcel.key),
+    edit: announce,
+    remove: (to) => announce({ to }),
+    find: async () => undefined,
+    async preview({ to, key, part }) {
+      news.emit(topicOf(to), { key: key.slice(0, key.lastIndexOf(".")), markdown: part.markdown });
+      // With no id to record, a preview costs no commit.
+      return undefined;
+    },
+    async whisper(to, _personId, markdown) {
+      whispers.set(to, markdown);
+      await announce({ to });
+    },
+    showWorking: async () => {},
+  };
+}
+
+function eventOf(names: Names, person: Person, key: string, deed: Deed): PlatformEvent {
+  const common = { key, at: Date.now(), person, address: addressOf(names) };
+  if (deed.type === "click") return { ...common, ...deed };
+  const place = placeOf(names);
+  if (deed.type === "stop") return { ...common, ...deed, place };
+  return { ...common, ...deed, place, addressed: true, mentions: [], hasEarlier: false };
+}

@@ -1,0 +1,196 @@
+import { randomUUID } from "node:crypto";
+import { type Context, Hono } from "hono";
+import { streamSSE } from "hono/streaming";
+import { z } from "zod";
+import type { Deed, WebAdapter } from "../adapter.js";
+import { type Names, personNamed, placeOf } from "../places.js";
+import { conversationIdOf, digest, idForEvent, parseControlId } from "../../agent/ids.js";
+import { LIMITS } from "../../agent/limits.js";
+import type { Person } from "../../ports/events.js";
+import type { Store } from "../../ports/store.js";
+import { WEB_NAME, WEB_PREFIX } from "../../ports/web.js";
+import type { CardEntry, Entry } from "../transcript/entries.js";
+import { ApiError } from "./errors.js";
+import { sendEvents } from "./events.js";
+import { Followers } from "./follow.js";
+import { check, matching, readBody, wholeNumber } from "./input.js";
+import { entriesAfter, readOpenCards, readTranscript, resultOf, showEntry } from "../transcript/read.js";
+
+const LONGEST_WAIT_SECONDS = 300;
+/** How often a wait asks whether it is for a repeat whose entries were cleared, and so will never end. */
+const DOUBT_MS = 500;
+
+const name = matching(new RegExp(WEB_NAME, "i"), "1 to 64 letters, digits, dots, dashes or underscores");
+const person = z.preprocess(
+  (given) => (typeof given === "string" ? given.replace(new RegExp(`^${WEB_PREFIX}`), "") : given),
+  name,
+);
+const text = (most: number): z.ZodString =>
+  matching(/\S/, "text, and not blank").max(most, `must have at most ${most} characters`);
+
+const NAMES = z.object({
+  conversation: name.toLowerCase(),
+  // Digits alone would take the settings of the Discord channel with that id.
+  channel: name
+    .regex(/^[a-z]/i, "must start with a letter")
+    .toLowerCase()
+    .optional(),
+});
+const OPTIONS = z.object({
+  wait: wholeNumber(0, LONGEST_WAIT_SECONDS).default(0),
+  "Idempotency-Key": text(200).optional(),
+});
+const MESSAGE = z.strictObject({
+  person,
+  text: text(LIMITS.messageCharacters),
+  timeZone: text(64).refine(isTimeZone, "must be a time zone such as Europe/Berlin").optional(),
+});
+const ANSWER = z.strictObject({
+  person,
+  action: matching(/^[a-z0-9]+$/, "the id of one of the card's actions"),
+  text: z.string("must be text").max(2000, "must have at most 2000 characters").optional(),
+});
+const CANCEL = z.strictObject({ person });
+
+export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
+  const followers = new Followers(store, adapter);
+
+  async function submit(context: Context, sender: Person, deed: Deed): Promise<Response> {
+    const { req } = context;
+    const names = namesIn(context);
+    // A misspelt channel would put the request under another channel's rules.
+    const stray = Object.keys(req.query()).find((name) => name !== "channel" && name !== "wait");
+    if (stray !== undefined) {
+      throw new ApiError("invalid_request", `There is no parameter ${stray}. Use channel or wait.`);
+    }
+    const { wait, "Idempotency-Key": repeatKey = randomUUID() } = check(OPTIONS, {
+      wait: req.query("wait"),
+      "Idempotency-Key": req.header("idempotency-key"),
+    });
+    if (wait > 0) followers.checkRoom();
+
+    const conversationId = idOf(names);
+    const key = digest([conversationId, sender.id, deed.type, req.param("interaction") ?? "", repeatKey], 32);
+    const refusal = await adapter.submit(names, sender, key, deed);
+    if (refusal) throw new ApiError("busy", refusal);
+
+    const request = idForEvent(conversationId, key);
+    // It is stored, so no failure from here on may look as if it were not.
+    const result =
+      wait > 0 && (await awaitResult(names, request, wait, req.raw.signal).catch(() => undefined));
+    if (!result) return context.json({ request }, 202);
+    const { outcome, entries } = result;
+    return context.json({ request, outcome: outcome && showEntry(outcome), entries: entries.map(showEntry) });
+  }
+
+  async function awaitResult(
+    names: Names,
+    request: string,
+    seconds: number,
+    hungUp: AbortSignal,
+  ): Promise<ReturnType<typeof resultOf>> {
+    const deadline = Date.now() + seconds * 1000;
+    let doubtAt = Date.now() + DOUBT_MS;
+    // Someone may clear the transcript meanwhile, and the request with it.
+    const seen = new Map<string, Entry>();
+    for await (const { transcript } of followers.follow(names, hungUp)) {
+      for (const entry of transcript ?? []) seen.set(entry.id, entry);
+      const result = transcript && resultOf([...seen.values()], request);
+      if (result || Date.now() >= deadline) return result;
+      if (Date.now() < doubtAt) continue;
+      if (!holdsRequest([...seen.values()], request) && (await isGone(names, request))) return undefined;
+      doubtAt = Date.now() + DOUBT_MS;
+    }
+    return undefined;
+  }
+
+  /** The inbox comes first, since one commit moves a request from there to the transcript. */
+  async function isGone(names: Names, request: string): Promise<boolean> {
+    const { inbox } = await store.load(idOf(names));
+    return inbox.length === 0 && !holdsRequest(await readTranscript(store, placeOf(names)), request);
+  }
+
+  return new Hono()
+    .use((_context, next) => {
+      if (adapter.isReady()) return next();
+      throw new ApiError("unavailable", "Errand is starting or stopping. Try again in a moment.");
+    })
+    .post("/:conversation/messages", async (context) => {
+      const { person, text, timeZone } = await readBody(context, MESSAGE);
+      return submit(context, personNamed(person, timeZone), { type: "message", text: text.trim() });
+    })
+    .post("/:conversation/interactions/:interaction", async (context) => {
+      const { person, action, text } = await readBody(context, ANSWER);
+      const interaction = context.req.param("interaction");
+      // Made from a web conversation's id, it cannot reach a card of any other platform's.
+      const conversationId = idOf(namesIn(context));
+      const controlId = `${conversationId}.${interaction}.${action}`;
+      const cards = await readOpenCards(store, conversationId);
+      checkAction(
+        cards.find((card) => card.interaction === interaction),
+        action,
+      );
+      if (!parseControlId(controlId)) {
+        throw new ApiError("not_found", "There is no such interaction, or no such action.");
+      }
+      return submit(context, personNamed(person), { type: "click", controlId, text });
+    })
+    .post("/:conversation/cancel", async (context) => {
+      const { person } = await readBody(context, CANCEL);
+      return submit(context, personNamed(person), { type: "stop" });
+    })
+    .get("/:conversation", async (context) => {
+      const names = namesIn(context);
+      const id = idOf(names);
+      const transcript = await readTranscript(store, placeOf(names));
+      const entries = entriesAfter(transcript, context.req.query("after"));
+      return context.json({
+        id,
+        entries: entries.map(showEntry),
+        waiting: (await readOpenCards(store, id)).map(showEntry),
+      });
+    })
+    .get("/:conversation/events", (context) => {
+      const { req } = context;
+      const names = namesIn(context);
+      followers.checkRoom();
+      // Or nginx holds events back.
+      context.header("X-Accel-Buffering", "no");
+      // Hono answers HEAD with this handler, and would leave the stream unread for ever.
+      if (req.raw.method === "HEAD") return context.body(null);
+      return streamSSE(context, (stream) => {
+        const looks = followers.follow(names, req.raw.signal);
+        // The store reports its own outages, and the caller resumes where the stream ended.
+        return sendEvents(stream, looks, req.header("last-event-id") ?? req.query("after")).catch(
+          () => undefined,
+        );
+      });
+    });
+}
+
+const namesIn = ({ req }: Context): Names =>
+  check(NAMES, { conversation: req.param("conversation"), channel: req.query("channel") });
+
+const holdsRequest = (entries: Entry[], id: string): boolean =>
+  entries.some((entry) => entry.type === "request" && entry.request === id);
+
+const idOf = (names: Names): string => conversationIdOf(placeOf(names));
+
+/** A card that is not open is left to the agent, since the request may be a repeat of the one that closed it. */
+function checkAction(card: CardEntry | undefined, action: string): void {
+  if (card?.type === "approval" && card.routed) {
+    throw new ApiError("forbidden", "That card is on Slack or Discord, and can be decided only there.");
+  }
+  const actions = card?.actions.map(({ id }) => id);
+  if (actions && !actions.includes(action)) {
+    throw new ApiError("invalid_request", `action must be one of ${actions.join(", ")}.`);
+  }
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}

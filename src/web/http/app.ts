@@ -1,0 +1,86 @@
+import type { HttpBindings } from "@hono/node-server";
+import { Hono } from "hono";
+import { secureHeaders } from "hono/secure-headers";
+import type { WebAdapter } from "../adapter.js";
+import type { Log } from "../../ports/log.js";
+import type { Store } from "../../ports/store.js";
+import { consoleFile } from "../console/index.js";
+import { agentRoutes } from "./agent-routes.js";
+import { ApiError, answerErrors } from "./errors.js";
+import { type Exposure, requireKnownCaller, requireScraper, requireToken } from "./guards.js";
+import type { Health } from "./health.js";
+import type { Metrics } from "./metrics.js";
+import { operatorRoutes } from "./operator-routes.js";
+
+const SECURE_HEADERS = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: ["'none'"],
+    scriptSrc: ["'self'"],
+    styleSrc: ["'self'"],
+    imgSrc: ["'self'", "data:"],
+    connectSrc: ["'self'"],
+    baseUri: ["'none'"],
+    formAction: ["'none'"],
+    frameAncestors: ["'none'"],
+  },
+  xFrameOptions: "DENY",
+  // That is for whoever ends TLS to decide.
+  strictTransportSecurity: false,
+});
+
+export interface AppOptions {
+  store: Store;
+  health: Health;
+  metrics: Metrics;
+  exposure: Exposure;
+  /** Absent while the API is off. */
+  web: WebAdapter | undefined;
+  hasConsole: boolean;
+  log: Log;
+}
+
+export function createApp({
+  store,
+  health,
+  metrics,
+  exposure,
+  web,
+  hasConsole,
+  log,
+}: AppOptions): Hono<{ Bindings: HttpBindings }> {
+  const app = new Hono<{ Bindings: HttpBindings }>();
+  app.onError(answerErrors(log));
+  app.use(SECURE_HEADERS, (context, next) => {
+    context.header("Cache-Control", "no-store");
+    return next();
+  });
+
+  app.get("/healthz", (context) => context.json({ alive: true }));
+  app.get("/readyz", async (context) => {
+    const readiness = await health.readiness();
+    return context.json(readiness, readiness.ready ? 200 : 503);
+  });
+  app.get("/metrics", requireScraper(exposure), async (context) =>
+    context.body(await metrics.registry.metrics(), 200, { "Content-Type": metrics.registry.contentType }),
+  );
+
+  if (web) {
+    app.use(requireKnownCaller(exposure));
+    app.use("/api/*", requireToken(exposure));
+    app.route("/api/conversations", agentRoutes(store, web));
+  }
+  if (hasConsole) {
+    app.route("/api/operator", operatorRoutes(store, health));
+    app.get("*", (context, next) => {
+      const file = consoleFile(context.req.path);
+      return file ? context.body(Buffer.from(file.body), 200, { "Content-Type": file.contentType }) : next();
+    });
+  }
+
+  const hint = hasConsole
+    ? ""
+    : ` The ${web ? "console is" : "API and the console are"} off: see \`http\` in errand.yaml.`;
+  return app.all("*", () => {
+    throw new ApiError("not_found", `There is no such route.${hint}`);
+  });
+}

@@ -1,0 +1,35 @@
+import type { SSEStreamingApi } from "hono/streaming";
+import { turnIdOf } from "../../agent/ids.js";
+import type { Entry } from "../transcript/entries.js";
+import type { News } from "./follow.js";
+import { entriesAfter, showEntry } from "../transcript/read.js";
+
+/** Proxies close a connection that has been silent for a minute, some for half of one. */
+const HEARTBEAT_MS = 15_000;
+
+export async function sendEvents(
+  stream: SSEStreamingApi,
+  looks: AsyncIterable<News>,
+  lastEventId: string | undefined,
+): Promise<void> {
+  let lastId = lastEventId;
+  let known: Entry[] = [];
+  let lastPreview: string | undefined;
+  let beatAt = 0;
+  for await (const { transcript, preview } of looks) {
+    if (Date.now() - beatAt > HEARTBEAT_MS) {
+      beatAt = Date.now();
+      await stream.write(": open\n\n");
+    }
+    known = transcript ?? known;
+    for (const entry of entriesAfter(transcript ?? [], lastId)) {
+      await stream.writeSSE({ id: entry.id, event: entry.type, data: JSON.stringify(showEntry(entry)) });
+      lastId = entry.id;
+    }
+    if (!preview) continue;
+    const data = JSON.stringify({ type: "preview", turn: turnIdOf(preview.key), ...preview });
+    const isOvertaken = known.some((entry) => "key" in entry && entry.key === preview.key);
+    if (data !== lastPreview && !isOvertaken) await stream.writeSSE({ event: "preview", data });
+    lastPreview = data;
+  }
+}

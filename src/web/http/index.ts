@@ -1,0 +1,85 @@
+import { once } from "node:events";
+import { createServer, type RequestListener, type Server } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import type { WebAdapter } from "../adapter.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
+import type { Log } from "../../ports/log.js";
+import type { Observer } from "../../ports/observer.js";
+import type { Settings } from "../../ports/settings.js";
+import { type Environment, MAKE_API_TOKEN } from "../../config/environment.js";
+import { createApp } from "./app.js";
+import { Health, type Parts } from "./health.js";
+import { Metrics } from "./metrics.js";
+
+const DEFAULT_PORT = 3000;
+/** A request that is under way ends within the store's time-out. */
+const CLOSE_MS = 3000;
+
+export interface ListenerOptions extends Parts {
+  variables: Environment["http"];
+  settings: Settings["http"];
+  web: WebAdapter | undefined;
+  slackEvents: RequestListener | undefined;
+  log: Log;
+}
+
+export interface Listener {
+  url: string;
+  observer: Observer;
+  close(): Promise<void>;
+}
+
+/** The one port: Slack's events, health, metrics, the API and the console. */
+export async function listen(options: ListenerOptions): Promise<Listener> {
+  const { variables, settings, web, slackEvents, backend, log } = options;
+  const { port = DEFAULT_PORT, host, token } = variables;
+  if (web && !token) {
+    const key = settings.console ? "http.console" : "http.api";
+    throw new SetupError(`${key} is on in errand.yaml, so .env needs ERRAND_API_TOKEN. ${MAKE_API_TOKEN}`);
+  }
+
+  const metrics = new Metrics(backend.store);
+  const app = createApp({
+    store: backend.store,
+    health: new Health(options),
+    metrics,
+    exposure: { host, token, publicHosts: settings.hosts, takesSlackEvents: slackEvents !== undefined },
+    web,
+    hasConsole: settings.console,
+    log,
+  });
+  // By default it would replace Request and Response for the SDKs and users' tools too.
+  const serveApp = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const server = createServer((request, response) => {
+    const isSlacks = request.method === "POST" && request.url?.split("?")[0] === "/slack/events";
+    void (isSlacks && slackEvents ? slackEvents : serveApp)(request, response);
+  });
+
+  const address = host ?? (slackEvents ? "0.0.0.0" : "127.0.0.1");
+  try {
+    await once(server.listen(port, address), "listening");
+  } catch (error) {
+    throw new SetupError(
+      `Cannot listen on ${address}:${port} (${messageOf(error)}). Set PORT or HOST to a free address.`,
+    );
+  }
+  const serving = { api: settings.api, console: settings.console, slackEvents: slackEvents !== undefined };
+  log.info({ url: urlOf(server), ...serving }, "listening");
+  return { url: urlOf(server), observer: metrics, close: () => close(server) };
+}
+
+function urlOf(server: Server): string {
+  const { address, port } = server.address() as AddressInfo;
+  if (address === "0.0.0.0" || address === "::") return `http://localhost:${port}/`;
+  return `http://${isIPv6(address) ? `[${address}]` : address}:${port}/`;
+}
+
+async function close(server: Server): Promise<void> {
+  // Closing ends only the connections that are idle at that moment.
+  const sweep = setInterval(() => server.closeIdleConnections(), 50);
+  const deadline = setTimeout(() => server.closeAllConnections(), CLOSE_MS);
+  await once(server.close(), "close");
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}

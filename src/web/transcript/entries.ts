@@ -1,0 +1,82 @@
+import type { CallOutcome } from "../../agent/calls/audit.js";
+import type { Checklist, Control, Form, TextFile } from "../../ports/content.js";
+import type { Person } from "../../ports/events.js";
+import type { JsonObject } from "../../ports/json.js";
+import type { JournalEntry } from "../../ports/store.js";
+import type { Call } from "../../agent/runtime/conversation.js";
+
+// The entries of a web conversation's transcript. Callers of the API depend on these shapes.
+
+interface CardFields {
+  turn: string;
+  interaction: string;
+  open: boolean;
+  markdown: string;
+  details?: string;
+  footer: string;
+  /** Each id is the last part of a control's. */
+  actions: (Control & { form?: Form })[];
+}
+
+export type EntryBody =
+  | {
+      type: "request";
+      request: string;
+      kind: "message" | "answer" | "cancel";
+      person: Pick<Person, "id" | "name">;
+      text?: string;
+      interaction?: string;
+      action?: string;
+      /** The turn that it began or acted on, if that was known at once. */
+      turn?: string;
+    }
+  | { type: "joined"; request: string; turn: string }
+  | {
+      type: "message";
+      turn: string;
+      key: string;
+      kind: "text" | "notice";
+      markdown: string;
+      onlyFor?: string;
+    }
+  | ({ type: "question"; closesAt: number } & CardFields)
+  | ({
+      type: "approval";
+      closesAt: number;
+      tool: string;
+      arguments: JsonObject;
+      votes: string[];
+      routed: boolean;
+      outcomeUnknown: boolean;
+    } & CardFields)
+  | {
+      type: "tool_call";
+      turn: string;
+      call: string;
+      tool: string;
+      arguments: JsonObject;
+      state: Call["state"];
+      outcome?: CallOutcome;
+    }
+  | ({ type: "plan"; turn: string; key: string } & Omit<Checklist, "kind">)
+  | ({ type: "file"; turn: string; key: string } & Omit<TextFile, "kind">)
+  | { type: "completed"; turn: string; text: string }
+  | { type: "failed"; turn: string; code: string; retryable: boolean; message: string }
+  | { type: "waiting"; turn: string }
+  | { type: "cleared" }
+  | { type: "idle" };
+
+export type Entry = JournalEntry & EntryBody & { at: number };
+
+export type CardEntry = Extract<Entry, { type: "question" | "approval" }>;
+
+/** Its id is the interaction's. */
+export type OpenCardEntry = JournalEntry & { card: CardEntry };
+
+/** Apart from the transcript, which drops old entries and can be cleared while a card waits. */
+export const openCardsJournal = (conversationId: string): string => `${conversationId}-open-cards`;
+
+export const transcriptJournal = (conversationId: string): string => `${conversationId}-transcript`;
+
+/** Holds only the id of the transcript's last entry, so that looking for news costs little. */
+export const transcriptEndJournal = (conversationId: string): string => `${conversationId}-transcript-end`;

@@ -1,0 +1,77 @@
+import { conversationIdOf, factJournal, turnIdOf } from "../../agent/ids.js";
+import { readFacts } from "../../agent/memory/entries.js";
+import type { Place } from "../../ports/events.js";
+import { DEDUPLICATION_MS, type Store } from "../../ports/store.js";
+import {
+  type CardEntry,
+  type Entry,
+  type OpenCardEntry,
+  openCardsJournal,
+  transcriptJournal,
+} from "./entries.js";
+
+/** `forget all` cannot list every conversation of a channel, so its mark hides what it missed. */
+export async function readTranscript(store: Store, place: Place): Promise<Entry[]> {
+  const { isKept } = await readFacts(store, factJournal(place));
+  return ((await store.readJournal(transcriptJournal(conversationIdOf(place)))) as Entry[]).filter(isKept);
+}
+
+export async function readOpenCards(store: Store, conversationId: string): Promise<CardEntry[]> {
+  const entries = (await store.readJournal(openCardsJournal(conversationId))) as OpenCardEntry[];
+  return entries.map(({ card }) => card);
+}
+
+/** All of them, if the one with this id is no longer kept. */
+export function entriesAfter(entries: Entry[], id: string | undefined): Entry[] {
+  return entries.slice(entries.findIndex((entry) => entry.id === id) + 1);
+}
+
+function openCardsIn(entries: Entry[]): CardEntry[] {
+  const cards = entries.filter((entry) => entry.type === "question" || entry.type === "approval");
+  return [...new Map(cards.map((card) => [card.interaction, card])).values()].filter(({ open }) => open);
+}
+
+/** What became of a request, once its turn has ended or needs a person, or nothing runs. Later entries never change it. */
+export function resultOf(
+  transcript: Entry[],
+  requestId: string,
+): { outcome?: Entry; entries: Entry[] } | undefined {
+  const start = transcript.findLastIndex((entry) => entry.type === "request" && entry.request === requestId);
+  const request = transcript[start];
+  // With a key that has been forgotten, the same id is a new request.
+  if (request?.type !== "request" || request.at < Date.now() - DEDUPLICATION_MS) return undefined;
+  const idle = transcript.findIndex((entry, index) => index > start && entry.type === "idle");
+  const entries = transcript.slice(start, idle === -1 ? undefined : idle + 1);
+
+  const turns = entries.flatMap((entry) => ("turn" in entry ? (entry.turn ?? []) : []));
+  const joined = entries.find((entry) => entry.type === "joined" && entry.request === requestId);
+  const ownTurn = turns.includes(requestId)
+    ? requestId
+    : ((joined?.type === "joined" ? joined.turn : undefined) ??
+      request.turn ??
+      turnIdOf(request.interaction ?? ""));
+  // A stop that must await a write, or a vote that must await its card, changes its turn only later.
+  const turn = ownTurn || (idle === -1 ? undefined : turns[0]);
+
+  const end = entries.findIndex(
+    (entry) =>
+      entry.type === "idle" ||
+      ((entry.type === "completed" || entry.type === "failed" || entry.type === "waiting") &&
+        entry.turn === turn),
+  );
+  const last = entries[end];
+  if (!last) return undefined;
+  const outcome =
+    last.type === "completed" || last.type === "failed"
+      ? last
+      : openCardsIn(transcript.slice(0, start + end)).find((card) => card.turn === turn);
+  return { outcome, entries: entries.slice(0, end + 1) };
+}
+
+/** As callers see it. */
+export function showEntry({ expiresAt: _keptUntil, ...entry }: Entry): object {
+  const at = new Date(entry.at).toISOString();
+  if (!("closesAt" in entry)) return { ...entry, at };
+  const { closesAt, ...card } = entry;
+  return { ...card, at, expiresAt: new Date(closesAt).toISOString() };
+}

@@ -1,0 +1,248 @@
+import { maskSecrets } from "../../agent/calls/audit.js";
+import type { Heard } from "../../agent/runtime/events.js";
+import { conversationIdOf, historyJournal, idForEvent, parseControlId, turnIdOf } from "../../agent/ids.js";
+import { formFor } from "../../ports/content.js";
+import type { Address } from "../../ports/events.js";
+import type { JournalChange } from "../../ports/store.js";
+import { WEB } from "../../ports/web.js";
+import { type Letter, replyKey, type Turn } from "../../agent/runtime/conversation.js";
+import type { Change, Happening } from "../../agent/runtime/change.js";
+import {
+  type Entry,
+  type EntryBody,
+  type OpenCardEntry,
+  openCardsJournal,
+  transcriptEndJournal,
+  transcriptJournal,
+} from "./entries.js";
+
+const PASSING_FAILURES = new Set([
+  "unreachable",
+  "server_error",
+  "stalled",
+  "cut_off",
+  "bad_reply",
+  "rate_limited",
+  "crashed",
+  "too_many_messages",
+  "too_many_turns",
+]);
+
+type Of<Type> = Extract<Happening, { type: Type }>;
+
+/** What this change adds to the transcripts of web conversations. `stamp` is unique to the commit. */
+export function transcriptChanges(change: Change, stamp: string): JournalChange[] {
+  const { now, settings } = change;
+  const expiresAt = now + settings.retention.historyMs;
+  return [...bodiesByConversation(change)].flatMap(([conversationId, bodies]): JournalChange[] => {
+    const entries = bodies.map(
+      (body, index): Entry => ({ id: `${stamp}-${index}`, expiresAt, at: now, ...body }),
+    );
+    const end = transcriptEndJournal(conversationId);
+    const journal = transcriptJournal(conversationId);
+    return [
+      ...entries.flatMap((entry): JournalChange[] => [
+        ...(entry.type === "cleared" ? [{ type: "clear" as const, journal }] : []),
+        { type: "append", journal, entry },
+        ...openCardChanges(conversationId, entry),
+      ]),
+      { type: "clear", journal: end },
+      { type: "append", journal: end, entry: { id: `${stamp}-${entries.length - 1}`, expiresAt } },
+    ];
+  });
+}
+
+function openCardChanges(conversationId: string, card: Entry): JournalChange[] {
+  if (card.type !== "question" && card.type !== "approval") return [];
+  const journal = openCardsJournal(conversationId);
+  const entry: OpenCardEntry = { id: card.interaction, expiresAt: card.closesAt, card };
+  const removal: JournalChange = { type: "remove", journal, ids: [entry.id] };
+  return card.open ? [removal, { type: "append", journal, entry }] : [removal];
+}
+
+/** A channel's clock writes to other conversations than its own. */
+function bodiesByConversation(change: Change): Map<string, EntryBody[]> {
+  const found = new Map<string, Map<unknown, EntryBody>>();
+  // What changed twice in one commit is reported once, as it now stands.
+  const add = (conversationId: string, body: EntryBody): void =>
+    void found.set(conversationId, (found.get(conversationId) ?? new Map()).set(subjectOf(body), body));
+
+  for (const [conversationId, body] of clearings(change)) add(conversationId, body);
+  for (const happening of change.happenings) {
+    const address = addressOf(happening);
+    const body = address?.platform === WEB ? bodyOf(happening, change) : undefined;
+    if (address && body) add(conversationIdOf({ ...address, workspace: "", direct: false }), body);
+  }
+  const changed = turnsIn(change.happenings);
+  for (const { id, state, address } of change.conversation.turns) {
+    if (address.platform === WEB && state !== "running" && changed.includes(id)) {
+      add(change.conversationId, { type: "waiting", turn: id });
+    }
+  }
+  if (change.conversation.turns.every(({ state }) => state !== "running")) {
+    found.get(change.conversationId)?.set("idle", { type: "idle" });
+  }
+  return new Map([...found].map(([conversationId, bodies]) => [conversationId, [...bodies.values()]]));
+}
+
+/** A transcript goes with its history. The command that did it is told again, for whoever awaits it. */
+function clearings({ happenings, journals, conversationId }: Change): [string, EntryBody][] {
+  const suffix = historyJournal("");
+  const cleared = journals
+    .filter(({ type, journal }) => type === "clear" && journal.endsWith(suffix))
+    .map(({ journal }) => journal.slice(0, -suffix.length));
+  const command = happenings.find(
+    (each): each is Of<"turn"> => each.type === "turn" && each.code === "command",
+  );
+  if (cleared.length === 0 || command?.turn.address.platform !== WEB) return [];
+  const { id, text, requester } = command.turn;
+  const person = { id: requester.id, name: requester.name };
+  return [
+    ...cleared.map((each): [string, EntryBody] => [each, { type: "cleared" }]),
+    [conversationId, { type: "request", request: id, kind: "message", person, text, turn: id }],
+  ];
+}
+
+const turnsIn = (happenings: Happening[]): string[] =>
+  happenings.flatMap((happening) => ("turn" in happening ? happening.turn.id : []));
+
+/** A cancel, or a typed answer or vote, names no turn: it is for the first that it changes. */
+function turnActedOn(
+  event: Heard,
+  requestId: string,
+  { happenings, conversation }: Change,
+): string | undefined {
+  if (turnsIn(happenings).includes(requestId)) return requestId;
+  if (conversation.turns.some(({ unread }) => unread.some(({ id }) => id === requestId))) return undefined;
+  const later = happenings.slice(
+    happenings.findIndex((each) => each.type === "input" && each.input === event) + 1,
+  );
+  const next = later.findIndex(({ type }) => type === "input");
+  return turnsIn(next === -1 ? later : later.slice(0, next))[0];
+}
+
+function addressOf(happening: Happening): Address | undefined {
+  if ("turn" in happening) return happening.turn.address;
+  if (happening.type === "letter") return happening.letter.to;
+  if (happening.type === "refused") return happening.event.address;
+  return happening.type === "input" && "receivedAt" in happening.input ? happening.input.address : undefined;
+}
+
+function subjectOf(body: EntryBody): unknown {
+  if ("key" in body) return body.key;
+  if (body.type === "question" || body.type === "approval") return body.interaction;
+  return body.type === "tool_call" ? body.call : body;
+}
+
+function bodyOf(happening: Happening, change: Change): EntryBody | undefined {
+  switch (happening.type) {
+    case "input":
+      return "receivedAt" in happening.input ? requestBody(happening.input, change) : undefined;
+    case "joined":
+      return { type: "joined", request: happening.requestId, turn: happening.turn.id };
+    case "letter":
+      return letterBody(happening.letter);
+    case "card":
+      return cardBody(happening);
+    case "call": {
+      const { turn, call, state } = happening;
+      const masked = maskSecrets(call.args, call.secrets);
+      const { id, tool, result } = call;
+      return {
+        type: "tool_call",
+        turn: turn.id,
+        call: id,
+        tool,
+        arguments: masked,
+        state,
+        outcome: result?.outcome,
+      };
+    }
+    case "turn":
+      return endBody(happening, change);
+    case "refused": {
+      const { event, code, markdown: message } = happening;
+      const turn = idForEvent(change.conversationId, event.key);
+      return { type: "failed", turn, code, retryable: PASSING_FAILURES.has(code), message };
+    }
+    case "trouble":
+      return undefined;
+  }
+}
+
+function requestBody(event: Heard, change: Change): EntryBody {
+  const { id, name } = event.person;
+  const request = idForEvent(change.conversationId, event.key);
+  const common = {
+    type: "request" as const,
+    request,
+    turn: turnActedOn(event, request, change),
+    person: { id, name },
+  };
+  if (event.type === "stop") return { ...common, kind: "cancel" };
+  if (event.type === "message") return { ...common, kind: "message", text: event.text };
+  const { interactionId, action } = parseControlId(event.controlId) ?? {};
+  return { ...common, kind: "answer", interaction: interactionId, action, text: event.text };
+}
+
+function letterBody({ key, content, onlyFor }: Letter): EntryBody | undefined {
+  // Cards have happenings of their own.
+  if (!content || "controls" in content) return undefined;
+  const common = { turn: turnIdOf(key), key, markdown: content.markdown };
+  if (content.kind === "plan") return { type: "plan", ...common, title: content.title, steps: content.steps };
+  if (content.kind === "file") return { type: "file", ...common, name: content.name, text: content.text };
+  return { type: "message", ...common, kind: content.kind, onlyFor };
+}
+
+function cardBody({ turn, call, interaction, content }: Of<"card">): EntryBody {
+  const { markdown, details, footer, choices, controls } = content;
+  const { id, kind, routed, votes, expiresAt } = interaction;
+  const actions = (routed ? [] : [...choices, ...controls]).map((control) => ({
+    ...control,
+    id: control.id.slice(control.id.lastIndexOf(".") + 1),
+    form: formFor(control.id),
+  }));
+  const open = controls.length > 0;
+  const common = {
+    turn: turn.id,
+    interaction: id,
+    open,
+    markdown,
+    details,
+    footer,
+    actions,
+    closesAt: expiresAt,
+  };
+  if (kind === "question") return { type: "question", ...common };
+  return {
+    type: "approval",
+    ...common,
+    tool: call.tool,
+    arguments: call.args,
+    votes: votes.map((voter) => voter.id),
+    routed,
+    outcomeUnknown: kind === "unknown",
+  };
+}
+
+function endBody({ turn, state, code = state }: Of<"turn">, change: Change): EntryBody | undefined {
+  if (state === "completed") return { type: "completed", turn: turn.id, text: lastWords(turn, change) };
+  if (state !== "failed" && state !== "cancelled") return undefined;
+  // Asking again would repeat a write.
+  const retryable = PASSING_FAILURES.has(code) && turn.actions.length === 0;
+  return { type: "failed", turn: turn.id, code, retryable, message: lastWords(turn, change) };
+}
+
+/** The turn's ending notice or its answer, rather than a remark that follows them. */
+function lastWords(turn: Turn, { happenings }: Change): string {
+  const said = happenings
+    .flatMap((happening) => (happening.type === "letter" ? happening.letter : []))
+    .filter(
+      ({ key, content }) => turnIdOf(key) === turn.id && ["text", "notice"].includes(content?.kind ?? ""),
+    );
+  const letter =
+    said.find(({ key }) => key === replyKey(turn)) ??
+    said.findLast(({ content }) => content?.kind === "text") ??
+    said.at(-1);
+  return letter?.content?.markdown ?? "";
+}

@@ -1,0 +1,205 @@
+import { text } from "node:stream/consumers";
+import type { Page } from "playwright-core";
+import { describe, expect, it } from "vitest";
+import { call, stage } from "../../support/scene.js";
+import { gate, lookupTool, refundTool } from "../../support/tools.js";
+import { chromiumPath, openTab, overflowing } from "./browser.js";
+
+const TOKEN = "console-test-token-0123456789";
+const YAML = `
+http: {console: true}
+tools: {refund: {approval: {approvers: ["web:bob", "web:carol"], quorum: 2}}}`;
+const NO_CHROMIUM = "No Chromium was found. Put chromium on PATH, or name a browser in ERRAND_TEST_CHROMIUM.";
+
+async function openConsole() {
+  const refund = refundTool();
+  const scene = await stage({
+    yaml: YAML,
+    env: { ERRAND_API_TOKEN: TOKEN, PORT: "0" },
+    tools: [refund, lookupTool()],
+  });
+  const { origin, port } = new URL(String(scene.logs.find(({ msg }) => msg === "listening")?.url));
+  return { scene, refund, port, page: await openTab(origin) };
+}
+
+async function type(page: Page, label: string, value: string) {
+  await page.getByLabel(label, { exact: true }).fill(value);
+  await page.keyboard.press("Enter");
+}
+
+const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
+const visit = (page: Page, name: string) => page.getByRole("link", { name, exact: true }).click();
+const see = (page: Page, wanted: string | RegExp, within = "main") =>
+  expect.poll(() => page.locator(within).innerText()).toMatch(wanted);
+
+async function pressAs(page: Page, person: string, name: string) {
+  await page.getByLabel("Speaking as").selectOption(person);
+  await press(page, name);
+}
+
+if (!chromiumPath && process.env.CI === "true") it("has a browser in CI", () => expect.fail(NO_CHROMIUM));
+else if (!chromiumPath) {
+  const rule = "!".repeat(72);
+  process.stderr.write(`\n${rule}\nThe console's browser tests are SKIPPED.\n${NO_CHROMIUM}\n${rule}\n`);
+}
+
+describe.skipIf(!chromiumPath)("the console in a browser", { timeout: 90_000 }, () => {
+  it("drops a conversation that is reset, but not another's open card", async () => {
+    const { scene, page } = await openConsole();
+    scene.script(call("refund", { order: 4521, amount: 30 }));
+    await type(page, "Token", TOKEN);
+    await type(page, "Message", "Refund my teapot");
+    await see(page, "order: 4521");
+    await page.getByLabel("Speaking as").selectOption("bob");
+    await type(page, "Message", "reset");
+    await see(page, /order: 4521.*starts afresh/s);
+    expect(await page.locator("main").innerText()).not.toContain("teapot");
+    await page.reload();
+    await see(page, /starts afresh.*order: 4521/s);
+  });
+
+  it("carries a request through a question and two approvals, and shows the operator what happened", async () => {
+    const { scene, page, refund } = await openConsole();
+    const finish = gate();
+    async function* slowAnswer() {
+      yield "The refund is ";
+      await finish.opened;
+      yield "**on its way**.";
+    }
+    scene.script(
+      call("ask_user", { question: "Full or partial?", options: ["Full", "Partial"] }),
+      call("refund", { order: 4521, amount: 30 }),
+      { text: slowAnswer(), tokens: 700 },
+    );
+
+    await type(page, "Token", "wrong");
+    await see(page, "That is not the token");
+    await type(page, "Token", TOKEN);
+    await see(page, "Ask Errand something");
+    await type(page, "Message", "Refund order 4521");
+    await press(page, "Other…");
+    await page.getByRole("dialog").getByRole("textbox").fill("Thirty dollars");
+    await press(page, "Submit");
+    await see(page, /Thirty dollars.*order: 4521\namount: 30/s);
+
+    await pressAs(page, "alice", "Approve");
+    await see(page, "Only for alice");
+    await pressAs(page, "bob", "Approve");
+    await see(page, "1 of 2 so far: @bob");
+    await visit(page, "Approvals");
+    await see(page, /refund\s+alice.*bob, carol\s+1 of 2\s+bob/s);
+    expect(refund.runs).toEqual([]);
+
+    await visit(page, "web / console");
+    await pressAs(page, "carol", "Approve");
+    await see(page, "The refund is");
+    finish.open();
+    await see(page, "The refund is on its way.", "[role=log]");
+    expect(await page.getByText("The refund is").count()).toBe(1);
+    expect(await page.getByRole("log").getByRole("button").count()).toBe(0);
+    expect(refund.runs).toEqual([{ order: 4521, amount: 30 }]);
+
+    await visit(page, "Timeline");
+    await see(
+      page,
+      /Message from alice.*waiting for input.*waiting for approval.*from carol.*refund ok.*700 tokens.*completed/s,
+    );
+    await visit(page, "Audit");
+    await see(page, /refund write\s+ok\s+alice\s+bob, carol/);
+    await page.getByLabel("Outcome").selectOption("denied");
+    await see(page, "No tool calls found");
+    await visit(page, "Usage");
+    await see(page, /web \/ #web\s+[\d,]{3,}/);
+    await visit(page, "Health");
+    await see(page, /SQLite\s+reachable.*Slack\s+connected/s);
+
+    await press(page, "Sign out");
+    await page.reload();
+    await see(page, "Sign in to the console");
+  });
+
+  it("keeps hostile text as text, and fits a phone in every view", async () => {
+    const html = `<img src=x onerror=alert(1)><script>alert(2)</script>${"W".repeat(90)}`;
+    const reply = [
+      html,
+      "[a](javascript:alert(3)) [b](data:text/html,x) [c](//localhost/x) [d](/api) <vbscript:x>",
+      "![logo](https://localhost/logo.png) [docs](https://localhost/docs) <mailto:a@localhost>",
+      `| ${"column | ".repeat(12)}\n|${"--:|".repeat(12)}`,
+      `\`\`\`html\n${html}\n\`\`\``,
+    ].join("\n\n");
+    const { scene, page } = await openConsole();
+    const step = (id: string, tool: string) => ({ id, tool, purpose: html.slice(0, 80), args: { order: 1 } });
+    scene.script(
+      call("attach_file", { name: `${"n".repeat(70)}.txt`, text: html }),
+      reply,
+      call("ask_user", { question: html, options: ["<b>x</b>", html] }),
+      call("plan", {
+        title: html.slice(0, 100),
+        steps: [step("a", "lookup"), { ...step("b", "refund"), args: { order: 1, note: html } }],
+      }),
+    );
+    await page.setViewportSize({ width: 340, height: 700 });
+    await type(page, "Token", TOKEN);
+    await press(page, "New conversation");
+    await page.getByLabel("Channel").fill("c".repeat(64));
+    await type(page, "Name", "n".repeat(64));
+    await see(page, "c".repeat(64));
+    await press(page, "Add person");
+    await type(page, "Name", "w".repeat(64));
+
+    await type(page, "Message", html);
+    await see(page, "Image: logo", "[role=log]");
+    await type(page, "Message", "**as typed**");
+    await page.getByRole("button", { name: "<b>x</b>" }).click();
+    await see(page, /done.*waiting/s, "[aria-label=Plan]");
+    await see(page, html, "[aria-label=Approval]");
+
+    const log = page.getByRole("log");
+    const hiddenBelow = (box: Element) => box.scrollHeight - box.scrollTop - box.clientHeight;
+    await page.setViewportSize({ width: 340, height: 500 });
+    await expect.poll(() => page.locator(".scroller").evaluate(hiddenBelow)).toBeLessThan(2);
+    expect(await log.locator(".bubble").allInnerTexts()).toEqual([html, "**as typed**"]);
+    expect(await log.locator("img, script").count()).toBe(0);
+    expect(await log.locator("a").evaluateAll((links) => links.map((link) => link.href))).toEqual([
+      "https://localhost/logo.png",
+      "https://localhost/docs",
+      "mailto:a@localhost",
+    ]);
+    const [download] = await Promise.all([page.waitForEvent("download"), log.getByText("Download").click()]);
+    expect(await text(await download.createReadStream())).toBe(html);
+    expect(await overflowing(page)).toEqual([]);
+
+    for (const [view, loaded] of [
+      ["Timeline", "Model call"],
+      ["Approvals", "0 of 2"],
+      ["Timelines", "waiting for approval"],
+      ["Audit", "lookup"],
+      ["Usage", "tokens"],
+      ["Health", "reachable"],
+    ]) {
+      await visit(page, view);
+      await see(page, loaded);
+      expect(await overflowing(page), view).toEqual([]);
+    }
+  });
+
+  it("keeps a message through an outage, catches up after it, and can stop a turn", async () => {
+    const { scene, page, port } = await openConsole();
+    scene.script("Hello.", { end: "stall" });
+    await type(page, "Token", TOKEN);
+    await type(page, "Message", "First");
+    await see(page, "Hello.", "[role=log]");
+
+    await scene.stop();
+    await type(page, "Message", "Second");
+    await see(page, "Errand cannot be reached");
+    await expect.poll(() => page.getByLabel("Message", { exact: true }).inputValue()).toBe("Second");
+
+    await scene.restart({ env: { ERRAND_API_TOKEN: TOKEN, PORT: port } });
+    await press(page, "Send");
+    await press(page, "Stop");
+    await see(page, /Hello\..*Second.*Stopped/s);
+    expect(await page.locator(".bubble").allInnerTexts()).toEqual(["First", "Second"]);
+    expect(await page.getByRole("alert").count()).toBe(0);
+  });
+});

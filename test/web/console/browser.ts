@@ -1,0 +1,45 @@
+import { type Browser, chromium, type Page } from "playwright-core";
+import { afterAll, expect, onTestFinished } from "vitest";
+import { findChromium } from "../../../scripts/chromium.js";
+
+export const chromiumPath = findChromium();
+
+const OFFLINE = [
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+let browser: Promise<Browser> | undefined;
+afterAll(async () => (await browser)?.close());
+
+/** A new tab. A script error, a broken policy, a pop-up or a request to another origin fails the test. */
+export async function openTab(origin: string): Promise<Page> {
+  browser ??= chromium.launch({ executablePath: chromiumPath, args: ["--disable-gpu", ...OFFLINE] });
+  const page = await (await browser).newPage({ locale: "en-US", reducedMotion: "reduce" });
+  const faults: string[] = [];
+  page.setDefaultTimeout(20_000);
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`));
+  page.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
+  page.on("request", (request) => new URL(request.url()).origin !== origin && faults.push(request.url()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(origin);
+  return page;
+}
+
+/** What reaches past the screen's edge or scrolls sideways, apart from code and tables in a reply. */
+export const overflowing = (page: Page) =>
+  page.evaluate(() =>
+    [...document.querySelectorAll("html, body *:not(.prose :is(pre, table), .prose table *)")]
+      .filter((element) => {
+        const scrolls =
+          element.scrollWidth > element.clientWidth && getComputedStyle(element).overflowX === "auto";
+        return scrolls || element.getBoundingClientRect().right > innerWidth;
+      })
+      .map((element) => `${element.tagName}.${element.className}`),
+  );
