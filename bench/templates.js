@@ -5,9 +5,9 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { basename, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BadSample } from "../dist/ports/model.js";
 import { defineTool, ToolError, z } from "../dist/index.js";
 import { createModel } from "../dist/model/index.js";
+import { BadSample } from "../dist/ports/model.js";
 import { scriptedModel, startChat } from "../dist/testing/index.js";
 
 const NAME = "judge";

@@ -18,7 +18,7 @@ export function idForEvent(conversationId: string, eventKey: string): string {
   return digest([conversationId, eventKey], 14);
 }
 
-/** The turn, or the event that began none, from which a letter's key or a card's id was made. */
+/** The turn, or the event that began none, from which a message's key or a card's id was made. */
 export const turnIdOf = (key: string): string => key.slice(0, 14);
 
 /** Short enough to type, and never a word, so that `forget f3a90c` cannot be a sentence. */

@@ -17,7 +17,7 @@ export const LIMITS = {
   planSteps: 20,
   schedulesPerChannel: 50,
   /** A schedule ends once nothing of it could be posted for this long. */
-  unheardScheduleMs: 30 * DAY_MS,
+  undeliveredScheduleMs: 30 * DAY_MS,
   factsPerChannel: 500,
   factCharacters: 500,
   /** A write may begin only this soon after its attempt was recorded. */

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { stringify } from "yaml";
-import { SetupError } from "../ports/errors.js";
-import type { Settings } from "../ports/settings.js";
 import { type Environment, loadEnvironment } from "../config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "../config/mcp.js";
 import { findModelServers, keysOf, type ModelServer } from "../config/model-servers.js";
 import { loadSettings, parseSettings } from "../config/settings.js";
+import { SetupError } from "../ports/errors.js";
+import type { Settings } from "../ports/settings.js";
 import { declaredTools } from "../tools/declared/index.js";
 import type { Tool } from "../tools/define-tool.js";
 import { checkTools, loadTools } from "../tools/load.js";

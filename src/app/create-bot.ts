@@ -6,9 +6,9 @@ import type { Model } from "../ports/model.js";
 import { DEFAULT_MODEL } from "../ports/settings.js";
 import type { Backend } from "../ports/store.js";
 import { WEB } from "../ports/web.js";
+import type { Tool } from "../tools/define-tool.js";
 import type { BotFolder } from "./bot-folder.js";
 import { openBackend } from "./open-backend.js";
-import type { Tool } from "../tools/define-tool.js";
 
 export interface BotOptions {
   /** The bot folder. The working directory by default. */

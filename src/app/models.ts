@@ -1,8 +1,8 @@
 import { settingsOfModel } from "../agent/models/choice.js";
+import type { ModelServer } from "../config/model-servers.js";
 import type { Log } from "../ports/log.js";
 import type { Model } from "../ports/model.js";
 import type { Settings } from "../ports/settings.js";
-import type { ModelServer } from "../config/model-servers.js";
 
 /** The SDK is loaded only if there is a model to reach. */
 export async function connectModels(

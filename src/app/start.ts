@@ -1,5 +1,5 @@
 import type { RequestListener } from "node:http";
-import { createWebAdapter, type WebAdapter } from "../web/adapter.js";
+import { channelSettings } from "../agent/access/channels.js";
 import { Agent } from "../agent/runtime/agent.js";
 import { Attachments } from "../agent/turn/attachments.js";
 import type { Adapter } from "../ports/adapter.js";
@@ -7,19 +7,19 @@ import type { Log } from "../ports/log.js";
 import type { Model } from "../ports/model.js";
 import { DEFAULT_MODEL } from "../ports/settings.js";
 import type { Backend, Store } from "../ports/store.js";
-import { channelSettings } from "../agent/access/channels.js";
 import { pause } from "../util/async.js";
+import { createWebAdapter, type WebAdapter } from "../web/adapter.js";
+import type { Parts } from "../web/http/health.js";
+import type { BotFolder } from "./bot-folder.js";
 import { connectModels } from "./models.js";
 import { openToolSources } from "./tool-sources.js";
-import type { BotFolder } from "./bot-folder.js";
-import type { Parts } from "../web/http/health.js";
 
 // The composition root. SDKs are imported only when configured, since each takes long to load.
 
 /** Under the 30 s that Kubernetes allows between SIGTERM and SIGKILL. */
 const DRAIN_MS = 25_000;
 
-export interface BotOptions extends BotFolder {
+export interface StartOptions extends BotFolder {
   log: Log;
   /** The bot closes it when it stops. */
   backend: Backend;
@@ -33,7 +33,7 @@ export interface BotOptions extends BotFolder {
   models?: Map<string, Model>;
 }
 
-export interface Bot {
+export interface RunningBot {
   /** Where it listens, if it does. */
   url?: string;
   /** Lets started writes end, hands the rest over, and closes everything. */
@@ -44,7 +44,7 @@ export interface Bot {
 
 type Closer = () => Promise<unknown>;
 
-export async function startBot(options: BotOptions): Promise<Bot> {
+export async function startBot(options: StartOptions): Promise<RunningBot> {
   const { environment, settings, log, backend } = options;
   /** What takes work in or does it. */
   const workers: Closer[] = [];
@@ -121,7 +121,7 @@ async function createAdapters({
   settings,
   log,
   extraAdapters = [],
-}: BotOptions): Promise<{ adapters: Adapter[]; web?: WebAdapter; slackEvents?: RequestListener }> {
+}: StartOptions): Promise<{ adapters: Adapter[]; web?: WebAdapter; slackEvents?: RequestListener }> {
   const slack =
     environment.slack &&
     (await import("../adapters/slack/index.js")).createSlackAdapter({ ...environment.slack, log });

@@ -1,16 +1,16 @@
-import type { Attachments } from "../agent/turn/attachments.js";
 import { postEvent } from "../agent/runtime/intake.js";
+import type { Attachments } from "../agent/turn/attachments.js";
+import { openKnowledge } from "../knowledge/index.js";
 import type { Adapter } from "../ports/adapter.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
 import type { Backend, Store } from "../ports/store.js";
 import type { Toolbox } from "../ports/tools.js";
-import type { BotFolder } from "./bot-folder.js";
-import type { Parts } from "../web/http/health.js";
-import { openKnowledge } from "../knowledge/index.js";
 import { loadSkills } from "../skills/index.js";
 import { builtinTools } from "../tools/builtin/index.js";
 import { createToolbox } from "../tools/toolbox.js";
+import type { Parts } from "../web/http/health.js";
+import type { BotFolder } from "./bot-folder.js";
 
 /** What a bot folder's tools draw on. It is slow to open, and can serve several agents. */
 export interface ToolSources extends Pick<Parts, "mcp" | "knowledge" | "skills"> {

@@ -1,15 +1,15 @@
 import { join } from "node:path";
-import { type AuditRecord, type CallOutcome, latestAudit } from "../agent/calls/audit.js";
 import { showArguments } from "../agent/approvals/cards.js";
-import { SetupError } from "../ports/errors.js";
-import type { Person } from "../ports/events.js";
-import { matchesGlob } from "../util/globs.js";
+import { type AuditRecord, type CallOutcome, latestAudit } from "../agent/calls/audit.js";
+import { hasSqliteStore, openBackend } from "../app/open-backend.js";
 import { readDuration } from "../config/durations.js";
 import { loadEnvironment } from "../config/environment.js";
 import { createLog } from "../config/log.js";
-import { hasSqliteStore, openBackend } from "../app/open-backend.js";
-import { clip, oneLine } from "../util/text.js";
+import { SetupError } from "../ports/errors.js";
+import type { Person } from "../ports/events.js";
+import { matchesGlob } from "../util/globs.js";
 import { formatTable } from "../util/table.js";
+import { clip, oneLine } from "../util/text.js";
 
 export interface AuditOptions {
   tool?: string;

@@ -1,5 +1,3 @@
-import { SetupError } from "../ports/errors.js";
-import { plural } from "../util/wording.js";
 import { readBotFolder } from "../app/bot-folder.js";
 import { blankSecrets } from "../config/log.js";
 import type { EvalCase } from "../eval/cases.js";
@@ -7,8 +5,10 @@ import { loadCases } from "../eval/files.js";
 import { asJson, asText, hasPassed, seconds } from "../eval/report.js";
 import { runCases } from "../eval/run.js";
 import { openSetup } from "../eval/setup.js";
-import { oneLine } from "../util/text.js";
+import { SetupError } from "../ports/errors.js";
 import { printable } from "../util/table.js";
+import { oneLine } from "../util/text.js";
+import { plural } from "../util/wording.js";
 import { logToFile } from "./log-file.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 

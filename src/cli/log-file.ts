@@ -1,10 +1,10 @@
 import { mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { destination } from "pino";
-import { messageOf, SetupError } from "../ports/errors.js";
-import type { Log } from "../ports/log.js";
 import type { BotFolder } from "../app/bot-folder.js";
 import { createLog } from "../config/log.js";
+import { messageOf, SetupError } from "../ports/errors.js";
+import type { Log } from "../ports/log.js";
 
 /** Log lines would garble the screen, so they go to a file in `data/` unless someone asks for them. */
 export function logToFile({ folder, environment }: BotFolder, name: string): Log {

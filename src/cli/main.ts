@@ -126,7 +126,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   const [{ findSecrets }, { blankSecrets }] = await Promise.all([
-    import("../config/environment.js"),
+    import("../config/secrets.js"),
     import("../config/log.js"),
   ]);
   // A supervisor keeps this with the log, and a tool's or an SDK's error may quote a secret.

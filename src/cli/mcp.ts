@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
-import { SetupError } from "../ports/errors.js";
-import type { Shelf } from "../ports/store.js";
+import { openBackend } from "../app/open-backend.js";
 import { type Environment, loadEnvironment } from "../config/environment.js";
 import { createLog } from "../config/log.js";
 import { loadMcpConfig } from "../config/mcp.js";
-import { openBackend } from "../app/open-backend.js";
+import { SetupError } from "../ports/errors.js";
+import type { Shelf } from "../ports/store.js";
 import type { Terminal } from "../tools/mcp/callback.js";
 import { openCredentials } from "../tools/mcp/credentials.js";
 import { logIn, logOut } from "../tools/mcp/login.js";

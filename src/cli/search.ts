@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Typesetter } from "../adapters/terminal/text.js";
+import { openBackend, sqliteDirectory } from "../app/open-backend.js";
+import { loadEnvironment } from "../config/environment.js";
+import { createLog } from "../config/log.js";
+import { loadSettings } from "../config/settings.js";
+import { openKnowledge, type Progress } from "../knowledge/index.js";
 import { messageOf, SetupError } from "../ports/errors.js";
 import type { Place } from "../ports/events.js";
 import type { Passage } from "../ports/knowledge.js";
 import type { Log } from "../ports/log.js";
 import type { Backend } from "../ports/store.js";
-import { loadEnvironment } from "../config/environment.js";
-import { createLog } from "../config/log.js";
-import { loadSettings } from "../config/settings.js";
-import { openKnowledge, type Progress } from "../knowledge/index.js";
-import { openBackend, sqliteDirectory } from "../app/open-backend.js";
 import { oneLine } from "../util/text.js";
 
 export interface SearchOptions {

@@ -1,9 +1,9 @@
 import { setFlagsFromString } from "node:v8";
-import { SetupError } from "../ports/errors.js";
-import { startBot } from "../app/start.js";
 import { readBotFolder } from "../app/bot-folder.js";
-import { createLog } from "../config/log.js";
 import { openBackend } from "../app/open-backend.js";
+import { startBot } from "../app/start.js";
+import { createLog } from "../config/log.js";
+import { SetupError } from "../ports/errors.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 
 export async function start(folder: string): Promise<void> {

@@ -1,8 +1,8 @@
-import { type Bot, type BotOptions, startBot } from "../app/start.js";
 import { openBackend } from "../app/open-backend.js";
+import { type RunningBot, type StartOptions, startBot } from "../app/start.js";
 
 /** A bot to try things on, whose conversations are apart from a running bot's. */
-export async function startTrial(options: Omit<BotOptions, "backend" | "shelves">): Promise<Bot> {
+export async function startTrial(options: Omit<StartOptions, "backend" | "shelves">): Promise<RunningBot> {
   const { folder, log } = options;
   const { redisUrl } = options.environment;
   const backend = await openBackend({ folder, redisUrl, user: "chat", log });

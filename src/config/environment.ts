@@ -1,9 +1,11 @@
 import { isIP } from "node:net";
-import { unescape as percentDecode } from "node:querystring";
 import type { ChatModel } from "openai/resources/shared";
 import type { LevelWithSilent } from "pino";
 import { setupError } from "./problems.js";
-import { loadVariables, type Variable, type Variables } from "./variables.js";
+import { readRedisUrl } from "./redis-url.js";
+import { findSecrets } from "./secrets.js";
+import { readChoice, readToken, readUrl } from "./values.js";
+import { loadVariables, type Variables } from "./variables.js";
 
 export interface Environment {
   /** Has an app token, a signing secret or both. */
@@ -28,9 +30,6 @@ export const MAKE_API_TOKEN = "Make one with `openssl rand -hex 24`.";
 const SHORTEST_API_TOKEN = 24;
 const FIND_APP_TOKEN = 'Create an app-level token (xapp-) on the Slack app\'s "Basic Information" page.';
 
-/** Anything shorter is a placeholder, such as the key "none" for a local server. */
-const SHORTEST_SECRET = 8;
-
 /** Reads `env` and the folder's `.env`, which it adds to `env`. Throws one `SetupError` for all faults. */
 export function loadEnvironment(folder: string, env: NodeJS.ProcessEnv): Environment {
   const variables = loadVariables(folder, env);
@@ -46,7 +45,7 @@ export function readEnvironment(variables: Variables, env: NodeJS.ProcessEnv): E
     slack: readSlack(variables),
     discord: readDiscord(variables),
     ...readModels(variables),
-    redisUrl: readUrl(variables, "REDIS_URL", "redis", "redis://localhost:6379"),
+    redisUrl: readRedisUrl(variables),
     http: readListener(variables),
     logLevel: readChoice(variables, "LOG_LEVEL", LOG_LEVELS),
     secrets: findSecrets(env),
@@ -190,45 +189,4 @@ function readListener(variables: Variables): Environment["http"] {
     );
   }
   return { port: port ? Number(port) : undefined, host, token };
-}
-
-function readToken(variables: Variables, name: Variable): string | undefined {
-  const token = variables.get(name);
-  if (token && /^(Bot|Bearer) /i.test(token)) {
-    variables.refuse(name, "starts with a word such as Bot or Bearer. Keep only the token.");
-  } else if (token && /[^!-~]/.test(token)) {
-    variables.refuse(name, "holds a space or a character that no token has. Copy it again.");
-  }
-  return token;
-}
-
-function readUrl(variables: Variables, name: Variable, scheme: string, example: string): string | undefined {
-  const url = variables.get(name);
-  if (url === undefined) return undefined;
-  // An @ past the host is the end of a password that was cut at an unescaped character.
-  const shape = new RegExp(`^${scheme}s?://[^\\s/?#]+([/?][^\\s#]*)?$`);
-  if (shape.test(url) && URL.canParse(url) && !/:\/\/[^/?]*:[^/?]*[/?].*@/.test(url)) return url;
-  const escaping = url.includes("@") ? " In a password, write / as %2F, # as %23 and ? as %3F." : "";
-  variables.refuse(name, `must be a ${scheme}:// or ${scheme}s:// URL, such as ${example}.${escaping}`);
-  return undefined;
-}
-
-function readChoice<const Option extends string>(
-  variables: Variables,
-  name: Variable,
-  options: readonly Option[],
-): Option | undefined {
-  const typed = variables.get(name)?.toLowerCase();
-  const chosen = options.find((option) => option === typed);
-  if (typed && !chosen) variables.refuse(name, `must be one of ${options.join(", ")}.`);
-  return chosen;
-}
-
-export function findSecrets(env: NodeJS.ProcessEnv): string[] {
-  const secrets = Object.entries(env).flatMap(([name, value = ""]) => {
-    const isSecret = /(^|_)(TOKEN|SECRET|PASSWORD|KEY)$/i.test(name) && value.length >= SHORTEST_SECRET;
-    const password = URL.canParse(value) ? new URL(value).password : "";
-    return [isSecret ? value : "", password, percentDecode(password)];
-  });
-  return [...new Set(secrets)].filter(Boolean);
 }

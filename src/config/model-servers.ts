@@ -1,6 +1,7 @@
 import { DEFAULT_MODEL, type NamedModel, type Settings } from "../ports/settings.js";
-import { type Environment, findSecrets, isOpenAi } from "./environment.js";
+import { type Environment, isOpenAi } from "./environment.js";
 import { setupError } from "./problems.js";
+import { findSecrets } from "./secrets.js";
 import { unquote } from "./variables.js";
 
 export type ModelServer = NonNullable<Environment["model"]>;

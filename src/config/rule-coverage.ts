@@ -1,6 +1,6 @@
+import { asNumber, holds } from "../agent/approvals/policy.js";
 import type { Json } from "../ports/json.js";
 import type { Condition } from "../ports/settings.js";
-import { asNumber, holds } from "../agent/approvals/policy.js";
 
 /** Whether some arguments meet all of the conditions. */
 export function canMatch(when: Condition[]): boolean {

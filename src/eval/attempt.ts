@@ -1,6 +1,6 @@
-import { aborted } from "../util/async.js";
 import type { Message } from "../testing/messages.js";
 import { join } from "../testing/participant.js";
+import { aborted } from "../util/async.js";
 import type { CaseStep, EvalCase } from "./cases.js";
 import { type Observation, unmet } from "./judge.js";
 import { openStage, type Setup, type Stage } from "./stage.js";

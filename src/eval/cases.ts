@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isObject, type Json, type JsonObject } from "../ports/json.js";
 import { byForm, flag, list, mustBe, named, nonBlank, refuse, scalar, section } from "../config/fields.js";
+import { isObject, type Json, type JsonObject } from "../ports/json.js";
 
 const DEFAULT_PERSON = "Ann";
 

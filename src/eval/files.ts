@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { SetupError } from "../ports/errors.js";
-import type { Toolbox } from "../ports/tools.js";
 import { setupError } from "../config/problems.js";
 import { readTextFile } from "../config/text-file.js";
 import { checkYaml } from "../config/yaml-file.js";
+import { SetupError } from "../ports/errors.js";
+import type { Toolbox } from "../ports/tools.js";
 import { caseList, type EvalCase, type StandIns } from "./cases.js";
 
 const FOLDER = "evals";

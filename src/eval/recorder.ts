@@ -1,10 +1,10 @@
 import { latestAudit } from "../agent/calls/audit.js";
 import { conversationIdOf } from "../agent/ids.js";
-import type { Source } from "../ports/working-set.js";
+import { loadConversation } from "../agent/runtime/format.js";
 import type { Place } from "../ports/events.js";
 import type { Store } from "../ports/store.js";
 import type { Invocation, Toolbox, ToolResult } from "../ports/tools.js";
-import type { Conversation } from "../agent/runtime/conversation.js";
+import type { Source } from "../ports/working-set.js";
 import { literal } from "../util/wording.js";
 import type { StandIns } from "./cases.js";
 import type { SeenCall } from "./judge.js";
@@ -28,7 +28,7 @@ export class Recorder {
         const standIn = this.#standInFor(invocation, tools);
         if (standIn) return (await options.begin()) ? standIn : { status: "not_started", text: "" };
         const result = await tools.run(invocation, options);
-        this.#retrieved.push(...(result.desk?.sources ?? []));
+        this.#retrieved.push(...(result.workingSet?.sources ?? []));
         return result;
       },
     };
@@ -37,8 +37,8 @@ export class Recorder {
   async takeCalls(store: Store, places: Place[]): Promise<SeenCall[]> {
     const open: [string, SeenCall][] = [];
     for (const place of places) {
-      const state = (await store.load(conversationIdOf(place))).state as Conversation | undefined;
-      for (const { id, tool, args, result } of state?.turns.flatMap(({ calls }) => calls) ?? []) {
+      const { conversation } = await loadConversation(store, conversationIdOf(place));
+      for (const { id, tool, args, result } of conversation.turns.flatMap(({ calls }) => calls)) {
         open.push([id, { tool, args, outcome: result?.outcome ?? "waiting" }]);
       }
     }

@@ -1,6 +1,6 @@
-import { money, plural } from "../util/wording.js";
-import { clip, oneLine } from "../util/text.js";
 import { formatTable, printable } from "../util/table.js";
+import { clip, oneLine } from "../util/text.js";
+import { money, plural } from "../util/wording.js";
 import { type Attempt, sum } from "./attempt.js";
 import { showCall } from "./judge.js";
 import type { CaseResult, Run } from "./run.js";

@@ -1,9 +1,9 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { openBackend } from "../app/open-backend.js";
 import type { Log } from "../ports/log.js";
 import type { Backend } from "../ports/store.js";
-import { openBackend } from "../app/open-backend.js";
 
 /** An empty store, which is deleted when it is closed. */
 export async function openScratchBackend(log: Log): Promise<Backend> {

@@ -1,6 +1,6 @@
+import type { BotFolder } from "../app/bot-folder.js";
 import { SetupError } from "../ports/errors.js";
 import { DEFAULT_MODEL, type ModelSettings, type Settings } from "../ports/settings.js";
-import type { BotFolder } from "../app/bot-folder.js";
 
 type Choice = Pick<BotFolder, "settings" | "modelServers">;
 

@@ -1,8 +1,8 @@
-import type { Log } from "../ports/log.js";
-import { connectModels } from "../app/models.js";
-import { openToolSources } from "../app/tool-sources.js";
 import type { BotFolder } from "../app/bot-folder.js";
+import { connectModels } from "../app/models.js";
 import { hasSqliteStore, openBackend } from "../app/open-backend.js";
+import { openToolSources } from "../app/tool-sources.js";
+import type { Log } from "../ports/log.js";
 import type { EvalCase } from "./cases.js";
 import { checkToolNames } from "./files.js";
 import { openScratchBackend } from "./scratch.js";

@@ -1,5 +1,6 @@
 import { Agent } from "../agent/runtime/agent.js";
 import { Attachments } from "../agent/turn/attachments.js";
+import type { ToolSources } from "../app/tool-sources.js";
 import type { Workspace } from "../ports/adapter.js";
 import { RefusedError } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
@@ -8,7 +9,6 @@ import type { ModelCall, Observer } from "../ports/observer.js";
 import type { Settings } from "../ports/settings.js";
 import type { Store } from "../ports/store.js";
 import type { Toolbox } from "../ports/tools.js";
-import type { ToolSources } from "../app/tool-sources.js";
 import { Room } from "../testing/room.js";
 import { Recorder } from "./recorder.js";
 import { openScratchBackend } from "./scratch.js";

@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { messageOf, RefusedError } from "../ports/errors.js";
+import type { Sql } from "../store/sqlite/database.js";
+import { type Chunk, chunkDocument } from "./chunks.js";
 import { readApart } from "./readers/apart.js";
 import { formatOf } from "./readers/formats.js";
 import { readDocument } from "./readers/index.js";
 import { languagesOf } from "./search/language.js";
 import { type Language, type Stemmer, stemmerOf } from "./search/stemmers.js";
 import { termsOf } from "./search/terms.js";
-import type { Sql } from "../store/sqlite/database.js";
-import { type Chunk, chunkDocument } from "./chunks.js";
 import { createStemTable, indexedLanguages, stemTable } from "./stem-tables.js";
 
 const MAX_QUICK_BYTES = 500_000;

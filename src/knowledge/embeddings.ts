@@ -1,8 +1,8 @@
+import type { Environment } from "../config/environment.js";
+import type { Embedder } from "../model/embeddings.js";
 import { messageOf } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import { ModelError } from "../ports/model.js";
-import type { Environment } from "../config/environment.js";
-import type { Embedder } from "../model/embeddings.js";
 import type { Indexer, Progress } from "./indexer.js";
 import type { Vector } from "./queries.js";
 import type { Thread } from "./thread.js";
@@ -46,7 +46,7 @@ export class Embeddings {
       if (numbers) return { model: server.model, numbers };
       if (!signal?.aborted && !closed.aborted) log.warn({}, "embedding is slow; searching by keywords alone");
     } catch (error) {
-      // Only the code, since a server's complaint may quote the query.
+      // Only the code, since a server's response may quote the query.
       const code = error instanceof ModelError ? error.code : undefined;
       log.warn({ code }, "embedding failed; searching by keywords alone");
     } finally {

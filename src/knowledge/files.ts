@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { MAX_FILE_BYTES } from "./readers/index.js";
 import type { Sql } from "../store/sqlite/database.js";
 import {
   deleteDocuments,
@@ -11,6 +10,7 @@ import {
   storeDocuments,
 } from "./documents.js";
 import type { IndexFile } from "./index-file.js";
+import { MAX_FILE_BYTES } from "./readers/index.js";
 import { type FoundFile, type Problem, scan, whyUnopened } from "./scan.js";
 import { select } from "./select.js";
 import { pollInterval } from "./timing.js";

@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../ports/errors.js";
-import { pause } from "../util/async.js";
-import { TOKENIZER } from "./search/terms.js";
 import { Database, type Sql } from "../store/sqlite/database.js";
+import { pause } from "../util/async.js";
 import { copyOlderVectors, deleteOlderIndexes } from "./older-indexes.js";
+import { TOKENIZER } from "./search/terms.js";
 import { DamagedIndex } from "./thread.js";
 
 /**

@@ -1,6 +1,6 @@
+import type { Sql } from "../store/sqlite/database.js";
 import { stemmerOf } from "./search/stemmers.js";
 import { anyOf, phrasesOf } from "./search/terms.js";
-import type { Sql } from "../store/sqlite/database.js";
 import { indexedLanguages, stemTable } from "./stem-tables.js";
 import { bind, IS_VISIBLE, type View, WITH_VIEW } from "./view.js";
 

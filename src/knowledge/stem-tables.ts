@@ -1,5 +1,5 @@
-import { LANGUAGES, type Language } from "./search/stemmers.js";
 import type { Sql } from "../store/sqlite/database.js";
+import { LANGUAGES, type Language } from "./search/stemmers.js";
 
 // Every chunk's words are in `terms`. Its stems go in a further table, one for each language, because
 // BM25 weighs a term by how rare it is in its table: among English chunks, any German stem would be rare.

@@ -1,6 +1,6 @@
+import { channelKeys } from "../agent/access/channels.js";
 import type { Place } from "../ports/events.js";
 import { DEFAULT_MODEL, type Settings } from "../ports/settings.js";
-import { channelKeys } from "../agent/access/channels.js";
 
 // A document's scope is every path by which it can be reached, each after a `//`, which no path holds.
 // It lies in a folder if its scope contains that folder's mark: a test that SQL can make too.

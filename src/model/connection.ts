@@ -2,7 +2,7 @@ import OpenAI, { APIConnectionError, type ClientOptions } from "openai";
 import { messageOf, SetupError } from "../ports/errors.js";
 import { ModelError } from "../ports/model.js";
 import { type LightResponse, lightFetch } from "../util/light-fetch.js";
-import { Complaint } from "./error-response.js";
+import { ErrorResponse } from "./error-response.js";
 import { readEvents } from "./events.js";
 import type { EventReader } from "./protocol.js";
 
@@ -100,8 +100,8 @@ class Client extends OpenAI {
     body: object | undefined,
     text: string | undefined,
     headers: Headers,
-  ): Complaint {
-    return new Complaint(body ?? text, status, headers);
+  ): ErrorResponse {
+    return new ErrorResponse(body ?? text, status, headers);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Complaint } from "./error-response.js";
+import type { ErrorResponse } from "./error-response.js";
 
 /** How a server wants its requests. Each field is absent until a refusal has taught it. */
 export interface Dialect {
@@ -74,7 +74,7 @@ const HIGHEST_LIMIT =
 
 /** What to change so that a refused request may pass. Never repeats itself, so retrying ends. */
 export function lessonFrom(
-  { isRefusal, text }: Complaint,
+  { isRefusal, text }: ErrorResponse,
   tried: Dialect,
   limit: number,
 ): Dialect | undefined {

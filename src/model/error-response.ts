@@ -11,7 +11,7 @@ const TEMPLATE_ERROR = /jinja exception|roles must alternate/i;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** An error that the server reported, by HTTP status or inside a stream. */
-export class Complaint extends APIError {
+export class ErrorResponse extends APIError {
   /** The code, type, parameter and message together: servers put the cause in any of them. */
   readonly text: string;
   /** Its `code` and `type`. */

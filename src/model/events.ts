@@ -3,7 +3,7 @@ import { createParser } from "eventsource-parser";
 import { messageOf } from "../ports/errors.js";
 import { isObject, type JsonObject } from "../ports/json.js";
 import { ModelError } from "../ports/model.js";
-import { Complaint } from "./error-response.js";
+import { ErrorResponse } from "./error-response.js";
 import { CHECK_URL } from "./failures.js";
 import { asObject, parseJson } from "./loose-json.js";
 import type { ServerEvent } from "./protocol.js";
@@ -22,7 +22,7 @@ export async function* readEvents(body: Readable, onBytes: () => void): AsyncGen
   function* parse(text: string): Generator<ServerEvent> {
     parser.feed(text);
     for (const { event, data } of messages.splice(0)) {
-      if (event === "error") throw new Complaint(parseJson(data) ?? data);
+      if (event === "error") throw new ErrorResponse(parseJson(data) ?? data);
       if (data.trim() === "[DONE]") yield "done";
       else if (data.trim() && event !== "ping") yield decode(data);
     }
@@ -54,7 +54,7 @@ function decode(data: string): JsonObject {
   if (json === undefined) throw new ModelError("cut_off", "The server sent broken JSON.");
   const event = asObject(Array.isArray(json) ? json[0] : json);
   const isError = isObject(event.error) ? Object.keys(event.error).length > 0 : Boolean(event.error);
-  if (isError || event.type === "error" || event.object === "error") throw new Complaint(event);
+  if (isError || event.type === "error" || event.object === "error") throw new ErrorResponse(event);
   return event;
 }
 

@@ -1,5 +1,5 @@
 import { BadSample, ModelError, type ModelFailure, UnexplainedRefusal } from "../ports/model.js";
-import { Complaint } from "./error-response.js";
+import { ErrorResponse } from "./error-response.js";
 
 type Verdict = ModelFailure | "bad_sample" | "unexplained";
 
@@ -88,7 +88,7 @@ export const CHECK_URL = "Check OPENAI_BASE_URL (it usually ends in /v1) and OPE
 
 /** Gives a failure its code and takes the key out of it. Anything else is a bug, and passes as it is. */
 export function toModelError(error: unknown, apiKey: string | undefined, sentImages = false): unknown {
-  if (error instanceof BadSample || !(error instanceof Complaint || error instanceof ModelError))
+  if (error instanceof BadSample || !(error instanceof ErrorResponse || error instanceof ModelError))
     return error;
   const message = redact(error.message, apiKey).slice(0, MAX_MESSAGE_LENGTH);
   if (error instanceof ModelError) return new ModelError(error.code, message, error.retryAfterMs);
@@ -102,8 +102,8 @@ export function toModelError(error: unknown, apiKey: string | undefined, sentIma
   );
 }
 
-function judge(complaint: Complaint, sentImages: boolean): Verdict {
-  const { status, codes, message, retryAfterMs } = complaint;
+function judge(response: ErrorResponse, sentImages: boolean): Verdict {
+  const { status, codes, message, retryAfterMs } = response;
   const certain =
     CODES.find(([, pattern]) => codes.some((code) => pattern.test(code)))?.[0] ?? STATUSES[status ?? 0];
   if (certain) return certain;
@@ -120,7 +120,7 @@ function judge(complaint: Complaint, sentImages: boolean): Verdict {
   }
   // LM Studio says so inside a 200.
   if (status === 404 || status === 405 || /unexpected endpoint/i.test(message)) return "bad_request";
-  if (complaint.isRefusal) return "unexplained";
+  if (response.isRefusal) return "unexplained";
   return /rate limit|too many requests/i.test(message) ? "rate_limited" : "server_error";
 }
 

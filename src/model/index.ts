@@ -11,9 +11,9 @@ import {
 import type { ReasoningEffort } from "../ports/settings.js";
 import { ChatReader } from "./chat/reader.js";
 import { chatBody } from "./chat/request.js";
-import { Complaint } from "./error-response.js";
 import { Connection, type ConnectionOptions } from "./connection.js";
 import { type Dialect, GUESSES, lessonFrom } from "./dialect.js";
+import { ErrorResponse } from "./error-response.js";
 import { toModelError } from "./failures.js";
 import { preparePrompt, wrapReplay } from "./prompt.js";
 import type { Protocol } from "./protocol.js";
@@ -110,7 +110,7 @@ export function createModel(options: ModelOptions): Model {
         } catch (error) {
           signal.throwIfAborted();
           const failure = toModelError(error, apiKey, hasImages(request));
-          if (!(error instanceof Complaint) || filter.text) throw failure;
+          if (!(error instanceof ErrorResponse) || filter.text) throw failure;
           const lesson = lessonFrom(error, dialect, request.maxOutputTokens);
           if (lesson) {
             dialect = { ...dialect, ...Object.assign(lessons, lesson) };

@@ -107,6 +107,19 @@ export interface Store {
   setBookmark(platform: string, key: string, value: string): Promise<void>;
   bookmarks(platform: string): Promise<Map<string, string>>;
   shelf(name: "documents" | "mcp"): Shelf;
+
+  /**
+   * For storage that can fail over to a replica. True once this revision of the conversation, or a
+   * later one, would outlive that. False if that cannot be had within a second.
+   */
+  isReplicated?(conversationId: string, revision: string): Promise<boolean>;
+  /** Tries a small write. Without it, readiness rests on a read. */
+  checkWritable?(): Promise<void>;
+}
+
+/** Nothing was stored, and nothing will be until an operator makes room. The message names the cause and the fix. */
+export class StoreFullError extends Error {
+  override readonly name = "StoreFullError";
 }
 
 export interface Worker {

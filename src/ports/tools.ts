@@ -1,10 +1,10 @@
 import type { Content } from "./content.js";
-import type { Desk } from "./working-set.js";
 import type { Address, Person, Place } from "./events.js";
 import type { JsonObject } from "./json.js";
 import type { ToolSpec } from "./model.js";
 import type { ApprovalRule } from "./settings.js";
 import type { JournalChange } from "./store.js";
+import type { WorkingSet } from "./working-set.js";
 
 /** The one tool that a person carries out, by answering a card. */
 export const ASK_USER = "ask_user";
@@ -42,7 +42,7 @@ export interface Scope {
   place: Place;
   /** A schedule or another app began the turn. */
   unattended?: boolean;
-  desk: Desk;
+  workingSet: WorkingSet;
 }
 
 /** What the tool's author and the operator's settings say about it, taken together. */
@@ -54,7 +54,7 @@ export interface ToolTraits {
   secrets: string[];
   approval: ApprovalRule[];
   /** Lets a call through that would otherwise need approval. */
-  isWaived?(args: JsonObject, desk: Desk): boolean;
+  isWaived?(args: JsonObject, workingSet: WorkingSet): boolean;
 }
 
 export interface Invocation extends Scope {
@@ -76,10 +76,10 @@ export interface MemoryUse {
 /** What a built-in tool wants committed together with its result. */
 export interface Effects {
   memory?: MemoryUse;
-  desk?: Partial<Desk>;
+  workingSet?: Partial<WorkingSet>;
   /** To be posted in the conversation. */
   show?: Content;
-  /** The id of a file on the desk, to be shown to the model for the rest of the turn. */
+  /** The id of a file on the working set, to be shown to the model for the rest of the turn. */
   imageId?: string;
 }
 
@@ -121,7 +121,7 @@ export interface Toolbox {
   whenListed(tool?: string): Promise<void>;
   /** The tools that this person may call here, in a stable order. */
   offer(scope: Scope): OfferedTool[];
-  /** What the model is shown: all of those tools if they fit in `tokens`, else a core set and those on the desk. */
+  /** What the model is shown: all of those tools if they fit in `tokens`, else a core set and those on the working set. */
   shortlist(scope: Scope, tokens: number): ToolSpec[];
   /** Those of the servers behind these tools. */
   guides(tools: ToolSpec[]): Guide[];

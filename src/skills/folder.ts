@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { isAbsolute, join, posix, sep } from "node:path";
-import { RefusedError } from "../ports/errors.js";
 import { decodeText } from "../config/text-file.js";
+import { RefusedError } from "../ports/errors.js";
 
 // In this file, `root` is a skill's folder with its own symlinks resolved.
 

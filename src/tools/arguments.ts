@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
-import { LIMITS } from "../agent/limits.js";
+import { LIMITS } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
 import { isObject, type Json, type JsonObject } from "../ports/json.js";
 import type { ToolSpec } from "../ports/model.js";

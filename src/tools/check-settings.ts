@@ -1,7 +1,7 @@
+import { holds } from "../agent/index.js";
 import { SetupError } from "../ports/errors.js";
 import { isObject } from "../ports/json.js";
 import type { Condition, Settings } from "../ports/settings.js";
-import { holds } from "../agent/approvals/policy.js";
 import type { Definition } from "./definitions.js";
 
 /** A misspelt name would quietly leave a tool without the policy or the masking that was meant for it. */
@@ -36,7 +36,7 @@ function mayHold(schema: unknown, key: string): boolean {
   );
 }
 
-/** Why no call can meet it as written. Silent wherever the schema leaves room for doubt. */
+/** Why no call can meet it as written. Silent wherever the schema leaves room for unknown. */
 export function conditionFault(condition: Condition, parameters: unknown): string | undefined {
   let schema = parameters;
   for (const step of condition.path) {

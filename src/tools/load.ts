@@ -3,11 +3,11 @@ import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve, sep } from "node:path";
 import type { ModuleCache } from "jiti";
 import * as zod from "zod";
-import { messageOf, SetupError } from "../ports/errors.js";
 import { LONGEST_TIMER_MS } from "../config/durations.js";
 import { setupError } from "../config/problems.js";
 import { decodeText } from "../config/text-file.js";
 import * as errand from "../extensions.js";
+import { messageOf, SetupError } from "../ports/errors.js";
 import { oneLine } from "../util/text.js";
 import type { Tool } from "./define-tool.js";
 

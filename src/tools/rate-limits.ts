@@ -1,5 +1,4 @@
-import { channelIdOf } from "../agent/ids.js";
-import { LIMITS } from "../agent/limits.js";
+import { channelIdOf, LIMITS } from "../agent/index.js";
 import type { Rate, ToolSettings } from "../ports/settings.js";
 import type { Store } from "../ports/store.js";
 import type { Invocation } from "../ports/tools.js";

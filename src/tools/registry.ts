@@ -1,9 +1,7 @@
-import { digest } from "../agent/ids.js";
-import { toolTokens } from "../agent/memory/tokens.js";
+import { digest, isAllowedIn, mayUseTools, toolTokens } from "../agent/index.js";
 import { SetupError } from "../ports/errors.js";
 import type { ApprovalRule, Settings, ToolSettings } from "../ports/settings.js";
 import { READ_ATTACHMENT, type Scope, type ToolTraits } from "../ports/tools.js";
-import { isAllowedIn, mayUseTools } from "../agent/access/rules.js";
 import { mergeMatching } from "../util/globs.js";
 import { checkSettings } from "./check-settings.js";
 import { type Definition, fromSchemaTool } from "./definitions.js";

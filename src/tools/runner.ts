@@ -1,7 +1,5 @@
 import PQueue from "p-queue";
-import { withoutForgedMessages } from "../agent/memory/quote.js";
-import { clipToTokens } from "../agent/memory/tokens.js";
-import { sharesIn } from "../agent/models/choice.js";
+import { clipToTokens, sharesIn, withoutForgedMessages } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";

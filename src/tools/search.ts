@@ -1,7 +1,7 @@
 import Libsql from "libsql";
+import { anyOf, phrasesOf, TOKENIZER, termsOf } from "../knowledge/search/terms.js";
 import type { Json } from "../ports/json.js";
 import type { ToolSpec } from "../ports/model.js";
-import { anyOf, phrasesOf, TOKENIZER, termsOf } from "../knowledge/search/terms.js";
 
 const CASE_CHANGE = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu;
 

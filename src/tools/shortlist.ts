@@ -1,4 +1,4 @@
-import { sum } from "../agent/memory/tokens.js";
+import { sum } from "../agent/index.js";
 import { TIERS } from "./definitions.js";
 import type { Entry } from "./registry.js";
 

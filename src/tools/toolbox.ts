@@ -1,10 +1,9 @@
-import { sharesIn } from "../agent/models/choice.js";
+import { sharesIn, uncomparable } from "../agent/index.js";
 import type { JsonObject } from "../ports/json.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
 import type { Store } from "../ports/store.js";
 import type { Scope, Skill, Toolbox } from "../ports/tools.js";
-import { uncomparable } from "../agent/approvals/policy.js";
 import { pause } from "../util/async.js";
 import { clip } from "../util/text.js";
 import { type Checked, checkArguments } from "./arguments.js";
@@ -58,7 +57,7 @@ export function createToolbox({
     },
     offer: (scope) => registry.offered(scope).map(({ spec, summary }) => ({ ...spec, summary })),
     shortlist: (scope, tokens) =>
-      shortlist(registry.offered(scope), scope.desk.tools, tokens).map(({ spec }) => spec),
+      shortlist(registry.offered(scope), scope.workingSet.tools, tokens).map(({ spec }) => spec),
     guides: (shown) => source?.guides?.(shown.map(({ name }) => name)) ?? [],
     skills: (scope) => (registry.find(LOAD_SKILL, scope) ? skills : []),
     outages: () => (source?.status() ?? []).filter(({ problem }) => problem).map(({ name }) => name),

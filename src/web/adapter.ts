@@ -24,7 +24,7 @@ export interface WebAdapter extends Adapter<Content> {
 }
 
 /**
- * What callers see is the transcript, which the agent commits together with each letter. So there
+ * What callers see is the transcript, which the agent commits together with each message. So there
  * is nothing to deliver: sending only tells the readers in this process to look.
  */
 export function createWebAdapter(): WebAdapter {

@@ -1,13 +1,14 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { openCards } from "../../src/agent/approvals/open-cards.js";
 import { type Action, controlId, conversationIdOf } from "../../src/agent/ids.js";
-import type { Input, Proposal } from "../../src/agent/runtime/inputs.js";
-import type { ModelMessage } from "../../src/ports/model.js";
-import type { ToolResult, ToolTraits } from "../../src/ports/tools.js";
-import { newConversation, openCards } from "../../src/agent/runtime/conversation.js";
 import { advance } from "../../src/agent/runtime/advance.js";
+import { newConversation } from "../../src/agent/runtime/conversation.js";
+import type { Input, Proposal } from "../../src/agent/runtime/inputs.js";
 import { nextTimer, pendingWork, type Work } from "../../src/agent/runtime/work.js";
 import { parseSettings } from "../../src/config/settings.js";
+import type { ModelMessage } from "../../src/ports/model.js";
+import type { ToolResult, ToolTraits } from "../../src/ports/tools.js";
 
 const place = { platform: "slack", workspace: "T1", channel: "C1", thread: "1.0", direct: false };
 const address = { platform: "slack", channel: "C1", thread: "1.0" };
@@ -87,7 +88,7 @@ class Simulation {
     }
     const halted = [
       ...change.conversation.turns.filter(({ ending }) => ending),
-      ...change.happenings.flatMap((each) =>
+      ...change.events.flatMap((each) =>
         each.type === "turn" && EXPLAINED_ENDINGS.includes(each.code ?? "") ? each.turn : [],
       ),
     ];
@@ -178,14 +179,14 @@ class Simulation {
     if (work.type === "deliver") {
       this.apply({
         type: "delivered",
-        key: work.letter.key,
-        version: work.letter.version,
+        key: work.message.key,
+        version: work.message.version,
         ids: ["m"],
         postedAt: this.now,
       });
     } else if (work.type === "command") {
       this.apply({ type: "command_done", turnId: work.turn.id, markdown: "done" });
-    } else if (work.type === "think") {
+    } else if (work.type === "model") {
       this.markRead(work.turn.messages);
       expectResultsAfterCalls(work.turn.messages);
       const proposals = Array.from({ length: settling ? 0 : this.random(4) }, (_, index): Proposal => {

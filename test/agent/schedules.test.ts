@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
-import type { Input } from "../../src/agent/runtime/inputs.js";
-import { newConversation, type Schedule } from "../../src/agent/runtime/conversation.js";
 import { advance } from "../../src/agent/runtime/advance.js";
+import { newConversation } from "../../src/agent/runtime/conversation.js";
+import type { Input } from "../../src/agent/runtime/inputs.js";
+import type { Schedule } from "../../src/agent/schedules/state.js";
 import { parseSettings } from "../../src/config/settings.js";
 
 const DAY_MS = 86_400_000;

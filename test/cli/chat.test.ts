@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createLog } from "../../src/config/log.js";
 import { openBackend } from "../../src/app/open-backend.js";
+import { createLog } from "../../src/config/log.js";
 import { startOpenAI } from "../support/openai/index.js";
 import { redisServerPath, startRedis } from "../support/redis.js";
 import { botFolder, copyOfShop, errand } from "./command.js";

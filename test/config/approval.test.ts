@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { DEFAULT_POLICY } from "../../src/ports/settings.js";
 import { parseSettings } from "../../src/config/settings.js";
+import { DEFAULT_POLICY } from "../../src/ports/settings.js";
 import { refusalOf } from "./support.js";
 
 const rulesOf = (approval: string) =>

@@ -2,10 +2,10 @@ import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { SetupError } from "../../src/ports/errors.js";
 import { loadMcpConfig } from "../../src/config/mcp.js";
 import { loadSettings, parseSettings } from "../../src/config/settings.js";
 import { loadVariables } from "../../src/config/variables.js";
+import { SetupError } from "../../src/ports/errors.js";
 import { folderWith, refusalOf, SAVED_AS } from "./support.js";
 
 const DAY = 86_400_000;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import type { Backend, Store } from "../../src/ports/store.js";
 import { z } from "../../src/index.js";
+import type { Backend, Store } from "../../src/ports/store.js";
 import { type Cast, call, calls, lastText, PLATFORMS, stage, toolResults, until } from "../support/scene.js";
 import { gate, refundTool } from "../support/tools.js";
 

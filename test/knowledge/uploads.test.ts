@@ -1,8 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { RefusedError } from "../../src/ports/errors.js";
 import { search } from "../../src/cli/search.js";
+import { RefusedError } from "../../src/ports/errors.js";
 import { folderWith, writeFiles } from "../config/support.js";
 import { botWith, GENERAL, HR, open, shelfIn } from "./support.js";
 

@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import { describe, expect, it } from "vitest";
-import { UnexplainedRefusal } from "../../src/ports/model.js";
-import { Complaint } from "../../src/model/error-response.js";
+import { ErrorResponse } from "../../src/model/error-response.js";
 import { toModelError } from "../../src/model/failures.js";
+import { UnexplainedRefusal } from "../../src/ports/model.js";
 import { APIS, chunk, connect, json, setUp, user } from "./harness.js";
 
 const error = (message: string, more: object = {}) => ({ error: { message, ...more } });
@@ -187,6 +187,6 @@ it("keeps the key and people's text out of errors", async () => {
 });
 
 it("does not cut a placeholder key out of words", () => {
-  const failure = toModelError(new Complaint(error("maximum context length"), 400), "x");
+  const failure = toModelError(new ErrorResponse(error("maximum context length"), 400), "x");
   expect(failure).toMatchObject({ message: "400 maximum context length" });
 });

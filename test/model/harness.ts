@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
-import type { ModelMessage, ModelRequest, ToolSpec } from "../../src/ports/model.js";
 import { createModel, type ModelOptions } from "../../src/model/index.js";
+import type { ModelMessage, ModelRequest, ToolSpec } from "../../src/ports/model.js";
 import { type Answer, startOpenAI } from "../support/openai/index.js";
 
 export const APIS = ["chat", "responses"] as const;

@@ -1,7 +1,7 @@
 import { expect, it, vi } from "vitest";
 import { LIMITS } from "../../src/agent/limits.js";
-import type { Store } from "../../src/ports/store.js";
 import type { Conversation } from "../../src/agent/runtime/conversation.js";
+import type { Store } from "../../src/ports/store.js";
 import { openStore } from "./stores.js";
 import { Story } from "./story.js";
 

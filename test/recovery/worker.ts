@@ -1,9 +1,9 @@
 import { Agent } from "../../src/agent/runtime/agent.js";
+import type { Conversation } from "../../src/agent/runtime/conversation.js";
+import { parseSettings } from "../../src/config/settings.js";
 import type { Adapter, Intake } from "../../src/ports/adapter.js";
 import type { Model } from "../../src/ports/model.js";
 import type { Commit, Worker as Stepper, Store } from "../../src/ports/store.js";
-import type { Conversation } from "../../src/agent/runtime/conversation.js";
-import { parseSettings } from "../../src/config/settings.js";
 import type { Tool } from "../../src/tools/define-tool.js";
 import { createToolbox } from "../../src/tools/toolbox.js";
 import { gate } from "../support/tools.js";

@@ -131,11 +131,11 @@ it("brings the tools that a loaded skill names into view, a server's before all"
   const fields = Array.from({ length: 12 }, (_, n) => `field_${n}`);
   const body = `Read ${fields.join(", ")}. Call \`my-crm__get-user\`, then _GitHub__create_issue_.`;
   const { run } = loadSkill([{ name: "triage", description: "", body }], async () => "");
-  const { desk } = await run(
+  const { workingSet } = await run(
     { args: { name: "triage" }, resultTokens: 1000 } as unknown as Run,
     new AbortController().signal,
   );
-  expect(desk?.tools?.toReversed()).toEqual([
+  expect(workingSet?.tools?.toReversed()).toEqual([
     "my-crm__get-user",
     "GitHub__create_issue",
     ...fields.slice(0, 8),

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, onTestFinished } from "vitest";
-import { startBot } from "../../src/app/start.js";
 import { readBotFolder } from "../../src/app/bot-folder.js";
+import { startBot } from "../../src/app/start.js";
 import { createLog } from "../../src/config/log.js";
 import { openRedis } from "../../src/store/redis/index.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";

@@ -3,10 +3,10 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
-import type { Backend } from "../../src/ports/store.js";
-import { type Bot, startBot } from "../../src/app/start.js";
 import { readBotFolder } from "../../src/app/bot-folder.js";
+import { type RunningBot, startBot } from "../../src/app/start.js";
 import { createLog } from "../../src/config/log.js";
+import type { Backend } from "../../src/ports/store.js";
 import { openRedis } from "../../src/store/redis/index.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";
 import type { Tool } from "../../src/tools/define-tool.js";
@@ -89,7 +89,7 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
   const leads = chat.setGroup("leads", [bob, carol]);
   const cast = { alice, bob, carol, leads, support: chat.addChannel("support"), ops: chat.addChannel("ops") };
   const logs: Record<string, unknown>[] = [];
-  const bots = new Set<Bot>();
+  const bots = new Set<RunningBot>();
 
   async function addReplica(changes: Deployment = {}) {
     const {

@@ -1,8 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { SetupError } from "../../src/ports/errors.js";
 import { type ToolContext, ToolError, z } from "../../src/index.js";
+import { SetupError } from "../../src/ports/errors.js";
 import { loadTools } from "../../src/tools/load.js";
 import { folderWith } from "../config/support.js";
 

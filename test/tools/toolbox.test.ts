@@ -2,12 +2,12 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { emptyDesk } from "../../src/agent/memory/working-set.js";
 import { estimateTokens } from "../../src/agent/memory/tokens.js";
-import type { Scope } from "../../src/ports/tools.js";
+import { emptyWorkingSet } from "../../src/agent/memory/working-set.js";
 import { createLog } from "../../src/config/log.js";
 import { parseSettings } from "../../src/config/settings.js";
 import { type Tool, z } from "../../src/index.js";
+import type { Scope } from "../../src/ports/tools.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";
 import { createToolbox } from "../../src/tools/toolbox.js";
 import { gate, lookupTool, refundTool } from "../support/tools.js";
@@ -16,7 +16,7 @@ const log = createLog({ level: "silent", secrets: [] });
 const scopeOf = (person = "U1", channel = "C1"): Scope => ({
   requester: { id: person, name: "Ann", groups: [] },
   place: { platform: "slack", workspace: "T1", channel, channelName: "support", direct: false },
-  desk: emptyDesk(),
+  workingSet: emptyWorkingSet(),
 });
 
 async function open(tools: Tool[], yaml = "") {

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import type { Store } from "../../../src/ports/store.js";
 import { findWaitingCards } from "../../../src/agent/approvals/waiting-cards.js";
 import { createLog } from "../../../src/config/log.js";
+import type { Store } from "../../../src/ports/store.js";
 import { openRedis } from "../../../src/store/redis/index.js";
 import {
   median,

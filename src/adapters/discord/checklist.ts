@@ -1,6 +1,6 @@
 import type { Checklist } from "../../ports/content.js";
-import { clip } from "../../util/text.js";
 import { splitMarkdown } from "../../util/markdown/split.js";
+import { clip } from "../../util/text.js";
 import { escapeText, toDiscordMarkdown } from "./dialect.js";
 
 const ICONS = { pending: "⬜", running: "▶️", waiting: "⏸️", done: "✅", failed: "❌", skipped: "⏭️" };

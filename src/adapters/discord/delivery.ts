@@ -19,7 +19,7 @@ export class Delivery {
   /** Handles by nonce, for every post that this process has made or has seen another replica make. */
   private readonly posted = new LRUCache<string, string>({ max: 10_000 });
   /** By key, the time since which a post may have arrived that `find` could not identify. */
-  private readonly doubts = new LRUCache<string, number>({ max: 1000 });
+  private readonly unconfirmed = new LRUCache<string, number>({ max: 1000 });
 
   constructor(
     private readonly api: Api,
@@ -43,7 +43,7 @@ export class Delivery {
         if (Date.now() - startedAt > TRUSTED_DELAY_MS) throw new Error("The post came too late to edit.");
         await this.edit(part, handleOf(message));
       }
-      this.doubts.delete(key);
+      this.unconfirmed.delete(key);
       return handleOf(message);
     } catch (error) {
       if (!part.file || !isRefusal(error, MissingPermissions, RequestEntityTooLarge)) throw error;
@@ -102,13 +102,13 @@ export class Delivery {
       const { channelId, messageId } = parseHandle(handle);
       if (await unlessRefused(this.api.message(channelId, messageId))) return handle;
     }
-    this.doubts.set(key, since);
+    this.unconfirmed.set(key, since);
     return undefined;
   }
 
   /** Once a nonce may have been forgotten, only its content gives away a post that did arrive. */
   private async lookAlike({ to, key, part }: Parcel<Part>): Promise<APIMessage | undefined> {
-    const since = this.doubts.get(key);
+    const since = this.unconfirmed.get(key);
     if (since === undefined || Date.now() - since < NONCE_LIFETIME_MS) return undefined;
     const { channelId } = await this.threads.destinationOf(to);
     const history = (await unlessRefused(this.api.messages(channelId, { after: idAt(since) }))) ?? [];

@@ -14,8 +14,8 @@ import {
   type Prose,
   type TextFile,
 } from "../../ports/content.js";
-import { headOf } from "../../util/text.js";
 import { splitMarkdown } from "../../util/markdown/split.js";
+import { headOf } from "../../util/text.js";
 import { checklistText } from "./checklist.js";
 import { toDiscordMarkdown } from "./dialect.js";
 import type { Directory } from "./directory.js";

@@ -1,6 +1,6 @@
 import { SetupError } from "../../ports/errors.js";
-import type { Log } from "../../ports/log.js";
 import { type Approvals, type Finding, failure, ok, warning } from "../../ports/findings.js";
+import type { Log } from "../../ports/log.js";
 import { ignoring, Refusal, SlackClient } from "./client.js";
 import { identify, SCOPES, unreachable } from "./identity.js";
 import { isGroup, isUser, PLATFORM } from "./ids.js";

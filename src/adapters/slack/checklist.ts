@@ -3,10 +3,10 @@ import type { Checklist } from "../../ports/content.js";
 import { oneLine } from "../../util/text.js";
 import { inertText } from "./escape.js";
 
-type Step = Checklist["steps"][number];
+type Item = Checklist["steps"][number];
 
 /** Slack's tasks have four states. A note tells apart the two that it lacks. */
-const LOOKS: Record<Step["status"], { status: TaskCardBlock["status"]; note?: string; mark: string }> = {
+const LOOKS: Record<Item["status"], { status: TaskCardBlock["status"]; note?: string; mark: string }> = {
   pending: { status: "pending", mark: "⬜" },
   running: { status: "in_progress", mark: "⏳" },
   waiting: { status: "pending", note: "Waiting", mark: "⏸️" },
@@ -25,7 +25,7 @@ export function plainChecklist({ title, steps }: Checklist): KnownBlock {
   return richText([lineOf(title), ...lines].join("\n"));
 }
 
-function taskOf(step: Step, index: number): TaskCardBlock {
+function taskOf(step: Item, index: number): TaskCardBlock {
   const { status, note } = LOOKS[step.status];
   const task: TaskCardBlock = {
     type: "task_card",

@@ -8,9 +8,9 @@ import {
   type Prose,
   type TextFile,
 } from "../../ports/content.js";
-import { headOf } from "../../util/text.js";
 import { splitMarkdown } from "../../util/markdown/split.js";
 import { tablesToText } from "../../util/markdown/tables.js";
+import { headOf } from "../../util/text.js";
 import { plainChecklist, planBlock } from "./checklist.js";
 import { asWireText, defuse, inertMention, inertText } from "./escape.js";
 import { isGroup, isUser } from "./ids.js";

@@ -2,8 +2,8 @@ import type { Place } from "../../ports/events.js";
 import type { ChannelSettings, Policy, Settings } from "../../ports/settings.js";
 import type { Member, Scope } from "../../ports/tools.js";
 import { WEB } from "../../ports/web.js";
-import { channelKeys, channelSettings, mayBeNamed } from "./channels.js";
 import { matchesGlob } from "../../util/globs.js";
+import { channelKeys, channelSettings, mayBeNamed } from "./channels.js";
 
 export const LOOK_UP_FAILED = "I couldn't check who is in which group just now. Please try again.";
 export const CHANNEL_UNKNOWN = "I couldn't look this channel up just now. Please try again.";

@@ -1,12 +1,14 @@
-import { clip, oneLine } from "../../util/text.js";
-import { type Action, controlId } from "../ids.js";
 import type { Card, Control } from "../../ports/content.js";
 import type { Json, JsonObject } from "../../ports/json.js";
 import type { Policy } from "../../ports/settings.js";
 import { WEB, WEB_PREFIX } from "../../ports/web.js";
-import { isRequestersAlone } from "./policy.js";
-import type { Call, Interaction, OpenCard } from "../runtime/conversation.js";
+import { clip, oneLine } from "../../util/text.js";
 import { code, duration, literal, mention, plural } from "../../util/wording.js";
+import type { Call } from "../calls/state.js";
+import { type Action, controlId } from "../ids.js";
+import type { OpenCard } from "./open-cards.js";
+import { isRequestersAlone } from "./policy.js";
+import type { Interaction } from "./state.js";
 
 const MAX_LABEL_LENGTH = 75;
 const MAX_CHOICES = 100;

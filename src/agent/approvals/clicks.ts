@@ -1,14 +1,14 @@
-import { optionsOf } from "./cards.js";
-import type { HeardClick } from "../runtime/events.js";
-import { type Action, parseControlId } from "../ids.js";
-import { type OpenCard, openCards } from "../runtime/conversation.js";
 import { mention } from "../../util/wording.js";
-import type { Change } from "../runtime/change.js";
-import { answer, decide, STALE_CARD } from "./decisions.js";
 import { whisper } from "../delivery/outbox.js";
+import { type Action, parseControlId } from "../ids.js";
+import type { Change } from "../runtime/change.js";
+import type { ResolvedClick } from "../runtime/events.js";
+import { optionsOf } from "./cards.js";
+import { answer, decide, STALE_CARD } from "./decisions.js";
+import { type OpenCard, openCards } from "./open-cards.js";
 import { takeTypedVote } from "./typed-votes.js";
 
-export function takeClick(change: Change, click: HeardClick): void {
+export function takeClick(change: Change, click: ResolvedClick): void {
   const target = parseControlId(click.controlId);
   const card = openCards(change.conversation.turns).find(
     ({ interaction }) => interaction.id === target?.interactionId,
@@ -21,7 +21,7 @@ export function takeClick(change: Change, click: HeardClick): void {
   } else decide(change, card, click, target.action, click.text);
 }
 
-function pickAnswer(change: Change, card: OpenCard, click: HeardClick, action: Action): void {
+function pickAnswer(change: Change, card: OpenCard, click: ResolvedClick, action: Action): void {
   const text = action === "other" ? click.text?.trim() : optionsOf(card.call)[Number(action.slice(1))];
   const { requester } = card.turn;
   if (click.person.id !== requester.id) whisper(change, click, `That question is for ${mention(requester)}.`);

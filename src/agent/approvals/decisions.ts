@@ -1,20 +1,20 @@
-import { clip } from "../../util/text.js";
-import type { Heard } from "../runtime/events.js";
-import type { Action } from "../ids.js";
-import { nameAndId } from "../memory/quote.js";
 import type { Member } from "../../ports/tools.js";
 import { WEB } from "../../ports/web.js";
-import { LOOK_UP_FAILED } from "../access/rules.js";
-import { isRequestersAlone, mayDecide } from "./policy.js";
-import type { OpenCard } from "../runtime/conversation.js";
+import { clip } from "../../util/text.js";
 import { literal, mention } from "../../util/wording.js";
-import { frontCalls } from "../runtime/work.js";
+import { LOOK_UP_FAILED } from "../access/rules.js";
 import { retryCall } from "../calls/attempts.js";
 import { dropCall, settleCall } from "../calls/calls.js";
-import { closeCard, policyOf, showCard } from "./interactions.js";
-import { type Change, listenTo, setCallState } from "../runtime/change.js";
-import { waiveDoubts } from "../calls/unknown-outcomes.js";
+import { frontCalls } from "../calls/order.js";
+import { waiveUnknownOutcomes } from "../calls/unknown-outcomes.js";
 import { whisper } from "../delivery/outbox.js";
+import type { Action } from "../ids.js";
+import { nameAndId } from "../memory/quote.js";
+import { type Change, listenTo, setCallState } from "../runtime/change.js";
+import type { ResolvedEvent } from "../runtime/events.js";
+import { closeCard, policyOf, showCard } from "./interactions.js";
+import type { OpenCard } from "./open-cards.js";
+import { isRequestersAlone, mayDecide } from "./policy.js";
 
 export const STALE_CARD =
   "That card is no longer open: it was decided, withdrawn or has expired. Ask me again if you still need it.";
@@ -34,7 +34,13 @@ export function answer(change: Change, { turn, call }: OpenCard, shown: string, 
 }
 
 /** Applies a click, or the bare word that stands for one, to an approval or an unknown outcome. */
-export function decide(change: Change, card: OpenCard, event: Heard, action: Action, reason?: string): void {
+export function decide(
+  change: Change,
+  card: OpenCard,
+  event: ResolvedEvent,
+  action: Action,
+  reason?: string,
+): void {
   const { turn, call, interaction } = card;
   const { person } = event;
   const isApproval = interaction.kind === "approval";
@@ -99,7 +105,7 @@ function whyNot(change: Change, { turn, call }: OpenCard, person: Member): strin
   return person.groups ? "You aren't one of this request's approvers, so that didn't count." : LOOK_UP_FAILED;
 }
 
-function vote(change: Change, card: OpenCard, event: Heard): void {
+function vote(change: Change, card: OpenCard, event: ResolvedEvent): void {
   const { turn, call, interaction } = card;
   const policy = policyOf(change, { turn, call });
   const counts = (voter: Member): boolean => mayDecide(policy, turn.requester.id, voter);
@@ -142,7 +148,7 @@ function approve(change: Change, { turn, call, interaction }: OpenCard): void {
     closeCard(change, turn, call, `${names} chose to run it again.`);
     return;
   }
-  if (interaction.note) waiveDoubts(change, call.tool);
+  if (interaction.note) waiveUnknownOutcomes(change, call.tool);
   setCallState(change, turn, call, "ready");
   const order = frontCalls(turn).includes(call) ? "" : " It runs after the steps before it.";
   closeCard(change, turn, call, `Approved by ${names}.${order}`);

@@ -1,11 +1,14 @@
-import { closedCard, liveCard, reminderCard } from "./cards.js";
 import type { Address } from "../../ports/events.js";
 import { DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
-import { isRequestersAlone, mayDecide, policyFor } from "./policy.js";
-import type { Call, Interaction, OpenCard, Turn } from "../runtime/conversation.js";
 import { code } from "../../util/wording.js";
-import { type Change, listenTo, setCallState, type World } from "../runtime/change.js";
+import type { Call } from "../calls/state.js";
 import { newKey, revise, send, tell } from "../delivery/outbox.js";
+import { type Change, listenTo, setCallState, type World } from "../runtime/change.js";
+import type { Turn } from "../turn/state.js";
+import { closedCard, liveCard, reminderCard } from "./cards.js";
+import type { OpenCard } from "./open-cards.js";
+import { isRequestersAlone, mayDecide, policyFor } from "./policy.js";
+import type { Interaction } from "./state.js";
 
 const LATEST_REMINDER_MS = 4 * 3_600_000;
 
@@ -73,7 +76,7 @@ export function openCard(
 export function showCard(change: Change, card: OpenCard): void {
   const content = liveCard(change.conversationId, card, policyOf(change, card));
   send(change, card.interaction.id, card.interaction.address, content, { keep: true });
-  change.happenings.push({ type: "card", ...card, content });
+  change.events.push({ type: "card", ...card, content });
 }
 
 export function closeCard(change: Change, turn: Turn, call: Call, footer: string): void {
@@ -81,7 +84,7 @@ export function closeCard(change: Change, turn: Turn, call: Call, footer: string
   if (!interaction) return;
   const content = closedCard({ turn, call, interaction }, footer);
   revise(change, interaction.id, content);
-  change.happenings.push({ type: "card", turn, call, interaction, content });
+  change.events.push({ type: "card", turn, call, interaction, content });
   call.interaction = undefined;
 }
 

@@ -1,10 +1,12 @@
-import { voteIn } from "../commands/parse.js";
-import type { HeardMessage, ReceivedEvent } from "../runtime/events.js";
-import { controlId } from "../ids.js";
 import type { MessageEvent } from "../../ports/events.js";
 import { configuredPolicies } from "../access/rules.js";
+import { voteIn } from "../commands/parse.js";
+import { controlId } from "../ids.js";
+import type { Conversation } from "../runtime/conversation.js";
+import type { ReceivedEvent, ResolvedMessage } from "../runtime/events.js";
+import { loadConversation } from "../runtime/format.js";
 import type { Services } from "../runtime/services.js";
-import { type Conversation, openCards } from "../runtime/conversation.js";
+import { openCards } from "./open-cards.js";
 import { AMBIGUOUS_VOTE } from "./typed-votes.js";
 import { findWaitingCards, type WaitingCard } from "./waiting-cards.js";
 
@@ -18,7 +20,7 @@ export async function routeVote(
   message: MessageEvent & ReceivedEvent,
   conversation: Conversation,
   services: Services,
-): Promise<Pick<HeardMessage, "forwarded" | "refusal"> | undefined> {
+): Promise<Pick<ResolvedMessage, "forwarded" | "refusal"> | undefined> {
   const { key, at, receivedAt, person, address } = message;
   const action = voteIn(message.text);
   if (!action || !message.addressed || message.scheduled || person.app) return undefined;
@@ -51,8 +53,8 @@ async function isUnder(
   { place, person, repliesTo }: MessageEvent,
   { store, adapters }: Services,
 ): Promise<boolean> {
-  const { outbox = [] } = ((await store.load(card.conversationId)).state ?? {}) as Partial<Conversation>;
-  const messageId = outbox.find((letter) => letter.key === card.id)?.ids.at(-1);
+  const { outbox } = (await loadConversation(store, card.conversationId)).conversation;
+  const messageId = outbox.find((message) => message.key === card.id)?.ids.at(-1);
   if (!messageId) return false;
   if (repliesTo) return repliesTo === messageId;
   const { workspace } = adapters.get(place.platform) ?? {};

@@ -1,13 +1,13 @@
-import { optionsOf } from "./cards.js";
-import { bareWords } from "../commands/parse.js";
-import type { HeardMessage } from "../runtime/events.js";
-import { type OpenCard, openCards } from "../runtime/conversation.js";
 import { dropCall } from "../calls/calls.js";
-import type { Change } from "../runtime/change.js";
-import { heed } from "../turn/corrections.js";
-import { answer } from "./decisions.js";
+import { bareWords } from "../commands/parse.js";
 import { tell } from "../delivery/outbox.js";
+import type { Change } from "../runtime/change.js";
+import type { ResolvedMessage } from "../runtime/events.js";
+import { heed } from "../turn/corrections.js";
 import { toRequest } from "../turn/requests.js";
+import { optionsOf } from "./cards.js";
+import { answer } from "./decisions.js";
+import { type OpenCard, openCards } from "./open-cards.js";
 
 const OVERTAKEN = "Closed by a typed reply.";
 const ASK_AGAIN = "they typed a reply first. Ask again if it does not answer this.";
@@ -31,12 +31,16 @@ export function choiceIn(text: string, questions: OpenCard[]): Choice | undefine
   return isPosition ? numbered[Number(typed) - 1] : choices.find(({ option }) => bareWords(option) === typed);
 }
 
-export function takeTypedChoice(change: Change, message: HeardMessage, { question, option }: Choice): void {
+export function takeTypedChoice(
+  change: Change,
+  message: ResolvedMessage,
+  { question, option }: Choice,
+): void {
   answerWhereTyped(change, message, question, option, `The answer is: ${option}`);
 }
 
 /** It may answer several questions, or be a new request, so the model reads it before any more are put. */
-export function takeFreeAnswer(change: Change, message: HeardMessage, question: OpenCard): void {
+export function takeFreeAnswer(change: Change, message: ResolvedMessage, question: OpenCard): void {
   const { quoted, fileIds } = toRequest(change, message);
   const files = fileIds.length > 0 ? `\nThey attached, for read_attachment: ${JSON.stringify(fileIds)}` : "";
   const result = `They typed this, which may be their answer or a new request:\n${quoted}${files}`;
@@ -53,7 +57,7 @@ export function takeFreeAnswer(change: Change, message: HeardMessage, question: 
 
 function answerWhereTyped(
   change: Change,
-  message: HeardMessage,
+  message: ResolvedMessage,
   question: OpenCard,
   shown: string,
   result: string,

@@ -1,8 +1,9 @@
-import type { Heard } from "../runtime/events.js";
-import { type OpenCard, openCards, type Turn } from "../runtime/conversation.js";
-import type { Change } from "../runtime/change.js";
-import { decide } from "./decisions.js";
 import { decline } from "../delivery/outbox.js";
+import type { Change } from "../runtime/change.js";
+import type { ResolvedEvent } from "../runtime/events.js";
+import type { Turn } from "../turn/state.js";
+import { decide } from "./decisions.js";
+import { type OpenCard, openCards } from "./open-cards.js";
 
 export const AMBIGUOUS_VOTE = "More than one card waits here, so please use the buttons on the one you mean.";
 
@@ -16,7 +17,12 @@ export function votableCards(turns: Turn[]): OpenCard[] {
 }
 
 /** Unlike a click, a typed word does not prove that the card was there to be read. */
-export function takeTypedVote(change: Change, card: OpenCard, event: Heard, vote: "approve" | "deny"): void {
+export function takeTypedVote(
+  change: Change,
+  card: OpenCard,
+  event: ResolvedEvent,
+  vote: "approve" | "deny",
+): void {
   const { interaction } = card;
   const { shownAt, heldVotes = [] } = interaction;
   // An event that the platform had to deliver again was typed long before it was received.
@@ -34,7 +40,7 @@ export function takeTypedVote(change: Change, card: OpenCard, event: Heard, vote
   }
 }
 
-/** `postedAt` is when the attempt that delivered the letter began. */
+/** `postedAt` is when the attempt that delivered the message began. */
 export function markShown(change: Change, key: string, postedAt: number): void {
   const card = openCards(change.conversation.turns).find(({ interaction }) => interaction.id === key);
   if (!card || card.interaction.shownAt !== undefined) return;

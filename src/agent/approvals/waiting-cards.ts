@@ -1,9 +1,10 @@
 import type { Address } from "../../ports/events.js";
 import type { Policy } from "../../ports/settings.js";
 import type { JournalEntry, Store } from "../../ports/store.js";
-import { type Conversation, openCards } from "../runtime/conversation.js";
-import { policyOf } from "./interactions.js";
 import type { World } from "../runtime/change.js";
+import type { Conversation } from "../runtime/conversation.js";
+import { policyOf } from "./interactions.js";
+import { openCards } from "./open-cards.js";
 
 /** An entry in the index of cards that wait for a decision. It holds no arguments: those stay on the card. */
 export interface WaitingCard extends JournalEntry {

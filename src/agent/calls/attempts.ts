@@ -1,16 +1,17 @@
-import { clip } from "../../util/text.js";
-import { addToDesk } from "../memory/working-set.js";
-import type { CallFinished } from "../runtime/inputs.js";
-import { LIMITS } from "../limits.js";
 import type { Effects, ToolResult } from "../../ports/tools.js";
-import type { Call, Turn } from "../runtime/conversation.js";
+import { clip } from "../../util/text.js";
 import { code, duration, literal } from "../../util/wording.js";
-import { runnableCalls } from "../runtime/work.js";
-import { dropCall, endProgress, settleCall } from "./calls.js";
 import { closeCard, openCard, routeOf } from "../approvals/interactions.js";
-import { type Change, findCall, setCallState } from "../runtime/change.js";
-import { reportLateResult } from "./unknown-outcomes.js";
 import { newKey, notice, send, tell } from "../delivery/outbox.js";
+import { LIMITS } from "../limits.js";
+import { addToWorkingSet } from "../memory/working-set.js";
+import { type Change, findCall, setCallState } from "../runtime/change.js";
+import type { CallFinished } from "../runtime/inputs.js";
+import type { Turn } from "../turn/state.js";
+import { dropCall, endProgress, settleCall } from "./calls.js";
+import { runnableCalls } from "./order.js";
+import type { Call } from "./state.js";
+import { reportLateResult } from "./unknown-outcomes.js";
 
 export function startCall(change: Change, callId: string, attemptId: string): void {
   const { turn, call } = findCall(change, callId) ?? {};
@@ -72,13 +73,13 @@ function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult):
   }
 }
 
-function applyEffects(change: Change, turn: Turn, { memory, desk, show, imageId }: Effects): void {
+function applyEffects(change: Change, turn: Turn, { memory, workingSet, show, imageId }: Effects): void {
   const { conversation } = change;
   change.journals.push(...(memory?.journals ?? []));
   if (memory?.shownIds) turn.factIds = [...new Set([...(turn.factIds ?? []), ...memory.shownIds])];
   if (memory?.forgot) turn.forgot = true;
-  if (desk) conversation.desk = addToDesk(conversation.desk, desk);
-  if (desk?.sources) turn.found = [...(turn.found ?? []), ...desk.sources.map(({ id }) => id)];
+  if (workingSet) conversation.workingSet = addToWorkingSet(conversation.workingSet, workingSet);
+  if (workingSet?.sources) turn.found = [...(turn.found ?? []), ...workingSet.sources.map(({ id }) => id)];
   if (imageId) turn.imageIds = [...new Set([...(turn.imageIds ?? []), imageId])];
   if (show) send(change, newKey(turn), turn.address, show);
 }
@@ -95,8 +96,8 @@ function askWhetherItRan(change: Change, turn: Turn, call: Call, cause: string):
   // The cause is the tool's own text, which stays in the channel that asked.
   const isRouted = routeOf(change, turn, call) !== undefined;
   if (isRouted) tell(change, turn, cause);
-  const doubt = "It may or may not have taken effect. Please check, then tell me.";
-  openCard(change, turn, call, "unknown", isRouted ? doubt : `${cause}\n${doubt}`);
+  const unknown = "It may or may not have taken effect. Please check, then tell me.";
+  openCard(change, turn, call, "unknown", isRouted ? unknown : `${cause}\n${unknown}`);
 }
 
 /** The result of an attempt that had been given up for lost. */

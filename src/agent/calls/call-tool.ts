@@ -1,11 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import type { CallFinished } from "../runtime/inputs.js";
-import { LIMITS } from "../limits.js";
 import type { ToolResult } from "../../ports/tools.js";
-import type { Job } from "../runtime/services.js";
-import { type Call, scopeOf, type Turn } from "../runtime/conversation.js";
 import { NO_LONGER_NEEDED, pause } from "../../util/async.js";
+import { LIMITS } from "../limits.js";
+import { scopeOf } from "../runtime/conversation.js";
+import type { CallFinished } from "../runtime/inputs.js";
+import type { Job } from "../runtime/services.js";
+import type { Turn } from "../turn/state.js";
+import type { Call } from "./state.js";
 
 const FIRST_PROGRESS_MS = 5000;
 const LONGEST_PROGRESS_GAP_MS = 60_000;

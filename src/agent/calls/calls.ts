@@ -1,20 +1,17 @@
-import { clip } from "../../util/text.js";
-import type { CallOutcome } from "./audit.js";
-import type { Proposal } from "../runtime/inputs.js";
 import { ASK_USER } from "../../ports/tools.js";
-import { policyFor } from "../approvals/policy.js";
-import { type Call, hasNews, type Turn } from "../runtime/conversation.js";
+import { clip } from "../../util/text.js";
 import { code, duration } from "../../util/wording.js";
-import { closeCard, openCard } from "../approvals/interactions.js";
-import { type Change, setCallState } from "../runtime/change.js";
-import { isInDoubt, noteDoubt } from "./unknown-outcomes.js";
+import { closeCard } from "../approvals/interactions.js";
 import { notice, revise } from "../delivery/outbox.js";
 import { auditRecord, recordAction } from "../memory/record.js";
+import { type Change, setCallState } from "../runtime/change.js";
+import type { Proposal } from "../runtime/inputs.js";
+import { hasNews, type Turn } from "../turn/state.js";
+import type { CallOutcome } from "./audit.js";
+import type { Call } from "./state.js";
+import { noteUnknownOutcome } from "./unknown-outcomes.js";
 
 export const NEW_MESSAGE_FIRST = "Not run: a new message came first. Read it, then decide again.";
-const EARLIER_WRITE_FAILED = "Not run: an earlier write did not succeed. Call again if still wanted.";
-const QUESTION_FIRST = "Not run: a question came first. Call again if the answer allows it.";
-
 export function propose(change: Change, turn: Turn, proposals: Proposal[]): void {
   for (const proposal of proposals) {
     const call = addCall(change, turn, proposal);
@@ -46,46 +43,6 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
   return call;
 }
 
-/** Puts a card in front of every call that may not run without a person. */
-export function gateCalls(change: Change, turn: Turn): void {
-  let afterQuestion = false;
-  let afterFailedWrite = false;
-  for (const call of turn.calls) {
-    const isWrite = call.effect === "write";
-    if (call.state === "ready" && call.approvers.length === 0) {
-      // Otherwise the answer would start it, whatever the answer was.
-      if (isWrite && afterQuestion) settleCall(change, turn, call, "skipped", QUESTION_FIRST);
-      else gateCall(change, turn, call, isWrite && afterFailedWrite);
-    }
-    // A plan says itself what depends on its steps.
-    if (call.stepId) continue;
-    const { outcome = "ok" } = call.result ?? {};
-    afterQuestion ||= call.tool === ASK_USER;
-    afterFailedWrite ||= isWrite && outcome !== "ok" && outcome !== "confirmed";
-  }
-}
-
-function gateCall(change: Change, turn: Turn, call: Call, lacksPrecursor: boolean): void {
-  const traits = change.tools.traits(call.tool);
-  const { tool, args } = call;
-  if (tool === ASK_USER) {
-    openCard(change, turn, call, "question");
-  } else if (isInDoubt(change, tool)) {
-    openCard(
-      change,
-      turn,
-      call,
-      "approval",
-      `An earlier ${code(tool)} here may have run. This could repeat it.`,
-    );
-  } else if (traits && policyFor(traits, args) && !traits.isWaived?.(args, change.conversation.desk)) {
-    openCard(change, turn, call, "approval");
-  } else if (lacksPrecursor) {
-    // Nobody will look at this write, so it must not go ahead as if the one before had happened.
-    settleCall(change, turn, call, "skipped", EARLIER_WRITE_FAILED);
-  }
-}
-
 export function settleCall(change: Change, turn: Turn, call: Call, outcome: CallOutcome, text: string): void {
   endProgress(change, call);
   call.result = { outcome, text };
@@ -94,7 +51,7 @@ export function settleCall(change: Change, turn: Turn, call: Call, outcome: Call
   change.audit.push(record);
   // Of an idempotent write that has succeeded, nothing more needs knowing.
   const isMoot = outcome === "ok" && change.tools.traits(call.tool)?.idempotent;
-  if (call.unknownAttempts.length > 0 && !isMoot) noteDoubt(change, turn, call, record);
+  if (call.unknownAttempts.length > 0 && !isMoot) noteUnknownOutcome(change, turn, call, record);
   recordAction(change, turn, call);
 }
 

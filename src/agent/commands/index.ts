@@ -1,14 +1,15 @@
-import { clip } from "../../util/text.js";
-import type { CommandReply } from "../runtime/inputs.js";
 import { SEARCH_KNOWLEDGE } from "../../ports/tools.js";
-import type { Job } from "../runtime/services.js";
-import { scopeOf, type Turn } from "../runtime/conversation.js";
-import { NO_MODEL } from "../turn/rounds.js";
+import { clip } from "../../util/text.js";
 import { forget, listMemory, reset } from "../memory/commands.js";
+import { scopeOf } from "../runtime/conversation.js";
+import type { CommandReply } from "../runtime/inputs.js";
+import type { Job } from "../runtime/services.js";
+import { cancel, listSchedules } from "../schedules/commands.js";
+import { NO_MODEL } from "../turn/rounds.js";
+import type { Turn } from "../turn/state.js";
 import type { Command } from "./parse.js";
 import { approvals, audit, help, listTools, status, usage } from "./reports.js";
 import { proposeRun, RUN_USAGE } from "./run.js";
-import { cancel, listSchedules } from "../schedules/commands.js";
 
 const PLAIN_COMMANDS = {
   help,

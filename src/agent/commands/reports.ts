@@ -1,16 +1,17 @@
-import { clip } from "../../util/text.js";
-import { type AuditRecord, latestAudit } from "../calls/audit.js";
-import { showArguments } from "../approvals/cards.js";
-import { channelIdOf } from "../ids.js";
-import type { CommandReply } from "../runtime/inputs.js";
-import { type Unit, usedToday } from "../models/budgets.js";
 import type { OfferedTool, Toolbox } from "../../ports/tools.js";
-import { mayManage } from "../access/rules.js";
-import { mayDecide } from "../approvals/policy.js";
-import type { Job } from "../runtime/services.js";
-import { scopeOf, type Turn } from "../runtime/conversation.js";
-import { findWaitingCards, type WaitingCard } from "../approvals/waiting-cards.js";
+import { clip } from "../../util/text.js";
 import { bullets, code, duration, literal, mention, money } from "../../util/wording.js";
+import { mayManage } from "../access/rules.js";
+import { showArguments } from "../approvals/cards.js";
+import { mayDecide } from "../approvals/policy.js";
+import { findWaitingCards, type WaitingCard } from "../approvals/waiting-cards.js";
+import { type AuditRecord, latestAudit } from "../calls/audit.js";
+import { channelIdOf } from "../ids.js";
+import { type Unit, usedToday } from "../models/budgets.js";
+import { scopeOf } from "../runtime/conversation.js";
+import type { CommandReply } from "../runtime/inputs.js";
+import type { Job } from "../runtime/services.js";
+import type { Turn } from "../turn/state.js";
 import { parametersOf } from "./run.js";
 
 const MOST_LISTED = 20;

@@ -1,8 +1,9 @@
-import type { Replied } from "../runtime/inputs.js";
 import type { Json, JsonObject } from "../../ports/json.js";
 import type { ToolSpec } from "../../ports/model.js";
+import { scopeOf } from "../runtime/conversation.js";
+import type { Replied } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
-import { scopeOf, type Turn } from "../runtime/conversation.js";
+import type { Turn } from "../turn/state.js";
 
 export const RUN_USAGE =
   'Write `run TOOL key=value …`, and put quotes around a value with spaces: `reason="arrived broken"`. `tools` lists the tools and their keys.';

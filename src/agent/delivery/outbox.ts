@@ -1,15 +1,16 @@
-import type { Heard } from "../runtime/events.js";
-import { idForEvent } from "../ids.js";
-import { LIMITS } from "../limits.js";
 import type { Content } from "../../ports/content.js";
 import type { Address } from "../../ports/events.js";
-import type { Letter, Turn } from "../runtime/conversation.js";
+import { idForEvent } from "../ids.js";
+import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
+import type { ResolvedEvent } from "../runtime/events.js";
+import type { Turn } from "../turn/state.js";
+import type { OutboxMessage } from "./state.js";
 
 export const notice = (markdown: string): Content => ({ kind: "notice", markdown });
 
-export function findLetter(change: Change, key: string): Letter | undefined {
-  return change.conversation.outbox.find((letter) => letter.key === key);
+export function findInOutbox(change: Change, key: string): OutboxMessage | undefined {
+  return change.conversation.outbox.find((message) => message.key === key);
 }
 
 export function newKey(turn: Turn): string {
@@ -17,7 +18,7 @@ export function newKey(turn: Turn): string {
   return `${turn.id}.${turn.used.keys}`;
 }
 
-type LetterOptions = Partial<Pick<Letter, "keep" | "onlyFor" | "status" | "previewed">>;
+type SendOptions = Partial<Pick<OutboxMessage, "keep" | "onlyFor" | "status" | "previewed">>;
 
 /** Sends the content under this key: as a new message, or in place of what the key showed before. */
 export function send(
@@ -25,10 +26,10 @@ export function send(
   key: string,
   to: Address,
   content: Content | undefined,
-  options: LetterOptions = {},
+  options: SendOptions = {},
 ): void {
   if (revise(change, key, content, options)) return;
-  const letter: Letter = {
+  const message: OutboxMessage = {
     key,
     to,
     content,
@@ -42,26 +43,26 @@ export function send(
     failures: 0,
     ...options,
   };
-  change.conversation.outbox.push(letter);
-  change.happenings.push({ type: "letter", letter });
+  change.conversation.outbox.push(message);
+  change.events.push({ type: "outgoing", message });
 }
 
-/** Changes a letter if it is there. With no content, its messages are deleted. */
+/** Changes a message if it is there. With no content, its messages are deleted. */
 export function revise(
   change: Change,
   key: string,
   content: Content | undefined,
-  { keep = false }: LetterOptions = {},
+  { keep = false }: SendOptions = {},
 ): boolean {
-  const letter = findLetter(change, key);
-  if (!letter) return false;
-  const wasSent = letter.status === "sent" || letter.status === "changed";
-  letter.content = content;
-  letter.keep = keep;
-  letter.status = wasSent ? "changed" : "unsent";
-  letter.version += 1;
-  letter.finishedParts = 0;
-  change.happenings.push({ type: "letter", letter });
+  const message = findInOutbox(change, key);
+  if (!message) return false;
+  const wasSent = message.status === "sent" || message.status === "changed";
+  message.content = content;
+  message.keep = keep;
+  message.status = wasSent ? "changed" : "unsent";
+  message.version += 1;
+  message.finishedParts = 0;
+  change.events.push({ type: "outgoing", message });
   return true;
 }
 
@@ -70,20 +71,20 @@ export function tell(change: Change, turn: Turn, markdown: string): void {
 }
 
 /** Responds to an event that starts no turn. */
-export function respond(change: Change, event: Heard, markdown: string): void {
+export function respond(change: Change, event: ResolvedEvent, markdown: string): void {
   send(change, idForEvent(change.conversationId, event.key), event.address, notice(markdown));
 }
 
 /** Says for all to see why an event has no effect. */
-export function decline(change: Change, event: Heard, markdown: string, code = "refused"): void {
+export function decline(change: Change, event: ResolvedEvent, markdown: string, code = "refused"): void {
   respond(change, event, markdown);
-  change.happenings.push({ type: "refused", event, code, markdown });
+  change.events.push({ type: "refused", event, code, markdown });
 }
 
 /** Says so to its sender alone. */
 export function whisper(
   change: Change,
-  event: Heard,
+  event: ResolvedEvent,
   markdown: string,
   code = event.refusalCode ?? "refused",
 ): void {
@@ -91,5 +92,5 @@ export function whisper(
   if (change.conversation.outbox.length < LIMITS.outboxDepth) {
     send(change, key, event.address, notice(markdown), { onlyFor: event.person.id });
   }
-  change.happenings.push({ type: "refused", event, code, markdown });
+  change.events.push({ type: "refused", event, code, markdown });
 }

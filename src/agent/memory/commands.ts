@@ -1,12 +1,12 @@
 import { DAY_MS } from "../../util/time.js";
+import { bullets, day, literal, plural } from "../../util/wording.js";
+import { mayManage, mayReset } from "../access/rules.js";
 import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { CommandReply } from "../runtime/inputs.js";
+import type { Job } from "../runtime/services.js";
+import type { Turn } from "../turn/state.js";
 import { CLEARED, type ClearedMark, type Fact, readFacts, readMemories } from "./entries.js";
 import { forgetFacts, mayForget } from "./facts.js";
-import { mayManage, mayReset } from "../access/rules.js";
-import type { Job } from "../runtime/services.js";
-import type { Turn } from "../runtime/conversation.js";
-import { bullets, day, literal, plural } from "../../util/wording.js";
 
 /** A request that waits through a `forget all` is recorded when it ends, and must still find the mark. */
 const LONGEST_WAIT_MS = 90 * DAY_MS;

@@ -1,6 +1,7 @@
 import type { ModelMessage, ModelRequest, ToolSpec } from "../../ports/model.js";
 import { PLAN } from "../../ports/tools.js";
-import type { Call, Turn } from "../runtime/conversation.js";
+import type { Call } from "../calls/state.js";
+import type { Turn } from "../turn/state.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
 import { factLine, quote, withoutAsides } from "./quote.js";
 import {

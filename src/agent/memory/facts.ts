@@ -1,8 +1,8 @@
-import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { Settings } from "../../ports/settings.js";
 import type { JournalChange } from "../../ports/store.js";
 import type { Scope } from "../../ports/tools.js";
 import { mayManage } from "../access/rules.js";
+import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import { type Fact, type JournalReader, readMemories } from "./entries.js";
 
 export function mayForget(settings: Settings, { requester }: Pick<Scope, "requester">, fact: Fact): boolean {

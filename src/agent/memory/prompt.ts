@@ -1,8 +1,8 @@
-import { clip, oneLine } from "../../util/text.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Guide, Skill } from "../../ports/tools.js";
+import { clip, oneLine } from "../../util/text.js";
 import { channelSettings } from "../access/channels.js";
-import type { Turn } from "../runtime/conversation.js";
+import type { Turn } from "../turn/state.js";
 import { quote } from "./quote.js";
 import { clipToTokens, estimateTokens, type Shares } from "./tokens.js";
 

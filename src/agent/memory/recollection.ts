@@ -1,6 +1,6 @@
 import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { Job } from "../runtime/services.js";
-import type { Turn } from "../runtime/conversation.js";
+import type { Turn } from "../turn/state.js";
 import { type Material, withPendingResults } from "./context.js";
 import { type Memory, readFacts, readMemories, transcribe } from "./entries.js";
 import { actionsNote } from "./quote.js";

@@ -1,13 +1,14 @@
-import { clip } from "../../util/text.js";
-import { type AuditRecord, type CallOutcome, maskSecrets, type Named } from "../calls/audit.js";
-import { channelIdOf, exchangeJournal, historyJournal } from "../ids.js";
-import type { Memory } from "./entries.js";
-import { actionsNote, nameAndId, quote, withoutAsides } from "./quote.js";
 import type { ModelMessage } from "../../ports/model.js";
 import { FORMAT_VERSION } from "../../ports/store.js";
-import type { Call, Ending, Turn } from "../runtime/conversation.js";
+import { clip } from "../../util/text.js";
 import { code, day } from "../../util/wording.js";
+import { type AuditRecord, type CallOutcome, maskSecrets, type Named } from "../calls/audit.js";
+import type { Call } from "../calls/state.js";
+import { channelIdOf, exchangeJournal, historyJournal } from "../ids.js";
 import type { Change } from "../runtime/change.js";
+import type { Ending, Turn } from "../turn/state.js";
+import type { Memory } from "./entries.js";
+import { actionsNote, nameAndId, quote, withoutAsides } from "./quote.js";
 
 /** Channel memory is a reminder for other threads, so it keeps the start of each text. */
 const EXCERPT_LENGTH = 600;

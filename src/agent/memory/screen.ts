@@ -1,7 +1,7 @@
-import type { ModelQueue } from "../models/queue.js";
 import type { Place } from "../../ports/events.js";
 import { ModelError } from "../../ports/model.js";
 import type { Store } from "../../ports/store.js";
+import type { ModelQueue } from "../models/queue.js";
 import { type Fact, type Memory, textOf } from "./entries.js";
 import { quote } from "./quote.js";
 import { clipToTokens, sharesOf, splitByTokens } from "./tokens.js";

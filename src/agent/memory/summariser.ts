@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { factJournal } from "../ids.js";
-import { isOutage } from "../models/failover.js";
-import type { Models } from "../models/index.js";
-import type { ModelQueue } from "../models/queue.js";
 import type { Place } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
 import { ModelError } from "../../ports/model.js";
 import type { Store } from "../../ports/store.js";
+import { factJournal } from "../ids.js";
+import { isOutage } from "../models/failover.js";
+import type { Models } from "../models/index.js";
+import type { ModelQueue } from "../models/queue.js";
 import { type Memory, readFacts, readMemories, textOf, tokensOf } from "./entries.js";
 import { quote } from "./quote.js";
 import { markRefused } from "./screen.js";

@@ -1,6 +1,6 @@
-import { headOf } from "../../util/text.js";
 import type { ModelMessage, ModelRequest, ToolSpec } from "../../ports/model.js";
 import type { ModelSettings } from "../../ports/settings.js";
+import { headOf } from "../../util/text.js";
 
 type Share =
   | "reply"

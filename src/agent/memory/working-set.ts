@@ -1,14 +1,20 @@
-import type { Desk } from "../../ports/working-set.js";
+import type { WorkingSet } from "../../ports/working-set.js";
 
-export const emptyDesk = (): Desk => ({ tools: [], skills: [], urls: [], files: [], sources: [] });
+export const emptyWorkingSet = (): WorkingSet => ({
+  tools: [],
+  skills: [],
+  urls: [],
+  files: [],
+  sources: [],
+});
 
-export function addToDesk(desk: Desk, added: Partial<Desk>): Desk {
+export function addToWorkingSet(workingSet: WorkingSet, added: Partial<WorkingSet>): WorkingSet {
   return {
-    tools: latest(desk.tools, added.tools, 20),
-    skills: latest(desk.skills, added.skills, 3),
-    urls: latest(desk.urls, added.urls, 50),
-    files: latest(desk.files, added.files, 20),
-    sources: latest(desk.sources, added.sources, 60),
+    tools: latest(workingSet.tools, added.tools, 20),
+    skills: latest(workingSet.skills, added.skills, 3),
+    urls: latest(workingSet.urls, added.urls, 50),
+    files: latest(workingSet.files, added.files, 20),
+    sources: latest(workingSet.sources, added.sources, 60),
   };
 }
 

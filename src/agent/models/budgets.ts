@@ -1,11 +1,11 @@
-import { DAY_MS } from "../../util/time.js";
-import { channelIdOf } from "../ids.js";
 import type { Place } from "../../ports/events.js";
 import type { Usage } from "../../ports/model.js";
 import type { BudgetName, Prices, Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
-import { USAGE_DAYS } from "../runtime/timeline.js";
+import { DAY_MS } from "../../util/time.js";
 import { day, duration, money } from "../../util/wording.js";
+import { channelIdOf } from "../ids.js";
+import { USAGE_DAYS } from "../runtime/timeline.js";
 
 /** With less room than this, a reply would be cut off before it said anything. */
 const SMALLEST_REPLY_TOKENS = 200;

@@ -1,7 +1,7 @@
-import { type Shares, sharesOf } from "../memory/tokens.js";
 import type { Place } from "../../ports/events.js";
 import { DEFAULT_MODEL, type ModelSettings, type Settings } from "../../ports/settings.js";
 import { channelSettings, mayBeNamed } from "../access/channels.js";
+import { type Shares, sharesOf } from "../memory/tokens.js";
 
 /** Undefined if that depends on the channel's name, and the name could not be looked up. */
 export function modelKeyOf(settings: Settings, place: Place): string | undefined {

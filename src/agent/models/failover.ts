@@ -1,5 +1,5 @@
-import { LIMITS } from "../limits.js";
 import { BadSample, type ModelError, type ModelFailure } from "../../ports/model.js";
+import { LIMITS } from "../limits.js";
 import { type Explanation, explain } from "./failures.js";
 import type { ModelQueue } from "./queue.js";
 

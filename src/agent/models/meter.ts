@@ -1,6 +1,6 @@
+import { BadSample, ModelError, type ModelReply, type Usage } from "../../ports/model.js";
 import { headOf } from "../../util/text.js";
 import { estimateTokens, messageTokens } from "../memory/tokens.js";
-import { BadSample, ModelError, type ModelReply, type Usage } from "../../ports/model.js";
 import { NOTHING } from "./budgets.js";
 
 /** More than tokenisers average on any ordinary text, so that a reply within its limit is not cut. */

@@ -1,9 +1,9 @@
 import PQueue from "p-queue";
-import { requestTokens } from "../memory/tokens.js";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../ports/model.js";
 import type { ModelCall, Observer } from "../../ports/observer.js";
 import type { ModelSettings, Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
+import { requestTokens } from "../memory/tokens.js";
 import { costOf, NOTHING, type Payer, reserve } from "./budgets.js";
 import { settingsOfModel } from "./choice.js";
 import { Meter } from "./meter.js";

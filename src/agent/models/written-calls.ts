@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { blankCode } from "../../util/markdown/regions.js";
 import { isObject, type Json } from "../../ports/json.js";
 import { type AssistantMessage, BadSample, type ToolRequest, type ToolSpec } from "../../ports/model.js";
+import { blankCode } from "../../util/markdown/regions.js";
 
 // A server with no tool parser, or one that misses, passes a model's call on as text.
 

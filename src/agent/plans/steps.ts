@@ -1,13 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
-import { clip, oneLine } from "../../util/text.js";
-import { LIMITS } from "../limits.js";
 import type { Checklist } from "../../ports/content.js";
 import type { PlanUpdate } from "../../ports/tools.js";
-import type { Call, Plan, Step } from "../runtime/conversation.js";
+import { clip, oneLine } from "../../util/text.js";
 import { literal } from "../../util/wording.js";
+import type { Call } from "../calls/state.js";
+import { LIMITS } from "../limits.js";
+import type { Plan, PlanStep } from "./state.js";
 
 /** The plan with these changes, or what is wrong with them. A step that is done or under way never changes. */
-export function mergeSteps(steps: Step[], updates: PlanUpdate["steps"] = []): Step[] | { problem: string } {
+export function mergeSteps(
+  steps: PlanStep[],
+  updates: PlanUpdate["steps"] = [],
+): PlanStep[] | { problem: string } {
   const merged = new Map(steps.map((step) => [step.id, step]));
   for (const [index, { id, status, ...given }] of updates.entries()) {
     const old = merged.get(id);
@@ -18,32 +22,32 @@ export function mergeSteps(steps: Step[], updates: PlanUpdate["steps"] = []): St
       const isSame =
         (given.tool ?? old.tool) === old.tool && isDeepStrictEqual(given.args ?? old.args, old.args);
       if (isSame) continue;
-      return { problem: `Step "${id}" has already run. Give a new step a new id.` };
+      return { problem: `PlanStep "${id}" has already run. Give a new step a new id.` };
     }
     // Arguments belong to the tool that they were checked against.
     const kept = given.tool === undefined ? old : { purpose: old?.purpose, dependsOn: old?.dependsOn };
     const { purpose, dependsOn = [], tool, args, fingerprint } = { ...kept, ...given };
-    if (!purpose) return { problem: `Step "${id}" needs a purpose.` };
-    if (status === "done" && tool) return { problem: `Step "${id}" is done only when ${tool} has run.` };
+    if (!purpose) return { problem: `PlanStep "${id}" needs a purpose.` };
+    if (status === "done" && tool) return { problem: `PlanStep "${id}" is done only when ${tool} has run.` };
     merged.set(id, { id, purpose, dependsOn, tool, args, fingerprint, status: status ?? "pending" });
   }
   const problem = flawIn([...merged.values()]);
   return problem ? { problem } : [...merged.values()];
 }
 
-function flawIn(steps: Step[]): string | undefined {
+function flawIn(steps: PlanStep[]): string | undefined {
   if (steps.length === 0) return "A plan needs steps.";
   if (steps.length > LIMITS.planSteps) return `A plan may have at most ${LIMITS.planSteps} steps.`;
   for (const step of steps) {
     const missing = step.dependsOn.find((id) => !steps.some((other) => other.id === id));
-    if (missing !== undefined) return `Step "${step.id}" depends on "${missing}", which is not a step.`;
+    if (missing !== undefined) return `PlanStep "${step.id}" depends on "${missing}", which is not a step.`;
   }
   const circular = steps.find((step) => dependentsOf(steps, step).includes(step));
   return circular && `The dependencies form a cycle through step "${circular.id}".`;
 }
 
 /** Direct and indirect. */
-export function dependentsOf(steps: Step[], root: Step): Step[] {
+export function dependentsOf(steps: PlanStep[], root: PlanStep): PlanStep[] {
   const found = new Set(steps.filter(({ dependsOn }) => dependsOn.includes(root.id)));
   for (const { id } of found) {
     for (const step of steps) if (step.dependsOn.includes(id)) found.add(step);
@@ -52,7 +56,7 @@ export function dependentsOf(steps: Step[], root: Step): Step[] {
 }
 
 /** Nothing but the model, or a free moment, stands between it and running. */
-export function isUnblocked(steps: Step[], step: Step): boolean {
+export function isUnblocked(steps: PlanStep[], step: PlanStep): boolean {
   return (
     !step.callId &&
     step.dependsOn.every((id) => steps.some((other) => other.id === id && other.status === "done"))
@@ -60,7 +64,7 @@ export function isUnblocked(steps: Step[], step: Step): boolean {
 }
 
 export function checklist({ title, steps }: Plan, calls: Call[], hasEnded: boolean): Checklist {
-  const statusOf = ({ status, callId }: Step): Checklist["steps"][number]["status"] => {
+  const statusOf = ({ status, callId }: PlanStep): Checklist["steps"][number]["status"] => {
     const call = calls.find(({ id }) => id === callId);
     if (!call) return status;
     return call.interaction ? "waiting" : "running";
@@ -80,7 +84,7 @@ export function checklist({ title, steps }: Plan, calls: Call[], hasEnded: boole
 
 /** For the requester, written by code so that it cannot gloss over a step. Undefined if all were done. */
 export function closingSummary({ steps }: Plan): string | undefined {
-  const describe = ({ purpose, outcome }: Step): string =>
+  const describe = ({ purpose, outcome }: PlanStep): string =>
     literal(clip(purpose, 80)) +
     (outcome ? ` (${outcome === "unknown" ? "it may have run" : outcome.replace("_", " ")})` : "");
   const done = steps.filter(({ status }) => status === "done").map(describe);
@@ -92,7 +96,7 @@ export function closingSummary({ steps }: Plan): string | undefined {
 
 /** For the model: where the plan stands, and what it must decide. */
 export function planReport({ steps }: Plan): string {
-  const stateOf = (step: Step): string => {
+  const stateOf = (step: PlanStep): string => {
     if (step.status === "failed") {
       return "failed. With plan, retry it (send it again), skip it, change the steps, or abort";
     }

@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { addToDesk } from "../memory/working-set.js";
-import { checklist, closingSummary, dependentsOf, isUnblocked, mergeSteps } from "./steps.js";
 import { ASK_USER, PLAN, type PlanUpdate } from "../../ports/tools.js";
-import { type Call, hasNews, type Plan, type Step, type Turn } from "../runtime/conversation.js";
 import { addCall, settleCall } from "../calls/calls.js";
+import type { Call } from "../calls/state.js";
+import { findInOutbox, newKey, send, tell } from "../delivery/outbox.js";
+import { addToWorkingSet } from "../memory/working-set.js";
 import type { Change } from "../runtime/change.js";
-import { findLetter, newKey, send, tell } from "../delivery/outbox.js";
+import { hasNews, type Turn } from "../turn/state.js";
+import type { Plan, PlanStep } from "./state.js";
+import { checklist, closingSummary, dependentsOf, isUnblocked, mergeSteps } from "./steps.js";
 
 /** Takes in the model's latest calls: changes to the plan, and calls that carry out one of its steps. */
 export function updatePlan(change: Change, turn: Turn): void {
@@ -30,7 +32,7 @@ function applyUpdate(change: Change, turn: Turn, call: Call): void {
     steps,
   };
   // The model may have to call these itself, so they must be among the tools that it is shown.
-  change.conversation.desk = addToDesk(change.conversation.desk, {
+  change.conversation.workingSet = addToWorkingSet(change.conversation.workingSet, {
     tools: steps.flatMap(({ tool, args }) => (tool && !args ? [tool] : [])),
   });
   if (update.abort) skipPending(turn.plan);
@@ -112,7 +114,7 @@ export function hasFinishedStep({ plan, calls }: Turn): boolean {
   return calls.some(({ id, result }) => result && plan?.steps.some(({ callId }) => callId === id));
 }
 
-function finishStep({ steps }: Plan, step: Step, { result, tool }: Call): void {
+function finishStep({ steps }: Plan, step: PlanStep, { result, tool }: Call): void {
   const succeeded = result?.outcome === "ok" || result?.outcome === "confirmed";
   step.callId = undefined;
   step.status = succeeded ? "done" : "failed";
@@ -126,7 +128,7 @@ function finishStep({ steps }: Plan, step: Step, { result, tool }: Call): void {
 export function showPlan(change: Change, turn: Turn): void {
   if (!turn.plan || turn.plan.undeliverable) return;
   const content = checklist(turn.plan, turn.calls, false);
-  if (isDeepStrictEqual(findLetter(change, turn.plan.key)?.content, content)) return;
+  if (isDeepStrictEqual(findInOutbox(change, turn.plan.key)?.content, content)) return;
   send(change, turn.plan.key, turn.address, content, { keep: true });
 }
 
@@ -134,7 +136,7 @@ export function closePlan(change: Change, turn: Turn, wasAnswered: boolean): voi
   const { plan } = turn;
   if (!plan) return;
   // A step with no tool is done in words, which is what the answer was.
-  const inWords = (): Step | undefined =>
+  const inWords = (): PlanStep | undefined =>
     plan.steps.find(
       (step) => wasAnswered && step.status === "pending" && !step.tool && isUnblocked(plan.steps, step),
     );

@@ -1,17 +1,18 @@
-import type { Input, Outcome } from "./inputs.js";
-import { applyScheduleChange } from "../schedules/clock.js";
-import type { Conversation } from "./conversation.js";
-import { pendingWork } from "./work.js";
-import { finishCall, showElapsed, startCall } from "../calls/attempts.js";
-import { type Change, findTurn, type World } from "./change.js";
 import { takeClick } from "../approvals/clicks.js";
-import { openDraft, takeDelivery } from "../delivery/outcomes.js";
-import { takeMessage } from "../turn/messages.js";
+import { tendCards } from "../approvals/expiry.js";
+import { finishCall, showElapsed, startCall } from "../calls/attempts.js";
 import { tell } from "../delivery/outbox.js";
+import { openDraft, takeDelivery } from "../delivery/outcomes.js";
+import { applyScheduleChange } from "../schedules/clock.js";
 import { finishFiring, tendSchedules } from "../schedules/transitions.js";
+import { takeMessage } from "../turn/messages.js";
 import { takeStop } from "../turn/stop.js";
 import { beginTurns, failTurn, finishCommand, settleTurn, takeReply } from "../turn/turns.js";
-import { countCrash, takeOver, tendCards } from "./crashes.js";
+import { type Change, findTurn, type World } from "./change.js";
+import type { Conversation } from "./conversation.js";
+import { countCrash, takeOver } from "./crashes.js";
+import type { Input, Outcome } from "./inputs.js";
+import { pendingWork } from "./work.js";
 
 const PROGRESS = new Set<Input["type"]>([
   "replied",
@@ -28,7 +29,7 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
     journals: [],
     audit: [],
     log: [],
-    happenings: [],
+    events: [],
     ...world,
   };
   const { conversation } = change;
@@ -38,7 +39,7 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
   settle(change);
   for (const input of inputs) {
     if (isProgress(input, conversation)) conversation.crashes = 0;
-    change.happenings.push({ type: "input", input });
+    change.events.push({ type: "input", input });
     apply(change, input);
     settle(change);
   }

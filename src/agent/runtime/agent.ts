@@ -1,10 +1,4 @@
 import PQueue from "p-queue";
-import { Attachments } from "../turn/attachments.js";
-import { createIntake, postEvent } from "./intake.js";
-import { Ledger, Superseded } from "./committer.js";
-import { LIMITS, RESCUE_MS } from "../limits.js";
-import { Summariser } from "../memory/summariser.js";
-import { Models } from "../models/index.js";
 import type { Adapter, Intake } from "../../ports/adapter.js";
 import type { Log } from "../../ports/log.js";
 import type { Model } from "../../ports/model.js";
@@ -12,9 +6,15 @@ import type { Observer } from "../../ports/observer.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Backend } from "../../ports/store.js";
 import type { Toolbox } from "../../ports/tools.js";
-import type { Services } from "./services.js";
-import { Step } from "./loop.js";
 import { pause } from "../../util/async.js";
+import { LIMITS, RESCUE_MS } from "../limits.js";
+import { Summariser } from "../memory/summariser.js";
+import { Models } from "../models/index.js";
+import { Attachments } from "../turn/attachments.js";
+import { Committer, Superseded } from "./committer.js";
+import { createIntake, postEvent } from "./intake.js";
+import { Loop } from "./loop.js";
+import type { Services } from "./services.js";
 
 const SWEEP_MS = 1000;
 /** How long a suspect has the quarantine to itself: time enough to crash again, if it is going to. */
@@ -42,7 +42,7 @@ type Resume = () => Promise<void>;
 export class Agent {
   readonly #backend: Backend;
   readonly #services: Services;
-  readonly #steps = new Map<string, Step>();
+  readonly #loops = new Map<string, Loop>();
   readonly #quarantine = new PQueue({ concurrency: 1 });
   /** Suspects that wait for a place in a group. */
   readonly #suspects: Resume[] = [];
@@ -84,7 +84,7 @@ export class Agent {
   async start(): Promise<void> {
     await this.#backend.scheduler.start({
       step: (conversationId, lost) => this.#step(conversationId, lost),
-      nudge: (conversationId) => this.#steps.get(conversationId)?.nudge(),
+      nudge: (conversationId) => this.#loops.get(conversationId)?.nudge(),
     });
     this.#sweeping = this.#sweep();
   }
@@ -92,26 +92,26 @@ export class Agent {
   /** Resolves when started writes have ended and everything else has been handed over. */
   async stop(): Promise<void> {
     this.#stopping.abort();
-    for (const step of this.#steps.values()) step.drain();
+    for (const loop of this.#loops.values()) loop.drain();
     await Promise.all([this.#backend.scheduler.stop(), this.#sweeping]);
   }
 
   async #step(conversationId: string, lost: AbortSignal): Promise<void> {
-    const ledger = new Ledger(conversationId, this.#services, lost);
-    const step = new Step(conversationId, ledger, this.#services);
-    this.#steps.set(conversationId, step);
+    const committer = new Committer(conversationId, this.#services, lost);
+    const loop = new Loop(conversationId, committer, this.#services);
+    this.#loops.set(conversationId, loop);
     try {
-      await ledger.open();
-      const { stepping, crashes } = ledger.conversation;
+      await committer.open();
+      const { stepping, crashes } = committer.conversation;
       if (this.#stopping.signal.aborted) return;
-      if (stepping && crashes >= LIMITS.crashesBeforeQuarantine) await this.#runApart(step, ledger, lost);
-      else await step.run(lost);
+      if (stepping && crashes >= LIMITS.crashesBeforeQuarantine) await this.#runApart(loop, committer, lost);
+      else await loop.run(lost);
     } catch (error) {
       if (error instanceof Superseded) {
         this.#services.log.info({ conversation: conversationId }, "taken over");
       } else this.#services.log.error({ conversation: conversationId, err: error }, "step failed");
     } finally {
-      if (this.#steps.get(conversationId) === step) this.#steps.delete(conversationId);
+      if (this.#loops.get(conversationId) === loop) this.#loops.delete(conversationId);
     }
   }
 
@@ -120,22 +120,22 @@ export class Agent {
    * groups and then one at a time, lets the innocent ones make progress, which clears them, so that
    * only the cause fails.
    */
-  #runApart(step: Step, ledger: Ledger, lost: AbortSignal): Promise<void> {
+  #runApart(loop: Loop, committer: Committer, lost: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       const resume: Resume = async () => {
         if (this.#stopping.signal.aborted || lost.aborted) return resolve();
         const ended = new AbortController();
         const timer = setTimeout(() => ended.abort(), QUARANTINE_MS);
-        step
+        loop
           .run(lost)
           .then(resolve, reject)
           .finally(() => ended.abort());
-        while (ledger.conversation.crashes > 0 && !ended.signal.aborted) {
+        while (committer.conversation.crashes > 0 && !ended.signal.aborted) {
           await pause(CLEARED_POLL_MS, ended.signal);
         }
         clearTimeout(timer);
       };
-      const isAlone = ledger.conversation.crashes > LIMITS.crashesBeforeQuarantine;
+      const isAlone = committer.conversation.crashes > LIMITS.crashesBeforeQuarantine;
       if (!isAlone) this.#suspects.push(resume);
       void this.#quarantine.add(() => {
         const group = isAlone ? [resume] : this.#suspects.splice(0, SUSPECTS_PER_GROUP);

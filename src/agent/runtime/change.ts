@@ -1,11 +1,15 @@
-import type { AuditRecord } from "../calls/audit.js";
-import type { Heard } from "./events.js";
-import type { Input } from "./inputs.js";
 import type { Card } from "../../ports/content.js";
 import type { Settings } from "../../ports/settings.js";
 import type { JournalChange } from "../../ports/store.js";
 import type { Toolbox } from "../../ports/tools.js";
-import type { Call, Conversation, Letter, OpenCard, Turn } from "./conversation.js";
+import type { OpenCard } from "../approvals/open-cards.js";
+import type { AuditRecord } from "../calls/audit.js";
+import type { Call } from "../calls/state.js";
+import type { OutboxMessage } from "../delivery/state.js";
+import type { Turn } from "../turn/state.js";
+import type { Conversation } from "./conversation.js";
+import type { ResolvedEvent } from "./events.js";
+import type { Input } from "./inputs.js";
 
 /** All that a transition may know, apart from the state and its input. */
 export interface World {
@@ -29,14 +33,14 @@ export interface LogLine {
 }
 
 /** What a change consisted of, in order. Transcripts, timelines and metrics are made from these. */
-export type Happening =
+export type DomainEvent =
   | { type: "input"; input: Input }
-  | { type: "refused"; event: Heard; code: string; markdown: string }
+  | { type: "refused"; event: ResolvedEvent; code: string; markdown: string }
   | { type: "joined"; turn: Turn; requestId: string }
   | { type: "turn"; turn: Turn; state: Turn["state"]; code?: string }
   | { type: "call"; turn: Turn; call: Call; state: Call["state"] }
   | ({ type: "card"; content: Card } & OpenCard)
-  | { type: "letter"; letter: Letter }
+  | { type: "outgoing"; message: OutboxMessage }
   | { type: "trouble"; code: "delivery_delayed" | "delivery_failed" | "interrupted" };
 
 /** A private copy of the conversation that transitions edit, and what is to be committed with it. */
@@ -46,7 +50,7 @@ export interface Change extends World {
   audit: AuditRecord[];
   /** Logged only once the commit has succeeded. */
   log: LogLine[];
-  happenings: Happening[];
+  events: DomainEvent[];
 }
 
 export function findTurn(change: Change, turnId: string): Turn | undefined {
@@ -77,13 +81,13 @@ export function setCallState(change: Change, turn: Turn, call: Call, state: Call
     code: result?.outcome,
   };
   change.log.push({ message: "call", fields });
-  change.happenings.push({ type: "call", turn, call, state });
+  change.events.push({ type: "call", turn, call, state });
 }
 
 export function setTurnState(change: Change, turn: Turn, state: Turn["state"], code?: string): void {
   turn.state = state;
   change.log.push({ message: "turn", fields: { turn: turn.id, state, code } });
-  change.happenings.push({ type: "turn", turn, state, code });
+  change.events.push({ type: "turn", turn, state, code });
 }
 
 export function listenTo(change: Change, personId: string): void {

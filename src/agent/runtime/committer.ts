@@ -1,19 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import type { Commit } from "../../ports/store.js";
+import { pause } from "../../util/async.js";
 import { DAY_MS } from "../../util/time.js";
-import { lookUp } from "./look-up.js";
-import type { Heard } from "./events.js";
-import type { Input, Outcome, StoredEvent } from "./inputs.js";
-import { RESCUE_MS } from "../limits.js";
-import type { Commit, JournalChange, JournalEntry, Store } from "../../ports/store.js";
-import { activitiesOf, timelineChanges } from "./timeline.js";
 import { transcriptChanges } from "../../web/transcript/write.js";
-import type { Services } from "./services.js";
-import { type Conversation, type Letter, newConversation, openCards } from "./conversation.js";
+import { openCards } from "../approvals/open-cards.js";
+import { waitingCardsOf } from "../approvals/waiting-cards.js";
+import { keepSent } from "../delivery/sent.js";
+import { RESCUE_MS } from "../limits.js";
 import { advance } from "./advance.js";
 import type { Change, World } from "./change.js";
-import { pause } from "../../util/async.js";
-import { waitingCardsOf } from "../approvals/waiting-cards.js";
+import { type Conversation, newConversation } from "./conversation.js";
+import type { ResolvedEvent } from "./events.js";
+import { loadConversation, toStored } from "./format.js";
+import type { Input, Outcome, StoredEvent } from "./inputs.js";
+import { lookUp } from "./look-up.js";
+import type { Services } from "./services.js";
+import { activitiesOf, timelineChanges } from "./timeline.js";
 import { nextTimer, pendingWork, type Work } from "./work.js";
 
 const STORE_RETRY_MS = 250;
@@ -23,33 +26,13 @@ const UNFINISHED_KEEP_MS = 30 * DAY_MS;
 
 /** For a thread in which Errand was never addressed, such as an app's post that no rule wanted. */
 const UNWANTED_KEEP_MS = 60_000;
-/** How long a frozen worker can still learn what its late edit has overwritten. */
-const SENT_KEEP_MS = 3_600_000;
-
-type LetterVersion = Pick<Letter, "content" | "version">;
-
-const sentJournal = (conversationId: string): string => `${conversationId}-sent`;
-
-/** What a letter should show, for a worker that has been replaced. It may have left the outbox since. */
-export async function newestVersion(
-  store: Store,
-  conversationId: string,
-  key: string,
-): Promise<LetterVersion | undefined> {
-  const { state } = await store.load(conversationId);
-  const waiting = (state as Conversation | undefined)?.outbox.find((letter) => letter.key === key);
-  if (waiting) return waiting;
-  const sent = (await store.readJournal(sentJournal(conversationId))) as (JournalEntry & LetterVersion)[];
-  return sent.find(({ id }) => id === key);
-}
-
 /** Another worker has taken the conversation over. */
 export class Superseded extends Error {
   override readonly name = "Superseded";
 }
 
 /** One worker's view of one conversation, and its only way to change it. */
-export class Ledger {
+export class Committer {
   conversation: Conversation = newConversation();
   /** What the committed state asks for. */
   work: Work[] = [];
@@ -59,7 +42,7 @@ export class Ledger {
   #inbox: StoredEvent[] = [];
   /** The front of the inbox, already looked up. */
   #inputs: Input[] = [];
-  /** The keys of the letters that the last worker had in hand, if it was taken over. */
+  /** The keys of the messages that the last worker had in hand, if it was taken over. */
   #inherited: string[] = [];
 
   constructor(
@@ -70,11 +53,11 @@ export class Ledger {
   ) {}
 
   async open(): Promise<void> {
-    const { revision, state, inbox } = await this.services.store.load(this.id);
+    const { revision, conversation, inbox } = await loadConversation(this.services.store, this.id);
     this.#revision = revision;
-    this.conversation = (state as Conversation | undefined) ?? newConversation();
+    this.conversation = conversation;
     if (this.conversation.stepping) this.#inherited = this.conversation.outbox.map(({ key }) => key);
-    this.#inbox = inbox as StoredEvent[];
+    this.#inbox = inbox;
   }
 
   async checkInbox(): Promise<void> {
@@ -118,7 +101,7 @@ export class Ledger {
     } catch (error) {
       // An event that cannot be applied must not block the inbox for ever.
       log.error({ conversation: this.id, err: error }, "transition failed");
-      const dropped = this.#inputs.filter((input): input is Heard => "receivedAt" in input);
+      const dropped = this.#inputs.filter((input): input is ResolvedEvent => "receivedAt" in input);
       return advance(this.conversation, [{ type: "crashed", dropped }], world);
     }
   }
@@ -158,31 +141,22 @@ export class Ledger {
       conversationId: this.id,
       expected: this.#revision,
       revision,
-      state: conversation,
+      state: toStored(conversation),
       consumed: this.#inputs.length,
       // No write may start after a stop has been stored.
       onlyIfCaughtUp: outcomes.some(({ type }) => type === "call_started"),
       dueAt: work.length > 0 ? workDueAt : timer,
       keepMs: keepMsOf(change),
-      journals: [...journalsOf(change, revision.slice(0, 13)), ...this.#keepSent(change)],
+      journals: [
+        ...journalsOf(change, revision.slice(0, 13)),
+        ...keepSent(this.conversation, change, this.#inherited),
+      ],
       audit: { records: change.audit, keepMs: settings.retention.auditMs },
       cards: {
         put: after.filter((card) => !before.some((earlier) => isDeepStrictEqual(earlier, card))),
         remove: before.map(({ id }) => id).filter((id) => !after.some((card) => card.id === id)),
       },
     };
-  }
-
-  /** Only a letter that was taken over, or edited more than once, can have an older edit on its way. */
-  #keepSent({ conversation, now }: Change): JournalChange[] {
-    return this.conversation.outbox
-      .filter(({ key, version }) => version > (this.#inherited.includes(key) ? 0 : 1))
-      .filter(({ key }) => !conversation.outbox.some((letter) => letter.key === key))
-      .map(({ key, content, version }) => ({
-        type: "append",
-        journal: sentJournal(this.id),
-        entry: { id: key, expiresAt: now + SENT_KEEP_MS, content, version },
-      }));
   }
 
   async #patiently<Result>(operation: () => Promise<Result>): Promise<Result> {

@@ -23,7 +23,7 @@ interface LookedUp extends Receipt {
   voters: Member[];
 }
 
-export type HeardMessage = MessageEvent &
+export type ResolvedMessage = MessageEvent &
   LookedUp & {
     /** The thread so far, quoted. */
     earlier?: string;
@@ -34,6 +34,6 @@ export type HeardMessage = MessageEvent &
     /** It was a vote on another conversation's card, and has been sent there. */
     forwarded?: boolean;
   };
-export type HeardClick = ClickEvent & LookedUp;
-export type HeardStop = StopEvent & LookedUp;
-export type Heard = HeardMessage | HeardClick | HeardStop;
+export type ResolvedClick = ClickEvent & LookedUp;
+export type ResolvedStop = StopEvent & LookedUp;
+export type ResolvedEvent = ResolvedMessage | ResolvedClick | ResolvedStop;

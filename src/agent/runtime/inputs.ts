@@ -1,20 +1,18 @@
-import type { Heard, ReceivedEvent } from "./events.js";
-import type { Explanation } from "../models/failures.js";
 import type { JsonObject } from "../../ports/json.js";
 import type { AssistantMessage } from "../../ports/model.js";
 import type { ModelCall } from "../../ports/observer.js";
 import type { JournalChange } from "../../ports/store.js";
 import type { ToolResult } from "../../ports/tools.js";
-import type { Schedule } from "./conversation.js";
+import type { DeliveryOutcome } from "../delivery/state.js";
+import type { Explanation } from "../models/failures.js";
+import type { ScheduleChange } from "../schedules/state.js";
+import type { ReceivedEvent, ResolvedEvent } from "./events.js";
 
 /** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
 export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange;
 
-export type ScheduleChange =
-  { type: "schedule_added"; schedule: Schedule } | { type: "schedule_cancelled"; id: string };
-
 /** Everything that can change a conversation. */
-export type Input = Heard | ScheduleChange | Outcome;
+export type Input = ResolvedEvent | ScheduleChange | Outcome;
 
 /** A call that the model or a `run` command asks for, after validation. */
 export type Proposal = { requestId?: string; tool: string } & ({ args: JsonObject } | { problem: string });
@@ -48,13 +46,6 @@ export interface CommandReply {
   journals?: JournalChange[];
 }
 
-export type DeliveryOutcome =
-  | { type: "part_posted"; key: string; index: number; id: string }
-  | { type: "post_unsure"; key: string }
-  | { type: "delivered"; key: string; version: number; ids: string[]; postedAt: number }
-  | { type: "delivery_delayed"; key: string; version: number; finishedParts: number; retryAfterMs?: number }
-  | { type: "delivery_failed"; key: string };
-
 /** What a worker reports about the work it was given, or about itself. */
 export type Outcome =
   | Replied
@@ -70,7 +61,7 @@ export type Outcome =
   /** A worker begins a step. */
   | { type: "resumed" }
   /** A piece of work threw, or these events could not be applied. */
-  | { type: "crashed"; dropped: Heard[] }
+  | { type: "crashed"; dropped: ResolvedEvent[] }
   /** Changes nothing, but forces a commit, which proves that this worker is still in charge. */
   | { type: "still_here" }
   /** The worker is shutting down and has nothing in flight. */

@@ -1,19 +1,19 @@
-import { clip } from "../../util/text.js";
-import { DAY_MS } from "../../util/time.js";
-import { bareWords } from "../commands/parse.js";
-import type { ReceivedEvent } from "./events.js";
-import { conversationIdOf, digest, parseControlId } from "../ids.js";
-import type { StoredEvent } from "./inputs.js";
-import { LIMITS } from "../limits.js";
 import type { Adapter, Intake } from "../../ports/adapter.js";
 import type { Card } from "../../ports/content.js";
 import type { PlatformEvent } from "../../ports/events.js";
 import type { AppendResult, Backend } from "../../ports/store.js";
 import { WEB, WEB_PREFIX } from "../../ports/web.js";
+import { clip } from "../../util/text.js";
+import { DAY_MS } from "../../util/time.js";
 import { isOperator } from "../access/rules.js";
-import type { Services } from "./services.js";
-import { type Conversation, newConversation } from "./conversation.js";
 import { STALE_CARD } from "../approvals/decisions.js";
+import { bareWords } from "../commands/parse.js";
+import { conversationIdOf, digest, parseControlId } from "../ids.js";
+import { LIMITS } from "../limits.js";
+import type { ReceivedEvent } from "./events.js";
+import { loadConversation } from "./format.js";
+import type { StoredEvent } from "./inputs.js";
+import type { Services } from "./services.js";
 
 /** If the wake is lost, the sweep finds the event this much later. */
 const WAKE_GRACE_MS = 1000;
@@ -58,8 +58,8 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
     },
 
     async inspect(place) {
-      const { state, inbox } = await store.load(conversationIdOf(place));
-      const { turns, outbox } = (state as Conversation | undefined) ?? newConversation();
+      const { conversation, inbox } = await loadConversation(store, conversationIdOf(place));
+      const { turns, outbox } = conversation;
       return {
         busy:
           inbox.length > 0 ||

@@ -1,17 +1,18 @@
+import type { MessageEvent, Person } from "../../ports/events.js";
+import type { Member } from "../../ports/tools.js";
+import { duration, plural } from "../../util/wording.js";
+import { groupCandidates, refusePerson, refusePlace } from "../access/rules.js";
+import { openCards } from "../approvals/open-cards.js";
+import { routeVote } from "../approvals/routed-votes.js";
+import { votableCards } from "../approvals/typed-votes.js";
 import { bareWords, voteIn } from "../commands/parse.js";
-import type { Heard, HeardMessage, ReceivedEvent } from "./events.js";
 import { LIMITS } from "../limits.js";
 import { quote, quoteRemarks } from "../memory/quote.js";
 import { sharesIn } from "../models/choice.js";
-import type { MessageEvent, Person } from "../../ports/events.js";
-import type { Member } from "../../ports/tools.js";
-import { groupCandidates, refusePerson, refusePlace } from "../access/rules.js";
-import type { Services } from "./services.js";
-import { type Conversation, openCards } from "./conversation.js";
-import { votableCards } from "../approvals/typed-votes.js";
-import { duration, plural } from "../../util/wording.js";
 import { admitAppPost } from "../turn/listen.js";
-import { routeVote } from "../approvals/routed-votes.js";
+import type { Conversation } from "./conversation.js";
+import type { ReceivedEvent, ResolvedEvent, ResolvedMessage } from "./events.js";
+import type { Services } from "./services.js";
 
 const SCHEDULED =
   "They scheduled this request earlier, and it is due now. Carry it out; do not schedule it again.";
@@ -22,7 +23,7 @@ export async function lookUp(
   event: ReceivedEvent,
   conversation: Conversation,
   services: Services,
-): Promise<Heard> {
+): Promise<ResolvedEvent> {
   const { settings, adapters } = services;
   const routed = event.type === "message" && (await routeVote(event, conversation, services));
   if (routed) return { ...event, ...routed, person: { ...event.person, groups: undefined }, voters: [] };
@@ -41,8 +42,8 @@ export async function lookUp(
     // A schedule's text is not in the platform's markup, and must run as it was approved.
     const message = event.scheduled ? { ...described, text: event.text, brief: SCHEDULED } : described;
     const [{ groups }, voters] = await memberships;
-    const heard = { ...message, person: { ...message.person, groups }, voters };
-    return event.person.app ? admitAppPost(heard, services) : admit(heard, conversation, services);
+    const resolved = { ...message, person: { ...message.person, groups }, voters };
+    return event.person.app ? admitAppPost(resolved, services) : admit(resolved, conversation, services);
   }
   const identity = (await adapter?.identify?.(event.person)) ?? event.person;
   const [{ groups }, voters] = await memberships;
@@ -68,10 +69,10 @@ async function memberOf(
 }
 
 async function admit(
-  message: HeardMessage,
+  message: ResolvedMessage,
   conversation: Conversation,
   services: Services,
-): Promise<HeardMessage> {
+): Promise<ResolvedMessage> {
   const { settings } = services;
   const { person, place, text, addressed, tooLong, scheduled } = message;
   const mayBeForErrand = !scheduled && (addressed || conversation.listeningTo.includes(person.id));

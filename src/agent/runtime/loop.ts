@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
-import { perform } from "./perform.js";
-import type { Outcome } from "./inputs.js";
-import { type Ledger, Superseded } from "./committer.js";
-import type { Job, Services } from "./services.js";
 import { Bell, NO_LONGER_NEEDED, pause } from "../../util/async.js";
+import { type Committer, Superseded } from "./committer.js";
+import type { Outcome } from "./inputs.js";
+import { perform } from "./perform.js";
+import type { Job, Services } from "./services.js";
 import type { Work } from "./work.js";
 
 /** Shorter than the least time that another worker needs to take a conversation over. */
@@ -21,7 +21,7 @@ interface Report {
  * work that it no longer asks for, and sleeps until something else happens. Work runs beside the
  * loop, so a click or a stop never waits for a model or a tool.
  */
-export class Step {
+export class Loop {
   readonly #running = new Map<string, { id: string; abort: AbortController }>();
   readonly #drafts = new Map<string, () => string>();
   readonly #bell = new Bell();
@@ -32,22 +32,22 @@ export class Step {
 
   constructor(
     private readonly conversationId: string,
-    private readonly ledger: Ledger,
+    private readonly committer: Committer,
     private readonly services: Services,
   ) {}
 
   async run(lost: AbortSignal): Promise<void> {
     lost.addEventListener("abort", () => this.#bell.ring());
     try {
-      await this.ledger.record([{ type: "resumed" }]);
+      await this.committer.record([{ type: "resumed" }]);
       while (!lost.aborted) {
         this.#reconcile();
         if (this.#running.size === 0 && this.#reports.length === 0 && !this.#nudged) break;
         await this.#bell.wait();
         await this.#catchUp();
       }
-      if (this.#draining && this.#running.size === 0 && this.ledger.conversation.stepping) {
-        await this.ledger.record([{ type: "left" }]);
+      if (this.#draining && this.#running.size === 0 && this.committer.conversation.stepping) {
+        await this.committer.record([{ type: "left" }]);
       }
     } finally {
       this.#ended = true;
@@ -72,16 +72,16 @@ export class Step {
     // New events are left for the next worker once this one is leaving.
     const nudged = this.#nudged && !this.#draining;
     this.#nudged = false;
-    if (nudged) await this.ledger.checkInbox();
+    if (nudged) await this.committer.checkInbox();
     const reports = [...this.#reports];
     if (!nudged && reports.length === 0) return;
-    await this.ledger.record(reports.map(({ outcome }) => outcome));
+    await this.committer.record(reports.map(({ outcome }) => outcome));
     this.#reports = this.#reports.slice(reports.length);
     for (const report of reports) report.resolve();
   }
 
   #reconcile(): void {
-    const wanted = this.ledger.work.filter((work) => !this.#draining || work.type === "deliver");
+    const wanted = this.committer.work.filter((work) => !this.#draining || work.type === "deliver");
     for (const { id, abort } of this.#running.values()) {
       if (!wanted.some((work) => work.id === id)) abort.abort(NO_LONGER_NEEDED);
     }
@@ -114,7 +114,7 @@ export class Step {
       conversationId: this.conversationId,
       signal,
       drafts: this.#drafts,
-      current: () => this.ledger.conversation,
+      current: () => this.committer.conversation,
       report: (outcome) => this.#report(outcome),
       confirm: () => this.#confirm(),
       // Last, here and in other hot code: V8 is many times slower at adding keys after a spread.
@@ -127,7 +127,7 @@ export class Step {
     for (let commits = 0; commits < 2; commits++) {
       // In a task of its own, so that no other conversation's work comes between the check and the call.
       await setImmediate();
-      if (!this.#ended && Date.now() - this.ledger.confirmedAt <= FRESH_MS) return;
+      if (!this.#ended && Date.now() - this.committer.confirmedAt <= FRESH_MS) return;
       await this.#report({ type: "still_here" });
     }
   }

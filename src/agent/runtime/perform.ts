@@ -1,12 +1,12 @@
-import { runCommand } from "../commands/index.js";
 import type { Address } from "../../ports/events.js";
-import type { Job } from "./services.js";
 import { aborted, pause } from "../../util/async.js";
-import type { Work } from "./work.js";
 import { callTool } from "../calls/call-tool.js";
+import { runCommand } from "../commands/index.js";
 import { deliver, preview } from "../delivery/deliver.js";
 import { fire } from "../schedules/fire.js";
-import { think } from "../turn/call-model.js";
+import { callModel } from "../turn/call-model.js";
+import type { Job } from "./services.js";
+import type { Work } from "./work.js";
 
 /** A quick answer needs no sign of work, which would cost two more platform calls. */
 const QUICK_MS = 800;
@@ -14,16 +14,16 @@ const QUICK_MS = 800;
 /** Work ends by reporting an outcome that changes the state, or because it was aborted. */
 export function perform(work: Work, job: Job): Promise<void> {
   switch (work.type) {
-    case "think":
-      return think(work.turn, job);
+    case "model":
+      return callModel(work.turn, job);
     case "command":
       return runCommand(work.turn, job);
     case "call":
       return callTool(work.turn, work.call, job);
     case "deliver":
-      return deliver(work.letter, job);
+      return deliver(work.message, job);
     case "preview":
-      return preview(work.letter, job);
+      return preview(work.message, job);
     case "fire":
       return fire(work.firing, work.announcement, job);
     case "show_working":

@@ -1,14 +1,14 @@
-import type { Attachments } from "../turn/attachments.js";
-import type { Outcome, StoredEvent } from "./inputs.js";
-import type { Summariser } from "../memory/summariser.js";
-import type { Models } from "../models/index.js";
 import type { Adapter } from "../../ports/adapter.js";
 import type { Log } from "../../ports/log.js";
 import type { Observer } from "../../ports/observer.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
 import type { Toolbox } from "../../ports/tools.js";
+import type { Summariser } from "../memory/summariser.js";
+import type { Models } from "../models/index.js";
+import type { Attachments } from "../turn/attachments.js";
 import type { Conversation } from "./conversation.js";
+import type { Outcome, StoredEvent } from "./inputs.js";
 
 /** What all of a process's conversations share. */
 export interface Services {

@@ -1,12 +1,12 @@
-import { DAY_MS } from "../../util/time.js";
-import { channelIdOf } from "../ids.js";
-import type { Input } from "./inputs.js";
 import type { Person, Place } from "../../ports/events.js";
 import type { Activity } from "../../ports/observer.js";
 import { type JournalChange, type JournalEntry, shardOf } from "../../ports/store.js";
-import type { TurnState } from "./conversation.js";
-import type { Change, Happening } from "./change.js";
+import { DAY_MS } from "../../util/time.js";
 import { day } from "../../util/wording.js";
+import { channelIdOf } from "../ids.js";
+import type { TurnState } from "../turn/state.js";
+import type { Change, DomainEvent } from "./change.js";
+import type { Input } from "./inputs.js";
 
 // What the console shows of every platform. The two indexes have a journal in each shard, since a
 // commit can reach no other.
@@ -37,17 +37,17 @@ export const timelineJournal = (conversationId: string): string => `${conversati
 export const recentJournal = (shard: number): string => inShard(shard, "recent");
 export const activeChannelJournal = (shard: number): string => inShard(shard, "active");
 
-export function activitiesOf({ happenings, now }: Change): Activity[] {
-  return happenings.flatMap((happening): Activity | Activity[] => {
-    if (happening.type === "input") return activitiesOfInput(happening.input, now);
-    if (happening.type === "trouble" || happening.type === "refused") {
-      return { type: "error", code: happening.code };
+export function activitiesOf({ events, now }: Change): Activity[] {
+  return events.flatMap((event): Activity | Activity[] => {
+    if (event.type === "input") return activitiesOfInput(event.input, now);
+    if (event.type === "trouble" || event.type === "refused") {
+      return { type: "error", code: event.code };
     }
-    if (happening.type === "turn") {
-      return { type: "turn", turn: happening.turn.id, state: happening.state, code: happening.code };
+    if (event.type === "turn") {
+      return { type: "turn", turn: event.turn.id, state: event.state, code: event.code };
     }
-    if (happening.type !== "call") return [];
-    const { turn, call, state } = happening;
+    if (event.type !== "call") return [];
+    const { turn, call, state } = event;
     const end = state === "done" && {
       outcome: call.result?.outcome,
       ms: call.startedAt === undefined ? undefined : now - call.startedAt,
@@ -68,18 +68,18 @@ function activitiesOfInput(input: Input, now: number): Activity[] {
 
 /** `stamp` is unique to the commit. */
 export function timelineChanges(change: Change, stamp: string): JournalChange[] {
-  const { conversationId, conversation, happenings, now, settings } = change;
-  const [latest] = happenings.flatMap(standingAfter).slice(-1);
+  const { conversationId, conversation, events, now, settings } = change;
+  const [latest] = events.flatMap(standingAfter).slice(-1);
   // Errand was never addressed here, as under an app's post that no rule wanted.
   if (!conversation.joined && !latest) return [];
 
   const expiresAt = now + Math.min(TIMELINE_MS, settings.retention.historyMs);
-  const events = activitiesOf(change).map((activity, index): JournalChange => {
+  const entries = activitiesOf(change).map((activity, index): JournalChange => {
     const at = activity.type === "model" ? activity.endedAt : now;
     const entry: TimelineEvent = { id: `${stamp}-${index}`, expiresAt, at, ...activity };
     return { type: "append", journal: timelineJournal(conversationId), entry };
   });
-  if (!latest) return events;
+  if (!latest) return entries;
 
   const shard = shardOf(conversationId);
   const recent: RecentConversation = { id: conversationId, expiresAt, at: now, ...latest };
@@ -90,19 +90,19 @@ export function timelineChanges(change: Change, stamp: string): JournalChange[] 
     place: { ...latest.place, thread: undefined },
   };
   return [
-    ...events,
+    ...entries,
     { type: "remove", journal: recentJournal(shard), ids: [conversationId] },
     { type: "append", journal: recentJournal(shard), entry: recent },
     { type: "append", journal: activeChannelJournal(shard), entry: active },
   ];
 }
 
-function standingAfter(happening: Happening): Omit<RecentConversation, keyof JournalEntry | "at">[] {
-  if (happening.type === "turn") {
-    const { turn, state, code } = happening;
+function standingAfter(event: DomainEvent): Omit<RecentConversation, keyof JournalEntry | "at">[] {
+  if (event.type === "turn") {
+    const { turn, state, code } = event;
     return [{ place: turn.place, person: { id: turn.requester.id, name: turn.requester.name }, state, code }];
   }
-  if (happening.type !== "refused" || happening.event.type !== "message") return [];
-  const { place, person } = happening.event;
-  return [{ place, person: { id: person.id, name: person.name }, state: "refused", code: happening.code }];
+  if (event.type !== "refused" || event.event.type !== "message") return [];
+  const { place, person } = event.event;
+  return [{ place, person: { id: person.id, name: person.name }, state: "refused", code: event.code }];
 }

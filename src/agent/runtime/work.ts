@@ -1,15 +1,20 @@
 import type { Address } from "../../ports/events.js";
-import type { Call, Conversation, Firing, Letter, Turn } from "./conversation.js";
+import { runnableCalls } from "../calls/order.js";
+import type { Call } from "../calls/state.js";
+import type { OutboxMessage } from "../delivery/state.js";
+import type { Firing } from "../schedules/state.js";
+import type { Turn } from "../turn/state.js";
+import type { Conversation } from "./conversation.js";
 
 /**
  * Something that a worker should be doing. Work is derived from the state and never stored, so a
  * new worker finds the same work, and work that the state no longer asks for is aborted.
  */
 export type Work = { id: string; lane: string } & (
-  | { type: "think" | "command"; turn: Turn }
+  | { type: "model" | "command"; turn: Turn }
   | { type: "call"; turn: Turn; call: Call }
-  | { type: "deliver" | "preview"; letter: Letter }
-  | { type: "fire"; firing: Firing; announcement: Letter }
+  | { type: "deliver" | "preview"; message: OutboxMessage }
+  | { type: "fire"; firing: Firing; announcement: OutboxMessage }
   | { type: "show_working"; address: Address }
 );
 
@@ -26,31 +31,12 @@ export function pendingWork(conversation: Conversation, now: number): Work[] {
 export function nextTimer(conversation: Conversation, now: number): number | undefined {
   const times = [
     ...conversation.schedules.map((schedule) => schedule.nextAt),
-    ...conversation.outbox.map((letter) => letter.retryAt),
+    ...conversation.outbox.map((message) => message.retryAt),
     ...conversation.turns.flatMap((turn) =>
       turn.calls.flatMap(({ interaction }) => [interaction?.expiresAt, interaction?.remindAt]),
     ),
   ].filter((time): time is number => time !== undefined && time > now);
   return times.length > 0 ? Math.min(...times) : undefined;
-}
-
-/**
- * The calls whose turn it is: a run of reads side by side, or one write after all before it. A plan
- * states its dependencies, so of its steps only the writes wait, and only for each other.
- */
-export function frontCalls(turn: Turn): Call[] {
-  const open = turn.calls.filter((call) => call.state !== "done");
-  const firstWrite = open.find((call) => call.effect === "write");
-  const asked = open.filter((call) => !call.stepId);
-  return open.filter((call) => {
-    if (call.stepId) return call.effect === "read" || call === firstWrite;
-    const before = asked.slice(0, asked.indexOf(call));
-    return call.effect === "write" ? before.length === 0 : before.every(({ effect }) => effect === "read");
-  });
-}
-
-export function runnableCalls(turn: Turn): Call[] {
-  return frontCalls(turn).filter((call) => call.state === "ready" || call.state === "started");
 }
 
 function addressKey({ platform, channel, thread }: Address): string {
@@ -61,7 +47,7 @@ function turnWork(turn: Turn): Work[] {
   if (!turn.begun || turn.state !== "running") return [];
   const working: Work = { type: "show_working", ...alone(addressKey(turn.address)), address: turn.address };
   if (turn.calls.length === 0) {
-    const type = turn.command ? "command" : "think";
+    const type = turn.command ? "command" : "model";
     return [{ type, ...alone(`${turn.id}:${turn.used.steps}`), turn }, working];
   }
   const calls = runnableCalls(turn).map(
@@ -71,19 +57,19 @@ function turnWork(turn: Turn): Work[] {
 }
 
 /** New messages to one address go out in order. Edits and whispers wait for nothing. */
-function outboxWork(outbox: Letter[], now: number): Work[] {
+function outboxWork(outbox: OutboxMessage[], now: number): Work[] {
   const work: Work[] = [];
   const held = new Set<string>();
-  for (const letter of outbox) {
-    const { key, status, version, retryAt = now } = letter;
-    const address = addressKey(letter.to);
-    const inLine = status !== "changed" && letter.onlyFor === undefined;
+  for (const message of outbox) {
+    const { key, status, version, retryAt = now } = message;
+    const address = addressKey(message.to);
+    const inLine = status !== "changed" && message.onlyFor === undefined;
     if (status === "sent" || (inLine && held.has(address))) continue;
     if (inLine && status === "unsent") held.add(address);
     if (retryAt > now) continue;
     // One lane for both, so that a late preview cannot overwrite the final text.
     const type = status === "draft" ? "preview" : "deliver";
-    work.push({ type, id: `${key}:${version}:${letter.failures}`, lane: key, letter });
+    work.push({ type, id: `${key}:${version}:${message.failures}`, lane: key, message });
   }
   return work;
 }

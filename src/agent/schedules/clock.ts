@@ -1,17 +1,17 @@
 import { Cron } from "croner";
-import { clip } from "../../util/text.js";
-import { conversationIdOf } from "../ids.js";
-import type { ScheduleChange, StoredEvent } from "../runtime/inputs.js";
-import { localTime } from "../memory/quote.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
 import type { Scope } from "../../ports/tools.js";
-import { mayManage } from "../access/rules.js";
-import type { Services } from "../runtime/services.js";
-import type { Conversation, Schedule } from "../runtime/conversation.js";
+import { clip } from "../../util/text.js";
 import { code, literal } from "../../util/wording.js";
+import { mayManage } from "../access/rules.js";
+import { conversationIdOf } from "../ids.js";
+import { localTime } from "../memory/quote.js";
+import { loadConversation } from "../runtime/format.js";
+import type { Services } from "../runtime/services.js";
+import type { Schedule, ScheduleChange } from "./state.js";
 
 /** A channel's schedules live in a conversation of their own, whose due time is the next firing. */
 export function clockOf(place: Place): string {
@@ -30,11 +30,11 @@ export function applyScheduleChange(schedules: Schedule[], change: ScheduleChang
 
 /** Includes the changes that are stored but not yet applied. */
 export async function readSchedules(store: Pick<Store, "load">, place: Place): Promise<Schedule[]> {
-  const { state, inbox } = await store.load(clockOf(place));
-  const changes = (inbox as StoredEvent[]).filter(
+  const { conversation, inbox } = await loadConversation(store, clockOf(place));
+  const changes = inbox.filter(
     (event) => event.type === "schedule_added" || event.type === "schedule_cancelled",
   );
-  const schedules = changes.reduce(applyScheduleChange, (state as Conversation | undefined)?.schedules ?? []);
+  const schedules = changes.reduce(applyScheduleChange, conversation.schedules);
   return schedules.toSorted((a, b) => a.nextAt - b.nextAt);
 }
 

@@ -1,9 +1,9 @@
-import type { CommandReply } from "../runtime/inputs.js";
 import { RefusedError } from "../../ports/errors.js";
-import { cancelSchedule, describeSchedule, readSchedules } from "./clock.js";
-import type { Job } from "../runtime/services.js";
-import type { Turn } from "../runtime/conversation.js";
 import { bullets } from "../../util/wording.js";
+import type { CommandReply } from "../runtime/inputs.js";
+import type { Job } from "../runtime/services.js";
+import type { Turn } from "../turn/state.js";
+import { cancelSchedule, describeSchedule, readSchedules } from "./clock.js";
 
 export async function listSchedules({ place }: Turn, { store }: Job): Promise<CommandReply> {
   const lines = (await readSchedules(store, place)).map(describeSchedule);

@@ -1,11 +1,12 @@
+import type { OutboxMessage } from "../delivery/state.js";
 import { conversationIdOf } from "../ids.js";
 import { adapterFor, type Job } from "../runtime/services.js";
-import type { Firing, Letter } from "../runtime/conversation.js";
+import type { Firing } from "./state.js";
 
 /** Starts a scheduled task as its creator, under its announcement. The event's key makes a repeat harmless. */
 export async function fire(
   { key, schedule, inPlace }: Firing,
-  announcement: Letter,
+  announcement: OutboxMessage,
   job: Job,
 ): Promise<void> {
   const { creator, text } = schedule;

@@ -1,10 +1,10 @@
+import { literal, mention } from "../../util/wording.js";
+import { findInOutbox, notice, send } from "../delivery/outbox.js";
 import { digest } from "../ids.js";
 import { LIMITS } from "../limits.js";
-import { nextFiring } from "./clock.js";
-import type { Firing, Schedule } from "../runtime/conversation.js";
-import { literal, mention } from "../../util/wording.js";
 import type { Change } from "../runtime/change.js";
-import { findLetter, notice, send } from "../delivery/outbox.js";
+import { nextFiring } from "./clock.js";
+import type { Firing, Schedule } from "./state.js";
 
 /** Fires what is due. The next time is counted from now, so downtime leads to one late firing. */
 export function tendSchedules(change: Change): void {
@@ -18,7 +18,7 @@ export function tendSchedules(change: Change): void {
     } else schedule.nextAt = nextAt;
   }
   // Some channels, such as forums, take no posts at the top. If its own thread refuses too, it cannot run.
-  for (const firing of conversation.firings.filter(({ key }) => !findLetter(change, key))) {
+  for (const firing of conversation.firings.filter(({ key }) => !findInOutbox(change, key))) {
     conversation.firings = conversation.firings.filter((other) => other !== firing);
     if (!firing.inPlace) announce(change, { ...firing, key: `${firing.key}.t`, inPlace: true });
   }
@@ -50,19 +50,19 @@ function announce(change: Change, firing: Firing): void {
 const isFrom = ({ lastKey }: Schedule, key: string): boolean =>
   lastKey !== undefined && key.startsWith(lastKey);
 
-export function noteHeard({ conversation }: Change, key: string): void {
+export function noteDelivered({ conversation }: Change, key: string): void {
   for (const schedule of conversation.schedules) if (isFrom(schedule, key)) schedule.unheardSince = undefined;
 }
 
 /** Nobody can cancel a schedule in a channel that has been deleted. */
-export function noteUnheard({ conversation, now, log }: Change, key: string): void {
+export function noteUndelivered({ conversation, now, log }: Change, key: string): void {
   const schedule = conversation.schedules.find((candidate) => isFrom(candidate, key));
-  if (now - (schedule?.unheardSince ?? now) <= LIMITS.unheardScheduleMs) return;
+  if (now - (schedule?.unheardSince ?? now) <= LIMITS.undeliveredScheduleMs) return;
   conversation.schedules = conversation.schedules.filter((other) => other !== schedule);
   log.push({ message: "schedule ended", fields: { code: "undeliverable" } });
 }
 
 export function finishFiring({ conversation }: Change, key: string): void {
   conversation.firings = conversation.firings.filter((firing) => firing.key !== key);
-  conversation.outbox = conversation.outbox.filter((letter) => letter.key !== key);
+  conversation.outbox = conversation.outbox.filter((message) => message.key !== key);
 }

@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
-import { LIMITS } from "../limits.js";
 import type { Adapter } from "../../ports/adapter.js";
-import type { DeskFile } from "../../ports/working-set.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
 import type { Image } from "../../ports/model.js";
+import type { ConversationFile } from "../../ports/working-set.js";
+import { LIMITS } from "../limits.js";
 
 const MEGABYTE = 1_000_000;
 
@@ -26,7 +26,7 @@ export class Attachments {
 
   constructor(private readonly adapters: Adapter[]) {}
 
-  async download(place: Place, file: DeskFile, signal: AbortSignal): Promise<Uint8Array> {
+  async download(place: Place, file: ConversationFile, signal: AbortSignal): Promise<Uint8Array> {
     const { workspace } = this.adapters.find(({ platform }) => platform === place.platform) ?? {};
     if (!workspace) throw new RefusedError("Files cannot be downloaded here.");
     if (file.bytes > LIMITS.attachmentBytes) throw tooLarge("a file", LIMITS.attachmentBytes);
@@ -36,7 +36,7 @@ export class Attachments {
     return bytes;
   }
 
-  async image(place: Place, file: DeskFile, signal: AbortSignal): Promise<Image> {
+  async image(place: Place, file: ConversationFile, signal: AbortSignal): Promise<Image> {
     if (file.bytes > LIMITS.imageBytes) throw tooLarge("an image", LIMITS.imageBytes);
     const bytes = Buffer.from(await this.download(place, file, signal));
     const [mimeType] =

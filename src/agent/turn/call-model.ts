@@ -1,3 +1,6 @@
+import type { ModelMessage } from "../../ports/model.js";
+import { plural } from "../../util/wording.js";
+import { CHANNEL_UNKNOWN } from "../access/rules.js";
 import { exchangeJournal, historyJournal } from "../ids.js";
 import { LIMITS } from "../limits.js";
 import type { Memory } from "../memory/entries.js";
@@ -6,16 +9,13 @@ import { recollect } from "../memory/recollection.js";
 import { isCrowded } from "../memory/summariser.js";
 import { IMAGE_TOKENS, messageTokens, sharesOf } from "../memory/tokens.js";
 import { modelKeyOf } from "../models/choice.js";
-import type { ModelMessage } from "../../ports/model.js";
-import { CHANNEL_UNKNOWN } from "../access/rules.js";
 import type { Job } from "../runtime/services.js";
-import { replyKey, type Turn } from "../runtime/conversation.js";
-import { NO_MODEL } from "./rounds.js";
-import { plural } from "../../util/wording.js";
 import { Completion } from "./completion.js";
+import { NO_MODEL } from "./rounds.js";
+import { replyKey, type Turn } from "./state.js";
 
 /** Gathers what the model should know, asks it, and afterwards has crowded memory summarised. */
-export async function think(turn: Turn, job: Job): Promise<void> {
+export async function callModel(turn: Turn, job: Job): Promise<void> {
   const { models, summariser, settings, tools, conversationId } = job;
   const { place } = turn;
   const chain = models.chainFor(place);
@@ -47,7 +47,7 @@ async function imagesOf(
   contextTokens: number,
   { attachments, current, signal }: Job,
 ): Promise<ModelMessage[]> {
-  const files = current().desk.files.filter(({ id }) => imageIds.includes(id));
+  const files = current().workingSet.files.filter(({ id }) => imageIds.includes(id));
   const most = Math.min(LIMITS.imagesPerTurn, Math.max(1, Math.floor(contextTokens / 4 / IMAGE_TOKENS)));
   return Promise.all(
     files.map(async (file, index): Promise<ModelMessage> => {

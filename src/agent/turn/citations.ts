@@ -1,5 +1,5 @@
-import { blankCode, mapMarkdown } from "../../util/markdown/regions.js";
 import type { Source } from "../../ports/working-set.js";
+import { blankCode, mapMarkdown } from "../../util/markdown/regions.js";
 import { literal } from "../../util/wording.js";
 
 /** The model writes this if the passages that it got do not answer the question. */

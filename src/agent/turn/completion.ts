@@ -1,13 +1,3 @@
-import { previewCitations } from "./citations.js";
-import type { Outcome, Proposal } from "../runtime/inputs.js";
-import { entriesOf, type Recollection, recollect } from "../memory/recollection.js";
-import { markRefused } from "../memory/screen.js";
-import { requestTokens } from "../memory/tokens.js";
-import { OverBudget } from "../models/budgets.js";
-import { Failover, isOutage } from "../models/failover.js";
-import { type Explanation, explain } from "../models/failures.js";
-import type { ModelQueue } from "../models/queue.js";
-import { beforeAnyCall, withoutCutCall, withWrittenCalls } from "../models/written-calls.js";
 import {
   BadSample,
   ModelError,
@@ -17,11 +7,22 @@ import {
   UnexplainedRefusal,
 } from "../../ports/model.js";
 import type { ModelCall } from "../../ports/observer.js";
-import type { Job } from "../runtime/services.js";
-import { replyKey, scopeOf, type Turn } from "../runtime/conversation.js";
-import { outOfTime } from "./rounds.js";
 import { pause } from "../../util/async.js";
+import { entriesOf, type Recollection, recollect } from "../memory/recollection.js";
+import { markRefused } from "../memory/screen.js";
+import { requestTokens } from "../memory/tokens.js";
+import { OverBudget } from "../models/budgets.js";
+import { Failover, isOutage } from "../models/failover.js";
+import { type Explanation, explain } from "../models/failures.js";
+import type { ModelQueue } from "../models/queue.js";
+import { beforeAnyCall, withoutCutCall, withWrittenCalls } from "../models/written-calls.js";
+import { scopeOf } from "../runtime/conversation.js";
+import type { Outcome, Proposal } from "../runtime/inputs.js";
+import type { Job } from "../runtime/services.js";
+import { previewCitations } from "./citations.js";
 import { type Fit, requestFor } from "./model-request.js";
+import { outOfTime } from "./rounds.js";
+import { replyKey, type Turn } from "./state.js";
 
 /** An answer that is ready by then is posted whole, in one platform call. Any other shows within a second. */
 const WHOLE_ANSWER_MS = 950;
@@ -200,7 +201,7 @@ export class Completion {
     const onText = (delta: string): void => {
       text += delta;
       job.drafts.set(replyKey(turn), () =>
-        previewCitations(beforeAnyCall(text), job.current().desk.sources, turn.found),
+        previewCitations(beforeAnyCall(text), job.current().workingSet.sources, turn.found),
       );
       const waitMs = Math.max(startedAt + WHOLE_ANSWER_MS - Date.now(), FIRST_WORDS_MS);
       previewTimer ??= this.#reportAfter(waitMs, { type: "preview_wanted", turnId: turn.id });

@@ -1,14 +1,15 @@
 import { clip } from "../../util/text.js";
-import type { HeardMessage } from "../runtime/events.js";
-import { asidesMessage, quoteMessage } from "../memory/quote.js";
-import { isRequestersAlone } from "../approvals/policy.js";
-import { openCards, type Turn } from "../runtime/conversation.js";
 import { mention } from "../../util/wording.js";
-import { frontCalls } from "../runtime/work.js";
-import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "../calls/calls.js";
 import { policyOf } from "../approvals/interactions.js";
-import { type Change, turnsOf } from "../runtime/change.js";
+import { openCards } from "../approvals/open-cards.js";
+import { isRequestersAlone } from "../approvals/policy.js";
+import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "../calls/calls.js";
+import { frontCalls } from "../calls/order.js";
+import { asidesMessage, quoteMessage } from "../memory/quote.js";
 import { reconsiderSteps } from "../plans/transitions.js";
+import { type Change, turnsOf } from "../runtime/change.js";
+import type { ResolvedMessage } from "../runtime/events.js";
+import type { Turn } from "./state.js";
 
 // Any new message may be a correction of what its sender asked for earlier.
 
@@ -20,7 +21,7 @@ const ASIDE_CHARACTERS = 1000;
  * Has each of the sender's requests read the message before it starts another write. `reader` takes
  * the message in itself; the rest get a copy.
  */
-export function heed(change: Change, message: HeardMessage, reader: Turn | undefined): void {
+export function heed(change: Change, message: ResolvedMessage, reader: Turn | undefined): void {
   let aside: string | undefined;
   for (const turn of correctableTurns(change, message)) {
     if (turn.command || turn.ending) continue;
@@ -37,7 +38,7 @@ export function heed(change: Change, message: HeardMessage, reader: Turn | undef
 }
 
 /** A task that fires in a DM has no thread of its own, so a message there need not be about it. */
-function correctableTurns(change: Change, { person }: HeardMessage): Turn[] {
+function correctableTurns(change: Change, { person }: ResolvedMessage): Turn[] {
   return turnsOf(change, person).filter(({ unattended, place }) => !(unattended && place.direct));
 }
 
@@ -53,7 +54,7 @@ function holdBackWrites(change: Change, turn: Turn): void {
 }
 
 /** Withdraws the sender's cards that only they had to approve. */
-export function withdrawCards(change: Change, message: HeardMessage): void {
+export function withdrawCards(change: Change, message: ResolvedMessage): void {
   const footer = `Withdrawn: ${mention(message.person)} sent a new message instead.`;
   for (const card of openCards(correctableTurns(change, message))) {
     const { turn, call, interaction } = card;

@@ -1,26 +1,26 @@
+import { mayReset } from "../access/rules.js";
+import { type OpenCard, openCards } from "../approvals/open-cards.js";
+import { choiceIn, takeFreeAnswer, takeTypedChoice } from "../approvals/typed-answers.js";
+import { AMBIGUOUS_VOTE, takeTypedVote, votableCards } from "../approvals/typed-votes.js";
 import { bareWords, type Command, parseCommand, voteIn } from "../commands/parse.js";
-import type { HeardMessage } from "../runtime/events.js";
+import { decline, whisper } from "../delivery/outbox.js";
 import { idForEvent } from "../ids.js";
 import { quoteRemarks } from "../memory/quote.js";
-import { sharesIn } from "../models/choice.js";
-import { mayReset } from "../access/rules.js";
-import { type OpenCard, openCards } from "../runtime/conversation.js";
-import { type Change, turnsOf } from "../runtime/change.js";
-import { heed, withdrawCards } from "./corrections.js";
-import { decline, whisper } from "../delivery/outbox.js";
 import { recordNote } from "../memory/record.js";
+import { sharesIn } from "../models/choice.js";
+import { type Change, turnsOf } from "../runtime/change.js";
+import type { ResolvedMessage } from "../runtime/events.js";
+import { heed, withdrawCards } from "./corrections.js";
 import { isFull, startTurn, takeUnattended, toRequest } from "./requests.js";
 import { stopOwnTurns, takeStop } from "./stop.js";
 import { join } from "./turns.js";
-import { choiceIn, takeFreeAnswer, takeTypedChoice } from "../approvals/typed-answers.js";
-import { AMBIGUOUS_VOTE, takeTypedVote, votableCards } from "../approvals/typed-votes.js";
 
-export function takeMessage(change: Change, message: HeardMessage): void {
+export function takeMessage(change: Change, message: ResolvedMessage): void {
   if (message.scheduled || message.person.app) takeUnattended(change, message);
   else if (!message.forwarded) takePersonsMessage(change, message);
 }
 
-function takePersonsMessage(change: Change, message: HeardMessage): void {
+function takePersonsMessage(change: Change, message: ResolvedMessage): void {
   const { conversation } = change;
   const { person, text } = message;
   const vote = voteIn(text);
@@ -57,13 +57,13 @@ function takePersonsMessage(change: Change, message: HeardMessage): void {
 }
 
 /** A bare "@Bob" may well be the answer to "Who?". */
-function talksToOthers({ text, mentions }: HeardMessage): boolean {
+function talksToOthers({ text, mentions }: ResolvedMessage): boolean {
   const rest = mentions.reduce((words, { name }) => words.replaceAll(`@${name}`, ""), text);
   return mentions.length > 0 && /[\p{L}\p{N}]/u.test(rest.replace(/\band\b/gi, ""));
 }
 
 /** People's talk with each other gets no reply, but is there to be asked about later. */
-function overhear(change: Change, message: HeardMessage): void {
+function overhear(change: Change, message: ResolvedMessage): void {
   const { conversation } = change;
   if (message.mentions.length > 0) {
     const talking = [message.person, ...message.mentions].map(({ id }) => id);
@@ -76,7 +76,7 @@ function overhear(change: Change, message: HeardMessage): void {
 }
 
 /** Errand is now talking to this person, and to those whose requests are still open. */
-function takeFloor(change: Change, message: HeardMessage): void {
+function takeFloor(change: Change, message: ResolvedMessage): void {
   const { conversation } = change;
   const hasOpenTurn = (id: string): boolean => conversation.turns.some((turn) => turn.requester.id === id);
   conversation.listeningTo = [
@@ -90,7 +90,7 @@ function takeFloor(change: Change, message: HeardMessage): void {
 
 function typedVote(
   change: Change,
-  message: HeardMessage,
+  message: ResolvedMessage,
   [card, ...others]: OpenCard[],
   vote: "approve" | "deny",
 ): void {
@@ -98,13 +98,13 @@ function typedVote(
   else decline(change, message, AMBIGUOUS_VOTE);
 }
 
-function takeCommand(change: Change, message: HeardMessage, command: Command): void {
+function takeCommand(change: Change, message: ResolvedMessage, command: Command): void {
   const { person, place } = message;
   if (command.name === "reset" && mayReset(change.settings, person, place)) stopOwnTurns(change, person);
   startTurn(change, message, command);
 }
 
-function takeRequest(change: Change, message: HeardMessage): void {
+function takeRequest(change: Change, message: ResolvedMessage): void {
   const busy = turnsOf(change, message.person).findLast(
     ({ state, command, unattended, ending, address }) =>
       state === "running" && !command && !unattended && !ending && address.thread === message.address.thread,

@@ -1,13 +1,14 @@
+import type { ModelMessage, ModelRequest } from "../../ports/model.js";
+import type { Skill } from "../../ports/tools.js";
+import { isAllowedIn, mayUseTools } from "../access/rules.js";
 import { buildRequest, type Material } from "../memory/context.js";
 import { skillHeading, systemPrompt } from "../memory/prompt.js";
 import { quote } from "../memory/quote.js";
 import type { Recollection } from "../memory/recollection.js";
 import { type ContextSize, clipToTokens, sharesOf } from "../memory/tokens.js";
-import type { ModelMessage, ModelRequest } from "../../ports/model.js";
-import type { Skill } from "../../ports/tools.js";
-import { isAllowedIn, mayUseTools } from "../access/rules.js";
+import { scopeOf } from "../runtime/conversation.js";
 import type { Job } from "../runtime/services.js";
-import { scopeOf, type Turn } from "../runtime/conversation.js";
+import type { Turn } from "./state.js";
 
 /** What one model takes. Each refusal narrows it. */
 export interface Fit extends ContextSize {
@@ -42,7 +43,7 @@ export function requestFor(
     ],
     ...recollection,
   };
-  const loaded = skills.filter(({ name }) => scope.desk.skills.includes(name));
+  const loaded = skills.filter(({ name }) => scope.workingSet.skills.includes(name));
   const request = buildRequest(withLostSkills(material, loaded));
   // The provider runs it, but it is offered by the same rules as any tool.
   const webSearch =

@@ -1,12 +1,13 @@
+import type { ModelMessage } from "../../ports/model.js";
+import { ASK_USER, PLAN } from "../../ports/tools.js";
+import { code, codeBlock, duration, literal, plural } from "../../util/wording.js";
+import type { Call } from "../calls/state.js";
 import { quote } from "../memory/quote.js";
 import { clipToTokens } from "../memory/tokens.js";
 import { sharesIn } from "../models/choice.js";
 import { planReport } from "../plans/steps.js";
-import type { ModelMessage } from "../../ports/model.js";
-import { ASK_USER, PLAN } from "../../ports/tools.js";
-import type { Call, Ending, Turn } from "../runtime/conversation.js";
-import { code, codeBlock, duration, literal, plural } from "../../util/wording.js";
 import type { Change } from "../runtime/change.js";
+import type { Ending, Turn } from "./state.js";
 
 // A round is one model reply's calls, and the plan steps that followed from them.
 

@@ -1,13 +1,13 @@
-import type { HeardMessage, HeardStop } from "../runtime/events.js";
 import type { Member } from "../../ports/tools.js";
-import { isAdmin, mayManage } from "../access/rules.js";
-import type { Turn } from "../runtime/conversation.js";
 import { mention } from "../../util/wording.js";
-import { type Change, turnsOf } from "../runtime/change.js";
+import { isAdmin, mayManage } from "../access/rules.js";
 import { decline, whisper } from "../delivery/outbox.js";
+import { type Change, turnsOf } from "../runtime/change.js";
+import type { ResolvedMessage, ResolvedStop } from "../runtime/events.js";
+import type { Turn } from "./state.js";
 import { haltTurn } from "./turns.js";
 
-export function takeStop(change: Change, event: HeardMessage | HeardStop): void {
+export function takeStop(change: Change, event: ResolvedMessage | ResolvedStop): void {
   const { person, address } = event;
   // The Stop button belongs to one thread, and a Slack DM has many.
   const turns = change.conversation.turns.filter(

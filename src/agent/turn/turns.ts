@@ -1,22 +1,23 @@
-import { saysNoSource, withSources } from "./citations.js";
-import type { Command } from "../commands/parse.js";
-import { emptyDesk } from "../memory/working-set.js";
-import { historyJournal } from "../ids.js";
-import type { CommandReply, Replied } from "../runtime/inputs.js";
-import type { Explanation } from "../models/failures.js";
 import type { Prose } from "../../ports/content.js";
 import { READ_ATTACHMENT } from "../../ports/tools.js";
-import { channelSettings } from "../access/channels.js";
-import { type Ending, type Request, replyKey, type Turn } from "../runtime/conversation.js";
 import { code, plural } from "../../util/wording.js";
-import { runnableCalls } from "../runtime/work.js";
-import { addCall, dropCall, gateCalls, propose } from "../calls/calls.js";
-import { type Change, setTurnState } from "../runtime/change.js";
-import { forgetRefused, readAsides } from "./corrections.js";
+import { channelSettings } from "../access/channels.js";
+import { addCall, dropCall, propose } from "../calls/calls.js";
+import { gateCalls } from "../calls/gate.js";
+import { runnableCalls } from "../calls/order.js";
+import type { Command } from "../commands/parse.js";
 import { newKey, notice, revise, send, tell } from "../delivery/outbox.js";
-import { advancePlan, closePlan, hasFinishedStep, showPlan, updatePlan } from "../plans/transitions.js";
+import { historyJournal } from "../ids.js";
 import { recordTurn } from "../memory/record.js";
+import { emptyWorkingSet } from "../memory/working-set.js";
+import type { Explanation } from "../models/failures.js";
+import { advancePlan, closePlan, hasFinishedStep, showPlan, updatePlan } from "../plans/transitions.js";
+import { type Change, setTurnState } from "../runtime/change.js";
+import type { CommandReply, Replied } from "../runtime/inputs.js";
+import { saysNoSource, withSources } from "./citations.js";
+import { forgetRefused, readAsides } from "./corrections.js";
 import { describeResult, endingAfter, limitReached, resultsOf } from "./rounds.js";
+import { type Ending, type Request, replyKey, type Turn } from "./state.js";
 
 const NOTHING_FOUND = "I found nothing on this in the team's documents.";
 
@@ -60,7 +61,7 @@ export function takeReply(change: Change, turn: Turn, reply: Replied): void {
     endTurn(change, turn, limitReached("call_limit", plural(callsPerTurn, "tool call"), "callsPerTurn"));
     return;
   }
-  const markdown = withSources(message.text, change.conversation.desk.sources, turn.found);
+  const markdown = withSources(message.text, change.conversation.workingSet.sources, turn.found);
   if (markdown.trim()) send(change, replyKey(turn), turn.address, { kind: "text", markdown });
   else revise(change, replyKey(turn), undefined);
   for (const news of reply.notices) tell(change, turn, news);
@@ -98,7 +99,7 @@ export function finishCommand(
   const history = historyJournal(change.conversationId);
   if (journals.some(({ type, journal }) => type === "clear" && journal === history)) {
     const { turns } = change.conversation;
-    change.conversation.desk = emptyDesk();
+    change.conversation.workingSet = emptyWorkingSet();
     // These are recorded when they end, which is after the clearing.
     for (const earlier of turns.slice(0, turns.indexOf(turn))) earlier.forgot = true;
   }
@@ -146,7 +147,7 @@ function finishRound(change: Change, turn: Turn): void {
 /** Adds a message to a turn. Its files are read before the model is next asked. */
 export function join(change: Change, turn: Turn, request: Request): void {
   turn.text += `\n${request.text}`;
-  change.happenings.push({ type: "joined", turn, requestId: request.id });
+  change.events.push({ type: "joined", turn, requestId: request.id });
   addRequest(change, turn, request);
 }
 

@@ -1,8 +1,8 @@
 import { type Finding, warning } from "../../ports/findings.js";
 import type { Settings } from "../../ports/settings.js";
-import { matchesGlob } from "../../util/globs.js";
 import { conditionFault } from "../../tools/check-settings.js";
 import type { Definition } from "../../tools/definitions.js";
+import { matchesGlob } from "../../util/globs.js";
 
 /** Finds rules that no call can meet as written. A bot cannot stop for them, as servers' tools come and go. */
 export function* checkConditions(settings: Settings, definitions: Definition[]): Generator<Finding> {

@@ -1,10 +1,10 @@
-import { type Finding, info } from "../../ports/findings.js";
 import { settingsOfModel } from "../../agent/models/choice.js";
-import type { Log } from "../../ports/log.js";
-import { DEFAULT_MODEL, type Settings } from "../../ports/settings.js";
 import type { ModelServer } from "../../config/model-servers.js";
 import { parseSettings } from "../../config/settings.js";
 import { createModel } from "../../model/index.js";
+import { type Finding, info } from "../../ports/findings.js";
+import type { Log } from "../../ports/log.js";
+import { DEFAULT_MODEL, type Settings } from "../../ports/settings.js";
 import { runCheck } from "./check.js";
 import { count, type ProbeMode, probeContext, probeSize } from "./context.js";
 import { checkToolCall, namingOf } from "./model.js";

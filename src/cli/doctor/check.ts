@@ -1,6 +1,6 @@
-import { type Finding, failure } from "../../ports/findings.js";
-import { messageOf, SetupError } from "../../ports/errors.js";
 import { blankSecrets } from "../../config/log.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
+import { type Finding, failure } from "../../ports/findings.js";
 
 export type Check = (signal: AbortSignal) => AsyncIterable<Finding> | Iterable<Finding>;
 

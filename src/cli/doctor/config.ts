@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { type Finding, failure, ok, warning } from "../../ports/findings.js";
-import type { Settings } from "../../ports/settings.js";
 import { type Environment, MAKE_API_TOKEN, readEnvironment } from "../../config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "../../config/mcp.js";
 import { findModelServers, type ModelServer } from "../../config/model-servers.js";
 import { loadSettings } from "../../config/settings.js";
 import { loadVariables, VARIABLES } from "../../config/variables.js";
+import { type Finding, failure, ok, warning } from "../../ports/findings.js";
+import type { Settings } from "../../ports/settings.js";
 import { failureFrom } from "./check.js";
 
 /** As much of a bot folder as can be read. What has a fault is undefined. */

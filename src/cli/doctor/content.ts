@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Finding, failure, ok, warning } from "../../ports/findings.js";
-import type { Log } from "../../ports/log.js";
-import type { Settings } from "../../ports/settings.js";
 import { read } from "../../knowledge/documents.js";
 import { load } from "../../knowledge/files.js";
 import { scan } from "../../knowledge/scan.js";
 import { scopeOf } from "../../knowledge/visibility.js";
+import { type Finding, failure, ok, warning } from "../../ports/findings.js";
+import type { Log } from "../../ports/log.js";
+import type { Settings } from "../../ports/settings.js";
 import { loadSkills } from "../../skills/index.js";
 
 const FIX = "Errand searches without it until it is mended or taken out of knowledge/.";

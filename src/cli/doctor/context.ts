@@ -1,7 +1,7 @@
 import ipaddr from "ipaddr.js";
-import { type Finding, failure, info, ok, warning } from "../../ports/findings.js";
 import { sharesOf } from "../../agent/memory/tokens.js";
 import { SetupError } from "../../ports/errors.js";
+import { type Finding, failure, info, ok, warning } from "../../ports/findings.js";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../ports/model.js";
 import { explaining, type Naming, newCode } from "./model.js";
 

@@ -1,10 +1,10 @@
+import { createLog } from "../../config/log.js";
+import { keysOf } from "../../config/model-servers.js";
+import { findSecrets } from "../../config/secrets.js";
+import { parseSettings } from "../../config/settings.js";
 import { type Finding, info, warning } from "../../ports/findings.js";
 import type { Log } from "../../ports/log.js";
 import { DEFAULT_MODEL } from "../../ports/settings.js";
-import { findSecrets } from "../../config/environment.js";
-import { createLog } from "../../config/log.js";
-import { keysOf } from "../../config/model-servers.js";
-import { parseSettings } from "../../config/settings.js";
 import { declaredTools } from "../../tools/declared/index.js";
 import type { Tool } from "../../tools/define-tool.js";
 import { loadTools } from "../../tools/load.js";

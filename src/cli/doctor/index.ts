@@ -1,8 +1,8 @@
 import type { Writable } from "node:stream";
-import type { Finding } from "../../ports/findings.js";
 import { Typesetter } from "../../adapters/terminal/text.js";
-import { SetupError } from "../../ports/errors.js";
 import { LONGEST_TIMER_MS, readDuration } from "../../config/durations.js";
+import { SetupError } from "../../ports/errors.js";
+import type { Finding } from "../../ports/findings.js";
 import type { ProbeMode } from "./context.js";
 import { examine, type Section } from "./examine.js";
 

@@ -1,8 +1,8 @@
-import { type Finding, failure, ok } from "../../ports/findings.js";
-import type { Log } from "../../ports/log.js";
+import { openBackend } from "../../app/open-backend.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { within } from "../../knowledge/timing.js";
-import { openBackend } from "../../app/open-backend.js";
+import { type Finding, failure, ok } from "../../ports/findings.js";
+import type { Log } from "../../ports/log.js";
 import type { SchemaTool } from "../../tools/source.js";
 
 export interface McpResult {

@@ -1,12 +1,12 @@
 import { randomInt } from "node:crypto";
-import { type Finding, failure, ok } from "../../ports/findings.js";
 import { settingOf } from "../../agent/models/failures.js";
-import { SetupError } from "../../ports/errors.js";
-import { type Model, ModelError, type ModelFailure, type ModelRequest } from "../../ports/model.js";
-import { DEFAULT_MODEL } from "../../ports/settings.js";
 import type { Environment } from "../../config/environment.js";
 import { createEmbedder, variablesOf } from "../../model/embeddings.js";
 import { CHECK_URL } from "../../model/failures.js";
+import { SetupError } from "../../ports/errors.js";
+import { type Finding, failure, ok } from "../../ports/findings.js";
+import { type Model, ModelError, type ModelFailure, type ModelRequest } from "../../ports/model.js";
+import { DEFAULT_MODEL } from "../../ports/settings.js";
 
 /** Room for a model that reasons before it answers, within the smallest context that Errand takes. */
 const REPLY_TOKENS = 1500;

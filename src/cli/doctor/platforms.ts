@@ -1,8 +1,8 @@
+import { configuredPolicies } from "../../agent/access/rules.js";
+import type { Environment } from "../../config/environment.js";
 import type { Approvals, Finding } from "../../ports/findings.js";
 import type { Log } from "../../ports/log.js";
 import type { Settings } from "../../ports/settings.js";
-import { configuredPolicies } from "../../agent/access/rules.js";
-import type { Environment } from "../../config/environment.js";
 import { failureFrom } from "./check.js";
 
 export async function* checkSlack(

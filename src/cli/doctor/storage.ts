@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Finding, failure, ok, warning } from "../../ports/findings.js";
-import { messageOf } from "../../ports/errors.js";
-import type { Log } from "../../ports/log.js";
 import { openBackend, sqliteDirectory } from "../../app/open-backend.js";
+import { messageOf } from "../../ports/errors.js";
+import { type Finding, failure, ok, warning } from "../../ports/findings.js";
+import type { Log } from "../../ports/log.js";
 
 /** Takes no lock, and creates nothing. */
 export async function* checkSqlite(folder: string, log: Log): AsyncGenerator<Finding> {

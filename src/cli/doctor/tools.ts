@@ -1,20 +1,20 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Finding, info, warning } from "../../ports/findings.js";
 import { Attachments } from "../../agent/turn/attachments.js";
+import { openBackend } from "../../app/open-backend.js";
+import { openKnowledge } from "../../knowledge/index.js";
+import { type Finding, info, warning } from "../../ports/findings.js";
 import type { Log } from "../../ports/log.js";
 import type { ApprovalRule, Settings } from "../../ports/settings.js";
 import type { ToolTraits } from "../../ports/tools.js";
-import { matchesGlob, mergeMatching } from "../../util/globs.js";
-import { openKnowledge } from "../../knowledge/index.js";
-import { openBackend } from "../../app/open-backend.js";
 import { loadSkills } from "../../skills/index.js";
 import { builtinTools } from "../../tools/builtin/index.js";
 import type { Tool } from "../../tools/define-tool.js";
 import { fromSchemaTool, fromTool } from "../../tools/definitions.js";
 import type { SchemaTool } from "../../tools/source.js";
 import { createToolbox } from "../../tools/toolbox.js";
+import { matchesGlob, mergeMatching } from "../../util/globs.js";
 import { checkConditions } from "./arguments.js";
 import { describeRules, isMetByApiToken, isSelfApproved, rulesOf } from "./policies.js";
 

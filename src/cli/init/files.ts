@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, SetupError } from "../../ports/errors.js";
 import { appendLines, readTextFile } from "../../config/text-file.js";
 import { loadVariables } from "../../config/variables.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Answers } from "./questions.js";
 import { envFile, envLine, NOTES_TOOL, settingsFile } from "./templates.js";
 

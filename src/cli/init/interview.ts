@@ -1,8 +1,8 @@
 import type { Readable, Writable } from "node:stream";
 import * as clack from "@clack/prompts";
-import type { Finding } from "../../ports/findings.js";
 import { Typesetter } from "../../adapters/terminal/text.js";
 import { SetupError } from "../../ports/errors.js";
+import type { Finding } from "../../ports/findings.js";
 
 export interface InitOptions {
   yes?: boolean;

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { SetupError } from "../../ports/errors.js";
-import { type Environment, findSecrets, readEnvironment } from "../../config/environment.js";
+import { type Environment, readEnvironment } from "../../config/environment.js";
 import { createLog } from "../../config/log.js";
+import { findSecrets } from "../../config/secrets.js";
 import type { Variable } from "../../config/variables.js";
+import { SetupError } from "../../ports/errors.js";
 import { type Check, runCheck, withoutSecrets } from "../doctor/check.js";
 import type { InitOptions, Interview, Platform, Provider, Question } from "./interview.js";
 

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../ports/json.js";
 import { BadSample, ModelError, type ModelFailure } from "../../ports/model.js";
-import { Complaint } from "../error-response.js";
+import { ErrorResponse } from "../error-response.js";
 import { asJsonText, asObject, asObjects, asText } from "../loose-json.js";
 import {
   type Counts,
@@ -54,7 +54,7 @@ export class ChatReader implements ReplyReader {
     this.#usage = readUsage(chunk.usage) ?? this.#usage;
     const [choice] = asObjects(chunk.choices);
     if (!choice) return;
-    if (choice.error) throw new Complaint(choice);
+    if (choice.error) throw new ErrorResponse(choice);
 
     const reason = asText(choice.finish_reason);
     if (/malformed_function_call/i.test(reason + asText(choice.native_finish_reason))) {

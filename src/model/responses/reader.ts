@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../../ports/json.js";
 import { ModelError } from "../../ports/model.js";
-import { Complaint } from "../error-response.js";
+import { ErrorResponse } from "../error-response.js";
 import { asJsonText, asObject, asObjects, asText } from "../loose-json.js";
 import { type Listener, type Outcome, type ReplyReader, readUsage, type ServerEvent } from "../protocol.js";
 import { sourcesMissingFrom } from "./citations.js";
@@ -53,7 +53,7 @@ export class ResponsesReader implements ReplyReader {
         this.#close({ ...asObject(event.response), status: "incomplete" });
         break;
       case "response.failed":
-        throw new Complaint(event.response);
+        throw new ErrorResponse(event.response);
       default:
         if (Array.isArray(event.output)) this.#close(event);
     }
@@ -96,7 +96,7 @@ export class ResponsesReader implements ReplyReader {
   }
 
   #close(response: JsonObject): void {
-    if (response.status === "failed") throw new Complaint(response);
+    if (response.status === "failed") throw new ErrorResponse(response);
     if (asObject(response.incomplete_details).reason === "content_filter") {
       throw new ModelError("filtered", 'The server ended the reply with "content_filter".');
     }

@@ -1,15 +1,12 @@
 import { z } from "zod";
-import { digest } from "../../agent/ids.js";
-import { LIMITS } from "../../agent/limits.js";
-import { nameAndId } from "../../agent/memory/quote.js";
-import { clipToTokens, estimateTokens, newestThatFit } from "../../agent/memory/tokens.js";
+import { clipToTokens, digest, estimateTokens, LIMITS, nameAndId, newestThatFit } from "../../agent/index.js";
+import { readDuration } from "../../config/durations.js";
 import { type Adapter, DeliveryError, type Parcel, type Workspace } from "../../ports/adapter.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
 import type { Settings } from "../../ports/settings.js";
 import { pause } from "../../util/async.js";
 import { mention } from "../../util/wording.js";
-import { readDuration } from "../../config/durations.js";
 import { builtin, type Definition } from "../definitions.js";
 import { readLocalTime } from "./local-time.js";
 

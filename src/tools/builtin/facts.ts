@@ -1,11 +1,18 @@
 import { z } from "zod";
-import { conversationIdOf, factJournal, typableId } from "../../agent/ids.js";
-import { LIMITS } from "../../agent/limits.js";
-import { type Fact, type JournalReader, readFacts } from "../../agent/memory/entries.js";
-import { forgetFacts, mayForget } from "../../agent/memory/facts.js";
-import { factLine } from "../../agent/memory/quote.js";
+import {
+  conversationIdOf,
+  type Fact,
+  factJournal,
+  factLine,
+  forgetFacts,
+  type JournalReader,
+  LIMITS,
+  mayForget,
+  maySaveFacts,
+  readFacts,
+  typableId,
+} from "../../agent/index.js";
 import type { Settings } from "../../ports/settings.js";
-import { maySaveFacts } from "../../agent/access/rules.js";
 import { ToolError } from "../define-tool.js";
 import { builtin, type Definition } from "../definitions.js";
 

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import type { Attachments } from "../../agent/turn/attachments.js";
-import type { Desk, DeskFile } from "../../ports/working-set.js";
+import type { Attachments } from "../../agent/index.js";
 import { messageOf, RefusedError } from "../../ports/errors.js";
 import { READ_ATTACHMENT } from "../../ports/tools.js";
+import type { ConversationFile, WorkingSet } from "../../ports/working-set.js";
 import { builtin, type Definition } from "../definitions.js";
 import { inParts, partNumber } from "./parts.js";
 
 /** By id, or else the latest with that name. */
-export function fileOn({ files }: Desk, id: string): DeskFile {
+export function fileOn({ files }: WorkingSet, id: string): ConversationFile {
   const file = files.find((each) => each.id === id) ?? files.findLast((each) => each.name === id);
   if (!file) {
     throw new RefusedError(
@@ -19,7 +19,7 @@ export function fileOn({ files }: Desk, id: string): DeskFile {
 
 export function readAttachment(attachments: Attachments): Definition {
   async function textOf(
-    file: DeskFile,
+    file: ConversationFile,
     download: () => Promise<Uint8Array>,
     signal: AbortSignal,
   ): Promise<string> {
@@ -39,9 +39,9 @@ export function readAttachment(attachments: Attachments): Definition {
     tier: "bookkeeping",
     description: "Read on in an attached file, or look at an attached image again.",
     schema: z.object({ id: z.string(), part: partNumber }),
-    isOffered: ({ desk }) => desk.files.length > 0,
-    async run({ id, part }, { place, desk, resultTokens }, signal) {
-      const file = fileOn(desk, id);
+    isOffered: ({ workingSet }) => workingSet.files.length > 0,
+    async run({ id, part }, { place, workingSet, resultTokens }, signal) {
+      const file = fileOn(workingSet, id);
       try {
         if (file.mimeType.startsWith("image/")) {
           await attachments.image(place, file, signal);

@@ -33,7 +33,7 @@ export function findTools(registry: () => Registry): Definition {
       const lines = found.map(({ name, description }) => `${name}: ${clip(oneLine(description), 120)}`);
       return {
         value: `${lines.join("\n")}\nThese are now in your list, as far as they fit. If one is missing, search for its exact name.`,
-        desk: { tools: found.map(({ name }) => name).reverse() },
+        workingSet: { tools: found.map(({ name }) => name).reverse() },
       };
     },
   });

@@ -1,10 +1,9 @@
-import type { Attachments } from "../../agent/turn/attachments.js";
+import type { Attachments, Services } from "../../agent/index.js";
 import type { Adapter } from "../../ports/adapter.js";
 import type { Knowledge } from "../../ports/knowledge.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
 import type { Skill } from "../../ports/tools.js";
-import type { Services } from "../../agent/runtime/services.js";
 import type { Definition } from "../definitions.js";
 import { calculate } from "./calculate.js";
 import { channelTools } from "./channels.js";

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import type { Attachments } from "../../agent/turn/attachments.js";
-import { digest } from "../../agent/ids.js";
-import { clipToTokens, estimateTokens, newestThatFit } from "../../agent/memory/tokens.js";
-import type { Source } from "../../ports/working-set.js";
+import type { Attachments } from "../../agent/index.js";
+import { clipToTokens, digest, estimateTokens, newestThatFit } from "../../agent/index.js";
 import type { Knowledge, Passage } from "../../ports/knowledge.js";
 import { DEFAULT_POLICY, type Settings } from "../../ports/settings.js";
 import { type Scope, SEARCH_KNOWLEDGE } from "../../ports/tools.js";
+import type { Source } from "../../ports/working-set.js";
 import { clip, oneLine } from "../../util/text.js";
 import { builtin, type Definition } from "../definitions.js";
 import { fileOn } from "./files.js";
@@ -34,7 +33,7 @@ export function searchKnowledge(knowledge: Knowledge): Definition {
       ).reverse();
       return {
         value: shown.map(({ text }) => text).join("\n\n") || NO_HIT,
-        desk: { sources: shown.map(({ source }) => source) },
+        workingSet: { sources: shown.map(({ source }) => source) },
       };
     },
   });
@@ -62,14 +61,14 @@ export function documentTools(
       path: z.string().max(200).optional().describe("Such as hr/leave.pdf; its name by default"),
     }),
     idempotent: true,
-    isOffered: (scope) => mayPropose(scope) && scope.desk.files.length > 0,
-    complete({ attachment, path }, { desk }) {
+    isOffered: (scope) => mayPropose(scope) && scope.workingSet.files.length > 0,
+    complete({ attachment, path }, { workingSet }) {
       // By id, so that a later file of the same name cannot take the approved one's place.
-      const { id, name } = fileOn(desk, attachment);
+      const { id, name } = fileOn(workingSet, attachment);
       return { attachment: id, path: path ?? name };
     },
-    async run({ attachment, path }, { desk, place }, signal) {
-      const file = fileOn(desk, attachment);
+    async run({ attachment, path }, { workingSet, place }, signal) {
+      const file = fileOn(workingSet, attachment);
       await knowledge.save(path ?? file.name, await attachments.download(place, file, signal), place);
       return { value: `Saved as ${path}.` };
     },

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { splitByTokens } from "../../agent/memory/tokens.js";
+import { splitByTokens } from "../../agent/index.js";
 import { RefusedError } from "../../ports/errors.js";
 
 const FOOTNOTE_TOKENS = 40;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { LIMITS } from "../../agent/limits.js";
+import { LIMITS } from "../../agent/index.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { JsonObject } from "../../ports/json.js";
 import { PLAN, type Scope, type Toolbox } from "../../ports/tools.js";

@@ -1,18 +1,17 @@
 import { z } from "zod";
-import { typableId } from "../../agent/ids.js";
-import { LIMITS } from "../../agent/limits.js";
-import { messageOf, RefusedError } from "../../ports/errors.js";
-import { DEFAULT_POLICY, type Settings } from "../../ports/settings.js";
-import type { Store } from "../../ports/store.js";
+import type { Schedule, Services } from "../../agent/index.js";
 import {
   cancelSchedule,
   clockOf,
   describeSchedule,
+  LIMITS,
   nextFiring,
   readSchedules,
-} from "../../agent/schedules/clock.js";
-import type { Services } from "../../agent/runtime/services.js";
-import type { Schedule } from "../../agent/runtime/conversation.js";
+  typableId,
+} from "../../agent/index.js";
+import { messageOf, RefusedError } from "../../ports/errors.js";
+import { DEFAULT_POLICY, type Settings } from "../../ports/settings.js";
+import type { Store } from "../../ports/store.js";
 import { builtin, type Definition } from "../definitions.js";
 import { checkTimeZone, readLocalTime } from "./local-time.js";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { skillHeading } from "../../agent/memory/prompt.js";
+import { skillHeading } from "../../agent/index.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Skill } from "../../ports/tools.js";
 import { builtin, type Definition } from "../definitions.js";
@@ -30,7 +30,7 @@ export function loadSkill(
       if (file) return { value: inParts(await readFile(name, file), part, resultTokens) };
       return {
         value: inParts(skillHeading(name) + skill.body, part, resultTokens),
-        desk: { skills: [name], tools: toolsNamedIn(skill.body) },
+        workingSet: { skills: [name], tools: toolsNamedIn(skill.body) },
       };
     },
   });

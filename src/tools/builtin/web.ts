@@ -16,7 +16,8 @@ export function fetchPageTool({ web }: Settings): Definition {
     description: "Read a public web page as text.",
     schema: z.object({ url: z.string().max(2000), part: partNumber }),
     approval: [{ when: [], policy: DEFAULT_POLICY }],
-    isWaived: ({ url }, desk) => desk.urls.includes(String(url)) || isUnderDomains(String(url), web.domains),
+    isWaived: ({ url }, workingSet) =>
+      workingSet.urls.includes(String(url)) || isUnderDomains(String(url), web.domains),
     complete(args) {
       if (!/^https?:\/\//i.test(args.url) || !URL.canParse(args.url)) {
         throw new RefusedError("url must be an http or https address.");
@@ -24,13 +25,13 @@ export function fetchPageTool({ web }: Settings): Definition {
       // The card shows the address as it will be fetched, look-alike letters spelled out.
       return { ...args, url: new URL(args.url).href };
     },
-    async run({ url, part }, { desk, resultTokens }, signal) {
+    async run({ url, part }, { workingSet, resultTokens }, signal) {
       const { fetchPage } = await import("../web/fetch-page.js");
       // An open redirect on a listed domain must not carry the model's own address past the approval.
       const isListed = (address: string): boolean => isUnderDomains(address, web.domains);
       const page = await fetchPage(url, {
         signal,
-        mayFollow: isListed(url) && !desk.urls.includes(url) ? isListed : undefined,
+        mayFollow: isListed(url) && !workingSet.urls.includes(url) ? isListed : undefined,
       });
       return {
         value: inParts(

@@ -1,6 +1,6 @@
-import type { CommandAction } from "../../ports/settings.js";
 import { isFreeText } from "../../config/declared/parameters.js";
 import { soleParameter } from "../../config/declared/template.js";
+import type { CommandAction } from "../../ports/settings.js";
 import { canFill, fill, fillPairs, refuseValue, type Values } from "./fill.js";
 
 export interface CommandLine {

@@ -1,5 +1,5 @@
-import type { Parameter } from "../../ports/settings.js";
 import { namesIn, partsOf } from "../../config/declared/template.js";
+import type { Parameter } from "../../ports/settings.js";
 import { ToolError } from "../define-tool.js";
 
 export type Arguments = Record<string, string | number | boolean | undefined>;

@@ -1,7 +1,7 @@
-import type { Json } from "../../ports/json.js";
-import type { HttpAction } from "../../ports/settings.js";
 import { isFreeText } from "../../config/declared/parameters.js";
 import { soleParameter } from "../../config/declared/template.js";
+import type { Json } from "../../ports/json.js";
+import type { HttpAction } from "../../ports/settings.js";
 import { canFill, fill, fillPairs, refuseValue, type Values } from "./fill.js";
 
 export interface HttpRequest {

@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
-import type { DeclaredTool, Parameter, Settings } from "../../ports/settings.js";
-import { mergeMatching } from "../../util/globs.js";
 import { fieldsOf } from "../../config/declared/declaration.js";
 import { isSafeMethod } from "../../config/declared/http.js";
 import { valueSchema } from "../../config/declared/parameters.js";
 import { namesIn } from "../../config/declared/template.js";
 import { setupError } from "../../config/problems.js";
 import { unquote } from "../../config/variables.js";
+import type { DeclaredTool, Parameter, Settings } from "../../ports/settings.js";
+import { mergeMatching } from "../../util/globs.js";
 import { type Tool, ToolError } from "../define-tool.js";
 import { runCommand } from "./command.js";
 import { buildCommandLine } from "./command-line.js";

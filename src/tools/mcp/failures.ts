@@ -8,8 +8,8 @@ import {
   SdkHttpError,
   SseError,
 } from "@modelcontextprotocol/client";
-import { messageOf } from "../../ports/errors.js";
 import type { McpServerConfig } from "../../config/mcp.js";
+import { messageOf } from "../../ports/errors.js";
 import { clip, oneLine } from "../../util/text.js";
 import { hasOwnToken, SignInUnavailable } from "./sign-in.js";
 

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
+import type { McpServerConfig } from "../../config/mcp.js";
 import type { Log } from "../../ports/log.js";
 import type { Shelf } from "../../ports/store.js";
 import { pause } from "../../util/async.js";
-import type { McpServerConfig } from "../../config/mcp.js";
 import type { SchemaTool, ToolSource } from "../source.js";
 import { Connection, type ServerStatus } from "./connection.js";
 import { prefixOf } from "./names.js";

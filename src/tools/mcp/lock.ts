@@ -1,5 +1,5 @@
 import { randomInt, randomUUID } from "node:crypto";
-import { digest } from "../../agent/ids.js";
+import { digest } from "../../agent/index.js";
 import type { Shelf } from "../../ports/store.js";
 import { pause } from "../../util/async.js";
 

@@ -8,9 +8,9 @@ import {
   type OAuthTokens,
   RegistrationRejectedError,
 } from "@modelcontextprotocol/client";
+import type { RemoteServer } from "../../config/mcp.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Shelf } from "../../ports/store.js";
-import type { RemoteServer } from "../../config/mcp.js";
 import { clip, oneLine } from "../../util/text.js";
 import { type Callback, listenForCallback, type Terminal } from "./callback.js";
 import { diagnose, withoutSecrets } from "./failures.js";

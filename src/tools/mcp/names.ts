@@ -1,4 +1,4 @@
-import { digest } from "../../agent/ids.js";
+import { digest } from "../../agent/index.js";
 
 // A name depends on nothing but the server's and the tool's own, so that a policy or a waiting card
 // can never pass to another tool when a list changes.

@@ -11,10 +11,10 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import type { McpServerConfig } from "../../config/mcp.js";
 import { isObject, type JsonObject } from "../../ports/json.js";
 import type { Log } from "../../ports/log.js";
 import { aborted, pause } from "../../util/async.js";
-import type { McpServerConfig } from "../../config/mcp.js";
 import { statusOf, withoutSecrets } from "./failures.js";
 import { createTransport } from "./transports.js";
 

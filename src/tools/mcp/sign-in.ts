@@ -6,10 +6,10 @@ import {
   type OAuthTokens,
   refreshAuthorization,
 } from "@modelcontextprotocol/client";
-import { digest } from "../../agent/ids.js";
+import { digest } from "../../agent/index.js";
+import type { McpServerConfig, RemoteServer } from "../../config/mcp.js";
 import type { Shelf } from "../../ports/store.js";
 import { pause } from "../../util/async.js";
-import type { McpServerConfig, RemoteServer } from "../../config/mcp.js";
 import { exclusively } from "./lock.js";
 import { patientFetch } from "./transports.js";
 

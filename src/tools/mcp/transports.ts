@@ -9,8 +9,8 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Agent, fetch as undiciFetch } from "undici";
-import { pause } from "../../util/async.js";
 import type { McpServerConfig } from "../../config/mcp.js";
+import { pause } from "../../util/async.js";
 import { lightFetch } from "../../util/light-fetch.js";
 import { endTree } from "../declared/process-tree.js";
 

@@ -1,10 +1,10 @@
 import { lookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
 import { Agent, fetch, type Response } from "undici";
-import { messageOf, RefusedError } from "../../ports/errors.js";
-import { readWithin } from "../../util/read-within.js";
 import { readApart } from "../../knowledge/readers/apart.js";
 import { isReadable, toText } from "../../knowledge/readers/index.js";
+import { messageOf, RefusedError } from "../../ports/errors.js";
+import { readWithin } from "../../util/read-within.js";
 import { isPublicAddress } from "./addresses.js";
 
 const MAX_REDIRECTS = 5;

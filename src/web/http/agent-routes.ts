@@ -2,23 +2,22 @@ import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
-import type { Deed, WebAdapter } from "../adapter.js";
-import { type Names, personNamed, placeOf } from "../places.js";
-import { conversationIdOf, digest, idForEvent, parseControlId } from "../../agent/ids.js";
-import { LIMITS } from "../../agent/limits.js";
+import { conversationIdOf, digest, idForEvent, LIMITS, parseControlId } from "../../agent/index.js";
 import type { Person } from "../../ports/events.js";
 import type { Store } from "../../ports/store.js";
 import { WEB_NAME, WEB_PREFIX } from "../../ports/web.js";
+import type { Deed, WebAdapter } from "../adapter.js";
+import { type Names, personNamed, placeOf } from "../places.js";
 import type { CardEntry, Entry } from "../transcript/entries.js";
+import { entriesAfter, readOpenCards, readTranscript, resultOf, showEntry } from "../transcript/read.js";
 import { ApiError } from "./errors.js";
 import { sendEvents } from "./events.js";
 import { Followers } from "./follow.js";
 import { check, matching, readBody, wholeNumber } from "./input.js";
-import { entriesAfter, readOpenCards, readTranscript, resultOf, showEntry } from "../transcript/read.js";
 
 const LONGEST_WAIT_SECONDS = 300;
 /** How often a wait asks whether it is for a repeat whose entries were cleared, and so will never end. */
-const DOUBT_MS = 500;
+const RECHECK_MS = 500;
 
 const name = matching(new RegExp(WEB_NAME, "i"), "1 to 64 letters, digits, dots, dashes or underscores");
 const person = z.preprocess(
@@ -90,16 +89,16 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
     hungUp: AbortSignal,
   ): Promise<ReturnType<typeof resultOf>> {
     const deadline = Date.now() + seconds * 1000;
-    let doubtAt = Date.now() + DOUBT_MS;
+    let recheckAt = Date.now() + RECHECK_MS;
     // Someone may clear the transcript meanwhile, and the request with it.
     const seen = new Map<string, Entry>();
     for await (const { transcript } of followers.follow(names, hungUp)) {
       for (const entry of transcript ?? []) seen.set(entry.id, entry);
       const result = transcript && resultOf([...seen.values()], request);
       if (result || Date.now() >= deadline) return result;
-      if (Date.now() < doubtAt) continue;
+      if (Date.now() < recheckAt) continue;
       if (!holdsRequest([...seen.values()], request) && (await isGone(names, request))) return undefined;
-      doubtAt = Date.now() + DOUBT_MS;
+      recheckAt = Date.now() + RECHECK_MS;
     }
     return undefined;
   }

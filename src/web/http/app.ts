@@ -1,9 +1,9 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
-import type { WebAdapter } from "../adapter.js";
 import type { Log } from "../../ports/log.js";
 import type { Store } from "../../ports/store.js";
+import type { WebAdapter } from "../adapter.js";
 import { consoleFile } from "../console/index.js";
 import { agentRoutes } from "./agent-routes.js";
 import { ApiError, answerErrors } from "./errors.js";

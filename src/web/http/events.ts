@@ -1,8 +1,8 @@
 import type { SSEStreamingApi } from "hono/streaming";
-import { turnIdOf } from "../../agent/ids.js";
+import { turnIdOf } from "../../agent/index.js";
 import type { Entry } from "../transcript/entries.js";
-import type { News } from "./follow.js";
 import { entriesAfter, showEntry } from "../transcript/read.js";
+import type { News } from "./follow.js";
 
 /** Proxies close a connection that has been silent for a minute, some for half of one. */
 const HEARTBEAT_MS = 15_000;

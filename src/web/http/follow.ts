@@ -1,11 +1,11 @@
+import { conversationIdOf } from "../../agent/index.js";
+import type { Store } from "../../ports/store.js";
+import { Bell } from "../../util/async.js";
 import type { Preview, WebAdapter } from "../adapter.js";
 import { type Names, placeOf } from "../places.js";
-import { conversationIdOf } from "../../agent/ids.js";
-import type { Store } from "../../ports/store.js";
 import { type Entry, transcriptEndJournal } from "../transcript/entries.js";
-import { Bell } from "../../util/async.js";
-import { ApiError } from "./errors.js";
 import { readTranscript } from "../transcript/read.js";
+import { ApiError } from "./errors.js";
 
 /** How late another replica's entries may be seen. This one's own replies are seen at once. */
 const POLL_MS = 250;

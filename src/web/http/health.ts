@@ -1,10 +1,10 @@
+import type { KnowledgeIndex, Summary } from "../../knowledge/index.js";
 import type { Adapter } from "../../ports/adapter.js";
 import { messageOf } from "../../ports/errors.js";
 import type { Backend } from "../../ports/store.js";
-import { pause } from "../../util/async.js";
-import type { KnowledgeIndex, Summary } from "../../knowledge/index.js";
 import type { Skills } from "../../skills/index.js";
 import type { McpSource } from "../../tools/mcp/index.js";
+import { pause } from "../../util/async.js";
 
 const INDEX_WAIT_MS = 1000;
 

@@ -1,8 +1,7 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { type AuditRecord, CALL_OUTCOMES, latestAudit } from "../../agent/calls/audit.js";
+import { type AuditRecord, CALL_OUTCOMES, latestAudit, USAGE_DAYS } from "../../agent/index.js";
 import type { Store } from "../../ports/store.js";
-import { USAGE_DAYS } from "../../agent/runtime/timeline.js";
 import { matchesGlob } from "../../util/globs.js";
 import type { Health } from "./health.js";
 import { check, matching, wholeNumber } from "./input.js";

@@ -1,9 +1,8 @@
-import type { CallOutcome } from "../../agent/calls/audit.js";
+import type { Call, CallOutcome } from "../../agent/index.js";
 import type { Checklist, Control, Form, TextFile } from "../../ports/content.js";
 import type { Person } from "../../ports/events.js";
 import type { JsonObject } from "../../ports/json.js";
 import type { JournalEntry } from "../../ports/store.js";
-import type { Call } from "../../agent/runtime/conversation.js";
 
 // The entries of a web conversation's transcript. Callers of the API depend on these shapes.
 

@@ -1,5 +1,4 @@
-import { conversationIdOf, factJournal, turnIdOf } from "../../agent/ids.js";
-import { readFacts } from "../../agent/memory/entries.js";
+import { conversationIdOf, factJournal, readFacts, turnIdOf } from "../../agent/index.js";
 import type { Place } from "../../ports/events.js";
 import { DEDUPLICATION_MS, type Store } from "../../ports/store.js";
 import {

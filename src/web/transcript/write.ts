@@ -1,12 +1,19 @@
-import { maskSecrets } from "../../agent/calls/audit.js";
-import type { Heard } from "../../agent/runtime/events.js";
-import { conversationIdOf, historyJournal, idForEvent, parseControlId, turnIdOf } from "../../agent/ids.js";
+import type { Change, DomainEvent, ResolvedEvent } from "../../agent/index.js";
+import {
+  conversationIdOf,
+  historyJournal,
+  idForEvent,
+  maskSecrets,
+  type OutboxMessage,
+  parseControlId,
+  replyKey,
+  type Turn,
+  turnIdOf,
+} from "../../agent/index.js";
 import { formFor } from "../../ports/content.js";
 import type { Address } from "../../ports/events.js";
 import type { JournalChange } from "../../ports/store.js";
 import { WEB } from "../../ports/web.js";
-import { type Letter, replyKey, type Turn } from "../../agent/runtime/conversation.js";
-import type { Change, Happening } from "../../agent/runtime/change.js";
 import {
   type Entry,
   type EntryBody,
@@ -28,7 +35,7 @@ const PASSING_FAILURES = new Set([
   "too_many_turns",
 ]);
 
-type Of<Type> = Extract<Happening, { type: Type }>;
+type Of<Type> = Extract<DomainEvent, { type: Type }>;
 
 /** What this change adds to the transcripts of web conversations. `stamp` is unique to the commit. */
 export function transcriptChanges(change: Change, stamp: string): JournalChange[] {
@@ -68,12 +75,12 @@ function bodiesByConversation(change: Change): Map<string, EntryBody[]> {
     void found.set(conversationId, (found.get(conversationId) ?? new Map()).set(subjectOf(body), body));
 
   for (const [conversationId, body] of clearings(change)) add(conversationId, body);
-  for (const happening of change.happenings) {
-    const address = addressOf(happening);
-    const body = address?.platform === WEB ? bodyOf(happening, change) : undefined;
+  for (const event of change.events) {
+    const address = addressOf(event);
+    const body = address?.platform === WEB ? bodyOf(event, change) : undefined;
     if (address && body) add(conversationIdOf({ ...address, workspace: "", direct: false }), body);
   }
-  const changed = turnsIn(change.happenings);
+  const changed = turnsIn(change.events);
   for (const { id, state, address } of change.conversation.turns) {
     if (address.platform === WEB && state !== "running" && changed.includes(id)) {
       add(change.conversationId, { type: "waiting", turn: id });
@@ -86,14 +93,12 @@ function bodiesByConversation(change: Change): Map<string, EntryBody[]> {
 }
 
 /** A transcript goes with its history. The command that did it is told again, for whoever awaits it. */
-function clearings({ happenings, journals, conversationId }: Change): [string, EntryBody][] {
+function clearings({ events, journals, conversationId }: Change): [string, EntryBody][] {
   const suffix = historyJournal("");
   const cleared = journals
     .filter(({ type, journal }) => type === "clear" && journal.endsWith(suffix))
     .map(({ journal }) => journal.slice(0, -suffix.length));
-  const command = happenings.find(
-    (each): each is Of<"turn"> => each.type === "turn" && each.code === "command",
-  );
+  const command = events.find((each): each is Of<"turn"> => each.type === "turn" && each.code === "command");
   if (cleared.length === 0 || command?.turn.address.platform !== WEB) return [];
   const { id, text, requester } = command.turn;
   const person = { id: requester.id, name: requester.name };
@@ -103,29 +108,27 @@ function clearings({ happenings, journals, conversationId }: Change): [string, E
   ];
 }
 
-const turnsIn = (happenings: Happening[]): string[] =>
-  happenings.flatMap((happening) => ("turn" in happening ? happening.turn.id : []));
+const turnsIn = (events: DomainEvent[]): string[] =>
+  events.flatMap((event) => ("turn" in event ? event.turn.id : []));
 
 /** A cancel, or a typed answer or vote, names no turn: it is for the first that it changes. */
 function turnActedOn(
-  event: Heard,
+  event: ResolvedEvent,
   requestId: string,
-  { happenings, conversation }: Change,
+  { events, conversation }: Change,
 ): string | undefined {
-  if (turnsIn(happenings).includes(requestId)) return requestId;
+  if (turnsIn(events).includes(requestId)) return requestId;
   if (conversation.turns.some(({ unread }) => unread.some(({ id }) => id === requestId))) return undefined;
-  const later = happenings.slice(
-    happenings.findIndex((each) => each.type === "input" && each.input === event) + 1,
-  );
+  const later = events.slice(events.findIndex((each) => each.type === "input" && each.input === event) + 1);
   const next = later.findIndex(({ type }) => type === "input");
   return turnsIn(next === -1 ? later : later.slice(0, next))[0];
 }
 
-function addressOf(happening: Happening): Address | undefined {
-  if ("turn" in happening) return happening.turn.address;
-  if (happening.type === "letter") return happening.letter.to;
-  if (happening.type === "refused") return happening.event.address;
-  return happening.type === "input" && "receivedAt" in happening.input ? happening.input.address : undefined;
+function addressOf(event: DomainEvent): Address | undefined {
+  if ("turn" in event) return event.turn.address;
+  if (event.type === "outgoing") return event.message.to;
+  if (event.type === "refused") return event.event.address;
+  return event.type === "input" && "receivedAt" in event.input ? event.input.address : undefined;
 }
 
 function subjectOf(body: EntryBody): unknown {
@@ -134,18 +137,18 @@ function subjectOf(body: EntryBody): unknown {
   return body.type === "tool_call" ? body.call : body;
 }
 
-function bodyOf(happening: Happening, change: Change): EntryBody | undefined {
-  switch (happening.type) {
+function bodyOf(event: DomainEvent, change: Change): EntryBody | undefined {
+  switch (event.type) {
     case "input":
-      return "receivedAt" in happening.input ? requestBody(happening.input, change) : undefined;
+      return "receivedAt" in event.input ? requestBody(event.input, change) : undefined;
     case "joined":
-      return { type: "joined", request: happening.requestId, turn: happening.turn.id };
-    case "letter":
-      return letterBody(happening.letter);
+      return { type: "joined", request: event.requestId, turn: event.turn.id };
+    case "outgoing":
+      return messageBody(event.message);
     case "card":
-      return cardBody(happening);
+      return cardBody(event);
     case "call": {
-      const { turn, call, state } = happening;
+      const { turn, call, state } = event;
       const masked = maskSecrets(call.args, call.secrets);
       const { id, tool, result } = call;
       return {
@@ -159,10 +162,10 @@ function bodyOf(happening: Happening, change: Change): EntryBody | undefined {
       };
     }
     case "turn":
-      return endBody(happening, change);
+      return endBody(event, change);
     case "refused": {
-      const { event, code, markdown: message } = happening;
-      const turn = idForEvent(change.conversationId, event.key);
+      const { code, markdown: message } = event;
+      const turn = idForEvent(change.conversationId, event.event.key);
       return { type: "failed", turn, code, retryable: PASSING_FAILURES.has(code), message };
     }
     case "trouble":
@@ -170,7 +173,7 @@ function bodyOf(happening: Happening, change: Change): EntryBody | undefined {
   }
 }
 
-function requestBody(event: Heard, change: Change): EntryBody {
+function requestBody(event: ResolvedEvent, change: Change): EntryBody {
   const { id, name } = event.person;
   const request = idForEvent(change.conversationId, event.key);
   const common = {
@@ -185,8 +188,8 @@ function requestBody(event: Heard, change: Change): EntryBody {
   return { ...common, kind: "answer", interaction: interactionId, action, text: event.text };
 }
 
-function letterBody({ key, content, onlyFor }: Letter): EntryBody | undefined {
-  // Cards have happenings of their own.
+function messageBody({ key, content, onlyFor }: OutboxMessage): EntryBody | undefined {
+  // Cards have events of their own.
   if (!content || "controls" in content) return undefined;
   const common = { turn: turnIdOf(key), key, markdown: content.markdown };
   if (content.kind === "plan") return { type: "plan", ...common, title: content.title, steps: content.steps };
@@ -234,15 +237,15 @@ function endBody({ turn, state, code = state }: Of<"turn">, change: Change): Ent
 }
 
 /** The turn's ending notice or its answer, rather than a remark that follows them. */
-function lastWords(turn: Turn, { happenings }: Change): string {
-  const said = happenings
-    .flatMap((happening) => (happening.type === "letter" ? happening.letter : []))
+function lastWords(turn: Turn, { events }: Change): string {
+  const said = events
+    .flatMap((event) => (event.type === "outgoing" ? event.message : []))
     .filter(
       ({ key, content }) => turnIdOf(key) === turn.id && ["text", "notice"].includes(content?.kind ?? ""),
     );
-  const letter =
+  const message =
     said.find(({ key }) => key === replyKey(turn)) ??
     said.findLast(({ content }) => content?.kind === "text") ??
     said.at(-1);
-  return letter?.content?.markdown ?? "";
+  return message?.content?.markdown ?? "";
 }

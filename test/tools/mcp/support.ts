@@ -8,9 +8,9 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
-import type { JsonObject } from "../../../src/ports/json.js";
 import { createLog } from "../../../src/config/log.js";
 import { loadMcpConfig } from "../../../src/config/mcp.js";
+import type { JsonObject } from "../../../src/ports/json.js";
 import type { ToolContext } from "../../../src/tools/define-tool.js";
 import { connectMcp, type McpOptions, openCredentials } from "../../../src/tools/mcp/index.js";
 

@@ -1,0 +1,38 @@
+import type { Content } from "../../ports/content.js";
+import type { Address } from "../../ports/events.js";
+
+/** One reply, card or notice on its way out. It may take several platform messages. */
+export interface OutboxMessage {
+  key: string;
+  to: Address;
+  /** Undefined in a draft, and in a draft that is being taken back. */
+  content: Content | undefined;
+  /** A `draft` is being previewed. A `changed` message has been sent, in an earlier version. */
+  status: "draft" | "unsent" | "changed" | "sent";
+  version: number;
+  /** It will change again, so it stays in the outbox when sent. */
+  keep: boolean;
+  /** It began as a draft. */
+  previewed?: boolean;
+  /** For this person's eyes alone. */
+  onlyFor?: string;
+  /** The platform's ids of the parts that have been posted. */
+  ids: string[];
+  /** How many of them already show this version, so that a retry carries on from there. */
+  finishedParts: number;
+  /** The next part may have been posted without our learning its id. */
+  unsure: boolean;
+  createdAt: number;
+  /** When the latest part was known to be posted, so that a search for the next cannot find that one. */
+  lastPostedAt?: number;
+  failures: number;
+  failingSince?: number;
+  retryAt?: number;
+}
+
+export type DeliveryOutcome =
+  | { type: "part_posted"; key: string; index: number; id: string }
+  | { type: "post_unsure"; key: string }
+  | { type: "delivered"; key: string; version: number; ids: string[]; postedAt: number }
+  | { type: "delivery_delayed"; key: string; version: number; finishedParts: number; retryAfterMs?: number }
+  | { type: "delivery_failed"; key: string };

@@ -1,0 +1,55 @@
+// All that `tools/` and `web/` may use of the agent.
+export { isAllowedIn, maySaveFacts, mayUseTools } from "./access/rules.js";
+export { holds, uncomparable } from "./approvals/policy.js";
+export { findWaitingCards } from "./approvals/waiting-cards.js";
+export {
+  type AuditRecord,
+  CALL_OUTCOMES,
+  type CallOutcome,
+  latestAudit,
+  maskSecrets,
+} from "./calls/audit.js";
+export type { Call } from "./calls/state.js";
+export type { OutboxMessage } from "./delivery/state.js";
+export {
+  channelIdOf,
+  conversationIdOf,
+  digest,
+  factJournal,
+  historyJournal,
+  idForEvent,
+  parseControlId,
+  turnIdOf,
+  typableId,
+} from "./ids.js";
+export { LIMITS } from "./limits.js";
+export { type Fact, type JournalReader, readFacts } from "./memory/entries.js";
+export { forgetFacts, mayForget } from "./memory/facts.js";
+export { skillHeading } from "./memory/prompt.js";
+export { factLine, nameAndId, withoutForgedMessages } from "./memory/quote.js";
+export {
+  clipToTokens,
+  estimateTokens,
+  newestThatFit,
+  splitByTokens,
+  sum,
+  toolTokens,
+} from "./memory/tokens.js";
+export { channelTokens } from "./models/budgets.js";
+export { sharesIn } from "./models/choice.js";
+export type { Change, DomainEvent } from "./runtime/change.js";
+export type { ResolvedEvent } from "./runtime/events.js";
+export type { Services } from "./runtime/services.js";
+export {
+  type ActiveChannel,
+  activeChannelJournal,
+  type RecentConversation,
+  recentJournal,
+  type TimelineEvent,
+  timelineJournal,
+  USAGE_DAYS,
+} from "./runtime/timeline.js";
+export { cancelSchedule, clockOf, describeSchedule, nextFiring, readSchedules } from "./schedules/clock.js";
+export type { Schedule } from "./schedules/state.js";
+export { Attachments } from "./turn/attachments.js";
+export { replyKey, type Turn } from "./turn/state.js";

@@ -1,0 +1,33 @@
+import type { Store } from "../../ports/store.js";
+import type { Conversation } from "./conversation.js";
+import { newConversation } from "./conversation.js";
+import type { StoredEvent } from "./inputs.js";
+
+// The one place where what an earlier release stored becomes today's state. Each step must be safe to
+// repeat, since a replica of that release may write again while an upgrade rolls out.
+
+/** Format 1 has its own names for two fields. */
+export type StoredConversation = Omit<Conversation, "workingSet" | "unknownOutcomes"> & {
+  desk: Conversation["workingSet"];
+  doubts: Conversation["unknownOutcomes"];
+};
+
+export interface Loaded {
+  revision: string | undefined;
+  conversation: Conversation;
+  inbox: StoredEvent[];
+}
+
+export async function loadConversation(store: Pick<Store, "load">, id: string): Promise<Loaded> {
+  const { revision, state, inbox } = await store.load(id);
+  const conversation = state === undefined ? newConversation() : fromStored(state as StoredConversation);
+  return { revision, conversation, inbox: inbox as StoredEvent[] };
+}
+
+export function toStored({ workingSet, unknownOutcomes, ...rest }: Conversation): StoredConversation {
+  return { desk: workingSet, doubts: unknownOutcomes, ...rest };
+}
+
+function fromStored({ desk, doubts, ...rest }: StoredConversation): Conversation {
+  return { workingSet: desk, unknownOutcomes: doubts, ...rest };
+}

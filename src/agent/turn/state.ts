@@ -1,0 +1,76 @@
+import type { Address, Place } from "../../ports/events.js";
+import type { ModelMessage } from "../../ports/model.js";
+import type { Member } from "../../ports/tools.js";
+import type { Call } from "../calls/state.js";
+import type { Command } from "../commands/parse.js";
+import type { Plan } from "../plans/state.js";
+
+export type EndState = "completed" | "failed" | "cancelled";
+
+export type TurnState = "running" | "waiting_for_input" | "waiting_for_approval" | EndState;
+
+/** One message to Errand. */
+export interface Request {
+  id: string;
+  requester: Member;
+  place: Place;
+  address: Address;
+  /** A schedule or another app made it. */
+  unattended?: boolean;
+  /** The operator's, for an app's post. */
+  instructions?: string;
+  text: string;
+  /** The text as the model gets it, with its author and time. */
+  quoted: string;
+  /** Its attachments, on the working set. */
+  fileIds: string[];
+}
+
+export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
+  state: TurnState;
+  openedAt: number;
+  /** False while it queues behind an earlier running turn. */
+  begun: boolean;
+  /** Code carries it out, without the model. */
+  command?: Command;
+  /** The transcript so far, without the results of `calls`. */
+  messages: ModelMessage[];
+  /** Sent by the requester while the turn was busy. */
+  unread: Request[];
+  /** What the requester has sent since and is answered elsewhere, quoted. It may correct this request. */
+  asides: string[];
+  /** The calls of the latest model reply, until all of them are done. */
+  calls: Call[];
+  used: { steps: number; calls: number; modelMs: number; keys: number };
+  /** One line for each write that did or may have run. */
+  actions: string[];
+  /** The facts that it saved or recalled. Its words are remembered only for as long as those are. */
+  factIds?: string[];
+  /** Its words are not kept: history was cleared meanwhile, they may repeat a forgotten fact, or a filter refused them. */
+  forgot?: boolean;
+  plan?: Plan;
+  /** Files on the working set that the model is shown as images. */
+  imageIds?: string[];
+  /** The sources that its searches found. Empty if it searched in vain. */
+  found?: string[];
+  /** The requester knows that the model is busy. */
+  toldOfQueue?: boolean;
+  /** It has been halted, and ends like this as soon as its started write has. */
+  ending?: Ending;
+}
+
+export interface Ending {
+  state: EndState;
+  /** For the log and for the model's later reading. */
+  code: string;
+  /** What the requester is told, if they have not been already. */
+  notice?: string;
+}
+
+/** The model has yet to read something that the requester wrote, so no new write may start. */
+export const hasNews = ({ unread, asides }: Turn): boolean => unread.length + asides.length > 0;
+
+/** The outbox key of the text that the turn's next model call writes. */
+export function replyKey(turn: Turn): string {
+  return `${turn.id}.r${turn.used.steps}`;
+}
