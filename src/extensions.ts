@@ -1,5 +1,6 @@
 // What is needed to write a tool, an adapter, a store or a model. A tool file gets this as "errand".
 export { z } from "zod";
+export { formFor } from "./agent/approvals/forms.js";
 export {
   type Adapter,
   DeliveryError,
@@ -7,7 +8,7 @@ export {
   type Parcel,
   type Workspace,
 } from "./ports/adapter.js";
-export { type Card, type Content, formFor } from "./ports/content.js";
+export type { Card, Content } from "./ports/content.js";
 export { RefusedError, SetupError } from "./ports/errors.js";
 export type {
   Address,

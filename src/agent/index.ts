@@ -16,7 +16,6 @@ export {
   conversationIdOf,
   digest,
   factJournal,
-  historyJournal,
   idForEvent,
   parseControlId,
   turnIdOf,
@@ -35,21 +34,14 @@ export {
   sum,
   toolTokens,
 } from "./memory/tokens.js";
-export { channelTokens } from "./models/budgets.js";
+export { channelTokens, USAGE_DAYS } from "./models/budgets.js";
 export { sharesIn } from "./models/choice.js";
+export { activitiesOf } from "./runtime/activities.js";
 export type { Change, DomainEvent } from "./runtime/change.js";
 export type { ResolvedEvent } from "./runtime/events.js";
+export { isFromPlatform } from "./runtime/inputs.js";
 export type { Services } from "./runtime/services.js";
-export {
-  type ActiveChannel,
-  activeChannelJournal,
-  type RecentConversation,
-  recentJournal,
-  type TimelineEvent,
-  timelineJournal,
-  USAGE_DAYS,
-} from "./runtime/timeline.js";
 export { cancelSchedule, clockOf, describeSchedule, nextFiring, readSchedules } from "./schedules/clock.js";
 export type { Schedule } from "./schedules/state.js";
 export { Attachments } from "./turn/attachments.js";
-export { replyKey, type Turn } from "./turn/state.js";
+export { replyKey, type Turn, type TurnState } from "./turn/state.js";

@@ -26,6 +26,8 @@ export const LIMITS = {
   modelAttempts: 4,
   /** Tries at one model for a reply that is not empty or malformed. */
   samples: 3,
+  /** Whoever waits longer for a slot is told. */
+  unannouncedWaitMs: 2000,
   /** A longer wait for a rate limit is reported instead of waited out. */
   shortWaitMs: 10_000,
   /** From this many crashes in a row, a conversation is resumed apart from other suspects. */
@@ -36,3 +38,5 @@ export const LIMITS = {
 
 /** How soon the sweep looks again at a conversation that a worker should be stepping. */
 export const RESCUE_MS = 3000;
+
+export const INBOX_FULL = `I have ${LIMITS.inboxDepth} unread messages here, which is my limit. Please send that again in a moment.`;

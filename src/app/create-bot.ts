@@ -1,11 +1,9 @@
 import { resolve } from "node:path";
 import type { Adapter } from "../ports/adapter.js";
-import { SetupError } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import type { Model } from "../ports/model.js";
 import { DEFAULT_MODEL } from "../ports/settings.js";
 import type { Backend } from "../ports/store.js";
-import { WEB } from "../ports/web.js";
 import type { Tool } from "../tools/define-tool.js";
 import type { BotFolder } from "./bot-folder.js";
 import { openBackend } from "./open-backend.js";
@@ -36,6 +34,8 @@ export interface Bot {
   stop(): Promise<void>;
 }
 
+const NO_PLATFORM = "Pass adapters, set Slack's or Discord's tokens, or turn on http.api.";
+
 /** Reads and starts nothing until `start()`, and never handles signals or ends the process. */
 export function createBot(options: BotOptions = {}): Bot {
   const folder = resolve(options.folder ?? "");
@@ -60,15 +60,16 @@ export function createBot(options: BotOptions = {}): Bot {
 
 async function launch(folder: string, options: BotOptions): Promise<Pick<Bot, "stop">> {
   const { env = process.env, adapters = [], model } = options;
-  const [{ startBot }, { readBotFolder }, { createLog }] = await Promise.all([
+  const [{ startBot }, { readBotFolder }, { createLog }, { admitPlatforms }] = await Promise.all([
     import("./start.js"),
     import("./bot-folder.js"),
     import("../config/log.js"),
+    import("./platforms.js"),
   ]);
   let configured: BotFolder;
   try {
     configured = await readBotFolder(folder, env, options);
-    checkPlatforms(configured, adapters);
+    admitPlatforms(configured, adapters, NO_PLATFORM);
   } catch (error) {
     await options.backend?.close();
     throw error;
@@ -83,21 +84,4 @@ async function launch(folder: string, options: BotOptions): Promise<Pick<Bot, "s
     models: model && new Map([[DEFAULT_MODEL, model]]),
     extraAdapters: adapters,
   });
-}
-
-function checkPlatforms({ environment, settings }: BotFolder, adapters: Adapter[]): void {
-  const names = [
-    ...(["slack", "discord"] as const).filter((name) => environment[name]),
-    ...(settings.http.api ? [WEB] : []),
-    ...adapters.map(({ platform }) => platform),
-  ];
-  if (names.length === 0) {
-    throw new SetupError(
-      "No chat platform is set. Pass adapters, set Slack's or Discord's tokens, or turn on http.api.",
-    );
-  }
-  const doubled = names.find((name, index) => names.indexOf(name) !== index);
-  if (doubled !== undefined) {
-    throw new SetupError(`Two adapters have the platform "${doubled}". Give yours another name.`);
-  }
 }

@@ -1,5 +1,3 @@
-import type { RequestListener } from "node:http";
-import { channelSettings } from "../agent/access/channels.js";
 import { Agent } from "../agent/runtime/agent.js";
 import { Attachments } from "../agent/turn/attachments.js";
 import type { Adapter } from "../ports/adapter.js";
@@ -8,10 +6,13 @@ import type { Model } from "../ports/model.js";
 import { DEFAULT_MODEL } from "../ports/settings.js";
 import type { Backend, Store } from "../ports/store.js";
 import { pause } from "../util/async.js";
-import { createWebAdapter, type WebAdapter } from "../web/adapter.js";
+import { createWebAdapter } from "../web/adapter.js";
 import type { Parts } from "../web/http/health.js";
+import { timelineChanges } from "../web/timeline.js";
+import { transcriptChanges } from "../web/transcript/write.js";
 import type { BotFolder } from "./bot-folder.js";
 import { connectModels } from "./models.js";
+import { connectPlatforms } from "./platforms.js";
 import { openToolSources } from "./tool-sources.js";
 
 // The composition root. SDKs are imported only when configured, since each takes long to load.
@@ -50,19 +51,26 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
   const workers: Closer[] = [];
   /** What that work depends on. */
   const resources: Closer[] = [() => backend.close()];
-  const closeAll = (closers: Closer[]): Promise<unknown> =>
-    Promise.allSettled(closers.splice(0).map((close) => close()));
+  /** One that fails must not keep the rest open. */
+  const attempt = async (close: Closer): Promise<unknown> => {
+    try {
+      return await close();
+    } catch (error) {
+      return log.warn({ err: error }, "could not close everything");
+    }
+  };
 
+  let agent: Agent | undefined;
   let phase: ReturnType<Parts["phase"]> = "starting";
 
   async function stop(): Promise<void> {
     phase = "draining";
     const drained = new AbortController();
-    void closeAll(workers).then(() => drained.abort());
+    void Promise.all(workers.splice(0).map(attempt)).then(() => drained.abort());
     if (await pause(DRAIN_MS, drained.signal)) {
       log.warn({}, "stopping with work unfinished; the next worker takes it up");
     }
-    for (const close of resources.splice(0).reverse()) await close();
+    for (const close of resources.splice(0).reverse()) await attempt(close);
   }
 
   try {
@@ -72,15 +80,20 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
       ...(options.models ?? []),
     ]);
     const modelName = (models.get(DEFAULT_MODEL) ?? [...models.values()][0])?.name;
-    const { adapters, web, slackEvents } = options.adapters
-      ? { adapters: options.adapters }
-      : await createAdapters(options);
+    const web = !options.adapters && settings.http.api ? createWebAdapter() : undefined;
+    const connected = options.adapters ? [] : await connectPlatforms(options, log);
+    const adapters = options.adapters ?? [
+      ...connected,
+      ...(web ? [web] : []),
+      ...(options.extraAdapters ?? []),
+    ];
+    const routes = connected.flatMap(({ route }) => route ?? []);
     const attachments = new Attachments(adapters);
     const sources = await openToolSources(options, options.shelves ?? backend.store, log);
     resources.push(sources.close);
     const tools = sources.toolboxFor({ settings, backend, adapters, attachments });
     // With nothing to serve and no PORT, replicas on one machine need not fight over a port.
-    const listens = !options.adapters && (web || slackEvents || environment.http.port !== undefined);
+    const listens = !options.adapters && (web || routes.length > 0 || environment.http.port !== undefined);
     const listener = listens
       ? await (await import("../web/http/index.js")).listen({
           ...sources,
@@ -90,7 +103,8 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
           model: modelName,
           adapters,
           web,
-          slackEvents,
+          routes,
+          sweepProblem: () => agent?.sweepProblem,
           backend,
           log,
         })
@@ -98,12 +112,27 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
     // Among the resources, so that health checks are answered during a drain.
     if (listener) resources.push(listener.close);
     const observer = listener?.observer;
-    const agent = new Agent({ settings, backend, tools, models, adapters, attachments, log, observer });
-    workers.push(() => agent.stop(), ...adapters.map((adapter) => () => adapter.stop()));
+    const projections = [
+      ...(web ? [transcriptChanges] : []),
+      ...(settings.http.console ? [timelineChanges] : []),
+    ];
+    const started = new Agent({
+      settings,
+      backend,
+      tools,
+      models,
+      adapters,
+      attachments,
+      log,
+      observer,
+      projections,
+    });
+    agent = started;
+    workers.push(() => started.stop(), ...adapters.map((adapter) => () => adapter.stop()));
 
     // Adapters first: resumed conversations need them, and new events can wait in their inboxes.
-    await Promise.all(adapters.map((adapter) => adapter.start(agent.intakeFor(adapter))));
-    await agent.start();
+    await Promise.all(adapters.map((adapter) => adapter.start(started.intakeFor(adapter))));
+    await started.start();
     phase = "running";
     log.info(
       { platforms: adapters.map(({ platform }) => platform), store: backend.name, model: modelName },
@@ -114,29 +143,4 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
     await stop();
     throw error;
   }
-}
-
-async function createAdapters({
-  environment,
-  settings,
-  log,
-  extraAdapters = [],
-}: StartOptions): Promise<{ adapters: Adapter[]; web?: WebAdapter; slackEvents?: RequestListener }> {
-  const slack =
-    environment.slack &&
-    (await import("../adapters/slack/index.js")).createSlackAdapter({ ...environment.slack, log });
-  const discord =
-    environment.discord &&
-    (await import("../adapters/discord/index.js")).createDiscordAdapter({
-      ...environment.discord,
-      log,
-      repliesInline: (place) => channelSettings(settings, place).replies === "inline",
-    });
-  const web = settings.http.api ? createWebAdapter() : undefined;
-  const adapters: (Adapter | undefined)[] = [slack, discord, web, ...extraAdapters];
-  return {
-    adapters: adapters.filter((adapter) => adapter !== undefined),
-    web,
-    slackEvents: slack?.requestListener,
-  };
 }

@@ -16,8 +16,7 @@ export async function serveConsole(folder: string): Promise<void> {
     ...configured,
     environment: {
       ...configured.environment,
-      slack: undefined,
-      discord: undefined,
+      platforms: {},
       http: { port: http.port, token },
     },
     settings: { ...configured.settings, http: { api: true, console: true, hosts: [] } },

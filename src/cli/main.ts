@@ -7,6 +7,7 @@ import { SetupError } from "../ports/errors.js";
 import type { AuditOptions } from "./audit.js";
 import type { DoctorOptions } from "./doctor/index.js";
 import type { EvalOptions } from "./eval.js";
+import { PLATFORM_FLAGS } from "./init/flags.js";
 import type { InitOptions } from "./init/index.js";
 import type { SearchOptions } from "./search.js";
 
@@ -20,16 +21,11 @@ const program = new Command("errand")
   .version(version ?? "")
   .showHelpAfterError();
 
-program
+const init = program
   .command("init")
   .description("make a bot folder, or complete one; nothing is overwritten")
   .argument("[folder]", "where", ".")
   .option("-y, --yes", "ask nothing, as when there is no terminal")
-  .option("--slack", "use Slack")
-  .option("--slack-bot-token <token>", "or set SLACK_BOT_TOKEN, which stays out of shell history")
-  .option("--slack-app-token <token>", "or set SLACK_APP_TOKEN")
-  .option("--discord", "use Discord")
-  .option("--discord-token <token>", "or set DISCORD_TOKEN")
   .option("--openai", "use a model at OpenAI")
   .addOption(new Option("--base-url <url>", "use a model on another server").conflicts("openai"))
   .option("--model <name>", "or set OPENAI_MODEL")
@@ -39,6 +35,7 @@ program
   .action(async (folder: string, options: InitOptions) =>
     (await import("./init/index.js")).init(folder, options),
   );
+for (const flag of PLATFORM_FLAGS) init.addOption(flag);
 
 program
   .command("doctor")

@@ -1,22 +1,21 @@
 import { setFlagsFromString } from "node:v8";
 import { readBotFolder } from "../app/bot-folder.js";
 import { openBackend } from "../app/open-backend.js";
+import { admitPlatforms } from "../app/platforms.js";
 import { startBot } from "../app/start.js";
 import { createLog } from "../config/log.js";
-import { SetupError } from "../ports/errors.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
+
+const NO_PLATFORM =
+  "Put SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN, in .env. " +
+  "To try Errand without one, run `errand chat` or `errand console`.";
 
 export async function start(folder: string): Promise<void> {
   // A busy V8 lets the heap reach four times its live size before collecting. Twice is enough.
   setFlagsFromString("--heap-growing-percent=100");
   const configured = await readBotFolder(folder, process.env);
   const { environment, settings } = configured;
-  if (!environment.slack && !environment.discord && !settings.http.api) {
-    throw new SetupError(
-      "No chat platform is set. Put SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN, in .env. " +
-        "To try Errand without one, run `errand chat` or `errand console`.",
-    );
-  }
+  admitPlatforms(configured, [], NO_PLATFORM);
   const log = createLog({ level: environment.logLevel, secrets: environment.secrets });
   surviveStrayRejections(log);
   if (!environment.model) {

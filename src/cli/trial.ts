@@ -11,5 +11,5 @@ export async function startTrial(options: Omit<StartOptions, "backend" | "shelve
     ? await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true })
     : undefined;
   const bot = await startBot({ ...options, backend, shelves: shared?.store });
-  return { ...bot, stop: () => bot.stop().then(() => shared?.close()) };
+  return { ...bot, stop: () => bot.stop().finally(() => shared?.close()) };
 }

@@ -15,7 +15,7 @@ const policyKeys = {
   channel: list(channelAddress)
     .refine(
       (channels) => new Set(channels.map(({ platform }) => platform)).size === channels.length,
-      "has two channels on one platform. Keep one for Slack and one for Discord at most.",
+      "has two channels on one platform. Keep at most one for each.",
     )
     .default([]),
 };

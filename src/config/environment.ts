@@ -1,16 +1,17 @@
 import { isIP } from "node:net";
 import type { ChatModel } from "openai/resources/shared";
 import type { LevelWithSilent } from "pino";
+import { CHAT_PLATFORMS } from "../adapters/platforms.js";
+import type { Variables } from "../ports/variables.js";
+import { readChoice, readToken, readUrl } from "../util/variables.js";
 import { setupError } from "./problems.js";
 import { readRedisUrl } from "./redis-url.js";
 import { findSecrets } from "./secrets.js";
-import { readChoice, readToken, readUrl } from "./values.js";
-import { loadVariables, type Variables } from "./variables.js";
+import { loadVariables } from "./variables.js";
 
 export interface Environment {
-  /** Has an app token, a signing secret or both. */
-  slack?: { botToken: string; appToken?: string; signingSecret?: string; apiUrl?: string };
-  discord?: { token: string; apiUrl?: string };
+  /** What each chat platform that is switched on has read, by its name. */
+  platforms: Record<string, unknown>;
   model?: { apiKey?: string; baseUrl?: string; model: string; api: "responses" | "chat" };
   /** `isSeparate` if the key and URL come from the `OPENAI_EMBEDDING_` variables, not the chat model's. */
   embeddings?: { apiKey?: string; baseUrl?: string; model: string; isSeparate?: boolean };
@@ -24,12 +25,8 @@ export interface Environment {
 
 const DEFAULT_MODEL = "gpt-5.4-mini" satisfies ChatModel;
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"] as const;
-const FIND_BOT_TOKEN =
-  'Copy the Bot User OAuth Token (xoxb-) from the Slack app\'s "OAuth & Permissions" page.';
 export const MAKE_API_TOKEN = "Make one with `openssl rand -hex 24`.";
 const SHORTEST_API_TOKEN = 24;
-const FIND_APP_TOKEN = 'Create an app-level token (xapp-) on the Slack app\'s "Basic Information" page.';
-
 /** Reads `env` and the folder's `.env`, which it adds to `env`. Throws one `SetupError` for all faults. */
 export function loadEnvironment(folder: string, env: NodeJS.ProcessEnv): Environment {
   const variables = loadVariables(folder, env);
@@ -42,66 +39,15 @@ export function loadEnvironment(folder: string, env: NodeJS.ProcessEnv): Environ
 /** Faults are left in `variables`. A part that has one must not be used. */
 export function readEnvironment(variables: Variables, env: NodeJS.ProcessEnv): Environment {
   return {
-    slack: readSlack(variables),
-    discord: readDiscord(variables),
+    platforms: Object.fromEntries(
+      CHAT_PLATFORMS.map(({ name, read }) => [name, read(variables)]).filter(([, config]) => config),
+    ),
     ...readModels(variables),
     redisUrl: readRedisUrl(variables),
     http: readListener(variables),
     logLevel: readChoice(variables, "LOG_LEVEL", LOG_LEVELS),
     secrets: findSecrets(env),
   };
-}
-
-function readSlack(variables: Variables): Environment["slack"] {
-  const botToken = readToken(variables, "SLACK_BOT_TOKEN");
-  const appToken = readToken(variables, "SLACK_APP_TOKEN");
-  const signingSecret = readToken(variables, "SLACK_SIGNING_SECRET");
-  const apiUrl = readUrl(variables, "SLACK_API_URL", "http", "https://slack-gov.com/api/");
-
-  if (botToken?.startsWith("xapp-") && appToken?.startsWith("xoxb-")) {
-    variables.refuse("SLACK_BOT_TOKEN", "and SLACK_APP_TOKEN are swapped. Exchange their values.");
-    return undefined;
-  }
-  if (botToken && !botToken.startsWith("xoxb-")) {
-    variables.refuse("SLACK_BOT_TOKEN", `is not a bot token. ${FIND_BOT_TOKEN}`);
-  }
-  if (appToken && !appToken.startsWith("xapp-")) {
-    variables.refuse("SLACK_APP_TOKEN", `is not an app-level token. ${FIND_APP_TOKEN}`);
-  }
-  if (signingSecret && isSlackToken(signingSecret)) {
-    const fix = 'Copy the Signing Secret from the Slack app\'s "Basic Information" page.';
-    variables.refuse("SLACK_SIGNING_SECRET", `holds a token. ${fix}`);
-  }
-  if (botToken && !appToken && !signingSecret) {
-    const fix = `${FIND_APP_TOKEN} Or, for events over HTTP, set SLACK_SIGNING_SECRET.`;
-    variables.refuse("SLACK_BOT_TOKEN", `needs SLACK_APP_TOKEN beside it. ${fix}`);
-  }
-  if (!botToken && (appToken || signingSecret)) {
-    const present = appToken ? "SLACK_APP_TOKEN" : "SLACK_SIGNING_SECRET";
-    variables.refuse(present, `needs SLACK_BOT_TOKEN beside it. ${FIND_BOT_TOKEN}`);
-  }
-  return botToken ? { botToken, appToken, signingSecret, apiUrl } : undefined;
-}
-
-function isSlackToken(value: string): boolean {
-  return /^(xox[a-z]|xapp)[-.]/.test(value);
-}
-
-function readDiscord(variables: Variables): Environment["discord"] {
-  const token = readToken(variables, "DISCORD_TOKEN");
-  const apiUrl = readUrl(variables, "DISCORD_API_URL", "http", "https://discord.com/api")?.replace(
-    /\/+$/,
-    "",
-  );
-  // The portal shows the application's id and public key more prominently than the token.
-  if (token && (/^(\d+|[0-9a-f]{64})$/.test(token) || isSlackToken(token))) {
-    const fix = 'In the Discord Developer Portal, open the "Bot" page and choose "Reset Token".';
-    variables.refuse("DISCORD_TOKEN", `is not a Discord bot token. ${fix}`);
-  }
-  if (apiUrl && /\/v\d+$/.test(apiUrl)) {
-    variables.refuse("DISCORD_API_URL", "ends in an API version, which Errand adds itself. Remove it.");
-  }
-  return token ? { token, apiUrl } : undefined;
 }
 
 function readModels(variables: Variables): Pick<Environment, "model" | "embeddings"> {
@@ -118,10 +64,14 @@ function readModels(variables: Variables): Pick<Environment, "model" | "embeddin
       "names an endpoint. Remove the closing /chat/completions or /responses.",
     );
   }
-  if (atOpenAi && !apiKey) variables.refuse("OPENAI_BASE_URL", "points at OpenAI. Set OPENAI_API_KEY too.");
+  if (atOpenAi && !apiKey)
+    variables.refuseAlone("OPENAI_BASE_URL", "points at OpenAI. Set OPENAI_API_KEY too.");
   const model = variables.get("OPENAI_MODEL") ?? (atOpenAi ? DEFAULT_MODEL : undefined);
   if (!model && (!embeddings || embeddings.isSeparate)) {
-    variables.refuse("OPENAI_BASE_URL", "needs OPENAI_MODEL beside it. Set that to a model on this server.");
+    variables.refuseAlone(
+      "OPENAI_BASE_URL",
+      "needs OPENAI_MODEL beside it. Set that to a model on this server.",
+    );
   }
   return {
     model: model ? { apiKey, baseUrl, model, api: api ?? (atOpenAi ? "responses" : "chat") } : undefined,

@@ -1,58 +1,67 @@
+import { CHAT_PLATFORMS } from "../adapters/platforms.js";
 import type { Address } from "../ports/events.js";
-import { WEB_NAME, WEB_PREFIX } from "../ports/web.js";
+import type { IdFormat, IdKind } from "../ports/platform.js";
 import { scalar } from "./fields.js";
+import { PLATFORMS } from "./platforms.js";
 
-const DISCORD_ID = /^\d{17,20}$/;
-const ON_DISCORD = 'On Discord, turn on Developer Mode, right-click and choose "Copy ID"';
+/** An id of a program's own adapter begins with that platform's name and a colon. */
+const QUALIFIED = /^([\w.-]+):[^\s,/][^\s,]*$/;
+const OWN = "or PLATFORM:ID for an adapter of your own";
 
-export const HOW_TO_FIND_A_PERSON = `On Slack, open the profile and choose "Copy member ID" (or "Copy group ID"). ${ON_DISCORD}`;
+const formatsOf = (kinds: IdKind[], platforms = PLATFORMS): IdFormat[] =>
+  platforms.flatMap(({ ids }) => kinds.flatMap((kind) => ids?.[kind] ?? []));
 
-/** A digit, or an id's full length, tells it from a name in capitals such as SUPPORT. */
-function isSlackId(typed: string, prefixes: string): boolean {
-  return prefixes.includes(typed.charAt(0)) && /^[A-Z0-9]+$/.test(typed) && /\d|.{9}/.test(typed);
+const isId = (kind: IdKind, id: string): boolean => formatsOf([kind]).some(({ test }) => test(id));
+
+/** The platform that this id names, unless that is built in. */
+export function ownPlatformOf(id: string): string | undefined {
+  const prefix = QUALIFIED.exec(id)?.[1];
+  return PLATFORMS.some(({ name }) => name === prefix?.toLowerCase()) ? undefined : prefix;
 }
 
-function platformOfChannel(id: string): string | undefined {
-  if (isSlackId(id, "CGD")) return "slack";
-  return DISCORD_ID.test(id) ? "discord" : undefined;
+function idOf(kinds: IdKind[], typed: string): string | undefined {
+  if (ownPlatformOf(typed)) return typed;
+  return [typed, typed.toLowerCase()].find((id) => kinds.some((kind) => isId(kind, id)));
 }
 
-const isWebId = (typed: string): boolean =>
-  typed.startsWith(WEB_PREFIX) && WEB_NAME.test(typed.slice(WEB_PREFIX.length));
+const howToFind = (formats: IdFormat[]): string =>
+  [...new Set(formats.flatMap((format) => format.howToFind ?? []))].join(" ").replace(/\.$/, "");
 
-/** A Discord id does not show whether it is a user or a role. */
-export function isSingleUser(person: string): boolean {
-  return person === "terminal" || isWebId(person) || isSlackId(person, "UW");
+function expected(what: string, formats: IdFormat[]): string {
+  const examples = [...new Set(formats.map(({ example }) => example))];
+  return `${what} (${examples.join(", ")}, ${OWN}). ${howToFind(formats)}`;
 }
+
+export const HOW_TO_FIND_A_PERSON = howToFind(formatsOf(["user"]));
+
+export const isSingleUser = (id: string): boolean => isId("user", id) && !isId("group", id);
 
 export const person = scalar(
-  `the id of a user, group or role (U012AB3CD, S012AB3CD, 123456789012345678), web:NAME for the API and console, or terminal. ${HOW_TO_FIND_A_PERSON}`,
-  (typed) => {
-    if (isWebId(typed.toLowerCase())) return typed.toLowerCase();
-    return isSingleUser(typed) || isSlackId(typed, "S") || DISCORD_ID.test(typed) ? typed : undefined;
-  },
+  expected("the id of a user, group or role", formatsOf(["user", "group"])),
+  (typed) => idOf(["user", "group"], typed),
 );
 
-export const server = scalar(
-  `the id of a Slack workspace (T012AB3CD, in its address in a browser) or a Discord server. ${ON_DISCORD}`,
-  (typed) => (isSlackId(typed, "TE") || DISCORD_ID.test(typed) ? typed : undefined),
+export const server = scalar(expected("the id of a workspace or server", formatsOf(["server"])), (typed) =>
+  idOf(["server"], typed),
 );
 
 export const channel = scalar(
   "one channel's name or id, or dm, or web:NAME for the API and console",
   (typed) => {
-    if (platformOfChannel(typed)) return typed;
+    if (isId("channel", typed)) return typed;
     // A link or a person would pass for a name, and then match no channel.
     if (/^@|:\/\//.test(typed)) return undefined;
     const name = /^#?([^\s#,*]+)$/.exec(typed)?.[1]?.toLowerCase();
-    return name?.startsWith(WEB_PREFIX) && !isWebId(name) ? undefined : name;
+    const isReserved = name && PLATFORMS.some((each) => each.channelKeys && name.startsWith(`${each.name}:`));
+    return isReserved && !isId("channel", name) ? undefined : name;
   },
 );
 
 export const channelAddress = scalar<Address>(
-  `a channel's id (C012AB3CD, 123456789012345678). On Slack it is at the foot of the channel's details. ${ON_DISCORD}`,
+  expected("a channel's id", formatsOf(["channel"], CHAT_PLATFORMS)),
   (typed) => {
-    const platform = platformOfChannel(typed);
+    const platform =
+      CHAT_PLATFORMS.find(({ ids }) => ids?.channel?.test(typed))?.name ?? ownPlatformOf(typed);
     return platform === undefined ? undefined : { platform, channel: typed };
   },
 );

@@ -1,5 +1,5 @@
-import { readUrl } from "./values.js";
-import type { Variables } from "./variables.js";
+import type { Variables } from "../ports/variables.js";
+import { readUrl } from "../util/variables.js";
 
 export function readRedisUrl(variables: Variables): string | undefined {
   return readUrl(variables, "REDIS_URL", "redis", "redis://localhost:6379");

@@ -57,55 +57,56 @@ const channelSettings = section({
   expert: person.optional(),
 });
 
-export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries> & ToolEntries> = section({
-  instructions: text.default(""),
-  timeZone: scalar("a time zone such as Europe/Berlin", readTimeZone).default(systemTimeZone),
-  admins: list(person).default([]),
-  access: section({
-    allow: section({
-      people: list(person).optional(),
-      channels: list(channel).optional(),
-      servers: list(server).optional(),
+export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries | "platforms"> & ToolEntries> =
+  section({
+    instructions: text.default(""),
+    timeZone: scalar("a time zone such as Europe/Berlin", readTimeZone).default(systemTimeZone),
+    admins: list(person).default([]),
+    access: section({
+      allow: section({
+        people: list(person).optional(),
+        channels: list(channel).optional(),
+        servers: list(server).optional(),
+      }),
+      block: section({
+        people: list(person).default([]),
+        channels: list(channel).default([]),
+        servers: list(server).default([]),
+      }),
+      guestTools: flag.default(false),
     }),
-    block: section({
-      people: list(person).default([]),
-      channels: list(channel).default([]),
-      servers: list(server).default([]),
+    model: defaultModel,
+    models: namedModels,
+    limits: section({
+      stepsPerTurn: wholeNumber().default(20),
+      callsPerTurn: wholeNumber().default(50),
+      turnTime: timeout.default(10 * MINUTE_MS),
+      toolConcurrency: wholeNumber().default(32),
+    }).transform(({ turnTime, ...rest }) => ({ ...rest, turnTimeMs: turnTime })),
+    budgets: section({
+      messagesPerMinute: wholeNumber().default(30),
+      tokensPerDay: section({
+        user: wholeNumber().default(2_000_000),
+        channel: wholeNumber().default(10_000_000),
+        total: wholeNumber().default(50_000_000),
+      }),
+      costPerDay: section({ user: money.optional(), channel: money.optional(), total: money.optional() }),
     }),
-    guestTools: flag.default(false),
-  }),
-  model: defaultModel,
-  models: namedModels,
-  limits: section({
-    stepsPerTurn: wholeNumber().default(20),
-    callsPerTurn: wholeNumber().default(50),
-    turnTime: timeout.default(10 * MINUTE_MS),
-    toolConcurrency: wholeNumber().default(32),
-  }).transform(({ turnTime, ...rest }) => ({ ...rest, turnTimeMs: turnTime })),
-  budgets: section({
-    messagesPerMinute: wholeNumber().default(30),
-    tokensPerDay: section({
-      user: wholeNumber().default(2_000_000),
-      channel: wholeNumber().default(10_000_000),
-      total: wholeNumber().default(50_000_000),
-    }),
-    costPerDay: section({ user: money.optional(), channel: money.optional(), total: money.optional() }),
-  }),
-  retention: section({
-    history: duration.default(30 * DAY_MS),
-    facts: duration.default(365 * DAY_MS),
-    audit: duration.default(400 * DAY_MS),
-  }).transform(({ history, facts, audit }) => ({ historyMs: history, factsMs: facts, auditMs: audit })),
-  http: section({
-    api: flag.default(false),
-    console: flag.default(false),
-    hosts: list(hostName).default([]),
-  }).transform((http) => ({ ...http, api: http.api || http.console })),
-  web: section({ domains: list(domain).default([]), search: flag.default(false) }),
-  knowledge: section({ folders: named(knowledgeFolder, section({ channels: list(channel) })) }),
-  channels: named(channel, channelSettings),
-  tools: toolEntries,
-}).transform(({ tools, ...rest }, context) => {
-  checkModels(rest, context);
-  return { ...rest, ...tools };
-});
+    retention: section({
+      history: duration.default(30 * DAY_MS),
+      facts: duration.default(365 * DAY_MS),
+      audit: duration.default(400 * DAY_MS),
+    }).transform(({ history, facts, audit }) => ({ historyMs: history, factsMs: facts, auditMs: audit })),
+    http: section({
+      api: flag.default(false),
+      console: flag.default(false),
+      hosts: list(hostName).default([]),
+    }).transform((http) => ({ ...http, api: http.api || http.console })),
+    web: section({ domains: list(domain).default([]), search: flag.default(false) }),
+    knowledge: section({ folders: named(knowledgeFolder, section({ channels: list(channel) })) }),
+    channels: named(channel, channelSettings),
+    tools: toolEntries,
+  }).transform(({ tools, ...rest }, context) => {
+    checkModels(rest, context);
+    return { ...rest, ...tools };
+  });

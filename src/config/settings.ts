@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { SetupError } from "../ports/errors.js";
 import type { DeclaredTool, Settings } from "../ports/settings.js";
+import { PLATFORMS } from "./platforms.js";
 import { setupError } from "./problems.js";
 import { settingsSchema } from "./settings-schema.js";
 import { readTextFile, refuseMisnamed } from "./text-file.js";
@@ -33,5 +34,9 @@ export function parseSettings(yamlText: string, fileName = "errand.yaml"): Setti
     };
     return [name, { ...declaration, locate }];
   });
-  return { ...settings, declared: new Map(declared) };
+  return {
+    ...settings,
+    declared: new Map(declared),
+    platforms: new Map(PLATFORMS.map((each) => [each.name, each])),
+  };
 }

@@ -1,15 +1,12 @@
 import { join } from "node:path";
 import { parse } from "dotenv";
+import { CHAT_PLATFORMS } from "../adapters/platforms.js";
+import type { Variables } from "../ports/variables.js";
 import { readTextFile, refuseMisnamed } from "./text-file.js";
 
 /** The variables that Errand reads. `.env.example` describes each. */
 export const VARIABLES = [
-  "SLACK_BOT_TOKEN",
-  "SLACK_APP_TOKEN",
-  "SLACK_SIGNING_SECRET",
-  "SLACK_API_URL",
-  "DISCORD_TOKEN",
-  "DISCORD_API_URL",
+  ...CHAT_PLATFORMS.flatMap(({ variables }) => variables),
   "OPENAI_API_KEY",
   "OPENAI_BASE_URL",
   "OPENAI_MODEL",
@@ -22,17 +19,7 @@ export const VARIABLES = [
   "HOST",
   "ERRAND_API_TOKEN",
   "LOG_LEVEL",
-] as const;
-
-export type Variable = (typeof VARIABLES)[number];
-
-export interface Variables {
-  get(name: Variable): string | undefined;
-  /** Records a variable's first fault. `fault` follows its name, and must not hold its value. */
-  refuse(name: Variable, fault: string): void;
-  isRefused(name: Variable): boolean;
-  problems(): string[];
-}
+];
 
 /** What no token, URL or name holds, but copying and env-file readers leave in them. */
 const DAMAGE: [pattern: RegExp, fault: string][] = [
@@ -65,8 +52,8 @@ export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables
   const fromFile = Object.entries(inFile).filter(([name, value]) => value && !unquote(env[name]));
   Object.assign(env, Object.fromEntries(fromFile));
 
-  const problems = new Map<Variable, string>();
-  const lineOf = (name: Variable): number => {
+  const problems = new Map<string, string>();
+  const lineOf = (name: string): number => {
     if (env[name] && !fromFile.some(([added]) => added === name)) return -1;
     const setsIt = new RegExp(
       `^\\s*(export\\s+|set\\s+|\\$env:|-\\s+)?["']?${name}\\b`,
@@ -74,7 +61,7 @@ export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables
     );
     return lines.findLastIndex((line) => setsIt.test(line));
   };
-  const refuse = (name: Variable, fault: string): void => {
+  const refuse = (name: string, fault: string): void => {
     const index = lineOf(name);
     const place = index === -1 ? "In the environment," : `${path}:${index + 1}:`;
     if (!problems.has(name)) problems.set(name, `${place} ${name} ${fault}`);
@@ -96,6 +83,7 @@ export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables
   return {
     get: (name) => env[name],
     refuse,
+    refuseAlone: refuse,
     isRefused: (name) => problems.has(name),
     problems: () => [...problems.values()],
   };
@@ -110,7 +98,7 @@ export function unquote(value = ""): string {
 }
 
 /** dotenv passes over what it cannot read without a word. */
-function faultOfLine(line: string | undefined, name: Variable): string | undefined {
+function faultOfLine(line: string | undefined, name: string): string | undefined {
   if (line === undefined) return undefined;
   if (!(name in parse(line))) return `is not set by this line. Write it as ${name}=value.`;
   const isCut = /^[^=#]*=\s*[^\s"'`#]+#/.test(line);

@@ -17,7 +17,8 @@ export async function openSetup(
   log: Log,
 ): Promise<Setup & { close(): Promise<void> }> {
   const { folder, environment } = configured;
-  const { redisUrl, slack, discord } = environment;
+  const { redisUrl, platforms } = environment;
+  const [platform = "slack"] = Object.keys(platforms);
   const { settings, modelServers } = forEval(configured, chosenModel);
   const models = await connectModels(modelServers, settings, log);
   // The bot's own sign-ins and uploaded documents serve here too.
@@ -27,7 +28,7 @@ export async function openSetup(
       : await openScratchBackend(log);
   const sources = await openToolSources(configured, shared.store, log);
   const close = (): Promise<void> => sources.close().finally(() => shared.close());
-  const setup = { settings, sources, models, platform: discord && !slack ? "discord" : "slack", log, close };
+  const setup = { settings, sources, models, platform, log, close };
   try {
     // Otherwise the first cases would meet fewer tools and documents than the last.
     await sources.ready();

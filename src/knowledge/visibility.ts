@@ -13,7 +13,7 @@ export function scopeOf(path: string): string {
 /** The marks of the folders that this place may not see. Each folder names who may, so doubt shuts out. */
 export function closedFolders(settings: Settings, place: Place | undefined): string[] {
   if (!place) return [];
-  const keys = channelKeys(place);
+  const keys = channelKeys(settings, place);
   return [...settings.knowledge.folders]
     .filter(([, { channels }]) => !keys.some((key) => channels.includes(key)))
     .map(([folder]) => `${scopeOf(folder)}/`);

@@ -1,4 +1,4 @@
-import type { Card, Content } from "./content.js";
+import type { Card, Content, Form } from "./content.js";
 import type { Address, Attachment, MessageEvent, Person, Place, PlatformEvent, Remark } from "./events.js";
 
 /** What the agent offers to an adapter. */
@@ -11,6 +11,8 @@ export interface Intake {
   accept(event: PlatformEvent): Promise<boolean>;
   /** Whether Errand still has work or undelivered messages here, and the cards that wait here. */
   inspect(place: Place): Promise<{ busy: boolean; cards: Card[] }>;
+  /** The form that this control opens, for a click that brings only its id. Undefined if its card has closed. */
+  formOf?(controlId: string): Promise<Form | undefined>;
   /** True for the first caller with this key in 30 days, across replicas. */
   once(key: string): Promise<boolean>;
   /** Notes shared by all replicas, such as how far a channel has been read. The latest 1,000 are kept. */
@@ -60,6 +62,8 @@ export interface Adapter<Part = unknown> {
   render(content: Content): Part[];
   /** Resolves with the platform's id for the new message. */
   post(parcel: Parcel<Part>): Promise<string>;
+  /** When the message with this id was posted, by the same clock as an event's `at`. */
+  timeOf?(id: string): number;
   /** Gives a posted or previewed message its whole, final content, whichever process began it. */
   edit(parcel: Parcel<Part>, id: string): Promise<void>;
   /** Succeeds if the message is already gone. */

@@ -60,6 +60,8 @@ export interface Control {
   /** Plain text, 1 to 75 UTF-16 units. */
   label: string;
   style?: "primary" | "danger";
+  /** Pressing it opens this, and then only the form's submission is a click. */
+  form?: Form;
 }
 
 export const MAX_CHOICE_BUTTONS = 4;
@@ -69,14 +71,4 @@ export interface Form {
   title: string;
   label: string;
   maxLength: number;
-}
-
-const FORMS = new Map<string, Form>([
-  ["other", { title: "Your answer", label: "Answer", maxLength: 2000 }],
-  ["reason", { title: "Deny with a reason", label: "Reason", maxLength: 500 }],
-]);
-
-/** The form that this control opens, if any. Then only the form's submission is a click. */
-export function formFor(controlId: string): Form | undefined {
-  return FORMS.get(controlId.slice(controlId.lastIndexOf(".") + 1));
 }

@@ -9,6 +9,9 @@ export interface Person {
   app?: boolean;
 }
 
+/** The person at the terminal, who can edit the settings anyway, so no list binds them. */
+export const OPERATOR_ID = "terminal";
+
 /** Identifies a conversation, and the channel whose memory it shares. */
 export interface Place {
   platform: string;

@@ -1,3 +1,5 @@
+import { messageOf, SetupError } from "./errors.js";
+
 /** What a check of the set-up found. The message of a warning or a failure names the cause, then the fix. */
 export interface Finding {
   status: "ok" | "info" | "warning" | "failure";
@@ -13,4 +15,9 @@ export const failure = (message: string): Finding => ({ status: "failure", messa
 export interface Approvals {
   approvers: string[];
   channels: { platform: string; channel: string }[];
+}
+
+export function failureFrom(error: unknown): Finding {
+  if (error instanceof SetupError) return failure(error.message);
+  return failure(`The check broke off (${messageOf(error)}). Put that right, or try again in a minute.`);
 }

@@ -1,5 +1,6 @@
 import type { Address } from "./events.js";
 import type { Json } from "./json.js";
+import type { Platform } from "./platform.js";
 
 /** `errand.yaml`, checked and with its defaults. "People" are users, Slack user groups or Discord roles. */
 export interface Settings {
@@ -7,6 +8,8 @@ export interface Settings {
   /** For people whose platform does not say. */
   timeZone: string;
   admins: string[];
+  /** Those that ids in the settings may belong to, by name. */
+  platforms: Map<string, Platform>;
   access: Access;
   /** Of the model that the environment names. */
   model: ModelSettings;

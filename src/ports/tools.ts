@@ -14,6 +14,9 @@ export const PLAN = "plan";
 export const READ_ATTACHMENT = "read_attachment";
 export const SEARCH_KNOWLEDGE = "search_knowledge";
 
+/** The agent keeps what this one loads in the prompt. */
+export const LOAD_SKILL = "load_skill";
+
 /** The arguments of `plan`, once checked. Steps are merged into the plan by id. */
 export type PlanUpdate = {
   title?: string;
@@ -95,6 +98,8 @@ export interface RunOptions {
   signal: AbortSignal;
   /** Awaited as the very last thing before the tool runs. On false, it does not. */
   begin(): Promise<boolean>;
+  /** Called if it has long been waiting for a slot. */
+  onQueued?(): void;
   /** Gets the result of a write that ends after its time-out was reported. */
   onLateResult(result: ToolResult): void;
 }

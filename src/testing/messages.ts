@@ -1,4 +1,4 @@
-import { type Checklist, type Content, type Control, formFor } from "../ports/content.js";
+import type { Checklist, Content, Control, Form } from "../ports/content.js";
 import type { Address } from "../ports/events.js";
 
 /** One of the bot's messages, as it looked when it was read. */
@@ -56,16 +56,16 @@ export class Messages {
   }
 
   opensForm(label: string, card?: Message): boolean {
-    return formFor(this.findButton(label, card).controlId) !== undefined;
+    return this.findButton(label, card).form !== undefined;
   }
 
   /** The button with this label, on the given card or on the only card that has one. */
-  findButton(label: string, card?: Message): { controlId: string; address: Address } {
+  findButton(label: string, card?: Message): { controlId: string; address: Address; form?: Form } {
     const candidates = card ? [card] : this.all;
     const [found, other] = candidates.flatMap((message) => {
       const posted = this.#posted.get(message);
       const control = posted?.controls.find((each) => each.label === label);
-      return posted && control ? { controlId: control.id, address: posted.address } : [];
+      return posted && control ? { controlId: control.id, address: posted.address, form: control.form } : [];
     });
     if (other) {
       throw new Error(`More than one "${label}" button waits. Pass { card } to pick one of chat.cards.`);

@@ -39,8 +39,8 @@ export function join(room: Room, name: string, options: PersonOptions = {}): Par
         hasEarlier: false,
       }),
     async press(label, { card, text } = {}) {
-      const button = room.messages.findButton(label, card);
-      if (room.messages.opensForm(label, card) && !text) {
+      const { form, ...button } = room.messages.findButton(label, card);
+      if (form && !text) {
         throw new Error(`"${label}" opens a form. Pass { text } to fill it in.`);
       }
       return room.send({ ...stamp(), ...button, type: "click", text });

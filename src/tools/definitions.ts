@@ -30,6 +30,8 @@ export interface Definition
   /** For people. Absent if only the model has a use for the tool. */
   summary?: string;
   tier: (typeof TIERS)[number];
+  /** Tools on one server hang together, so they have one share of the slots. */
+  server?: string;
   /** What must stay the same for an approval to hold. */
   shape: unknown;
   /** The JSON Schema of its arguments after validation, which is what rules and the audit log see. */
@@ -85,6 +87,7 @@ export function fromSchemaTool(tool: SchemaTool): Definition {
     shape: parameters,
     validated: () => parameters,
     tier: "outside",
+    server: tool.server,
     validate: (given) => tool.validate(given),
   };
 }

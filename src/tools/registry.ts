@@ -11,7 +11,7 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 
 /** A tool with the operator's settings applied. */
 export interface Entry
-  extends Pick<Definition, "spec" | "summary" | "tier" | "isOffered" | "validate" | "run"> {
+  extends Pick<Definition, "spec" | "summary" | "tier" | "server" | "isOffered" | "validate" | "run"> {
   traits: ToolTraits;
   settings: ToolSettings;
   timeoutMs: number;
@@ -83,7 +83,7 @@ function enabledByName(entries: Entry[]): Map<string, Entry> {
 }
 
 function configure(definition: Definition, { tools, declared }: Settings): Entry {
-  const { summary, tier, shape, isOffered, validate, run } = definition;
+  const { summary, tier, server, shape, isOffered, validate, run } = definition;
   const { name, description } = definition.spec;
   const settings = tier === "bookkeeping" ? (tools.get(name) ?? {}) : mergeMatching(tools, name);
   const named = tools.get(name)?.approval;
@@ -102,6 +102,7 @@ function configure(definition: Definition, { tools, declared }: Settings): Entry
     spec,
     summary,
     tier,
+    server,
     isOffered,
     validate,
     run,

@@ -1,11 +1,11 @@
-import PQueue from "p-queue";
-import { clipToTokens, sharesIn, withoutForgedMessages } from "../agent/index.js";
+import { clipToTokens, conversationIdOf, LIMITS, sharesIn, withoutForgedMessages } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
 import type { Store } from "../ports/store.js";
 import type { Invocation, RunOptions, ToolResult } from "../ports/tools.js";
 import { aborted, NO_LONGER_NEEDED } from "../util/async.js";
+import { FairQueue } from "../util/fair-queue.js";
 import { duration } from "../util/wording.js";
 import { passRateLimits } from "./rate-limits.js";
 import type { Entry } from "./registry.js";
@@ -15,14 +15,14 @@ const NOTHING_WAS_DONE = ["ToolError", "RefusedError"];
 
 /** Every call runs here, whatever its source: rate limits, concurrency, time-out and the cap on results. */
 export class Runner {
-  readonly #queue: PQueue;
+  readonly #queue: FairQueue;
 
   constructor(
     private readonly settings: Settings,
     private readonly store: Pick<Store, "count">,
     private readonly log: Log,
   ) {
-    this.#queue = new PQueue({ concurrency: settings.limits.toolConcurrency });
+    this.#queue = new FairQueue(settings.limits.toolConcurrency);
   }
 
   async run(entry: Entry, invocation: Invocation, options: RunOptions): Promise<ToolResult> {
@@ -30,15 +30,13 @@ export class Runner {
     const refusal = await passRateLimits(this.store, entry.settings, invocation, signal);
     if (refusal) return { status: "rate_limited", text: refusal };
 
-    // The signal may take the call out of the queue, but must not abandon a write that has begun.
-    const queued = new AbortController();
-    const leave = (): void => queued.abort();
-    signal.addEventListener("abort", leave);
+    const queued = setTimeout(() => options.onQueued?.(), LIMITS.unannouncedWaitMs);
     const task = (): Promise<ToolResult> => {
-      signal.removeEventListener("abort", leave);
+      clearTimeout(queued);
       return this.#execute(entry, invocation, options);
     };
-    return this.#queue.add(task, { signal: queued.signal });
+    const claim = { owner: conversationIdOf(invocation.place), server: entry.server ?? invocation.tool };
+    return this.#queue.run(task, claim, signal).finally(() => clearTimeout(queued));
   }
 
   async #execute(

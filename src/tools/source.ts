@@ -4,6 +4,8 @@ import type { Tool, ToolContext } from "./define-tool.js";
 
 /** A tool whose arguments are described by JSON Schema. */
 export interface SchemaTool extends Omit<Tool, "schema" | "execute"> {
+  /** The server that runs it. */
+  server?: string;
   /** For people. */
   title?: string;
   /** As the model is shown it. */

@@ -2,8 +2,8 @@ import { EventEmitter } from "node:events";
 import type { Adapter, Intake, Parcel } from "../ports/adapter.js";
 import type { Content } from "../ports/content.js";
 import type { Address, Person, PlatformEvent } from "../ports/events.js";
-import { WEB } from "../ports/web.js";
 import { addressOf, type Names, placeOf } from "./places.js";
+import { WEB } from "./platform.js";
 
 export type Deed =
   { type: "message"; text: string } | { type: "click"; controlId: string; text?: string } | { type: "stop" };
@@ -63,6 +63,8 @@ export function createWebAdapter(): WebAdapter {
     groupsOf: async () => [],
     render: (content) => [content],
     post: (parcel) => announce(parcel).then(() => parcel.key),
+    // It was in the transcript from the commit that made it.
+    timeOf: () => 0,
     edit: announce,
     remove: (to) => announce({ to }),
     find: async () => undefined,

@@ -1,5 +1,5 @@
 import type { Address, Person, Place } from "../ports/events.js";
-import { WEB, WEB_PREFIX } from "../ports/web.js";
+import { WEB, WEB_PREFIX } from "./platform.js";
 
 /** How a caller names a conversation. Both are checked, and in lower case. */
 export interface Names {

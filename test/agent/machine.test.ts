@@ -182,7 +182,7 @@ class Simulation {
         key: work.message.key,
         version: work.message.version,
         ids: ["m"],
-        postedAt: this.now,
+        shownAt: this.now,
       });
     } else if (work.type === "command") {
       this.apply({ type: "command_done", turnId: work.turn.id, markdown: "done" });

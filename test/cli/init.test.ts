@@ -58,7 +58,7 @@ describe("with flags", () => {
 
     const { environment, tools } = await readBotFolder(folder, {});
     expect(tools).toMatchObject([{ name: "add_note", effect: "write" }]);
-    expect([environment.model, environment.slack, environment.discord]).toEqual([
+    expect([environment.model, environment.platforms.slack, environment.platforms.discord]).toEqual([
       undefined,
       undefined,
       undefined,
@@ -114,7 +114,9 @@ describe("with flags", () => {
     const { slack, urls } = await startServers();
     const folder = folderWith();
     await start(folder, { slackBotToken: "xoxb-1", slackAppToken: "xapp-1", check: false }, urls).done;
-    expect((await readBotFolder(folder, {})).environment.slack).toMatchObject({ botToken: "xoxb-1" });
+    expect((await readBotFolder(folder, {})).environment.platforms.slack).toMatchObject({
+      botToken: "xoxb-1",
+    });
     expect(slack.calls()).toBe(0);
   });
 
@@ -149,7 +151,9 @@ describe("with flags", () => {
     );
     expect(statSync(join(folder, ".env")).mode & 0o007).toBe(0);
     expect(readFileSync(join(folder, ".env")).subarray(0, before.length)).toEqual(before);
-    expect((await readBotFolder(folder, {})).environment.discord?.token).toBe(discord.env.DISCORD_TOKEN);
+    expect((await readBotFolder(folder, {})).environment.platforms.discord?.token).toBe(
+      discord.env.DISCORD_TOKEN,
+    );
   });
 
   const NEW_SERVER = { baseUrl: "http://new.invalid/v1", model: "local" };

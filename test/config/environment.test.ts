@@ -37,13 +37,15 @@ describe("the environment", () => {
       CRM_API_KEY: "a-tool's-key",
     });
     expect(environment).toEqual({
-      slack: {
-        botToken: "xoxb-hidden",
-        appToken: "xapp-hidden",
-        signingSecret: "signing-secret",
-        apiUrl: "http://127.0.0.1:1/api/",
+      platforms: {
+        slack: {
+          botToken: "xoxb-hidden",
+          appToken: "xapp-hidden",
+          signingSecret: "signing-secret",
+          apiUrl: "http://127.0.0.1:1/api/",
+        },
+        discord: { token: "discord.token", apiUrl: "http://127.0.0.1:2/api" },
       },
-      discord: { token: "discord.token", apiUrl: "http://127.0.0.1:2/api" },
       model: { apiKey: "none", baseUrl: "http://127.0.0.1:3/v1", model: "llama3.1:8b", api: "responses" },
       redisUrl: "rediss://bot:p%40ss@127.0.0.1:4/2",
       http: { port: 0, host: "::1" },
@@ -101,7 +103,7 @@ describe("the environment", () => {
   it("strips the quotes and line ends that Docker keeps, for SDKs too", () => {
     const env = { DISCORD_TOKEN: '"example"\r', PORT: "'80'", OPENAI_BASE_URL: '""' };
     expect(loadEnvironment(folderWith(), env)).toMatchObject({
-      discord: { token: "example" },
+      platforms: { discord: { token: "example" } },
       http: { port: 80 },
     });
     expect(env).toStrictEqual({ DISCORD_TOKEN: "example", PORT: "80" });
@@ -190,7 +192,7 @@ describe(".env", () => {
 
   it.each(SAVED_AS)("may be saved as %s", (_, save) => {
     expect(fromFile(save("DISCORD_TOKEN=token\nPORT = 80 # web\n"))).toMatchObject({
-      discord: { token: "token" },
+      platforms: { discord: { token: "token" } },
       http: { port: 80 },
     });
   });

@@ -12,7 +12,7 @@ import {
   TextInputStyle,
 } from "discord.js";
 import type { Intake } from "../../ports/adapter.js";
-import { type Form, formFor } from "../../ports/content.js";
+import type { Form } from "../../ports/content.js";
 import { messageOf } from "../../ports/errors.js";
 import type { ClickEvent } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
@@ -62,9 +62,7 @@ export class Clicks {
   }
 
   private async respond(click: Click): Promise<void> {
-    const controlId = controlIdOf(click);
-    const form = click.type === InteractionType.MessageComponent ? formFor(controlId) : undefined;
-    const body = form ? modalFor(controlId, form) : await this.store(eventOf(click, controlId));
+    const body = await this.take(click);
     // Every replica gets the click, and Discord takes the first response.
     await unlessRefused(
       this.api.call("post", Routes.interactionCallback(click.id, click.token), { body, auth: false }),
@@ -73,7 +71,8 @@ export class Clicks {
   }
 
   /** A click takes its turn behind its channel's messages, but is never kept for later. */
-  private store(event: ClickEvent): Promise<APIInteractionResponse> {
+  private take(click: Click): Promise<APIInteractionResponse> {
+    const event = eventOf(click, controlIdOf(click));
     return new Promise((resolve) => {
       let tooLate = false;
       const deadline = setTimeout(() => {
@@ -83,8 +82,9 @@ export class Clicks {
       void this.lanes.add(event.address.thread ?? event.address.channel, async () => {
         if (tooLate) return;
         try {
-          await this.intake.accept(event);
-          resolve(STORED);
+          const form = event.text === undefined && (await this.intake.formOf?.(event.controlId));
+          if (!form && !tooLate) await this.intake.accept(event);
+          resolve(form ? modalFor(event.controlId, form) : STORED);
         } catch (error) {
           this.log.warn({ error: messageOf(error) }, "Could not store a Discord click");
           resolve(NOT_STORED);

@@ -1,15 +1,17 @@
 import { createHash } from "node:crypto";
-import { SnowflakeUtil } from "discord.js";
 
 export const PLATFORM = "discord";
 
+/** An id begins with the milliseconds since this. */
+const EPOCH_MS = Date.UTC(2015, 0);
+
 export const isSnowflake = (id: string): boolean => /^\d{17,20}$/.test(id);
 export const isAfter = (id: string, other: string): boolean => BigInt(id) > BigInt(other);
-export const timeOf = (id: string): number => SnowflakeUtil.timestampFrom(id);
+export const timeOf = (id: string): number => Number(BigInt(id) >> 22n) + EPOCH_MS;
 
 /** Where to page from in order to read what was written since this time. */
 export function idAt(epochMs: number): string {
-  const sinceEpochMs = Math.max(Math.floor(epochMs) - Number(SnowflakeUtil.epoch), 0);
+  const sinceEpochMs = Math.max(Math.floor(epochMs) - EPOCH_MS, 0);
   return String(BigInt(sinceEpochMs) << 22n);
 }
 

@@ -1,6 +1,6 @@
-import type { RequestListener } from "node:http";
 import type { Logger } from "@slack/bolt";
 import type { Adapter, Workspace } from "../../ports/adapter.js";
+import type { Route } from "../../ports/chat-platform.js";
 import { SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import { SlackClient } from "./client.js";
@@ -36,8 +36,8 @@ export interface SlackOptions {
 }
 
 export interface SlackAdapter extends Adapter<SlackPart> {
-  /** In HTTP mode, serves `POST /slack/events`. It must get the request with its body unread. */
-  readonly requestListener: RequestListener | undefined;
+  /** In HTTP mode. */
+  readonly route: Route | undefined;
   readonly workspace: Workspace;
 }
 
@@ -64,7 +64,7 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
 
   return {
     platform: PLATFORM,
-    requestListener: transport.requestListener,
+    route: transport.requestListener && { path: "/slack/events", listener: transport.requestListener },
     async start(intake) {
       const opened = new Reception({ intake, self: await self(), client, delivery, status, log });
       reception = opened;

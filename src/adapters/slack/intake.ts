@@ -1,7 +1,7 @@
 import type { BlockAction, ReceiverEvent, ViewSubmitAction } from "@slack/bolt";
 import type { WebClient } from "@slack/web-api";
 import type { Intake } from "../../ports/adapter.js";
-import { type Form, formFor } from "../../ports/content.js";
+import type { Form } from "../../ports/content.js";
 import { messageOf } from "../../ports/errors.js";
 import type { ClickEvent, PlatformEvent } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
@@ -49,7 +49,10 @@ export class Reception {
 
   async #handle({ body, ack }: ReceiverEvent): Promise<void> {
     const event = this.#translate(body);
-    const form = event?.type === "click" && event.text === undefined && formFor(event.controlId);
+    const form =
+      event?.type === "click" &&
+      event.text === undefined &&
+      (await this.deps.intake.formOf?.(event.controlId));
     if (event && !form) await this.deps.intake.accept(event);
     await ack();
     if (form) await this.#openForm(form, event, body.trigger_id);

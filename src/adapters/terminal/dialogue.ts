@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Intake } from "../../ports/adapter.js";
-import { type Form, formFor } from "../../ports/content.js";
+import type { Form } from "../../ports/content.js";
 import type { Address, Person, Place, StopEvent } from "../../ports/events.js";
 import type { Menu } from "./menu.js";
 
@@ -45,7 +45,7 @@ export class Dialogue {
       });
       return;
     }
-    const form = formFor(meaning.id);
+    const { form } = meaning;
     if (form) {
       this.#openForm = { ...form, controlId: meaning.id };
       this.tell(`${form.label} (an empty line cancels):`);

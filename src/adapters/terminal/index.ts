@@ -5,6 +5,7 @@ import type { Adapter, Intake } from "../../ports/adapter.js";
 import type { Content, TextFile } from "../../ports/content.js";
 import { messageOf } from "../../ports/errors.js";
 import type { Person } from "../../ports/events.js";
+import { OPERATOR_ID } from "../../ports/events.js";
 import { Dialogue, PLACE, PLATFORM } from "./dialogue.js";
 import { saveFile } from "./files.js";
 import { Menu, type Suggestion } from "./menu.js";
@@ -152,7 +153,7 @@ function isTerminal(stream: object): boolean {
 }
 
 function localPerson(): Person {
-  return { id: "terminal", name: userName(), timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+  return { id: OPERATOR_ID, name: userName(), timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
 }
 
 function userName(): string {

@@ -1,7 +1,7 @@
 import type { Place } from "../../ports/events.js";
+import { OPERATOR_ID } from "../../ports/events.js";
 import type { ChannelSettings, Policy, Settings } from "../../ports/settings.js";
 import type { Member, Scope } from "../../ports/tools.js";
-import { WEB } from "../../ports/web.js";
 import { matchesGlob } from "../../util/globs.js";
 import { channelKeys, channelSettings, mayBeNamed } from "./channels.js";
 
@@ -9,8 +9,12 @@ export const LOOK_UP_FAILED = "I couldn't check who is in which group just now. 
 export const CHANNEL_UNKNOWN = "I couldn't look this channel up just now. Please try again.";
 const NOT_ALLOWED = "You don't have access to me. An admin can change that under `access` in `errand.yaml`.";
 
-/** The person at the terminal can edit the settings anyway, so no list binds them. */
-export const isOperator = (person: Pick<Member, "id">): boolean => person.id === "terminal";
+export const isOperator = (person: Pick<Member, "id">): boolean => person.id === OPERATOR_ID;
+
+/** Another platform than this reserves that id. */
+export function isForeign({ platforms }: Settings, personId: string, platform: string): boolean {
+  return [...platforms.values()].some(({ name, reserves }) => name !== platform && reserves?.(personId));
+}
 
 export function isAmong(person: Member, ids: string[]): boolean {
   return ids.includes(person.id) || (person.groups ?? []).some((group) => ids.includes(group));
@@ -54,7 +58,9 @@ export function maySaveFacts(settings: Settings, { requester, place }: Scope): b
 function channelAllows(settings: Settings, place: Place, allows: (own: ChannelSettings) => boolean): boolean {
   // If the channel's name could not be looked up, any settings under a name may be the ones that bind.
   const barred = [...settings.channels].filter(([, own]) => !allows(own)).map(([key]) => key);
-  return barred.length === 0 || (!mayBeNamed(place, barred) && allows(channelSettings(settings, place)));
+  return (
+    barred.length === 0 || (!mayBeNamed(settings, place, barred) && allows(channelSettings(settings, place)))
+  );
 }
 
 export function configuredPolicies({ tools }: Settings): Policy[] {
@@ -62,15 +68,15 @@ export function configuredPolicies({ tools }: Settings): Policy[] {
   return rules.map(({ policy }) => policy).filter((policy) => policy !== "never");
 }
 
+/** The ids in the lists of who has access. */
+export function accessCandidates({ access }: Settings): string[] {
+  return [access.allow, access.block].flatMap(({ people = [], servers = [] }) => [...people, ...servers]);
+}
+
 /** Every id in the settings that may be a group, role or server to look a person up in. */
 export function groupCandidates(settings: Settings): string[] {
-  const { admins, access } = settings;
   const approvers = configuredPolicies(settings).flatMap((policy) => policy.approvers);
-  const listed = [access.allow, access.block].flatMap(({ people = [], servers = [] }) => [
-    ...people,
-    ...servers,
-  ]);
-  return [...new Set([...admins, ...approvers, ...listed])];
+  return [...new Set([...settings.admins, ...approvers, ...accessCandidates(settings)])];
 }
 
 /** Why this person may not use Errand, if so. What cannot be checked is refused. */
@@ -82,18 +88,18 @@ export function refusePerson({ access }: Settings, person: Member): string | und
   return allowed ? undefined : NOT_ALLOWED;
 }
 
-export function refusePlace({ access }: Settings, person: Member, place: Place): string | undefined {
+export function refusePlace(settings: Settings, person: Member, place: Place): string | undefined {
   if (isOperator(person)) return undefined;
-  const { allow, block } = access;
+  const { allow, block } = settings.access;
 
-  // A Discord DM is in no server, so the servers that the person belongs to decide.
+  // A DM may be in no server, and then the servers that the person belongs to decide.
   const servers = place.workspace ? [place.workspace] : person.groups;
   if (!servers && (allow.servers || block.servers.length > 0)) return LOOK_UP_FAILED;
-  // The web is in no server that a list could name; its token admits it.
-  if (place.platform !== WEB && !passes(servers ?? [], allow.servers, block.servers)) return NOT_ALLOWED;
+  const { hasNoServers } = settings.platforms.get(place.platform) ?? {};
+  if (!hasNoServers && !passes(servers ?? [], allow.servers, block.servers)) return NOT_ALLOWED;
 
-  if (mayBeNamed(place, block.channels)) return CHANNEL_UNKNOWN;
-  if (passes(channelKeys(place), allow.channels, block.channels)) return undefined;
+  if (mayBeNamed(settings, place, block.channels)) return CHANNEL_UNKNOWN;
+  if (passes(channelKeys(settings, place), allow.channels, block.channels)) return undefined;
   return "I'm not switched on here. An admin can change that under `access` in `errand.yaml`.";
 }
 

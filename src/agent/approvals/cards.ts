@@ -1,14 +1,15 @@
 import type { Card, Control } from "../../ports/content.js";
 import type { Json, JsonObject } from "../../ports/json.js";
 import type { Policy } from "../../ports/settings.js";
-import { WEB, WEB_PREFIX } from "../../ports/web.js";
 import { clip, oneLine } from "../../util/text.js";
 import { code, duration, literal, mention, plural } from "../../util/wording.js";
+import { isForeign } from "../access/rules.js";
 import type { Call } from "../calls/state.js";
 import { type Action, controlId } from "../ids.js";
+import type { World } from "../runtime/change.js";
+import { FORMS } from "./forms.js";
 import type { OpenCard } from "./open-cards.js";
-import { isRequestersAlone } from "./policy.js";
-import type { Interaction } from "./state.js";
+import { isRequestersAlone, votesFor } from "./policy.js";
 
 const MAX_LABEL_LENGTH = 75;
 const MAX_CHOICES = 100;
@@ -16,8 +17,6 @@ const MAX_CHOICES = 100;
 const READABLE_LABEL_LENGTH = 30;
 /** Beyond one select's worth, numbers help to find an option. */
 const MAX_UNNUMBERED_OPTIONS = 25;
-
-const WEB_MENTION = new RegExp(`<@${WEB_PREFIX}([^>]+)>`, "g");
 
 type Button = [action: Action, label: string, style?: Control["style"]];
 
@@ -38,17 +37,19 @@ export function optionsOf(call: Call): string[] {
   return Array.isArray(call.args.options) ? call.args.options.map(String) : [];
 }
 
-export function liveCard(conversationId: string, card: OpenCard, policy: Policy): Card {
+export function liveCard(world: World, card: OpenCard, policies: Policy[]): Card {
+  const { conversationId } = world;
   const { turn, call, interaction } = card;
   const toControl = ([action, label, style]: Button): Control => ({
     id: controlId({ conversationId, interactionId: interaction.id, action }),
     label,
     ...(style && { style }),
+    ...(FORMS[action] && { form: FORMS[action] }),
   });
   if (interaction.kind !== "question") {
     return {
-      ...closedCard(card, approvalFooter(card, policy)),
-      notify: approversToNotify(card, policy),
+      ...closedCard(world, card, approvalFooter(card, policies)),
+      notify: approversToNotify(world, card, policies),
       controls: BUTTONS[interaction.kind].map(toControl),
     };
   }
@@ -57,7 +58,11 @@ export function liveCard(conversationId: string, card: OpenCard, policy: Policy)
   const labelOf = (option: string, index: number): string =>
     clip(isNumbered(options) ? `${index + 1}. ${oneLine(option)}` : oneLine(option), MAX_LABEL_LENGTH);
   return {
-    ...closedCard(card, `${mention(turn.requester)}, ${options.length > 0 ? hint : "type your answer"}.`),
+    ...closedCard(
+      world,
+      card,
+      `${mention(turn.requester)}, ${options.length > 0 ? hint : "type your answer"}.`,
+    ),
     choices: options
       .slice(0, MAX_CHOICES)
       .map((option, index) => toControl([`o${index}`, labelOf(option, index)])),
@@ -66,8 +71,9 @@ export function liveCard(conversationId: string, card: OpenCard, policy: Policy)
 }
 
 /** The same card with nothing left to press. */
-export function closedCard({ turn, call, interaction }: OpenCard, footer: string): Card {
-  const bare = { footer: spellWebPeople(footer, interaction), notify: [], choices: [], controls: [] };
+export function closedCard(world: World, card: OpenCard, footer: string): Card {
+  const { turn, call, interaction } = card;
+  const bare = { footer: forCard(world, card, footer), notify: [], choices: [], controls: [] };
   if (interaction.kind === "question") {
     const options = optionsOf(call);
     const list = isNumbered(options)
@@ -76,8 +82,9 @@ export function closedCard({ turn, call, interaction }: OpenCard, footer: string
     return { kind: "question", markdown: [call.args.question, "", ...list].join("\n").trim(), ...bare };
   }
   const origin = turn.place.direct ? "in a DM" : `in <#${turn.place.channel}>`;
-  const requester = spellWebPeople(mention(turn.requester), interaction);
-  const requested = `Requested by ${requester}${interaction.routed && turn.place.platform !== WEB ? ` ${origin}` : ""}`;
+  const requester = forCard(world, card, mention(turn.requester));
+  const isNearby = interaction.routed && turn.place.platform === interaction.address.platform;
+  const requested = `Requested by ${requester}${isNearby ? ` ${origin}` : ""}`;
   const title = interaction.kind === "approval" ? `Run ${code(call.tool)}?` : `Did ${code(call.tool)} run?`;
   return {
     kind: "approval",
@@ -87,14 +94,14 @@ export function closedCard({ turn, call, interaction }: OpenCard, footer: string
   };
 }
 
-export function reminderCard(card: OpenCard, policy: Policy, now: number): Card {
+export function reminderCard(world: World, card: OpenCard, policies: Policy[]): Card {
   const { turn, call, interaction } = card;
-  const requester = spellWebPeople(mention(turn.requester), interaction);
+  const requester = forCard(world, card, mention(turn.requester));
   return {
     kind: "approval",
     markdown: `Reminder: ${code(call.tool)}, requested by ${requester}, still waits for a decision.`,
-    footer: `Its card above expires in ${duration(interaction.expiresAt - now)}.`,
-    notify: approversToNotify(card, policy),
+    footer: `Its card above expires in ${duration(interaction.expiresAt - world.now)}.`,
+    notify: approversToNotify(world, card, policies),
     choices: [],
     controls: [],
   };
@@ -110,15 +117,6 @@ export function showArguments(args: JsonObject): string {
   return lines.join("\n") || "(no arguments)";
 }
 
-/** Slack and Discord cannot mention them, and approvers should know that nobody checked the name. */
-function spellWebPeople(markdown: string, { address }: Interaction): string {
-  if (address.platform === WEB) return markdown;
-  return markdown.replace(
-    WEB_MENTION,
-    (_mention, name: string) => `${code(name)} (a name given through the API)`,
-  );
-}
-
 function spell(character: string): string {
   return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
@@ -129,25 +127,41 @@ function isNumbered(options: string[]): boolean {
   );
 }
 
-function approversToNotify({ turn, interaction }: OpenCard, policy: Policy): string[] {
-  const skipped = [turn.requester, ...interaction.votes].map(({ id }) => id);
-  const canSeeIt = (id: string): boolean =>
-    interaction.address.platform === WEB || !id.startsWith(WEB_PREFIX);
-  return policy.approvers.filter((id) => canSeeIt(id) && !skipped.includes(id));
+/** A card on another platform than its request cannot mention the requester, so it names them. */
+function forCard({ settings }: World, { turn, interaction }: OpenCard, markdown: string): string {
+  const { requester, place } = turn;
+  if (place.platform === interaction.address.platform) return markdown;
+  const whence = settings.platforms.get(place.platform)?.whence ?? `on ${place.platform}`;
+  return markdown.replaceAll(mention(requester), () => `${code(requester.name)} (${whence})`);
 }
 
-function approvalFooter({ turn, interaction }: OpenCard, policy: Policy): string {
-  const { kind, votes, openedAt, expiresAt } = interaction;
-  const expiry = `Expires after ${duration(expiresAt - openedAt)}.`;
-  if (isRequestersAlone(policy, turn.requester.id))
-    return `Waiting for ${mention(turn.requester)}. ${expiry}`;
-  const from = policy.approvers.length > 0 ? "from its approvers" : "from anyone here";
-  const needs = `${kind === "unknown" ? "Running it again needs" : "Needs"} ${plural(policy.quorum, "approval")}`;
-  const tally = `${votes.length} of ${policy.quorum} so far: ${votes.map(mention).join(", ")}.`;
-  const sentences = [
-    `${needs} ${from}${policy.allowSelf ? "" : ", not the requester"}.`,
-    votes.length > 0 && tally,
-    expiry,
-  ];
-  return sentences.filter(Boolean).join(" ");
+function approversToNotify(
+  { settings }: World,
+  { turn, interaction }: OpenCard,
+  policies: Policy[],
+): string[] {
+  const skipped = [turn.requester, ...interaction.votes].map(({ id }) => id);
+  const approvers = [...new Set(policies.flatMap((policy) => policy.approvers))];
+  return approvers.filter(
+    (id) => !skipped.includes(id) && !isForeign(settings, id, interaction.address.platform),
+  );
+}
+
+function approvalFooter({ turn, interaction }: OpenCard, policies: Policy[]): string {
+  const { requester } = turn;
+  const describe = (policy: Policy): string => {
+    const votes = votesFor(policy, requester.id, interaction.votes);
+    if (isRequestersAlone([policy], requester.id)) {
+      return `${votes.length > 0 ? "Confirmed by" : "Waiting for"} ${mention(requester)}.`;
+    }
+    const needs = interaction.kind === "unknown" ? "Running it again needs" : "Needs";
+    const from = policy.approvers.length > 0 ? "from its approvers" : "from anyone here";
+    const tally =
+      votes.length > 0
+        ? ` ${votes.length} of ${policy.quorum} so far: ${votes.map(mention).join(", ")}.`
+        : "";
+    return `${needs} ${plural(policy.quorum, "approval")} ${from}${policy.allowSelf ? "" : ", not the requester"}.${tally}`;
+  };
+  const expiry = `Expires after ${duration(interaction.expiresAt - interaction.openedAt)}.`;
+  return `${policies.map(describe).join(" The policy has changed, and the new one must be met too. ")} ${expiry}`;
 }

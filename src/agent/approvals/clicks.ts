@@ -17,7 +17,7 @@ export function takeClick(change: Change, click: ResolvedClick): void {
   else if (!target || !card) whisper(change, click, STALE_CARD, "interaction_closed");
   else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
   else if (click.typed) {
-    takeTypedVote(change, card, click, target.action === "deny" ? "deny" : "approve");
+    takeTypedVote(change, card, { ...click, denies: target.action === "deny" });
   } else decide(change, card, click, target.action, click.text);
 }
 

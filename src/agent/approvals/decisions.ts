@@ -1,5 +1,4 @@
 import type { Member } from "../../ports/tools.js";
-import { WEB } from "../../ports/web.js";
 import { clip } from "../../util/text.js";
 import { literal, mention } from "../../util/wording.js";
 import { LOOK_UP_FAILED } from "../access/rules.js";
@@ -12,14 +11,14 @@ import type { Action } from "../ids.js";
 import { nameAndId } from "../memory/quote.js";
 import { type Change, listenTo, setCallState } from "../runtime/change.js";
 import type { ResolvedEvent } from "../runtime/events.js";
-import { closeCard, policyOf, showCard } from "./interactions.js";
+import { closeCard, markApproved, policiesOf, showCard } from "./interactions.js";
 import type { OpenCard } from "./open-cards.js";
-import { isRequestersAlone, mayDecide } from "./policy.js";
+import { isMet, isRequestersAlone, mayDecide } from "./policy.js";
 
 export const STALE_CARD =
   "That card is no longer open: it was decided, withdrawn or has expired. Ask me again if you still need it.";
 
-const NOT_FROM_THE_WEB = "That card is on a chat platform, and can be decided only there.";
+const ELSEWHERE = "That card is on another platform, and can be decided only there.";
 const QUOTED_LENGTH = 500;
 
 export function answer(change: Change, { turn, call }: OpenCard, shown: string, result: string): void {
@@ -45,20 +44,17 @@ export function decide(
   const { person } = event;
   const isApproval = interaction.kind === "approval";
   const denies = isApproval && (action === "deny" || action === "reason");
-  const policy = policyOf(change, { turn, call });
   // Requesters may always take back their own request.
-  const isAllowed =
-    mayDecide(policy, turn.requester.id, person) || (denies && person.id === turn.requester.id);
-
-  // Whoever holds the API's token can give any name, and so could make up a quorum.
-  const isOutsider = event.address.platform === WEB && interaction.address.platform !== WEB;
+  const isAllowed = hasSay(change, card, person) || (denies && person.id === turn.requester.id);
+  // A platform vouches only for its own people.
+  const isOutsider = event.address.platform !== interaction.address.platform;
 
   if (!isAllowed || isOutsider) {
     change.log.push({
       message: "click refused",
       fields: { interaction: interaction.id, code: "not_an_approver" },
     });
-    whisper(change, event, isOutsider ? NOT_FROM_THE_WEB : whyNot(change, card, person), "not_an_approver");
+    whisper(change, event, isOutsider ? ELSEWHERE : whyNot(change, card, person), "not_an_approver");
   } else if (action === (isApproval ? "approve" : "again")) {
     vote(change, card, event);
   } else if (denies) {
@@ -94,12 +90,15 @@ export function decide(
   }
 }
 
-function whyNot(change: Change, { turn, call }: OpenCard, person: Member): string {
-  const policy = policyOf(change, { turn, call });
-  if (isRequestersAlone(policy, turn.requester.id)) {
-    return `Only ${mention(turn.requester)} can decide this one.`;
-  }
-  if (person.id === turn.requester.id && !policy.allowSelf) {
+function hasSay(change: Change, card: OpenCard, person: Member): boolean {
+  return policiesOf(change, card).some((policy) => mayDecide(policy, card.turn.requester.id, person));
+}
+
+function whyNot(change: Change, card: OpenCard, person: Member): string {
+  const { requester } = card.turn;
+  const policies = policiesOf(change, card);
+  if (isRequestersAlone(policies, requester.id)) return `Only ${mention(requester)} can decide this one.`;
+  if (person.id === requester.id && policies.some(({ allowSelf }) => !allowSelf)) {
     return "Someone else has to approve your own request.";
   }
   return person.groups ? "You aren't one of this request's approvers, so that didn't count." : LOOK_UP_FAILED;
@@ -107,8 +106,7 @@ function whyNot(change: Change, { turn, call }: OpenCard, person: Member): strin
 
 function vote(change: Change, card: OpenCard, event: ResolvedEvent): void {
   const { turn, call, interaction } = card;
-  const policy = policyOf(change, { turn, call });
-  const counts = (voter: Member): boolean => mayDecide(policy, turn.requester.id, voter);
+  const counts = (voter: Member): boolean => hasSay(change, card, voter);
   const others = interaction.votes
     .filter((voter) => voter.id !== event.person.id)
     .map((voter) => event.voters.find(({ id }) => id === voter.id) ?? voter);
@@ -120,7 +118,7 @@ function vote(change: Change, card: OpenCard, event: ResolvedEvent): void {
   // Someone who has left the group since voting no longer counts.
   interaction.votes = [...others.filter(counts), event.person];
 
-  if (interaction.votes.length >= policy.quorum) {
+  if (policiesOf(change, card).every((policy) => isMet(policy, turn.requester.id, interaction.votes))) {
     approve(change, card);
     return;
   }
@@ -139,17 +137,19 @@ function vote(change: Change, card: OpenCard, event: ResolvedEvent): void {
   }
 }
 
-function approve(change: Change, { turn, call, interaction }: OpenCard): void {
-  const names = interaction.votes.map(mention).join(", ");
-  const isNew = ({ id }: Member): boolean => !call.approvers.some((earlier) => earlier.id === id);
-  call.approvers.push(...interaction.votes.filter(isNew));
-  if (interaction.kind === "unknown") {
+function approve(change: Change, card: OpenCard): void {
+  const { turn, call, interaction } = card;
+  const { votes, kind, note } = interaction;
+  const names = votes.map(mention).join(", ");
+  const earlier = call.approvers.filter(({ id }) => !votes.some((voter) => voter.id === id));
+  call.approvers = [...earlier, ...votes];
+  if (kind === "unknown") {
     retryCall(change, turn, call);
-    closeCard(change, turn, call, `${names} chose to run it again.`);
+    markApproved(change, card, `${names} chose to run it again.`, "");
     return;
   }
-  if (interaction.note) waiveUnknownOutcomes(change, call.tool);
+  if (note) waiveUnknownOutcomes(change, call.tool);
   setCallState(change, turn, call, "ready");
-  const order = frontCalls(turn).includes(call) ? "" : " It runs after the steps before it.";
-  closeCard(change, turn, call, `Approved by ${names}.${order}`);
+  const order = frontCalls(turn).includes(call) ? "" : "It runs after the steps before it.";
+  markApproved(change, card, `Approved by ${names}.`, order);
 }

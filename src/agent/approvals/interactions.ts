@@ -1,27 +1,47 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Address } from "../../ports/events.js";
+import type { Settings } from "../../ports/settings.js";
 import { DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
 import { code } from "../../util/wording.js";
 import type { Call } from "../calls/state.js";
-import { newKey, revise, send, tell } from "../delivery/outbox.js";
+import { findInOutbox, newKey, notice, release, revise, send, tell } from "../delivery/outbox.js";
+import { digest } from "../ids.js";
 import { type Change, listenTo, setCallState, type World } from "../runtime/change.js";
+import type { ApprovalUnsaved } from "../runtime/inputs.js";
 import type { Turn } from "../turn/state.js";
 import { closedCard, liveCard, reminderCard } from "./cards.js";
 import type { OpenCard } from "./open-cards.js";
-import { isRequestersAlone, mayDecide, policyFor } from "./policy.js";
+import { openCards } from "./open-cards.js";
+import { isRequestersAlone, mayDecide, policyFor, withPolicy } from "./policy.js";
 import type { Interaction } from "./state.js";
 
 const LATEST_REMINDER_MS = 4 * 3_600_000;
 
-/** Read from today's settings each time, so that a card never outlives the policy behind it. */
-export function policyOf(
-  { tools, settings }: World,
-  { turn, call }: Pick<OpenCard, "turn" | "call">,
-): Policy {
+type Subject = Pick<OpenCard, "turn" | "call">;
+
+/** What today's settings ask of this call, if anything. */
+export function currentPolicy({ tools, settings }: World, { turn, call }: Subject): Policy | undefined {
   const traits = tools.traits(call.tool);
-  const policy = (traits && policyFor(traits, call.args)) ?? DEFAULT_POLICY;
-  // An app never approves, so what would be the requester's decision goes to the admins, or to anyone.
-  const fallsToApp = turn.requester.app && policy.approvers.length === 0;
-  return fallsToApp ? { ...policy, approvers: settings.admins, allowSelf: false } : policy;
+  const policy = traits && policyFor(traits, call.args);
+  return policy && forRequester(policy, turn, settings);
+}
+
+/** An app never approves, so what would be the requester's decision goes to the admins, or to anyone. */
+function forRequester(policy: Policy, { requester }: Turn, { admins }: Settings): Policy {
+  const fallsToApp = requester.app && policy.approvers.length === 0;
+  return fallsToApp ? { ...policy, approvers: admins, allowSelf: false } : policy;
+}
+
+/** For a card that is opened now, which it may be for a call that no policy covers. */
+function policyOf(world: World, subject: Subject): Policy {
+  return currentPolicy(world, subject) ?? forRequester(DEFAULT_POLICY, subject.turn, world.settings);
+}
+
+/** All must be met: those printed on the card, and today's, since settings change and replicas may differ. */
+export function policiesOf(world: World, card: OpenCard): Policy[] {
+  const { policies = [policyOf(world, card)] } = card.interaction;
+  const current = currentPolicy(world, card);
+  return current ? withPolicy(policies, current) : policies;
 }
 
 /** The approvers' channel to which this call's cards go, if they leave their conversation. */
@@ -39,9 +59,10 @@ export function openCard(
   kind: Interaction["kind"],
   note?: string,
 ): void {
+  updateApprovedCard(change, turn, call, "");
   const policy = policyOf(change, { turn, call });
   const route = routeOf(change, turn, call);
-  const awaitsOthers = !isRequestersAlone(policy, turn.requester.id);
+  const awaitsOthers = !isRequestersAlone([policy], turn.requester.id);
   const interaction: Interaction = {
     id: newKey(turn),
     kind,
@@ -74,22 +95,58 @@ export function openCard(
 }
 
 export function showCard(change: Change, card: OpenCard): void {
-  const content = liveCard(change.conversationId, card, policyOf(change, card));
+  const policies = policiesOf(change, card);
+  if (card.interaction.kind !== "question") card.interaction.policies = policies;
+  const content = liveCard(change, card, policies);
   send(change, card.interaction.id, card.interaction.address, content, { keep: true });
   change.events.push({ type: "card", ...card, content });
 }
 
+/** For a call that will not run on this card. One that was approved then says so too. */
 export function closeCard(change: Change, turn: Turn, call: Call, footer: string): void {
   const { interaction } = call;
-  if (!interaction) return;
-  const content = closedCard({ turn, call, interaction }, footer);
-  revise(change, interaction.id, content);
-  change.events.push({ type: "card", turn, call, interaction, content });
+  if (interaction) showClosed(change, { turn, call, interaction }, footer);
+  else updateApprovedCard(change, turn, call, footer);
   call.interaction = undefined;
+}
+
+/** Takes the buttons off, but keeps the card in the outbox until its call has ended. */
+export function markApproved(change: Change, card: OpenCard, footer: string, remark: string): void {
+  showClosed(change, card, [footer, remark].join(" ").trim(), { keep: true });
+  card.call.approved = { interaction: card.interaction, footer };
+  card.call.interaction = undefined;
+}
+
+/** Gives an approved card its last words, in place of any remark that it had. */
+export function updateApprovedCard(change: Change, turn: Turn, call: Call, remark: string): void {
+  if (!call.approved) return;
+  const { interaction, footer } = call.approved;
+  call.approved = undefined;
+  showClosed(change, { turn, call, interaction }, [footer, remark].join(" ").trim());
+}
+
+function showClosed(change: Change, card: OpenCard, footer: string, options?: { keep: boolean }): void {
+  const content = closedCard(change, card, footer);
+  if (isDeepStrictEqual(findInOutbox(change, card.interaction.id)?.content, content)) {
+    release(change, card.interaction.id);
+    return;
+  }
+  revise(change, card.interaction.id, content, options);
+  change.events.push({ type: "card", ...card, content });
+}
+
+/** The card was edited to say "Approved", and a failover has since taken the state back to before that. */
+export function askAgainIfLost(change: Change, { callId }: ApprovalUnsaved): void {
+  const card = openCards(change.conversation.turns).find(({ call }) => call.id === callId);
+  if (!card) return;
+  showCard(change, card);
+  const news = `My storage failed over and lost the latest approval of ${code(card.call.tool)}, which did not run. Please decide again.`;
+  // The turn's own next keys were used by what was lost.
+  send(change, digest([callId, String(change.now)], 14), card.interaction.address, notice(news));
 }
 
 export function remind(change: Change, card: OpenCard): void {
   card.interaction.remindAt = undefined;
-  const content = reminderCard(card, policyOf(change, card), change.now);
+  const content = reminderCard(change, card, policiesOf(change, card));
   send(change, newKey(card.turn), card.interaction.address, content);
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Json, JsonObject } from "../../ports/json.js";
 import { type Condition, DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
 import type { Member, ToolTraits } from "../../ports/tools.js";
@@ -5,8 +6,8 @@ import { isAmong } from "../access/rules.js";
 
 /** The policy that a call must meet, or undefined if it may run at once. */
 export function policyFor(traits: ToolTraits, args: JsonObject): Policy | undefined {
-  const isMet = (condition: Condition): boolean => holds(condition, valueAt(args, condition.path));
-  const rule = traits.approval.find(({ when }) => when.every(isMet));
+  const isTrue = (condition: Condition): boolean => holds(condition, valueAt(args, condition.path));
+  const rule = traits.approval.find(({ when }) => when.every(isTrue));
   if (rule) return rule.policy === "never" ? undefined : rule.policy;
   return traits.effect === "write" ? DEFAULT_POLICY : undefined;
 }
@@ -27,8 +28,26 @@ export function mayDecide(policy: Policy, requesterId: string, person: Member): 
 }
 
 /** Nobody but the requester has a say. */
-export function isRequestersAlone(policy: Policy, requesterId: string): boolean {
-  return policy.allowSelf && policy.approvers.every((id) => id === requesterId);
+export function isRequestersAlone(policies: Policy[], requesterId: string): boolean {
+  return policies.every(
+    ({ allowSelf, approvers }) => allowSelf && approvers.every((id) => id === requesterId),
+  );
+}
+
+export function votesFor(policy: Policy, requesterId: string, voters: Member[]): Member[] {
+  return voters.filter((voter) => mayDecide(policy, requesterId, voter));
+}
+
+export function isMet(policy: Policy, requesterId: string, voters: Member[]): boolean {
+  return votesFor(policy, requesterId, voters).length >= policy.quorum;
+}
+
+/** Adds a policy that must be met too, unless the same people already need as large a quorum. */
+export function withPolicy(policies: Policy[], added: Policy): Policy[] {
+  const isAlike = ({ approvers, allowSelf }: Policy): boolean =>
+    allowSelf === added.allowSelf && isDeepStrictEqual(approvers.toSorted(), added.approvers.toSorted());
+  if (policies.some((policy) => isAlike(policy) && policy.quorum >= added.quorum)) return policies;
+  return [...policies.filter((policy) => !isAlike(policy)), added];
 }
 
 export function holds(condition: Condition, value: Json | undefined): boolean {

@@ -1,14 +1,15 @@
 import { decline } from "../delivery/outbox.js";
+import type { Delivered } from "../delivery/state.js";
 import type { Change } from "../runtime/change.js";
-import type { ResolvedEvent } from "../runtime/events.js";
 import type { Turn } from "../turn/state.js";
 import { decide } from "./decisions.js";
 import { type OpenCard, openCards } from "./open-cards.js";
+import type { Interaction, TypedVote } from "./state.js";
 
 export const AMBIGUOUS_VOTE = "More than one card waits here, so please use the buttons on the one you mean.";
 
 const MOST_HELD = 10;
-/** How far the platform's clock may be behind ours. */
+/** How far the platform's clock may be behind ours, where it cannot be read. */
 const CLOCK_SKEW_MS = 2000;
 
 /** The cards that a word typed in their own conversation can decide. */
@@ -17,35 +18,31 @@ export function votableCards(turns: Turn[]): OpenCard[] {
 }
 
 /** Unlike a click, a typed word does not prove that the card was there to be read. */
-export function takeTypedVote(
-  change: Change,
-  card: OpenCard,
-  event: ResolvedEvent,
-  vote: "approve" | "deny",
-): void {
+export function takeTypedVote(change: Change, card: OpenCard, vote: TypedVote): void {
   const { interaction } = card;
-  const { shownAt, heldVotes = [] } = interaction;
-  // An event that the platform had to deliver again was typed long before it was received.
-  const typedBy = Math.min(event.receivedAt, event.at + CLOCK_SKEW_MS);
-  const countsFrom = vote === "deny" ? interaction.openedAt : shownAt;
-  if (interaction.kind !== "approval") {
-    decline(change, event, "That card asks something else, so please use its buttons.");
-  } else if (countsFrom !== undefined && typedBy >= countsFrom) {
-    decide(change, card, event, vote);
-  } else if (countsFrom === undefined && heldVotes.length < MOST_HELD) {
+  const { kind, shownAt, heldVotes = [] } = interaction;
+  if (kind !== "approval") {
+    decline(change, vote, "That card asks something else, so please use its buttons.");
+  } else if (shownAt === undefined && heldVotes.length < MOST_HELD) {
     // The card may be on screen already, with its delivery yet to be committed.
-    interaction.heldVotes = [...heldVotes, event];
+    interaction.heldVotes = [...heldVotes, vote];
+  } else if (cameAfter(vote, interaction)) {
+    decide(change, card, vote, vote.denies ? "deny" : "approve");
   } else {
-    decline(change, event, "That came before the card did. Please read the card, then decide.");
+    decline(change, vote, "That came before the card did. Please read the card, then decide.");
   }
 }
 
-/** `postedAt` is when the attempt that delivered the message began. */
-export function markShown(change: Change, key: string, postedAt: number): void {
+function cameAfter({ at, receivedAt }: TypedVote, { openedAt, shownAt, postedAt }: Interaction): boolean {
+  if (postedAt !== undefined) return at > postedAt && receivedAt >= openedAt;
+  // An event that the platform had to deliver again was typed long before it was received.
+  return shownAt !== undefined && Math.min(receivedAt, at + CLOCK_SKEW_MS) >= shownAt;
+}
+
+export function markShown(change: Change, { key, shownAt, postedAt }: Delivered): void {
   const card = openCards(change.conversation.turns).find(({ interaction }) => interaction.id === key);
   if (!card || card.interaction.shownAt !== undefined) return;
   const { heldVotes = [] } = card.interaction;
-  card.interaction.shownAt = postedAt;
-  card.interaction.heldVotes = undefined;
-  for (const event of heldVotes) if (card.call.interaction) takeTypedVote(change, card, event, "approve");
+  Object.assign(card.interaction, { shownAt, postedAt, heldVotes: undefined });
+  for (const vote of heldVotes) if (card.call.interaction) takeTypedVote(change, card, vote);
 }

@@ -1,9 +1,10 @@
 import type { Address } from "../../ports/events.js";
 import type { Policy } from "../../ports/settings.js";
+import { DEFAULT_POLICY } from "../../ports/settings.js";
 import type { JournalEntry, Store } from "../../ports/store.js";
 import type { World } from "../runtime/change.js";
 import type { Conversation } from "../runtime/conversation.js";
-import { policyOf } from "./interactions.js";
+import { policiesOf } from "./interactions.js";
 import { openCards } from "./open-cards.js";
 
 /** An entry in the index of cards that wait for a decision. It holds no arguments: those stay on the card. */
@@ -17,6 +18,8 @@ export interface WaitingCard extends JournalEntry {
   routed: boolean;
   openedAt: number;
   policy: Policy;
+  /** More that must be met, if the settings have changed under it. */
+  laterPolicies?: Policy[];
   voterIds: string[];
 }
 
@@ -33,7 +36,7 @@ export function waitingCardsOf(conversation: Conversation, world: World): Waitin
       inDm: turn.place.direct && !interaction.routed,
       routed: interaction.routed,
       openedAt: interaction.openedAt,
-      policy: policyOf(world, { turn, call }),
+      ...firstAndLater(policiesOf(world, { turn, call, interaction })),
       voterIds: interaction.votes.map(({ id }) => id),
     }));
 }
@@ -48,4 +51,11 @@ export async function findWaitingCards(
     if (test(card) && found.push(card) >= limit) break;
   }
   return found;
+}
+
+function firstAndLater([policy = DEFAULT_POLICY, ...later]: Policy[]): Pick<
+  WaitingCard,
+  "policy" | "laterPolicies"
+> {
+  return later.length > 0 ? { policy, laterPolicies: later } : { policy };
 }

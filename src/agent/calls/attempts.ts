@@ -8,12 +8,16 @@ import { addToWorkingSet } from "../memory/working-set.js";
 import { type Change, findCall, setCallState } from "../runtime/change.js";
 import type { CallFinished } from "../runtime/inputs.js";
 import type { Turn } from "../turn/state.js";
+import { announceWait } from "../turn/waits.js";
 import { dropCall, endProgress, settleCall } from "./calls.js";
 import { runnableCalls } from "./order.js";
 import type { Call } from "./state.js";
 import { reportLateResult } from "./unknown-outcomes.js";
 
-export function startCall(change: Change, callId: string, attemptId: string): void {
+export function startCall(
+  change: Change,
+  { callId, attemptId }: { callId: string; attemptId: string },
+): void {
   const { turn, call } = findCall(change, callId) ?? {};
   if (!turn || call?.state !== "ready" || !runnableCalls(turn).includes(call)) return;
   call.attemptId = attemptId;
@@ -21,7 +25,10 @@ export function startCall(change: Change, callId: string, attemptId: string): vo
   setCallState(change, turn, call, "started");
 }
 
-export function showElapsed(change: Change, callId: string, elapsedMs: number): void {
+export function showElapsed(
+  change: Change,
+  { callId, elapsedMs }: { callId: string; elapsedMs: number },
+): void {
   const { turn, call } = findCall(change, callId) ?? {};
   if (!turn || !call || !runnableCalls(turn).includes(call)) return;
   call.progressKey ??= newKey(turn);
@@ -40,6 +47,7 @@ export function finishCall(change: Change, finished: CallFinished): void {
     if (call.lateSuccess !== undefined) takeEarlierSuccess(change, turn, call, attemptId, result);
     else if (result.status === "unknown") loseAttempt(change, turn, call, attemptId, result.text);
     else takeResult(change, turn, call, result);
+    if (finished.unreplicated && !call.result) announceWait(change, turn, { on: "replica" });
   } else if (!attemptId && call.state === "ready") {
     call.startedAt ??= finished.startedAt;
     takeResult(change, turn, call, result);
@@ -55,7 +63,15 @@ function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult):
   const { status, text } = result;
   if (status === "not_started") {
     call.attemptId = call.unknownAttempts.at(-1);
-    if (turn.ending) dropCall(change, turn, call, "cancelled", "", "the request was ended early.");
+    if (turn.ending)
+      dropCall(
+        change,
+        turn,
+        call,
+        "cancelled",
+        "Not run: the request was ended early.",
+        "the request was ended early.",
+      );
     else retryCall(change, turn, call);
   } else if (status !== "ok" && call.unknownAttempts.length > 0) {
     askWhetherItRan(

@@ -1,7 +1,8 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { ToolResult } from "../../ports/tools.js";
 import { NO_LONGER_NEEDED, pause } from "../../util/async.js";
+import { refusalNow } from "../access/look-up.js";
 import { LIMITS } from "../limits.js";
 import { scopeOf } from "../runtime/conversation.js";
 import type { CallFinished } from "../runtime/inputs.js";
@@ -12,6 +13,7 @@ import type { Call } from "./state.js";
 const FIRST_PROGRESS_MS = 5000;
 const LONGEST_PROGRESS_GAP_MS = 60_000;
 const LATE_RESULT_TRIES = 600;
+const REPLICA_RETRY_MS = 500;
 
 export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> {
   if (call.state === "started") {
@@ -20,7 +22,13 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
     return job.report({ type: "call_finished", callId: call.id, attemptId: call.attemptId, result });
   }
 
+  if (turn.announced?.includes("replica") && call.effect === "write" && !(await awaitReplica(call, job)))
+    return;
+  const refusal = (call.effect === "write" || call.approvers.length > 0) && (await refusalNow(turn, job));
+  if (refusal) return job.report({ type: "access_lost", turnId: turn.id, refusal });
+
   const ended = new AbortController();
+  let unreplicated = false;
   let attemptId: string | undefined;
   let startedAt: number | undefined;
   const finished = (result: ToolResult): CallFinished => ({
@@ -29,13 +37,16 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
     attemptId,
     startedAt,
     result,
+    unreplicated,
   });
 
   async function begin(): Promise<boolean> {
     startedAt = Date.now();
     if (call.effect === "write") {
       attemptId = randomBytes(7).toString("hex");
-      if (!(await recordAttempt(call.id, attemptId, job))) return false;
+      const verdict = await recordAttempt(call.id, attemptId, job);
+      unreplicated = verdict === "unreplicated";
+      if (verdict !== "recorded") return false;
     }
     void showProgress(call.id, startedAt, ended.signal, job);
     return true;
@@ -52,7 +63,13 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
         address: turn.address,
         ...scopeOf(turn, job.current()),
       },
-      { signal: job.signal, begin, onLateResult: (late) => void postResult(finished(late), job) },
+      {
+        signal: job.signal,
+        begin,
+        onQueued: () =>
+          void job.report({ type: "waiting", turnId: turn.id, on: "tools" }).catch(() => undefined),
+        onLateResult: (late) => void postResult(finished(late), job),
+      },
     )
     .finally(() => ended.abort(NO_LONGER_NEEDED));
 
@@ -60,18 +77,36 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
   await job.report(finished(result)).catch(() => postResult(finished(result), job));
 }
 
-/** A write may begin only just after the commit that records its attempt. */
-async function recordAttempt(callId: string, attemptId: string, job: Job): Promise<boolean> {
+/** A write may begin only just after the commit that records its attempt, and only if no failover can undo that. */
+async function recordAttempt(
+  callId: string,
+  attemptId: string,
+  job: Job,
+): Promise<"recorded" | "unreplicated" | "refused"> {
   const deadline = Date.now() + LIMITS.attemptWindowMs;
   try {
     await job.report({ type: "call_started", callId, attemptId });
+    if (!(await job.isReplicated())) return "unreplicated";
   } catch {
-    return false;
+    return "refused";
   }
   // In a task of its own, so that no other conversation's work comes between the check and the write.
   await setImmediate();
   const calls = job.current().turns.flatMap((turn) => turn.calls);
-  return calls.some((call) => call.attemptId === attemptId) && Date.now() <= deadline;
+  return calls.some((call) => call.attemptId === attemptId) && Date.now() <= deadline
+    ? "recorded"
+    : "refused";
+}
+
+/** Holds no slot and spends no rate limit meanwhile. False if the wait was ended. */
+async function awaitReplica({ id: callId }: Call, job: Job): Promise<boolean> {
+  do {
+    if (await job.isReplicated().catch(() => false)) return true;
+  } while (await pause(REPLICA_RETRY_MS, job.signal));
+  await job
+    .confirm()
+    .catch(() => job.post(job.conversationId, randomUUID(), { type: "approval_unsaved", callId }));
+  return false;
 }
 
 /** What became of a write is too valuable to drop just because this worker can no longer commit. */

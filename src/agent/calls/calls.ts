@@ -1,7 +1,7 @@
 import { ASK_USER } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { code, duration } from "../../util/wording.js";
-import { closeCard } from "../approvals/interactions.js";
+import { closeCard, updateApprovedCard } from "../approvals/interactions.js";
 import { notice, revise } from "../delivery/outbox.js";
 import { auditRecord, recordAction } from "../memory/record.js";
 import { type Change, setCallState } from "../runtime/change.js";
@@ -12,6 +12,12 @@ import type { Call } from "./state.js";
 import { noteUnknownOutcome } from "./unknown-outcomes.js";
 
 export const NEW_MESSAGE_FIRST = "Not run: a new message came first. Read it, then decide again.";
+const CARD_REMARKS: Partial<Record<CallOutcome, string>> = {
+  skipped: "Not run: a new message came first.",
+  rate_limited: "Not run: the tool is at its rate limit.",
+  failed: "It failed.",
+};
+
 export function propose(change: Change, turn: Turn, proposals: Proposal[]): void {
   for (const proposal of proposals) {
     const call = addCall(change, turn, proposal);
@@ -45,6 +51,7 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
 
 export function settleCall(change: Change, turn: Turn, call: Call, outcome: CallOutcome, text: string): void {
   endProgress(change, call);
+  updateApprovedCard(change, turn, call, CARD_REMARKS[outcome] ?? "");
   call.result = { outcome, text };
   setCallState(change, turn, call, "done");
   const record = auditRecord(turn, call, outcome, change.now);

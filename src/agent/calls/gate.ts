@@ -1,7 +1,7 @@
 import { ASK_USER } from "../../ports/tools.js";
 import { code } from "../../util/wording.js";
-import { openCard } from "../approvals/interactions.js";
-import { policyFor } from "../approvals/policy.js";
+import { currentPolicy, openCard, updateApprovedCard } from "../approvals/interactions.js";
+import { isMet, policyFor } from "../approvals/policy.js";
 import type { Change } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
 import { settleCall } from "./calls.js";
@@ -22,6 +22,10 @@ export function gateCalls(change: Change, turn: Turn): void {
       // Otherwise the answer would start it, whatever the answer was.
       if (isWrite && afterQuestion) settleCall(change, turn, call, "skipped", QUESTION_FIRST);
       else gateCall(change, turn, call, isWrite && afterFailedWrite);
+    } else if (call.state === "ready" && !call.attemptId && isOutgrown(change, turn, call)) {
+      updateApprovedCard(change, turn, call, "Not run: its policy has changed since, so I've asked again.");
+      call.approvers = [];
+      openCard(change, turn, call, "approval");
     }
     // A plan says itself what depends on its steps.
     if (call.stepId) continue;
@@ -50,4 +54,10 @@ function gateCall(change: Change, turn: Turn, call: Call, lacksPrecursor: boolea
     // Nobody will look at this write, so it must not go ahead as if the one before had happened.
     settleCall(change, turn, call, "skipped", EARLIER_WRITE_FAILED);
   }
+}
+
+/** It was approved, and today's settings ask for more. */
+function isOutgrown(change: Change, turn: Turn, call: Call): boolean {
+  const policy = currentPolicy(change, { turn, call });
+  return policy !== undefined && !isMet(policy, turn.requester.id, call.approvers);
 }

@@ -32,6 +32,8 @@ export interface Call {
   /** `waiting` and `unknown` have an `interaction`. Only writes are ever `started` or `unknown`. */
   state: "waiting" | "ready" | "started" | "unknown" | "done";
   interaction?: Interaction;
+  /** Its card, once approved. That is shown anew if the call then ends otherwise than it says. */
+  approved?: { interaction: Interaction; footer: string };
   approvers: Member[];
   /** Who denied it, or settled its unknown outcome. */
   decidedBy?: Member;

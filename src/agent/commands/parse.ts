@@ -79,3 +79,9 @@ function unwrap(text: string): string {
     .replace(/^(`|```)([^`]+)\1$/, "$2")
     .trim();
 }
+
+export const isStop = (text: string): boolean => bareWords(text) === "stop";
+
+/** It waits for no model and no card. */
+export const isInstant = (command: Command | undefined): boolean =>
+  command !== undefined && command.name !== "run";

@@ -127,12 +127,15 @@ export async function approvals({ place, requester }: Turn, { store }: Job): Pro
   const waitsForMe = (card: WaitingCard): boolean =>
     card.address.platform === place.platform &&
     (!card.inDm || card.requesterId === requester.id) &&
-    // A card that names no approvers is for those who can see it.
-    (card.policy.approvers.length > 0 ||
-      card.requesterId === requester.id ||
-      card.address.channel === place.channel) &&
     !card.voterIds.includes(requester.id) &&
-    mayDecide(card.policy, card.requesterId, requester);
+    [card.policy, ...(card.laterPolicies ?? [])].some(
+      (policy) =>
+        // A card that names no approvers is for those who can see it.
+        (policy.approvers.length > 0 ||
+          card.requesterId === requester.id ||
+          card.address.channel === place.channel) &&
+        mayDecide(policy, card.requesterId, requester),
+    );
   const line = ({ tool, requesterId, inDm, address, expiresAt }: WaitingCard): string =>
     `${code(tool)} for ${mention({ id: requesterId })} in ${inDm ? "your DM" : `<#${address.channel}>`}, expires in ${duration(expiresAt - Date.now())}`;
 

@@ -10,12 +10,14 @@ const PREVIEW_AFTER_ERROR_MS = 2000;
 export async function deliver(message: OutboxMessage, job: Job): Promise<void> {
   const { key, version } = message;
   const sender = new Sender(message, job);
-  const postedAt = Date.now();
   const failure = await sender.deliver().then(
     () => undefined,
     (error: unknown) => ({ error }),
   );
-  if (!failure) return sender.report({ type: "delivered", key, version, ids: sender.ids, postedAt });
+  if (!failure) {
+    const { ids, postedAt } = sender;
+    return sender.report({ type: "delivered", key, version, ids, shownAt: Date.now(), postedAt });
+  }
 
   const known = failure.error instanceof DeliveryError ? failure.error : undefined;
   const fields = {

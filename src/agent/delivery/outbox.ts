@@ -94,3 +94,14 @@ export function whisper(
   }
   change.events.push({ type: "refused", event, code, markdown });
 }
+
+/** For a message that was kept and will not change after all. */
+export function release(change: Change, key: string): void {
+  const message = findInOutbox(change, key);
+  if (message) message.keep = false;
+  if (message?.status === "sent") discard(change, message);
+}
+
+export function discard({ conversation }: Change, message: OutboxMessage): void {
+  conversation.outbox = conversation.outbox.filter((other) => other !== message);
+}

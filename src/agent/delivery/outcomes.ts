@@ -6,7 +6,7 @@ import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
 import { noteDelivered, noteUndelivered } from "../schedules/transitions.js";
 import { replyKey, type Turn } from "../turn/state.js";
-import { findInOutbox, notice, send, tell } from "./outbox.js";
+import { discard, findInOutbox, notice, send, tell } from "./outbox.js";
 import type { DeliveryOutcome, OutboxMessage } from "./state.js";
 
 const FIRST_RETRY_MS = 250;
@@ -31,7 +31,7 @@ export function takeDelivery(change: Change, outcome: DeliveryOutcome): void {
       break;
     case "delivered":
       markDelivered(change, message, outcome.version, outcome.ids);
-      markShown(change, message.key, outcome.postedAt);
+      markShown(change, outcome);
       noteDelivered(change, message.key);
       break;
     case "delivery_delayed":
@@ -92,8 +92,4 @@ export function abandon(change: Change, message: OutboxMessage): void {
       notice("I tried to post something here, but it was refused. My log says why."),
     );
   }
-}
-
-function discard({ conversation }: Change, message: OutboxMessage): void {
-  conversation.outbox = conversation.outbox.filter((other) => other !== message);
 }

@@ -32,6 +32,12 @@ export class Sender {
     this.#unsure = message.unsure;
   }
 
+  get postedAt(): number | undefined {
+    const id = this.ids.at(-1);
+    const time = id === undefined ? undefined : this.#adapter.timeOf?.(id);
+    return Number.isFinite(time) ? time : undefined;
+  }
+
   get #adapter(): Adapter {
     return adapterFor(this.job, this.message.to.platform);
   }

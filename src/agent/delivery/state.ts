@@ -1,4 +1,4 @@
-import type { Content } from "../../ports/content.js";
+import type { Card, Content } from "../../ports/content.js";
 import type { Address } from "../../ports/events.js";
 
 /** One reply, card or notice on its way out. It may take several platform messages. */
@@ -33,6 +33,24 @@ export interface OutboxMessage {
 export type DeliveryOutcome =
   | { type: "part_posted"; key: string; index: number; id: string }
   | { type: "post_unsure"; key: string }
-  | { type: "delivered"; key: string; version: number; ids: string[]; postedAt: number }
+  | Delivered
   | { type: "delivery_delayed"; key: string; version: number; finishedParts: number; retryAfterMs?: number }
   | { type: "delivery_failed"; key: string };
+
+export interface Delivered {
+  type: "delivered";
+  key: string;
+  version: number;
+  ids: string[];
+  /** When the platform had answered, by our clock. */
+  shownAt: number;
+  /** When its last part appeared, by the platform's clock. */
+  postedAt?: number;
+}
+
+/** The cards among these messages that have something to press. */
+export function cardsIn(messages: OutboxMessage[]): Card[] {
+  return messages.flatMap(({ content }) =>
+    content && "controls" in content && content.controls.length > 0 ? content : [],
+  );
+}

@@ -1,7 +1,7 @@
 import { DAY_MS } from "../../util/time.js";
 import { bullets, day, literal, plural } from "../../util/wording.js";
 import { mayManage, mayReset } from "../access/rules.js";
-import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
+import { exchangeJournal, factJournal } from "../ids.js";
 import type { CommandReply } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
@@ -58,7 +58,6 @@ async function forgetAll(
     conversationId,
     ...[...facts, ...exchanges].map((entry) => entry.conversationId).filter(Boolean),
   ]);
-  const cleared = [factJournal(place), exchangeJournal(place), ...[...conversations].map(historyJournal)];
   const mark: ClearedMark = {
     id: CLEARED,
     at: openedAt,
@@ -66,8 +65,10 @@ async function forgetAll(
   };
   return {
     markdown: "I've forgotten the facts and the conversations here.",
+    clears: [...conversations],
     journals: [
-      ...cleared.map((journal) => ({ type: "clear" as const, journal })),
+      { type: "clear", journal: factJournal(place) },
+      { type: "clear", journal: exchangeJournal(place) },
       { type: "append", journal: factJournal(place), entry: mark },
     ],
   };
@@ -79,6 +80,6 @@ export function reset({ requester, place }: Turn, { settings, conversationId }: 
   }
   return {
     markdown: "This conversation starts afresh. Saved facts stay; `memory` lists them.",
-    journals: [{ type: "clear", journal: historyJournal(conversationId) }],
+    clears: [conversationId],
   };
 }

@@ -1,9 +1,10 @@
 import type { ModelMessage, ModelRequest, ToolSpec } from "../../ports/model.js";
 import { PLAN } from "../../ports/tools.js";
 import type { Call } from "../calls/state.js";
-import type { Turn } from "../turn/state.js";
+import type { Turn, TurnMessage } from "../turn/state.js";
+import { withoutAsides, withoutOrigins } from "../turn/state.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
-import { factLine, quote, withoutAsides } from "./quote.js";
+import { factLine, quote } from "./quote.js";
 import {
   type ContextSize,
   clipToTokens,
@@ -30,7 +31,7 @@ export interface Material extends ContextSize {
   history: Memory[];
   /** The conversation's other open turns. */
   others: Pick<Turn, "messages" | "calls">[];
-  current: ModelMessage[];
+  current: TurnMessage[];
 }
 
 /**
@@ -61,14 +62,14 @@ export function buildRequest(material: Material): ModelRequest | undefined {
   return {
     system,
     tools,
-    messages: [...memory, ...summarised, ...earlier, ...current],
+    messages: [...memory, ...summarised, ...earlier, ...withoutOrigins(current)],
     maxOutputTokens: shares.reply,
   };
 }
 
 /** What a person wrote is never cut; what tools and files brought may be. */
-function isResult({ role, text }: ModelMessage): boolean {
-  return role === "tool" || (role === "user" && !text.startsWith("<message"));
+function isResult({ role, origin }: TurnMessage): boolean {
+  return role !== "assistant" && origin !== "request";
 }
 
 function splitSummary(memories: Memory[]): [summary: Memory[], rest: Memory[]] {
@@ -117,7 +118,7 @@ function fitTurns(turns: ModelMessage[][], tokens: number): ModelMessage[] {
 function squeeze(
   messages: ModelMessage[],
   tokens: number,
-  mayCut: (message: ModelMessage) => boolean,
+  mayCut: (message: TurnMessage) => boolean,
 ): ModelMessage[] | undefined {
   if (messageTokens(messages) <= tokens) return messages;
   for (let cap = tokens / 2; cap >= SHORTEST_CLIP_TOKENS; cap /= 2) {

@@ -1,5 +1,4 @@
 import type { MessageEvent, Person, Remark } from "../../ports/events.js";
-import type { ModelMessage } from "../../ports/model.js";
 import { day } from "../../util/wording.js";
 import type { Fact } from "./entries.js";
 import { clipToTokens, estimateTokens, newestThatFit } from "./tokens.js";
@@ -45,13 +44,8 @@ const ASIDES_NOTE = quote(
   "They have since sent what follows. It is answered separately, so neither carry it out nor reply to it. Heed it only if it changes this request.",
 );
 
-export function asidesMessage(quoted: string[]): ModelMessage {
-  return { role: "user", text: [ASIDES_NOTE, ...quoted].join("\n") };
-}
-
-/** Those words belong to their own turn, and are remembered or forgotten with it. */
-export function withoutAsides(messages: ModelMessage[]): ModelMessage[] {
-  return messages.filter(({ role, text }) => role !== "user" || !text.startsWith(ASIDES_NOTE));
+export function quoteAsides(quoted: string[]): string {
+  return [ASIDES_NOTE, ...quoted].join("\n");
 }
 
 /** Keeps the first remark, which the thread is about, and as many of the latest as fit. */

@@ -7,8 +7,9 @@ import type { Call } from "../calls/state.js";
 import { channelIdOf, exchangeJournal, historyJournal } from "../ids.js";
 import type { Change } from "../runtime/change.js";
 import type { Ending, Turn } from "../turn/state.js";
+import { withoutAsides } from "../turn/state.js";
 import type { Memory } from "./entries.js";
-import { actionsNote, nameAndId, quote, withoutAsides } from "./quote.js";
+import { actionsNote, nameAndId, quote } from "./quote.js";
 
 /** Channel memory is a reminder for other threads, so it keeps the start of each text. */
 const EXCERPT_LENGTH = 600;

@@ -5,13 +5,15 @@ import type { Store } from "../../ports/store.js";
 import { DAY_MS } from "../../util/time.js";
 import { day, duration, money } from "../../util/wording.js";
 import { channelIdOf } from "../ids.js";
-import { USAGE_DAYS } from "../runtime/timeline.js";
 
 /** With less room than this, a reply would be cut off before it said anything. */
 const SMALLEST_REPLY_TOKENS = 200;
 /** Counters hold whole numbers, so money is counted in millionths: tokens times their price. */
 const MILLION = 1_000_000;
 const BY_THE_TOKEN: Prices = { input: 1, cachedInput: 1, output: 1 };
+
+/** How far back the console shows usage. */
+export const USAGE_DAYS = 31;
 
 type Counters = Pick<Store, "count" | "countAll">;
 export type Unit = "tokens" | "cost";

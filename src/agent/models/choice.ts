@@ -8,7 +8,7 @@ export function modelKeyOf(settings: Settings, place: Place): string | undefined
   if (settings.models.size === 0) return DEFAULT_MODEL;
   const own = channelSettings(settings, place).model;
   const withModels = [...settings.channels].filter(([, { model }]) => model).map(([key]) => key);
-  return own ?? (mayBeNamed(place, withModels) ? undefined : DEFAULT_MODEL);
+  return own ?? (mayBeNamed(settings, place, withModels) ? undefined : DEFAULT_MODEL);
 }
 
 export function settingsOfModel({ model, models }: Settings, key = DEFAULT_MODEL): ModelSettings {

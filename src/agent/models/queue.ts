@@ -1,8 +1,8 @@
-import PQueue from "p-queue";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../ports/model.js";
 import type { ModelCall, Observer } from "../../ports/observer.js";
 import type { ModelSettings, Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
+import { FairQueue } from "../../util/fair-queue.js";
 import { requestTokens } from "../memory/tokens.js";
 import { costOf, NOTHING, type Payer, reserve } from "./budgets.js";
 import { settingsOfModel } from "./choice.js";
@@ -21,7 +21,7 @@ export class ModelQueue {
   /** Until then, a fallback is asked first. */
   downUntil = 0;
   readonly own: ModelSettings;
-  readonly #queue: PQueue;
+  readonly #queue: FairQueue;
   readonly #background = new Set<AbortController>();
 
   constructor(
@@ -32,7 +32,7 @@ export class ModelQueue {
     private readonly observer?: Observer,
   ) {
     this.own = settingsOfModel(settings, key);
-    this.#queue = new PQueue({ concurrency: this.own.concurrency });
+    this.#queue = new FairQueue(this.own.concurrency);
   }
 
   get name(): string {
@@ -40,8 +40,12 @@ export class ModelQueue {
   }
 
   /** Runs a task that someone is waiting for. If there is no free slot, a background task gives up its own. */
-  foreground<Result>(task: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
-    if (this.#queue.pending >= this.#queue.concurrency) {
+  foreground<Result>(
+    task: () => Promise<Result>,
+    conversationId: string,
+    signal: AbortSignal,
+  ): Promise<Result> {
+    if (this.#queue.isFull) {
       const [victim] = this.#background;
       if (victim && this.#background.delete(victim)) victim.abort();
     }
@@ -50,7 +54,7 @@ export class ModelQueue {
       this.observer?.modelQueued(Date.now() - queuedAt);
       return task();
     };
-    return this.#queue.add(begin, { signal, priority: 1 });
+    return this.#queue.run(begin, { owner: conversationId }, signal);
   }
 
   /** Runs a task after everyone who waits, and runs it again whenever it has had to make way. */
@@ -63,11 +67,11 @@ export class ModelQueue {
       const stop = (): void => displaced.abort();
       signal.addEventListener("abort", stop);
       try {
-        return await this.#queue.add(() => {
-          signal.throwIfAborted();
+        const begin = (): Promise<Result> => {
           this.#background.add(displaced);
           return task(displaced.signal);
-        });
+        };
+        return await this.#queue.run(begin, {}, signal);
       } catch (error) {
         if (signal.aborted || !displaced.signal.aborted) throw error;
       } finally {

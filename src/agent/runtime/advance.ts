@@ -1,17 +1,18 @@
 import { takeClick } from "../approvals/clicks.js";
 import { tendCards } from "../approvals/expiry.js";
+import { askAgainIfLost } from "../approvals/interactions.js";
 import { finishCall, showElapsed, startCall } from "../calls/attempts.js";
-import { tell } from "../delivery/outbox.js";
 import { openDraft, takeDelivery } from "../delivery/outcomes.js";
-import { applyScheduleChange } from "../schedules/clock.js";
-import { finishFiring, tendSchedules } from "../schedules/transitions.js";
+import { changeSchedules, finishFiring, tendSchedules } from "../schedules/transitions.js";
 import { takeMessage } from "../turn/messages.js";
-import { takeStop } from "../turn/stop.js";
+import type { Turn } from "../turn/state.js";
+import { refuseTurn, takeStop } from "../turn/stop.js";
 import { beginTurns, failTurn, finishCommand, settleTurn, takeReply } from "../turn/turns.js";
+import { announceWait } from "../turn/waits.js";
 import { type Change, findTurn, type World } from "./change.js";
 import type { Conversation } from "./conversation.js";
 import { countCrash, takeOver } from "./crashes.js";
-import type { Input, Outcome } from "./inputs.js";
+import type { Input } from "./inputs.js";
 import { pendingWork } from "./work.js";
 
 const PROGRESS = new Set<Input["type"]>([
@@ -21,6 +22,52 @@ const PROGRESS = new Set<Input["type"]>([
   "command_done",
   "fired",
 ]);
+
+type Transition<Given> = (change: Change, input: Given) => void;
+
+/** The turn may have been stopped while the outcome was on its way. */
+function inTurn<Given>(
+  transition: (change: Change, turn: Turn, outcome: Given) => void,
+): Transition<Given & { turnId: string }> {
+  return (change, outcome) => {
+    const turn = findTurn(change, outcome.turnId);
+    if (turn) transition(change, turn, outcome);
+  };
+}
+
+/** A kind of input with no entry here does not compile. */
+const TRANSITIONS: { [Type in Input["type"]]: Transition<Extract<Input, { type: Type }>> } = {
+  message: takeMessage,
+  click: takeClick,
+  stop: takeStop,
+
+  replied: inTurn(takeReply),
+  model_failed: inTurn(failTurn),
+  command_done: inTurn(finishCommand),
+  waiting: inTurn(announceWait),
+  access_lost: inTurn(refuseTurn),
+
+  call_started: startCall,
+  call_running: showElapsed,
+  call_finished: finishCall,
+  approval_unsaved: askAgainIfLost,
+
+  preview_wanted: inTurn(openDraft),
+  part_posted: takeDelivery,
+  post_unsure: takeDelivery,
+  delivered: takeDelivery,
+  delivery_delayed: takeDelivery,
+  delivery_failed: takeDelivery,
+
+  schedule_added: changeSchedules,
+  schedule_cancelled: changeSchedules,
+  fired: finishFiring,
+
+  resumed: takeOver,
+  crashed: (change, { dropped }) => countCrash(change, dropped),
+  still_here: () => {},
+  left: () => {},
+};
 
 /** The state machine. It is pure: its arguments are left as they were, and it does no I/O. */
 export function advance(before: Conversation, inputs: Input[], world: World): Change {
@@ -72,35 +119,6 @@ function settle(change: Change): void {
 }
 
 function apply(change: Change, input: Input): void {
-  if (input.type === "message") takeMessage(change, input);
-  else if (input.type === "click") takeClick(change, input);
-  else if (input.type === "stop") takeStop(change, input);
-  else if (input.type === "call_started") startCall(change, input.callId, input.attemptId);
-  else if (input.type === "call_running") showElapsed(change, input.callId, input.elapsedMs);
-  else if (input.type === "call_finished") finishCall(change, input);
-  else if (input.type === "crashed") countCrash(change, input.dropped);
-  else if (input.type === "resumed") takeOver(change);
-  else if (input.type === "fired") finishFiring(change, input.firingKey);
-  else if (input.type === "schedule_added" || input.type === "schedule_cancelled") {
-    change.conversation.schedules = applyScheduleChange(change.conversation.schedules, input);
-  } else if ("turnId" in input) applyToTurn(change, input);
-  else if ("key" in input) takeDelivery(change, input);
-}
-
-function applyToTurn(change: Change, outcome: Extract<Outcome, { turnId: string }>): void {
-  const turn = findTurn(change, outcome.turnId);
-  // The turn was stopped while this was on its way.
-  if (!turn) return;
-  if (outcome.type === "replied") {
-    takeReply(change, turn, outcome);
-  } else if (outcome.type === "command_done") {
-    finishCommand(change, turn, outcome);
-  } else if (outcome.type === "model_failed") {
-    failTurn(change, turn, outcome);
-  } else if (outcome.type === "preview_wanted") {
-    openDraft(change, turn);
-  } else if (!turn.toldOfQueue) {
-    turn.toldOfQueue = true;
-    tell(change, turn, "The model is busy with other requests. Yours is in the queue, and I'll answer here.");
-  }
+  const transition = TRANSITIONS[input.type] as Transition<Input>;
+  transition(change, input);
 }

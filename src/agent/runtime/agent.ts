@@ -1,5 +1,6 @@
 import PQueue from "p-queue";
 import type { Adapter, Intake } from "../../ports/adapter.js";
+import { messageOf } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import type { Model } from "../../ports/model.js";
 import type { Observer } from "../../ports/observer.js";
@@ -11,12 +12,14 @@ import { LIMITS, RESCUE_MS } from "../limits.js";
 import { Summariser } from "../memory/summariser.js";
 import { Models } from "../models/index.js";
 import { Attachments } from "../turn/attachments.js";
+import type { Projection } from "./change.js";
 import { Committer, Superseded } from "./committer.js";
 import { createIntake, postEvent } from "./intake.js";
 import { Loop } from "./loop.js";
 import type { Services } from "./services.js";
 
 const SWEEP_MS = 1000;
+const FAILED_SWEEPS_UNTIL_UNREADY = 3;
 /** How long a suspect has the quarantine to itself: time enough to crash again, if it is going to. */
 const QUARANTINE_MS = 10_000;
 const SUSPECTS_PER_GROUP = 20;
@@ -33,6 +36,7 @@ export interface AgentOptions {
   attachments?: Attachments;
   log: Log;
   observer?: Observer;
+  projections?: Projection[];
 }
 
 /** Resolves when the conversation is no longer a suspect, or its time in quarantine is up. */
@@ -40,6 +44,8 @@ type Resume = () => Promise<void>;
 
 /** Steps the conversations that the scheduler hands to this process, and sweeps for those that are due. */
 export class Agent {
+  /** Why no timer fires, while that is so. */
+  sweepProblem: string | undefined;
   readonly #backend: Backend;
   readonly #services: Services;
   readonly #loops = new Map<string, Loop>();
@@ -57,6 +63,7 @@ export class Agent {
     adapters,
     log,
     observer,
+    projections = [],
     attachments = new Attachments(adapters),
   }: AgentOptions) {
     const { store } = backend;
@@ -73,6 +80,7 @@ export class Agent {
       summariser: new Summariser(models, store, log, this.#stopping.signal),
       log,
       observer,
+      projections,
       post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
     };
   }
@@ -147,14 +155,18 @@ export class Agent {
   /** The only timer. It fires expiries and retries, and rescues any wake that was lost. */
   async #sweep(): Promise<void> {
     const { store, scheduler } = this.#backend;
+    let failures = 0;
     do {
       try {
         const now = Date.now();
         const due = await store.claimDue(now, now + RESCUE_MS);
         await Promise.all(due.map((conversationId) => scheduler.wake(conversationId)));
+        failures = 0;
+        this.sweepProblem = undefined;
       } catch (error) {
-        // The store reports its own outages.
-        this.#services.log.debug({ err: error }, "sweep failed");
+        if (++failures !== FAILED_SWEEPS_UNTIL_UNREADY) continue;
+        this.sweepProblem = messageOf(error);
+        this.#services.log.error({ err: error }, "the sweep keeps failing, so no timer fires");
       }
     } while (await pause(SWEEP_MS, this.#stopping.signal));
   }

@@ -36,6 +36,7 @@ export interface LogLine {
 export type DomainEvent =
   | { type: "input"; input: Input }
   | { type: "refused"; event: ResolvedEvent; code: string; markdown: string }
+  | { type: "cleared"; turn: Turn; conversationIds: string[] }
   | { type: "joined"; turn: Turn; requestId: string }
   | { type: "turn"; turn: Turn; state: Turn["state"]; code?: string }
   | { type: "call"; turn: Turn; call: Call; state: Call["state"] }
@@ -94,3 +95,6 @@ export function listenTo(change: Change, personId: string): void {
   const { listeningTo } = change.conversation;
   if (!listeningTo.includes(personId)) listeningTo.push(personId);
 }
+
+/** Derives more entries from a change, to be committed with it. `stamp` is unique to the commit. */
+export type Projection = (change: Change, stamp: string) => JournalChange[];

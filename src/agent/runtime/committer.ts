@@ -3,20 +3,21 @@ import { isDeepStrictEqual } from "node:util";
 import type { Commit } from "../../ports/store.js";
 import { pause } from "../../util/async.js";
 import { DAY_MS } from "../../util/time.js";
-import { transcriptChanges } from "../../web/transcript/write.js";
 import { openCards } from "../approvals/open-cards.js";
 import { waitingCardsOf } from "../approvals/waiting-cards.js";
 import { keepSent } from "../delivery/sent.js";
 import { RESCUE_MS } from "../limits.js";
+import { activitiesOf } from "./activities.js";
 import { advance } from "./advance.js";
 import type { Change, World } from "./change.js";
 import { type Conversation, newConversation } from "./conversation.js";
-import type { ResolvedEvent } from "./events.js";
 import { loadConversation, toStored } from "./format.js";
+import type { Batch } from "./inbox.js";
+import { Inbox } from "./inbox.js";
 import type { Input, Outcome, StoredEvent } from "./inputs.js";
+import { isFromPlatform } from "./inputs.js";
 import { lookUp } from "./look-up.js";
 import type { Services } from "./services.js";
-import { activitiesOf, timelineChanges } from "./timeline.js";
 import { nextTimer, pendingWork, type Work } from "./work.js";
 
 const STORE_RETRY_MS = 250;
@@ -31,6 +32,13 @@ export class Superseded extends Error {
   override readonly name = "Superseded";
 }
 
+interface Recorded {
+  /** Those that were dealt with. The rest must be offered again. */
+  outcomes: Outcome[];
+  /** What made a transition throw, and so was left out. */
+  failed: Input[];
+}
+
 /** One worker's view of one conversation, and its only way to change it. */
 export class Committer {
   conversation: Conversation = newConversation();
@@ -38,12 +46,14 @@ export class Committer {
   work: Work[] = [];
   /** When the last commit that succeeded was sent. */
   confirmedAt = 0;
-  #revision: string | undefined;
-  #inbox: StoredEvent[] = [];
-  /** The front of the inbox, already looked up. */
-  #inputs: Input[] = [];
+  revision: string | undefined;
+  readonly inbox = new Inbox((event) =>
+    this.#patiently(() => lookUp(event, this.conversation, this.services)),
+  );
   /** The keys of the messages that the last worker had in hand, if it was taken over. */
   #inherited: string[] = [];
+  /** A suspect in quarantine must not begin their look-ups. */
+  #opened: StoredEvent[] | undefined;
 
   constructor(
     private readonly id: string,
@@ -54,40 +64,46 @@ export class Committer {
 
   async open(): Promise<void> {
     const { revision, conversation, inbox } = await loadConversation(this.services.store, this.id);
-    this.#revision = revision;
+    this.revision = revision;
     this.conversation = conversation;
-    if (this.conversation.stepping) this.#inherited = this.conversation.outbox.map(({ key }) => key);
-    this.#inbox = inbox;
+    if (conversation.stepping) this.#inherited = conversation.outbox.map(({ key }) => key);
+    this.#opened = inbox;
   }
 
+  /** The first call takes the events that `open` read. */
   async checkInbox(): Promise<void> {
-    const { revision, inbox } = await this.#patiently(() => this.services.store.load(this.id));
-    if (revision !== this.#revision) throw new Superseded();
-    this.#inbox = inbox as StoredEvent[];
+    let events = this.#opened;
+    this.#opened = undefined;
+    if (!events) {
+      const { revision, inbox } = await this.#patiently(() => this.services.store.load(this.id));
+      if (revision !== this.revision) throw new Superseded();
+      events = inbox as StoredEvent[];
+    }
+    this.inbox.refill(events, this.conversation.appliedEarly);
   }
 
-  /** Applies the waiting events and then these outcomes, in one commit. */
-  async record(outcomes: Outcome[]): Promise<void> {
+  /** Applies the events that are ready and then these outcomes, in one commit. */
+  async record(offered: Outcome[]): Promise<Recorded> {
     for (;;) {
-      const unseen = this.#inbox.slice(this.#inputs.length);
-      this.#inputs.push(...(await Promise.all(unseen.map((event) => this.#lookUp(event)))));
-      const change = this.#advance(outcomes);
-      const isIdle = this.#inputs.length === 0 && outcomes.every(({ type }) => type === "resumed");
+      const batch = await this.inbox.nextBatch();
+      // No write may start while an event is unread, since that event may be a stop.
+      const isCaughtUp = batch.consumed === this.inbox.size;
+      const outcomes = offered.filter(({ type }) => isCaughtUp || type !== "call_started");
+      const { change, failed } = this.#advance([...batch.inputs, ...outcomes]);
+      if (batch.appliedEarly.length > 0) change.conversation.appliedEarly = batch.appliedEarly;
+      else delete change.conversation.appliedEarly;
+
+      const isIdle = batch.consumed === 0 && outcomes.every(({ type }) => type === "resumed");
       if (isIdle && isDeepStrictEqual(change.conversation, this.conversation)) {
         this.work = pendingWork(this.conversation, change.now);
-        return;
+        return { outcomes, failed };
       }
-      if (await this.#commit(change, outcomes)) return;
+      if (await this.#commit(change, batch, outcomes)) return { outcomes, failed };
       await this.checkInbox();
     }
   }
 
-  async #lookUp(event: StoredEvent): Promise<Input> {
-    if (!("receivedAt" in event)) return event;
-    return this.#patiently(() => lookUp(event, this.conversation, this.services));
-  }
-
-  #advance(outcomes: Outcome[]): Change {
+  #advance(inputs: Input[]): { change: Change; failed: Input[] } {
     const { settings, tools, models, log } = this.services;
     const world: World = {
       conversationId: this.id,
@@ -97,19 +113,17 @@ export class Committer {
       hasModel: !models.isEmpty,
     };
     try {
-      return advance(this.conversation, [...this.#inputs, ...outcomes], world);
+      return { change: advance(this.conversation, inputs, world), failed: [] };
     } catch (error) {
-      // An event that cannot be applied must not block the inbox for ever.
       log.error({ conversation: this.id, err: error }, "transition failed");
-      const dropped = this.#inputs.filter((input): input is ResolvedEvent => "receivedAt" in input);
-      return advance(this.conversation, [{ type: "crashed", dropped }], world);
+      return advanceAround(this.conversation, inputs, world);
     }
   }
 
   /** False if more events must be read first. */
-  async #commit(change: Change, outcomes: Outcome[]): Promise<boolean> {
+  async #commit(change: Change, batch: Batch, outcomes: Outcome[]): Promise<boolean> {
     const work = pendingWork(change.conversation, change.now);
-    const commit = this.#describe(change, work, outcomes);
+    const commit = this.#describe(change, work, batch, outcomes);
     const result = await this.#patiently(() => this.services.store.commit(commit));
     if (result === "stale") throw new Superseded();
     if (result === "behind") return false;
@@ -117,9 +131,8 @@ export class Committer {
     this.conversation = change.conversation;
     this.work = work;
     this.confirmedAt = change.now;
-    this.#revision = commit.revision;
-    this.#inbox = [];
-    this.#inputs = [];
+    this.revision = commit.revision;
+    this.inbox.take(batch);
     for (const { fields, message } of change.log) {
       this.services.log.info({ conversation: this.id, ...fields }, message);
     }
@@ -128,7 +141,7 @@ export class Committer {
     return true;
   }
 
-  #describe(change: Change, work: Work[], outcomes: Outcome[]): Commit {
+  #describe(change: Change, work: Work[], { consumed }: Batch, outcomes: Outcome[]): Commit {
     const { conversation, now, settings } = change;
     const before = waitingCardsOf(this.conversation, change);
     const after = waitingCardsOf(conversation, change);
@@ -139,16 +152,16 @@ export class Committer {
     const revision = randomUUID();
     return {
       conversationId: this.id,
-      expected: this.#revision,
+      expected: this.revision,
       revision,
       state: toStored(conversation),
-      consumed: this.#inputs.length,
-      // No write may start after a stop has been stored.
+      consumed,
       onlyIfCaughtUp: outcomes.some(({ type }) => type === "call_started"),
       dueAt: work.length > 0 ? workDueAt : timer,
       keepMs: keepMsOf(change),
       journals: [
-        ...journalsOf(change, revision.slice(0, 13)),
+        ...change.journals,
+        ...this.services.projections.flatMap((project) => project(change, revision.slice(0, 13))),
         ...keepSent(this.conversation, change, this.#inherited),
       ],
       audit: { records: change.audit, keepMs: settings.retention.auditMs },
@@ -170,11 +183,6 @@ export class Committer {
   }
 }
 
-function journalsOf(change: Change, stamp: string): Commit["journals"] {
-  const timeline = change.settings.http.console ? timelineChanges(change, stamp) : [];
-  return [...change.journals, ...transcriptChanges(change, stamp), ...timeline];
-}
-
 function keepMsOf({ conversation, now, settings }: Change): number {
   const { turns, outbox, schedules, joined } = conversation;
   if (turns.length + outbox.length + schedules.length === 0) {
@@ -182,4 +190,25 @@ function keepMsOf({ conversation, now, settings }: Change): number {
   }
   const expiries = openCards(turns).map(({ interaction }) => interaction.expiresAt);
   return Math.max(now, ...expiries, ...schedules.map(({ nextAt }) => nextAt)) - now + UNFINISHED_KEEP_MS;
+}
+
+/** Leaves out each input that makes a transition throw, so that it neither blocks nor takes along the rest. */
+function advanceAround(
+  before: Conversation,
+  inputs: Input[],
+  world: World,
+): { change: Change; failed: Input[] } {
+  const kept: Input[] = [];
+  const failed: Input[] = [];
+  for (const input of inputs) {
+    try {
+      advance(before, [...kept, input], world);
+      kept.push(input);
+    } catch {
+      failed.push(input);
+    }
+  }
+  const dropped = failed.filter(isFromPlatform);
+  if (dropped.length > 0) kept.push({ type: "crashed", dropped });
+  return { change: advance(before, kept, world), failed };
 }

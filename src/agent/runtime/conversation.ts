@@ -24,6 +24,8 @@ export interface Conversation {
   firings: Firing[];
   /** A worker has work in hand. Whoever loads this as true is taking over from one that died. */
   stepping: boolean;
+  /** The keys of events that went ahead of others, and are still in the inbox. */
+  appliedEarly?: string[];
   /** Take-overs since the last progress. */
   crashes: number;
 }

@@ -1,4 +1,7 @@
 import type { Store } from "../../ports/store.js";
+import { formFor } from "../approvals/forms.js";
+import { cardsIn } from "../delivery/state.js";
+import type { Origin } from "../turn/state.js";
 import type { Conversation } from "./conversation.js";
 import { newConversation } from "./conversation.js";
 import type { StoredEvent } from "./inputs.js";
@@ -29,5 +32,18 @@ export function toStored({ workingSet, unknownOutcomes, ...rest }: Conversation)
 }
 
 function fromStored({ desk, doubts, ...rest }: StoredConversation): Conversation {
+  for (const { messages } of rest.turns) {
+    for (const message of messages) if (message.role === "user") message.origin ??= originOf(message.text);
+  }
+  for (const control of cardsIn(rest.outbox).flatMap(({ controls }) => controls)) {
+    const form = control.form ?? formFor(control.id);
+    if (form) control.form = form;
+  }
   return { workingSet: desk, unknownOutcomes: doubts, ...rest };
+}
+
+/** Release 0.1 stored none, and began each kind with these words. */
+function originOf(text: string): Origin {
+  if (text.startsWith("<message")) return "request";
+  return text.startsWith("<note>\nThey have since sent what follows.") ? "aside" : "result";
 }

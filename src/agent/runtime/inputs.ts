@@ -6,13 +6,14 @@ import type { ToolResult } from "../../ports/tools.js";
 import type { DeliveryOutcome } from "../delivery/state.js";
 import type { Explanation } from "../models/failures.js";
 import type { ScheduleChange } from "../schedules/state.js";
+import type { Wait } from "../turn/state.js";
 import type { ReceivedEvent, ResolvedEvent } from "./events.js";
 
 /** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
-export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange;
+export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange | ApprovalUnsaved;
 
 /** Everything that can change a conversation. */
-export type Input = ResolvedEvent | ScheduleChange | Outcome;
+export type Input = ResolvedEvent | ScheduleChange | ApprovalUnsaved | Outcome;
 
 /** A call that the model or a `run` command asks for, after validation. */
 export type Proposal = { requestId?: string; tool: string } & ({ args: JsonObject } | { problem: string });
@@ -37,6 +38,14 @@ export interface CallFinished {
   attemptId?: string;
   startedAt?: number;
   result: ToolResult;
+  /** It did not start, because the record of its attempt did not reach a replica. */
+  unreplicated?: boolean;
+}
+
+/** A worker was replaced while this call waited for a replica, so a failover may have undone its approval. */
+export interface ApprovalUnsaved {
+  type: "approval_unsaved";
+  callId: string;
 }
 
 export interface CommandReply {
@@ -44,13 +53,16 @@ export interface CommandReply {
   /** For the requester's eyes alone. */
   whisper?: boolean;
   journals?: JournalChange[];
+  /** The conversations whose history is to be cleared. */
+  clears?: string[];
 }
 
 /** What a worker reports about the work it was given, or about itself. */
 export type Outcome =
   | Replied
   | ({ type: "model_failed"; turnId: string; modelCalls?: ModelCall[] } & Explanation)
-  | { type: "model_busy"; turnId: string }
+  | { type: "waiting"; turnId: string; on: Wait }
+  | { type: "access_lost"; turnId: string; refusal: string }
   | { type: "preview_wanted"; turnId: string }
   | { type: "call_started"; callId: string; attemptId: string }
   | { type: "call_running"; callId: string; elapsedMs: number }
@@ -66,3 +78,7 @@ export type Outcome =
   | { type: "still_here" }
   /** The worker is shutting down and has nothing in flight. */
   | { type: "left" };
+
+export const isFromPlatform = <Event extends StoredEvent | Input>(
+  event: Event,
+): event is Extract<Event, { receivedAt: number }> => "receivedAt" in event;

@@ -1,15 +1,15 @@
 import type { Adapter, Intake } from "../../ports/adapter.js";
-import type { Card } from "../../ports/content.js";
 import type { PlatformEvent } from "../../ports/events.js";
+import type { Settings } from "../../ports/settings.js";
 import type { AppendResult, Backend } from "../../ports/store.js";
-import { WEB, WEB_PREFIX } from "../../ports/web.js";
+import { StoreFullError } from "../../ports/store.js";
 import { clip } from "../../util/text.js";
 import { DAY_MS } from "../../util/time.js";
-import { isOperator } from "../access/rules.js";
 import { STALE_CARD } from "../approvals/decisions.js";
-import { bareWords } from "../commands/parse.js";
+import { isStop } from "../commands/parse.js";
+import { cardsIn } from "../delivery/state.js";
 import { conversationIdOf, digest, parseControlId } from "../ids.js";
-import { LIMITS } from "../limits.js";
+import { INBOX_FULL, LIMITS } from "../limits.js";
 import type { ReceivedEvent } from "./events.js";
 import { loadConversation } from "./format.js";
 import type { StoredEvent } from "./inputs.js";
@@ -18,8 +18,8 @@ import type { Services } from "./services.js";
 /** If the wake is lost, the sweep finds the event this much later. */
 const WAKE_GRACE_MS = 1000;
 const ONCE_MS = 30 * DAY_MS;
-const INBOX_FULL = `I have ${LIMITS.inboxDepth} unread messages here, which is my limit. Please send that again in a moment.`;
-
+const STORE_FULL =
+  "My storage is full, so I could not take that in. Please send it again once an admin has made room.";
 /** The one way in. It only stores and wakes, so that the platform can be acknowledged at once. */
 export function createIntake(adapter: Adapter, backend: Backend, { settings, log }: Services): Intake {
   const { store } = backend;
@@ -27,6 +27,7 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
 
   /** For an event that is not stored, and so has no outbox to be answered from. */
   function turnAway(event: PlatformEvent, markdown: string): void {
+    if (event.type === "message" && !event.addressed) return;
     adapter
       .whisper(event.address, event.person.id, markdown, digest([event.key], 14))
       .catch((error: unknown) => log.warn({ err: error }, "could not say why an event was refused"));
@@ -34,12 +35,7 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
 
   return {
     async accept(event) {
-      if (crossesWebBorder(adapter, event)) {
-        throw new Error(`Only the web platform has ${WEB_PREFIX} ids, and it has no others.`);
-      }
-      if (isOperator(event.person) && adapter.platform !== "terminal") {
-        throw new Error("Only the terminal has the id terminal.");
-      }
+      checkOrigin(settings, adapter.platform, event);
       if (event.person.app && !(listensToApps && event.type === "message")) return false;
       const conversationId =
         event.type === "click"
@@ -49,10 +45,20 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
         turnAway(event, STALE_CARD);
         return false;
       }
-      const result = await append(backend, conversationId, event.key, received(event));
+      const result = await append(backend, conversationId, event.key, received(event)).catch(
+        (error: unknown) => {
+          if (error instanceof StoreFullError) return error;
+          throw error;
+        },
+      );
+      if (result instanceof StoreFullError) {
+        log.error({ conversation: conversationId, code: "store_full", err: result }, "event refused");
+        turnAway(event, STORE_FULL);
+        return false;
+      }
       if (result === "full") {
         log.warn({ conversation: conversationId, code: "inbox_full" }, "event refused");
-        if (event.type !== "message" || event.addressed) turnAway(event, INBOX_FULL);
+        turnAway(event, INBOX_FULL);
       }
       return result !== "unknown";
     },
@@ -65,11 +71,16 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
           inbox.length > 0 ||
           turns.some((turn) => turn.state === "running") ||
           outbox.some(({ status }) => status !== "sent"),
-        cards: outbox
-          .filter(({ keep, status, to }) => keep && status === "sent" && to.channel === place.channel)
-          .map(({ content }) => content)
-          .filter((content): content is Card => content !== undefined && "controls" in content),
+        cards: cardsIn(outbox.filter(({ status, to }) => status === "sent" && to.channel === place.channel)),
       };
+    },
+
+    async formOf(id) {
+      const target = parseControlId(id);
+      const outbox = target ? (await loadConversation(store, target.conversationId)).conversation.outbox : [];
+      return cardsIn(outbox)
+        .flatMap(({ controls }) => controls)
+        .find((control) => control.id === id)?.form;
     },
 
     once: async (key) => (await store.count(`once:${adapter.platform}:${key}`, 1, ONCE_MS)).total === 1,
@@ -87,11 +98,16 @@ export async function postEvent(
   if ((await append(backend, conversationId, key, event)) === "full") throw new Error("The inbox is full.");
 }
 
-/** The rules go by ids and platforms, so a web event may borrow neither, nor lend its own. */
-function crossesWebBorder({ platform }: Adapter, event: PlatformEvent): boolean {
+/** The rules go by ids and platforms, so a platform that reserves its own neither lends them nor borrows others. */
+function checkOrigin({ platforms }: Settings, sender: string, event: PlatformEvent): void {
   const spots = event.type === "click" ? [event.address] : [event.address, event.place];
-  const areWeb = [event.person.id.startsWith(WEB_PREFIX), ...spots.map((spot) => spot.platform === WEB)];
-  return areWeb.some((isWeb) => isWeb !== (platform === WEB));
+  for (const { name, reserves } of platforms.values()) {
+    if (!reserves) continue;
+    const areIts = [reserves(event.person.id), ...spots.map(({ platform }) => platform === name)];
+    if (areIts.includes(name !== sender)) {
+      throw new Error(`The ${sender} adapter used an id or an address that only another platform may use.`);
+    }
+  }
 }
 
 function received(event: PlatformEvent): ReceivedEvent {
@@ -111,7 +127,7 @@ async function append(
   event: StoredEvent,
 ): Promise<AppendResult> {
   // A flood of messages must leave room for the click or the stop that ends it.
-  const isOrdinary = event.type === "message" && bareWords(event.text) !== "stop";
+  const isOrdinary = event.type === "message" && !isStop(event.text);
   const result = await backend.store.append({
     conversationId,
     key,

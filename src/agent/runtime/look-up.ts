@@ -1,11 +1,12 @@
 import type { MessageEvent, Person } from "../../ports/events.js";
 import type { Member } from "../../ports/tools.js";
 import { duration, plural } from "../../util/wording.js";
-import { groupCandidates, refusePerson, refusePlace } from "../access/rules.js";
+import { memberOf } from "../access/look-up.js";
+import { groupCandidates, isOperator, refusePerson, refusePlace } from "../access/rules.js";
 import { openCards } from "../approvals/open-cards.js";
 import { routeVote } from "../approvals/routed-votes.js";
 import { votableCards } from "../approvals/typed-votes.js";
-import { bareWords, voteIn } from "../commands/parse.js";
+import { isStop, voteIn } from "../commands/parse.js";
 import { LIMITS } from "../limits.js";
 import { quote, quoteRemarks } from "../memory/quote.js";
 import { sharesIn } from "../models/choice.js";
@@ -30,10 +31,13 @@ export async function lookUp(
 
   const { platform } = event.address;
   const isDecision = event.type === "click" || (event.type === "message" && voteIn(event.text) !== undefined);
-  const votes = isDecision
-    ? openCards(conversation.turns).flatMap(({ interaction }) => interaction.votes)
-    : [];
-  const withGroups = (person: Person): Promise<Member> => memberOf(person, platform, isDecision, services);
+  const cards = isDecision ? openCards(conversation.turns).map(({ interaction }) => interaction) : [];
+  const votes = cards.flatMap((card) => card.votes);
+  // A card may name a group that this replica's settings do not.
+  const printed = cards.flatMap(({ policies = [] }) => policies.flatMap(({ approvers }) => approvers));
+  const candidates = [...new Set([...groupCandidates(settings), ...printed])];
+  const withGroups = (person: Person): Promise<Member> =>
+    memberOf(person, { platform, candidates, fresh: isDecision }, services);
   const memberships = Promise.all([withGroups(event.person), Promise.all(votes.map(withGroups))]);
   const adapter = adapters.get(platform);
 
@@ -52,22 +56,6 @@ export async function lookUp(
   return { ...event, person, voters, refusal, refusalCode: refusal ? "no_access" : undefined };
 }
 
-async function memberOf(
-  person: Person,
-  platform: string,
-  fresh: boolean,
-  { settings, adapters, log }: Services,
-): Promise<Member> {
-  const candidates = groupCandidates(settings);
-  if (candidates.length === 0 || person.app) return { ...person, groups: [] };
-  try {
-    return { ...person, groups: await adapters.get(platform)?.groupsOf(person, candidates, { fresh }) };
-  } catch (error) {
-    log.warn({ person: person.id, err: error }, "group look-up failed");
-    return { ...person, groups: undefined };
-  }
-}
-
 async function admit(
   message: ResolvedMessage,
   conversation: Conversation,
@@ -76,9 +64,9 @@ async function admit(
   const { settings } = services;
   const { person, place, text, addressed, tooLong, scheduled } = message;
   const mayBeForErrand = !scheduled && (addressed || conversation.listeningTo.includes(person.id));
-  // However much someone has said, they can still stop it or decide on it. A terminal has only its operator.
+  // However much someone has said, they can still stop it or decide on it.
   const isVote = voteIn(text) !== undefined && votableCards(conversation.turns).length > 0;
-  const isCounted = mayBeForErrand && bareWords(text) !== "stop" && !isVote && place.platform !== "terminal";
+  const isCounted = mayBeForErrand && !isStop(text) && !isVote && !isOperator(person);
   const barred = refusePerson(settings, person) ?? refusePlace(settings, person, place);
   if (barred) return { ...message, refusal: barred, refusalCode: "no_access" };
   if (tooLong) return { ...message, refusal: TOO_LONG };

@@ -38,11 +38,15 @@ export class Loop {
 
   async run(lost: AbortSignal): Promise<void> {
     lost.addEventListener("abort", () => this.#bell.ring());
+    const { inbox } = this.committer;
+    inbox.onReady = () => this.nudge();
     try {
+      await this.committer.checkInbox();
       await this.committer.record([{ type: "resumed" }]);
       while (!lost.aborted) {
         this.#reconcile();
-        if (this.#running.size === 0 && this.#reports.length === 0 && !this.#nudged) break;
+        const awaitsEvents = this.#nudged || (inbox.size > 0 && !this.#draining);
+        if (this.#running.size === 0 && this.#reports.length === 0 && !awaitsEvents) break;
         await this.#bell.wait();
         await this.#catchUp();
       }
@@ -75,9 +79,13 @@ export class Loop {
     if (nudged) await this.committer.checkInbox();
     const reports = [...this.#reports];
     if (!nudged && reports.length === 0) return;
-    await this.committer.record(reports.map(({ outcome }) => outcome));
-    this.#reports = this.#reports.slice(reports.length);
-    for (const report of reports) report.resolve();
+    const { outcomes, failed } = await this.committer.record(reports.map(({ outcome }) => outcome));
+    const done = reports.filter(({ outcome }) => outcomes.includes(outcome));
+    this.#reports = this.#reports.filter((report) => !done.includes(report));
+    for (const { outcome, resolve, reject } of done) {
+      if (failed.includes(outcome)) reject(new Error(`The outcome "${outcome.type}" could not be applied.`));
+      else resolve();
+    }
   }
 
   #reconcile(): void {
@@ -117,6 +125,9 @@ export class Loop {
       current: () => this.committer.conversation,
       report: (outcome) => this.#report(outcome),
       confirm: () => this.#confirm(),
+      isReplicated: async () =>
+        (await this.services.store.isReplicated?.(this.conversationId, this.committer.revision ?? "")) ??
+        true,
       // Last, here and in other hot code: V8 is many times slower at adding keys after a spread.
       ...this.services,
     };

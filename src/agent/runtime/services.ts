@@ -7,6 +7,7 @@ import type { Toolbox } from "../../ports/tools.js";
 import type { Summariser } from "../memory/summariser.js";
 import type { Models } from "../models/index.js";
 import type { Attachments } from "../turn/attachments.js";
+import type { Projection } from "./change.js";
 import type { Conversation } from "./conversation.js";
 import type { Outcome, StoredEvent } from "./inputs.js";
 
@@ -22,6 +23,7 @@ export interface Services {
   summariser: Summariser;
   log: Log;
   observer?: Observer;
+  projections: Projection[];
   /** Puts an event into a conversation's inbox and wakes it. */
   post(conversationId: string, key: string, event: StoredEvent): Promise<void>;
 }
@@ -37,6 +39,8 @@ export interface Job extends Services {
   report(outcome: Outcome): Promise<void>;
   /** Rejects unless this worker was in charge a moment ago. For use before what cannot be undone. */
   confirm(): Promise<void>;
+  /** Whether all that has been committed would outlive a failover of the store. */
+  isReplicated(): Promise<boolean>;
   /** The text streamed so far, by outbox key. It is never stored. */
   drafts: Map<string, () => string>;
 }

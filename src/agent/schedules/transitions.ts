@@ -3,8 +3,8 @@ import { findInOutbox, notice, send } from "../delivery/outbox.js";
 import { digest } from "../ids.js";
 import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
-import { nextFiring } from "./clock.js";
-import type { Firing, Schedule } from "./state.js";
+import { applyScheduleChange, nextFiring } from "./clock.js";
+import type { Firing, Schedule, ScheduleChange } from "./state.js";
 
 /** Fires what is due. The next time is counted from now, so downtime leads to one late firing. */
 export function tendSchedules(change: Change): void {
@@ -62,7 +62,11 @@ export function noteUndelivered({ conversation, now, log }: Change, key: string)
   log.push({ message: "schedule ended", fields: { code: "undeliverable" } });
 }
 
-export function finishFiring({ conversation }: Change, key: string): void {
+export function finishFiring({ conversation }: Change, { firingKey: key }: { firingKey: string }): void {
   conversation.firings = conversation.firings.filter((firing) => firing.key !== key);
   conversation.outbox = conversation.outbox.filter((message) => message.key !== key);
+}
+
+export function changeSchedules({ conversation }: Change, change: ScheduleChange): void {
+  conversation.schedules = applyScheduleChange(conversation.schedules, change);
 }

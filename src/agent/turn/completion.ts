@@ -8,6 +8,7 @@ import {
 } from "../../ports/model.js";
 import type { ModelCall } from "../../ports/observer.js";
 import { pause } from "../../util/async.js";
+import { LIMITS } from "../limits.js";
 import { entriesOf, type Recollection, recollect } from "../memory/recollection.js";
 import { markRefused } from "../memory/screen.js";
 import { requestTokens } from "../memory/tokens.js";
@@ -27,7 +28,6 @@ import { replyKey, type Turn } from "./state.js";
 /** An answer that is ready by then is posted whole, in one platform call. Any other shows within a second. */
 const WHOLE_ANSWER_MS = 950;
 const FIRST_WORDS_MS = 250;
-const QUEUE_NOTICE_MS = 2000;
 const OVERFLOW_SHRINK = 0.6;
 
 const withoutPart = (part: string): string =>
@@ -173,7 +173,11 @@ export class Completion {
   /** Waits for a slot, then runs the task against what is left of the turn's time. */
   #inTurn<Result>(model: ModelQueue, task: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     const { turn, job } = this;
-    const queued = this.#reportAfter(QUEUE_NOTICE_MS, { type: "model_busy", turnId: turn.id });
+    const queued = this.#reportAfter(LIMITS.unannouncedWaitMs, {
+      type: "waiting",
+      turnId: turn.id,
+      on: "model",
+    });
     const timed = async (): Promise<Result> => {
       clearTimeout(queued);
       const startedAt = Date.now();
@@ -190,7 +194,7 @@ export class Completion {
         this.#spentMs += Date.now() - startedAt;
       }
     };
-    return model.foreground(timed, job.signal).finally(() => clearTimeout(queued));
+    return model.foreground(timed, job.conversationId, job.signal).finally(() => clearTimeout(queued));
   }
 
   async #ask(model: ModelQueue, request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {

@@ -1,11 +1,11 @@
 import { clip } from "../../util/text.js";
 import { mention } from "../../util/wording.js";
-import { policyOf } from "../approvals/interactions.js";
+import { policiesOf } from "../approvals/interactions.js";
 import { openCards } from "../approvals/open-cards.js";
 import { isRequestersAlone } from "../approvals/policy.js";
 import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "../calls/calls.js";
 import { frontCalls } from "../calls/order.js";
-import { asidesMessage, quoteMessage } from "../memory/quote.js";
+import { quoteAsides, quoteMessage } from "../memory/quote.js";
 import { reconsiderSteps } from "../plans/transitions.js";
 import { type Change, turnsOf } from "../runtime/change.js";
 import type { ResolvedMessage } from "../runtime/events.js";
@@ -58,14 +58,15 @@ export function withdrawCards(change: Change, message: ResolvedMessage): void {
   const footer = `Withdrawn: ${mention(message.person)} sent a new message instead.`;
   for (const card of openCards(correctableTurns(change, message))) {
     const { turn, call, interaction } = card;
-    if (interaction.kind === "approval" && isRequestersAlone(policyOf(change, card), turn.requester.id)) {
+    if (interaction.kind === "approval" && isRequestersAlone(policiesOf(change, card), turn.requester.id)) {
       dropCall(change, turn, call, "withdrawn", footer, WITHDRAWN);
     }
   }
 }
 
 export function readAsides(turn: Turn): void {
-  if (turn.asides.length > 0) turn.messages.push(asidesMessage(turn.asides.splice(0)));
+  if (turn.asides.length === 0) return;
+  turn.messages.push({ role: "user", text: quoteAsides(turn.asides.splice(0)), origin: "aside" });
 }
 
 /** What a content filter has refused is kept neither in memory nor as the copies that other requests hold. */

@@ -2,7 +2,7 @@ import { mayReset } from "../access/rules.js";
 import { type OpenCard, openCards } from "../approvals/open-cards.js";
 import { choiceIn, takeFreeAnswer, takeTypedChoice } from "../approvals/typed-answers.js";
 import { AMBIGUOUS_VOTE, takeTypedVote, votableCards } from "../approvals/typed-votes.js";
-import { bareWords, type Command, parseCommand, voteIn } from "../commands/parse.js";
+import { type Command, isStop, parseCommand, voteIn } from "../commands/parse.js";
 import { decline, whisper } from "../delivery/outbox.js";
 import { idForEvent } from "../ids.js";
 import { quoteRemarks } from "../memory/quote.js";
@@ -11,7 +11,7 @@ import { sharesIn } from "../models/choice.js";
 import { type Change, turnsOf } from "../runtime/change.js";
 import type { ResolvedMessage } from "../runtime/events.js";
 import { heed, withdrawCards } from "./corrections.js";
-import { isFull, startTurn, takeUnattended, toRequest } from "./requests.js";
+import { isFull, refusesMore, startTurn, takeUnattended, toRequest } from "./requests.js";
 import { stopOwnTurns, takeStop } from "./stop.js";
 import { join } from "./turns.js";
 
@@ -26,7 +26,6 @@ function takePersonsMessage(change: Change, message: ResolvedMessage): void {
   const vote = voteIn(text);
   const approvals = votableCards(conversation.turns);
   const isVote = vote !== undefined && approvals.length > 0;
-  const isStop = bareWords(text) === "stop";
   const questions = openCards(turnsOf(change, message.person)).filter(
     ({ interaction }) => interaction.kind === "question",
   );
@@ -36,7 +35,7 @@ function takePersonsMessage(change: Change, message: ResolvedMessage): void {
     ? choice !== undefined || !talksToOthers(message)
     : conversation.listeningTo.includes(person.id) && message.mentions.length === 0;
 
-  if (!message.addressed && !isListenedTo && !isVote && !(isStop && conversation.turns.length > 0)) {
+  if (!message.addressed && !isListenedTo && !isVote && !(isStop(text) && conversation.turns.length > 0)) {
     overhear(change, message);
     return;
   }
@@ -49,7 +48,7 @@ function takePersonsMessage(change: Change, message: ResolvedMessage): void {
   const command = parseCommand(text, (name) => change.tools.traits(name) !== undefined);
   if (isVote) typedVote(change, message, [...approvals, ...questions], vote);
   else if (choice) takeTypedChoice(change, message, choice);
-  else if (isStop) takeStop(change, message);
+  else if (isStop(text)) takeStop(change, message);
   else if (command) takeCommand(change, message, command);
   else if (question) takeFreeAnswer(change, message, question);
   else if (!change.hasModel) startTurn(change, message, { name: "search" });
@@ -94,7 +93,7 @@ function typedVote(
   [card, ...others]: OpenCard[],
   vote: "approve" | "deny",
 ): void {
-  if (card && others.length === 0) takeTypedVote(change, card, message, vote);
+  if (card && others.length === 0) takeTypedVote(change, card, { ...message, denies: vote === "deny" });
   else decline(change, message, AMBIGUOUS_VOTE);
 }
 
@@ -112,6 +111,7 @@ function takeRequest(change: Change, message: ResolvedMessage): void {
   heed(change, message, busy);
   withdrawCards(change, message);
   if (!busy || isFull(change)) startTurn(change, message);
+  else if (refusesMore(change, message)) return;
   else if (busy.begun) busy.unread.push(toRequest(change, message));
   else join(change, busy, toRequest(change, message));
 }

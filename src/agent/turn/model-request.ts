@@ -1,5 +1,7 @@
-import type { ModelMessage, ModelRequest } from "../../ports/model.js";
+import type { JsonObject } from "../../ports/json.js";
+import type { ModelMessage, ModelRequest, ToolRequest } from "../../ports/model.js";
 import type { Skill } from "../../ports/tools.js";
+import { LOAD_SKILL } from "../../ports/tools.js";
 import { isAllowedIn, mayUseTools } from "../access/rules.js";
 import { buildRequest, type Material } from "../memory/context.js";
 import { skillHeading, systemPrompt } from "../memory/prompt.js";
@@ -57,10 +59,19 @@ export function requestFor(
 function withLostSkills(material: Material, loaded: Skill[]): Material {
   if (loaded.length === 0) return material;
   const { messages = [] } = buildRequest(material) ?? {};
-  const lost = loaded.filter(
-    ({ name }) => !messages.some(({ role, text }) => role === "tool" && text.startsWith(skillHeading(name))),
-  );
+  const calls = messages.flatMap((message) => (message.role === "assistant" ? message.calls : []));
+  const lost = loaded.filter(({ name }) => !calls.some((call) => loadsSkill(call, name)));
   const tokens = sharesOf(material).toolResult / Math.max(lost.length, 1);
   const texts = lost.map(({ name, body }) => clipToTokens(skillHeading(name) + body, tokens));
   return { ...material, system: [material.system, ...texts].join("\n\n") };
+}
+
+function loadsSkill({ name, arguments: json }: ToolRequest, skill: string): boolean {
+  if (name !== LOAD_SKILL) return false;
+  try {
+    const args = JSON.parse(json) as JsonObject;
+    return args.name === skill && !args.file;
+  } catch {
+    return false;
+  }
 }

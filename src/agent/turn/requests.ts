@@ -1,10 +1,12 @@
 import type { ConversationFile } from "../../ports/working-set.js";
 import { clip, oneLine } from "../../util/text.js";
 import type { Command } from "../commands/parse.js";
+import { isInstant } from "../commands/parse.js";
 import { respond, whisper } from "../delivery/outbox.js";
 import { digest, idForEvent } from "../ids.js";
-import { LIMITS } from "../limits.js";
+import { INBOX_FULL, LIMITS } from "../limits.js";
 import { quote, quoteMessage } from "../memory/quote.js";
+import { sum } from "../memory/tokens.js";
 import { addToWorkingSet, urlsIn } from "../memory/working-set.js";
 import type { Change } from "../runtime/change.js";
 import type { ResolvedMessage } from "../runtime/events.js";
@@ -12,20 +14,25 @@ import { NO_MODEL } from "./rounds.js";
 import type { Request } from "./state.js";
 import { openTurn } from "./turns.js";
 
-export const isFull = ({ conversation }: Change): boolean => conversation.turns.length >= LIMITS.openTurns;
+/** Commands that end at once take no place, so that `status` works when it is needed most. */
+export function isFull({ conversation }: Change): boolean {
+  return conversation.turns.filter(({ command }) => !isInstant(command)).length >= LIMITS.openTurns;
+}
+
+/** Says so, if the conversation holds all the messages that it may which Errand has yet to begin on. Instant commands have as much room again. */
+export function refusesMore(change: Change, message: ResolvedMessage, command?: Command): boolean {
+  const alike = change.conversation.turns.filter((turn) => isInstant(turn.command) === isInstant(command));
+  const unread = sum(alike, (turn) => turn.unread.length + (turn.begun ? 0 : turn.messages.length));
+  if (unread >= LIMITS.inboxDepth) whisper(change, message, INBOX_FULL, "too_many_messages");
+  return unread >= LIMITS.inboxDepth;
+}
 
 export function startTurn(change: Change, message: ResolvedMessage, command?: Command): void {
-  if (!isFull(change)) {
-    openTurn(change, toRequest(change, message), command);
-    return;
-  }
-  const fix = "Decide or `stop` some of them, then send that again.";
-  whisper(
-    change,
-    message,
-    `This conversation is at its limit of ${LIMITS.openTurns} open requests. ${fix}`,
-    "too_many_turns",
-  );
+  if (isFull(change) && !isInstant(command)) {
+    const fix = "Decide or `stop` some of them, then send that again.";
+    const refusal = `This conversation is at its limit of ${LIMITS.openTurns} open requests. ${fix}`;
+    whisper(change, message, refusal, "too_many_turns");
+  } else if (!refusesMore(change, message, command)) openTurn(change, toRequest(change, message), command);
 }
 
 /** A schedule's firing or an app's post. It is never a command, a vote or an answer, whatever it says. */

@@ -7,7 +7,7 @@ import { clipToTokens } from "../memory/tokens.js";
 import { sharesIn } from "../models/choice.js";
 import { planReport } from "../plans/steps.js";
 import type { Change } from "../runtime/change.js";
-import type { Ending, Turn } from "./state.js";
+import type { Ending, Turn, TurnMessage } from "./state.js";
 
 // A round is one model reply's calls, and the plan steps that followed from them.
 
@@ -15,7 +15,7 @@ export const NO_MODEL =
   "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `help` lists what I can do.";
 
 /** What the model reads of a finished round. Only the calls that it made itself have tool results. */
-export function resultsOf({ settings }: Change, { plan, place }: Turn, calls: Call[]): ModelMessage[] {
+export function resultsOf({ settings }: Change, { plan, place }: Turn, calls: Call[]): TurnMessage[] {
   const stepCalls = calls.filter(({ stepId }) => stepId);
   // They share one message, so each is cut by itself and none is lost whole.
   const tokens = (2 * sharesIn(settings, place).toolResult) / stepCalls.length;
@@ -32,7 +32,7 @@ export function resultsOf({ settings }: Change, { plan, place }: Turn, calls: Ca
     else if (!call.stepId) notes.push(quote("attachment", text, { id: String(call.args.id) }));
   }
   if (report && !planCall) notes.push(report);
-  return [...results, ...notes.map((text): ModelMessage => ({ role: "user", text }))];
+  return [...results, ...notes.map((text): TurnMessage => ({ role: "user", text, origin: "result" }))];
 }
 
 /** Why the turn ends after this round, if it does not go back to the model. */

@@ -9,6 +9,12 @@ export type EndState = "completed" | "failed" | "cancelled";
 
 export type TurnState = "running" | "waiting_for_input" | "waiting_for_approval" | EndState;
 
+export type Wait = "model" | "tools" | "replica";
+
+/** Whose words a user message holds: the requester's, a copy of theirs from another turn, or a tool's or Errand's. */
+export type Origin = "request" | "aside" | "result";
+export type TurnMessage = ModelMessage & { origin?: Origin };
+
 /** One message to Errand. */
 export interface Request {
   id: string;
@@ -34,7 +40,7 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   /** Code carries it out, without the model. */
   command?: Command;
   /** The transcript so far, without the results of `calls`. */
-  messages: ModelMessage[];
+  messages: TurnMessage[];
   /** Sent by the requester while the turn was busy. */
   unread: Request[];
   /** What the requester has sent since and is answered elsewhere, quoted. It may correct this request. */
@@ -53,8 +59,8 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   imageIds?: string[];
   /** The sources that its searches found. Empty if it searched in vain. */
   found?: string[];
-  /** The requester knows that the model is busy. */
-  toldOfQueue?: boolean;
+  /** The waits that the requester has been told of. */
+  announced?: Wait[];
   /** It has been halted, and ends like this as soon as its started write has. */
   ending?: Ending;
 }
@@ -73,4 +79,14 @@ export const hasNews = ({ unread, asides }: Turn): boolean => unread.length + as
 /** The outbox key of the text that the turn's next model call writes. */
 export function replyKey(turn: Turn): string {
   return `${turn.id}.r${turn.used.steps}`;
+}
+
+/** As models and journals get them. */
+export function withoutOrigins(messages: TurnMessage[]): ModelMessage[] {
+  return messages.map(({ origin: _origin, ...message }) => message);
+}
+
+/** Those words belong to their own turn, and are remembered or forgotten with it. */
+export function withoutAsides(messages: TurnMessage[]): ModelMessage[] {
+  return withoutOrigins(messages.filter(({ origin }) => origin !== "aside"));
 }

@@ -35,3 +35,10 @@ function stopTurn(change: Change, turn: Turn, person: Member, notice: string | u
   turn.unread = [];
   haltTurn(change, turn, { state: "cancelled", code: "stopped", notice }, `Cancelled by ${mention(person)}.`);
 }
+
+/** For a request whose requester or channel has lost access since it was made. */
+export function refuseTurn(change: Change, turn: Turn, { refusal }: { refusal: string }): void {
+  turn.unread = [];
+  const footer = "Refused: this request no longer passes the `access` settings.";
+  haltTurn(change, turn, { state: "failed", code: "no_access", notice: refusal }, footer);
+}

@@ -6,6 +6,7 @@ import { addCall, dropCall, propose } from "../calls/calls.js";
 import { gateCalls } from "../calls/gate.js";
 import { runnableCalls } from "../calls/order.js";
 import type { Command } from "../commands/parse.js";
+import { isInstant } from "../commands/parse.js";
 import { newKey, notice, revise, send, tell } from "../delivery/outbox.js";
 import { historyJournal } from "../ids.js";
 import { recordTurn } from "../memory/record.js";
@@ -45,9 +46,8 @@ export function openTurn(change: Change, { quoted, fileIds, ...request }: Reques
 
 /** Turns begin in order. Commands that call no tool queue only behind each other. */
 export function beginTurns({ conversation }: Change): void {
-  const isInstant = (turn: Turn): boolean => turn.command !== undefined && turn.command.name !== "run";
   const running = conversation.turns.filter((turn) => turn.state === "running");
-  for (const turn of [running[0], running.find(isInstant)]) {
+  for (const turn of [running[0], running.find(({ command }) => isInstant(command))]) {
     if (!turn || turn.begun) continue;
     turn.begun = true;
     readAsides(turn);
@@ -93,11 +93,12 @@ export function failTurn(change: Change, turn: Turn, { code, notice, retry }: Ex
 export function finishCommand(
   change: Change,
   turn: Turn,
-  { markdown, whisper, journals = [] }: CommandReply,
+  { markdown, whisper, journals = [], clears = [] }: CommandReply,
 ): void {
   change.journals.push(...journals);
-  const history = historyJournal(change.conversationId);
-  if (journals.some(({ type, journal }) => type === "clear" && journal === history)) {
+  change.journals.push(...clears.map((id) => ({ type: "clear" as const, journal: historyJournal(id) })));
+  if (clears.length > 0) {
+    change.events.push({ type: "cleared", turn, conversationIds: clears });
     const { turns } = change.conversation;
     change.conversation.workingSet = emptyWorkingSet();
     // These are recorded when they end, which is after the clearing.
@@ -156,7 +157,7 @@ function addRequest(
   turn: Turn,
   { quoted, fileIds }: Pick<Request, "quoted" | "fileIds">,
 ): void {
-  turn.messages.push({ role: "user", text: quoted });
+  turn.messages.push({ role: "user", text: quoted, origin: "request" });
   if (turn.command) return;
   for (const id of fileIds) addCall(change, turn, { tool: READ_ATTACHMENT, args: { id, part: 1 } });
 }

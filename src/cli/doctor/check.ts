@@ -1,6 +1,7 @@
 import { blankSecrets } from "../../config/log.js";
-import { messageOf, SetupError } from "../../ports/errors.js";
-import { type Finding, failure } from "../../ports/findings.js";
+import { SetupError } from "../../ports/errors.js";
+import type { Finding } from "../../ports/findings.js";
+import { failureFrom } from "../../ports/findings.js";
 
 export type Check = (signal: AbortSignal) => AsyncIterable<Finding> | Iterable<Finding>;
 
@@ -36,11 +37,6 @@ export async function withinLimit<Result>(
     limit.signal.addEventListener("abort", () => reject(limit.signal.reason));
   });
   return Promise.race([expired, work(limit.signal)]).finally(() => clearTimeout(timer));
-}
-
-export function failureFrom(error: unknown): Finding {
-  if (error instanceof SetupError) return failure(error.message);
-  return failure(`The check broke off (${messageOf(error)}). Put that right, or try again in a minute.`);
 }
 
 /** Servers and users' tools may quote a secret in their errors. */

@@ -1,19 +1,20 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { strayIds } from "../../app/platforms.js";
 import { type Environment, MAKE_API_TOKEN, readEnvironment } from "../../config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "../../config/mcp.js";
 import { findModelServers, type ModelServer } from "../../config/model-servers.js";
+import { hasChatPlatform } from "../../config/platforms.js";
 import { loadSettings } from "../../config/settings.js";
 import { loadVariables, VARIABLES } from "../../config/variables.js";
-import { type Finding, failure, ok, warning } from "../../ports/findings.js";
+import { type Finding, failure, failureFrom, ok, warning } from "../../ports/findings.js";
 import type { Settings } from "../../ports/settings.js";
-import { failureFrom } from "./check.js";
 
 /** As much of a bot folder as can be read. What has a fault is undefined. */
 export interface Config {
   findings: Finding[];
   /** The environment, unless a variable with this prefix has a fault: a token could go to the wrong host. */
-  environmentFor(prefix: "SLACK" | "DISCORD" | "OPENAI" | "REDIS"): Environment | undefined;
+  environmentFor(prefix: string): Environment | undefined;
   settings: Settings | undefined;
   mcpServers: McpServerConfig[] | undefined;
   /** The default model's and those of `models`, by key. */
@@ -48,11 +49,12 @@ export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
   }
   if (findings.length === 0) findings.push(ok(`The configuration in ${folder} is valid.`));
 
-  if (variables && !env.SLACK_BOT_TOKEN && !env.DISCORD_TOKEN && !settings?.http.api) {
+  if (variables && !hasChatPlatform(env) && !settings?.http.api) {
     findings.push(
       warning("No chat platform is set, so errand start has none to join. Add one with errand init."),
     );
   }
+  if (settings) findings.push(...strayIds(settings).map(warning));
   if (variables && isOpenToAll(join(folder, ".env"))) {
     findings.push(warning("Every user of this machine may read .env. Run chmod 600 .env."));
   }

@@ -1,21 +1,23 @@
+import { CHAT_PLATFORMS } from "../../adapters/platforms.js";
 import { createLog } from "../../config/log.js";
 import { keysOf } from "../../config/model-servers.js";
 import { findSecrets } from "../../config/secrets.js";
 import { parseSettings } from "../../config/settings.js";
-import { type Finding, info, warning } from "../../ports/findings.js";
+import type { ChatPlatform } from "../../ports/chat-platform.js";
+import { type Finding, failureFrom, info, warning } from "../../ports/findings.js";
 import type { Log } from "../../ports/log.js";
 import { DEFAULT_MODEL } from "../../ports/settings.js";
 import { declaredTools } from "../../tools/declared/index.js";
 import type { Tool } from "../../tools/define-tool.js";
 import { loadTools } from "../../tools/load.js";
 import { checkChatModels } from "./chat-models.js";
-import { type Check, failureFrom, runCheck, withinLimit, withoutSecrets } from "./check.js";
+import { type Check, runCheck, withinLimit, withoutSecrets } from "./check.js";
 import { type Config, readConfig } from "./config.js";
 import { checkDocuments, checkSkills } from "./content.js";
 import type { ProbeMode } from "./context.js";
 import { type McpResult, visitServers } from "./mcp.js";
 import { checkEmbeddings } from "./model.js";
-import { checkDiscord, checkSlack } from "./platforms.js";
+import { checkPlatform } from "./platforms.js";
 import { checkRedis, checkSqlite } from "./storage.js";
 import { checkTools, type ToolFinding } from "./tools.js";
 
@@ -78,8 +80,7 @@ class Examination {
     const mcp = this.#mcp();
     return {
       config: findings,
-      slack: this.#slack(),
-      discord: this.#discord(),
+      ...Object.fromEntries(CHAT_PLATFORMS.map((platform) => [platform.name, this.#platform(platform)])),
       storage: this.#storage(),
       mcp: mcp.then((result) => result.findings),
       tools: this.#tools(mcp),
@@ -97,18 +98,10 @@ class Examination {
     return runCheck(check, this.options.limitMs ?? ownLimitMs);
   }
 
-  async #slack(): Promise<Finding[]> {
-    const environment = this.#config.environmentFor("SLACK");
+  async #platform(platform: ChatPlatform): Promise<Finding[]> {
+    const environment = this.#config.environmentFor(platform.name.toUpperCase());
     if (!environment) return unchecked(".env");
-    const { slack } = environment;
-    return slack ? this.#run(() => checkSlack(slack, this.#config.settings, this.#log)) : [];
-  }
-
-  async #discord(): Promise<Finding[]> {
-    const environment = this.#config.environmentFor("DISCORD");
-    if (!environment) return unchecked(".env");
-    const { discord, slack } = environment;
-    return discord ? this.#run(() => checkDiscord(discord, this.#config.settings, Boolean(slack))) : [];
+    return this.#run(() => checkPlatform(platform, environment, this.#config.settings, this.#log));
   }
 
   async #storage(): Promise<Finding[]> {

@@ -1,7 +1,7 @@
 import type { ApprovalRule, Condition, Policy } from "../../ports/settings.js";
 import { DEFAULT_POLICY } from "../../ports/settings.js";
 import type { ToolTraits } from "../../ports/tools.js";
-import { WEB_PREFIX } from "../../ports/web.js";
+import { WEB_PREFIX } from "../../web/platform.js";
 
 const SIGNS = { gt: ">", gte: ">=", lt: "<", lte: "<=", in: "is", notIn: "is not" };
 

@@ -52,7 +52,9 @@ function ignoreSecrets(folder: string): string {
 
 function writeVariables(folder: string, variables: Answers["variables"]): string {
   const path = join(folder, ".env");
-  const wanted = Object.entries(variables).filter(([, value]) => value !== undefined);
+  const wanted = Object.entries(variables).filter(
+    (entry): entry is [string, string] => entry[1] !== undefined,
+  );
   const namesOf = (entries: [string, string][]): string => entries.map(([name]) => name).join(", ");
   const blank = namesOf(wanted.filter(([, value]) => !value));
   const fillIn = blank && ` Fill in ${blank} there.`;

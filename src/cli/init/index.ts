@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Readable, Writable } from "node:stream";
+import { hasChatPlatform } from "../../config/platforms.js";
 import { setupError } from "../../config/problems.js";
 import { loadVariables } from "../../config/variables.js";
 import { writeBotFolder } from "./files.js";
@@ -35,7 +36,7 @@ export async function init(
   const answers = await new Questions(interview, options, env).ask();
   interview.tell(writeBotFolder(folder, answers).join("\n"));
 
-  const hasPlatform = ["SLACK_BOT_TOKEN", "DISCORD_TOKEN"].some((name) => name in answers.variables);
+  const hasPlatform = hasChatPlatform(answers.variables);
   const hasExample = existsSync(join(folder, "tools", "notes.ts"));
   const isHere = folder === process.cwd();
   // A clone puts no `errand` on the PATH.

@@ -1,5 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import * as clack from "@clack/prompts";
+import { CHAT_PLATFORMS } from "../../adapters/platforms.js";
 import { Typesetter } from "../../adapters/terminal/text.js";
 import { SetupError } from "../../ports/errors.js";
 import type { Finding } from "../../ports/findings.js";
@@ -8,19 +9,15 @@ export interface InitOptions {
   yes?: boolean;
   /** False skips every request to a platform or a model. */
   check?: boolean;
-  slack?: boolean;
-  slackBotToken?: string;
-  slackAppToken?: string;
-  discord?: boolean;
-  discordToken?: string;
   openai?: boolean;
   baseUrl?: string;
   model?: string;
   apiKey?: string;
   contextTokens?: string;
+  /** Each platform's own flag, and those of its tokens. */
+  [flag: string]: string | boolean | undefined;
 }
 
-export type Platform = "slack" | "discord";
 export type Provider = "openai" | "other" | "none";
 
 export interface Question {
@@ -33,7 +30,7 @@ export interface Question {
 
 /** Whoever answers what the flags leave open: a person, or nobody. */
 export interface Interview {
-  platforms(): Promise<Platform[]>;
+  platforms(): Promise<string[]>;
   provider(): Promise<Provider>;
   /** Undefined leaves it for later. */
   ask(question: Question): Promise<string | undefined>;
@@ -69,13 +66,10 @@ export function promptedInterview(streams: { input: Readable; output: Writable }
   return {
     platforms: () =>
       answerTo(
-        clack.multiselect<Platform>({
+        clack.multiselect<string>({
           ...streams,
           message: "Where will people talk to it? Choose none to try it in the terminal.",
-          options: [
-            { value: "slack", label: "Slack" },
-            { value: "discord", label: "Discord" },
-          ],
+          options: CHAT_PLATFORMS.map(({ name, title }) => ({ value: name, label: title })),
           required: false,
         }),
       ),

@@ -1,26 +1,25 @@
-import { readFileSync } from "node:fs";
-import { parse } from "yaml";
+import { CHAT_PLATFORMS } from "../../adapters/platforms.js";
 import { type Environment, readEnvironment } from "../../config/environment.js";
 import { createLog } from "../../config/log.js";
 import { findSecrets } from "../../config/secrets.js";
-import type { Variable } from "../../config/variables.js";
+import type { Wizard } from "../../ports/chat-platform.js";
 import { SetupError } from "../../ports/errors.js";
 import { type Check, runCheck, withoutSecrets } from "../doctor/check.js";
-import type { InitOptions, Interview, Platform, Provider, Question } from "./interview.js";
+import { flagFor } from "./flags.js";
+import type { InitOptions, Interview, Provider, Question } from "./interview.js";
 
-const MANIFEST = new URL("../../../slack-manifest.yaml", import.meta.url);
 /** A local server may first have to load the model. */
 const MODEL_LIMIT_MS = 120_000;
 const LATER = "or Enter to add it later";
 
 export interface Answers {
   /** An empty value is one that the user has yet to fill in. */
-  variables: Partial<Record<Variable, string>>;
+  variables: Partial<Record<string, string>>;
   contextTokens?: number;
 }
 
 interface Field extends Omit<Question, "faultOf"> {
-  name: Variable;
+  name: string;
   flag: string | undefined;
   /** Left out of `.env` if it gets no answer. */
   isOptional?: boolean;
@@ -43,68 +42,25 @@ export class Questions {
     const chosen = providerIn(this.options) ?? (await this.interview.provider());
     // The bot would obey a base URL that is already set, so the check must too.
     const provider = chosen === "openai" && this.env.OPENAI_BASE_URL ? "other" : chosen;
-    if (platforms.includes("slack")) await this.#slack();
-    if (platforms.includes("discord")) await this.#discord();
+    for (const { name, setUp } of CHAT_PLATFORMS) if (platforms.includes(name)) await setUp(this.#wizard());
     if (provider !== "none") await this.#model(provider);
     return { variables: this.#variables, contextTokens: await this.#contextTokens(provider) };
   }
 
-  async #slack(): Promise<void> {
-    const { slackBotToken, slackAppToken } = this.options;
-    const { SlackCheck } = await import("../../adapters/slack/check.js");
-    this.#inherit("SLACK_API_URL");
-    const slack = new SlackCheck(this.env.SLACK_API_URL, log);
-    if (!slackBotToken && !this.env.SLACK_BOT_TOKEN) {
-      this.interview.link("Create the Slack app with this link, then install it:", slackAppLink());
-    }
-
-    const message = `Bot token (xoxb-), from "OAuth & Permissions", ${LATER}`;
-    await this.#settle(
-      [{ name: "SLACK_BOT_TOKEN", flag: slackBotToken, message, isSecret: true }],
-      ({ SLACK_BOT_TOKEN: token = "" }) =>
-        () =>
-          slack.botToken(token),
-    );
-    if (this.env.SLACK_SIGNING_SECRET && !slackAppToken && !this.env.SLACK_APP_TOKEN) {
-      return this.#inherit("SLACK_SIGNING_SECRET");
-    }
-    const appMessage = `App-level token (xapp-) with connections:write, from "Basic Information", ${LATER}`;
-    await this.#settle(
-      [{ name: "SLACK_APP_TOKEN", flag: slackAppToken, message: appMessage, isSecret: true }],
-      ({ SLACK_APP_TOKEN: token = "", SLACK_BOT_TOKEN: botToken }) =>
-        () =>
-          slack.appToken(token, botToken),
-    );
-  }
-
-  async #discord(): Promise<void> {
-    const { DiscordCheck, inviteLink } = await import("../../adapters/discord/check.js");
-    const flag = this.options.discordToken;
-    this.#inherit("DISCORD_API_URL");
-    if (!flag && !this.env.DISCORD_TOKEN) {
-      this.interview.link(
-        "Create an application here. On its Bot page, switch on Message Content Intent and reset the token.",
-        "https://discord.com/developers/applications",
-      );
-    }
-    let invite: string | undefined;
-    await this.#settle(
-      [{ name: "DISCORD_TOKEN", flag, message: `Discord bot token, ${LATER}`, isSecret: true }],
-      ({ DISCORD_TOKEN: token = "" }) => {
-        const discord = new DiscordCheck(token, this.#read().environment.discord?.apiUrl);
-        return async function* () {
-          const application = await discord.application();
-          invite = inviteLink(application);
-          yield* discord.settings(application, { listensToApps: false, hasAllowList: false });
-        };
-      },
-    );
-    if (invite) this.interview.link("Add the bot to your server with this link:", invite);
-    else {
-      this.interview.tell(
-        "Once the token is set, errand doctor gives the link that adds the bot to a server.",
-      );
-    }
+  #wizard(): Wizard {
+    const { interview, options, env } = this;
+    return {
+      log,
+      tell: interview.tell,
+      link: interview.link,
+      valueOf: (name) => this.#variables[name] || flagged(options, name) || env[name],
+      inherit: (name) => this.#inherit(name),
+      askToken: (name, question, check) =>
+        this.#settle(
+          [{ name, flag: flagged(options, name), message: `${question}, ${LATER}`, isSecret: true }],
+          (variables) => () => check(variables[name] ?? ""),
+        ),
+    };
   }
 
   async #model(provider: Provider): Promise<void> {
@@ -181,24 +137,24 @@ export class Questions {
     this.#variables[name] = answer ?? (isOptional ? undefined : "");
   }
 
-  #inherit(name: Variable, flag?: string): void {
+  #inherit(name: string, flag?: string): void {
     this.#variables[name] = flag ?? this.env[name];
     const fault = this.#read().faults.get(name);
     if (fault) throw new SetupError(fault);
   }
 
   /** The answers so far, as `errand start` would read them. */
-  #read(draft: Answers["variables"] = {}): { environment: Environment; faults: Map<Variable, string> } {
+  #read(draft: Answers["variables"] = {}): { environment: Environment; faults: Map<string, string> } {
     const values = { ...this.#variables, ...draft };
-    const faults = new Map<Variable, string>();
+    const faults = new Map<string, string>();
     const environment = readEnvironment(
       {
         get: (name) => values[name] || undefined,
         refuse(name, fault) {
-          // Its partner may be the next question.
-          const lacksPartner = / beside it\.| too\.$/.test(fault);
-          if (!lacksPartner && !faults.has(name)) faults.set(name, `${name} ${fault}`);
+          if (!faults.has(name)) faults.set(name, `${name} ${fault}`);
         },
+        // Its partner may be the next question.
+        refuseAlone() {},
         isRefused: (name) => faults.has(name),
         problems: () => [...faults.values()],
       },
@@ -208,19 +164,17 @@ export class Questions {
   }
 }
 
-function platformsIn(options: InitOptions): Platform[] | undefined {
-  const platforms: Platform[] = [];
-  if (options.slack || options.slackBotToken || options.slackAppToken) platforms.push("slack");
-  if (options.discord || options.discordToken) platforms.push("discord");
-  return platforms.length > 0 ? platforms : undefined;
-}
-
 function providerIn({ openai, baseUrl, model, apiKey }: InitOptions): Provider | undefined {
   if (baseUrl) return "other";
   return openai || model || apiKey ? "openai" : undefined;
 }
 
-function slackAppLink(): string {
-  const manifest = JSON.stringify(parse(readFileSync(MANIFEST, "utf8")));
-  return `https://api.slack.com/apps?new_app=1&manifest_json=${encodeURIComponent(manifest)}`;
+const flagged = (options: InitOptions, variable: string): string | undefined =>
+  options[flagFor(variable).attributeName()]?.toString();
+
+function platformsIn(options: InitOptions): string[] | undefined {
+  const chosen = CHAT_PLATFORMS.filter(
+    ({ name, tokens }) => options[name] || tokens.some((each) => flagged(options, each)),
+  );
+  return chosen.length > 0 ? chosen.map(({ name }) => name) : undefined;
 }

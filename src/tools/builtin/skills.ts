@@ -2,10 +2,10 @@ import { z } from "zod";
 import { skillHeading } from "../../agent/index.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Skill } from "../../ports/tools.js";
+import { LOAD_SKILL } from "../../ports/tools.js";
 import { builtin, type Definition } from "../definitions.js";
 import { inParts, partNumber } from "./parts.js";
 
-export const LOAD_SKILL = "load_skill";
 const MOST_NAMED_TOOLS = 10;
 
 /** A skill is only text for the model. It grants nothing: each call that follows meets its own policy. */

@@ -13,7 +13,7 @@ export interface Exposure {
   /** `http.hosts`. */
   publicHosts: string[];
   /** Then the port is open to the internet. */
-  takesSlackEvents: boolean;
+  takesEvents: boolean;
   token: string | undefined;
 }
 
@@ -25,7 +25,7 @@ export function requireKnownCaller(exposure: Exposure): MiddlewareHandler<Env> {
   const { host, publicHosts } = exposure;
   const names = knownNames(exposure);
   return (context, next) => {
-    // The listener may be on every address for Slack's sake.
+    // The listener may be on every address for a platform's events.
     if (!host && !isFromLoopback(context)) forbid("Only this machine is served. Set HOST to serve others.");
     const target = targetOf(context);
     if (!target || !names.includes(target.hostname)) {
@@ -53,14 +53,14 @@ export function requireToken({ token }: Exposure): MiddlewareHandler<Env> {
 
 /** A scraper on the same machine or private network need not hold a token that can also approve. */
 export function requireScraper(exposure: Exposure): MiddlewareHandler<Env> {
-  const { host, takesSlackEvents, token } = exposure;
+  const { host, takesEvents, token } = exposure;
   const names = knownNames(exposure);
   return (context, next) => {
     const name = targetOf(context)?.hostname ?? "";
     // Any other name may be a web page's, pointed at this machine.
     const isKnown = names.includes(name) || isIP(name.replace(/^\[|\]$/g, "")) !== 0;
     const isLocal = isFromLoopback(context) && LOOPBACK_NAMES.includes(name);
-    const isNear = !isProxied(context) && (isLocal || (host !== undefined && !takesSlackEvents));
+    const isNear = !isProxied(context) && (isLocal || (host !== undefined && !takesEvents));
     if ((isNear && isKnown) || hasToken(context, token)) return next();
     if (isNear) {
       throw new ApiError(

@@ -11,6 +11,7 @@ const INDEX_WAIT_MS = 1000;
 export interface Parts {
   phase(): "starting" | "running" | "draining";
   adapters: Adapter[];
+  sweepProblem(): string | undefined;
   backend: Backend;
   model: string | undefined;
   mcp: Pick<McpSource, "status"> | undefined;
@@ -22,7 +23,8 @@ interface Readiness {
   ready: boolean;
   draining: boolean;
   adapters: { platform: string; ready: boolean }[];
-  store: { name: string; reachable: boolean };
+  /** `problem` says why it cannot take or wake work, though it may answer. */
+  store: { name: string; reachable: boolean; problem?: string };
 }
 
 export class Health {
@@ -33,20 +35,22 @@ export class Health {
 
   /** The model and MCP servers are left out: another replica would fare no better with them. */
   async readiness(): Promise<Readiness> {
-    const { phase, backend } = this.parts;
-    const reachable = await backend.store.count("health", 0, 1).then(
-      () => true,
-      () => false,
-    );
+    const { phase, backend, sweepProblem } = this.parts;
+    const { store } = backend;
+    const [read, write] = await Promise.allSettled([store.count("health", 0, 1), store.checkWritable?.()]);
+    const reachable = read.status === "fulfilled";
+    const sweep = sweepProblem();
+    const fault = write.status === "rejected" ? messageOf(write.reason) : sweep && `No timer fires: ${sweep}`;
+    const problem = reachable ? fault : undefined;
     const adapters = this.parts.adapters.map((adapter) => ({
       platform: adapter.platform,
       ready: adapter.isReady(),
     }));
     return {
-      ready: phase() === "running" && reachable && adapters.every(({ ready }) => ready),
+      ready: phase() === "running" && reachable && !problem && adapters.every(({ ready }) => ready),
       draining: phase() === "draining",
       adapters,
-      store: { name: backend.name, reachable },
+      store: { name: backend.name, reachable, problem },
     };
   }
 

@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { createServer, type RequestListener, type Server } from "node:http";
+import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { type Environment, MAKE_API_TOKEN } from "../../config/environment.js";
+import type { Route } from "../../ports/chat-platform.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import type { Observer } from "../../ports/observer.js";
@@ -20,7 +21,7 @@ export interface ListenerOptions extends Parts {
   variables: Environment["http"];
   settings: Settings["http"];
   web: WebAdapter | undefined;
-  slackEvents: RequestListener | undefined;
+  routes: Route[];
   log: Log;
 }
 
@@ -30,9 +31,9 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-/** The one port: Slack's events, health, metrics, the API and the console. */
+/** The one port: platforms' events, health, metrics, the API and the console. */
 export async function listen(options: ListenerOptions): Promise<Listener> {
-  const { variables, settings, web, slackEvents, backend, log } = options;
+  const { variables, settings, web, routes, backend, log } = options;
   const { port = DEFAULT_PORT, host, token } = variables;
   if (web && !token) {
     const key = settings.console ? "http.console" : "http.api";
@@ -44,7 +45,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
     store: backend.store,
     health: new Health(options),
     metrics,
-    exposure: { host, token, publicHosts: settings.hosts, takesSlackEvents: slackEvents !== undefined },
+    exposure: { host, token, publicHosts: settings.hosts, takesEvents: routes.length > 0 },
     web,
     hasConsole: settings.console,
     log,
@@ -52,11 +53,11 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   // By default it would replace Request and Response for the SDKs and users' tools too.
   const serveApp = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = createServer((request, response) => {
-    const isSlacks = request.method === "POST" && request.url?.split("?")[0] === "/slack/events";
-    void (isSlacks && slackEvents ? slackEvents : serveApp)(request, response);
+    const route = routes.find(({ path }) => request.method === "POST" && request.url?.split("?")[0] === path);
+    void (route?.listener ?? serveApp)(request, response);
   });
 
-  const address = host ?? (slackEvents ? "0.0.0.0" : "127.0.0.1");
+  const address = host ?? (routes.length > 0 ? "0.0.0.0" : "127.0.0.1");
   try {
     await once(server.listen(port, address), "listening");
   } catch (error) {
@@ -64,7 +65,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
       `Cannot listen on ${address}:${port} (${messageOf(error)}). Set PORT or HOST to a free address.`,
     );
   }
-  const serving = { api: settings.api, console: settings.console, slackEvents: slackEvents !== undefined };
+  const serving = { api: settings.api, console: settings.console, events: routes.map(({ path }) => path) };
   log.info({ url: urlOf(server), ...serving }, "listening");
   return { url: urlOf(server), observer: metrics, close: () => close(server) };
 }

@@ -1,20 +1,19 @@
 import PQueue from "p-queue";
+import { channelTokens, findWaitingCards } from "../../agent/index.js";
+import type { Place } from "../../ports/events.js";
+import { ALL_SHARDS, type Store } from "../../ports/store.js";
+import { DAY_MS } from "../../util/time.js";
+import { day } from "../../util/wording.js";
+import { namesAt } from "../places.js";
+import { WEB } from "../platform.js";
 import {
   type ActiveChannel,
   activeChannelJournal,
-  channelTokens,
-  findWaitingCards,
   type RecentConversation,
   recentJournal,
   type TimelineEvent,
   timelineJournal,
-} from "../../agent/index.js";
-import type { Place } from "../../ports/events.js";
-import { ALL_SHARDS, type Store } from "../../ports/store.js";
-import { WEB } from "../../ports/web.js";
-import { DAY_MS } from "../../util/time.js";
-import { day } from "../../util/wording.js";
-import { namesAt } from "../places.js";
+} from "../timeline.js";
 
 const MOST_APPROVALS = 200;
 /** So that a chart of many channels does not hold up the turns that share the connection. */

@@ -1,8 +1,8 @@
 import type { Change, DomainEvent, ResolvedEvent } from "../../agent/index.js";
 import {
   conversationIdOf,
-  historyJournal,
   idForEvent,
+  isFromPlatform,
   maskSecrets,
   type OutboxMessage,
   parseControlId,
@@ -10,10 +10,9 @@ import {
   type Turn,
   turnIdOf,
 } from "../../agent/index.js";
-import { formFor } from "../../ports/content.js";
 import type { Address } from "../../ports/events.js";
 import type { JournalChange } from "../../ports/store.js";
-import { WEB } from "../../ports/web.js";
+import { WEB } from "../platform.js";
 import {
   type Entry,
   type EntryBody,
@@ -74,7 +73,9 @@ function bodiesByConversation(change: Change): Map<string, EntryBody[]> {
   const add = (conversationId: string, body: EntryBody): void =>
     void found.set(conversationId, (found.get(conversationId) ?? new Map()).set(subjectOf(body), body));
 
-  for (const [conversationId, body] of clearings(change)) add(conversationId, body);
+  for (const event of change.events) {
+    if (event.type === "cleared") for (const [id, body] of clearings(event, change)) add(id, body);
+  }
   for (const event of change.events) {
     const address = addressOf(event);
     const body = address?.platform === WEB ? bodyOf(event, change) : undefined;
@@ -93,17 +94,15 @@ function bodiesByConversation(change: Change): Map<string, EntryBody[]> {
 }
 
 /** A transcript goes with its history. The command that did it is told again, for whoever awaits it. */
-function clearings({ events, journals, conversationId }: Change): [string, EntryBody][] {
-  const suffix = historyJournal("");
-  const cleared = journals
-    .filter(({ type, journal }) => type === "clear" && journal.endsWith(suffix))
-    .map(({ journal }) => journal.slice(0, -suffix.length));
-  const command = events.find((each): each is Of<"turn"> => each.type === "turn" && each.code === "command");
-  if (cleared.length === 0 || command?.turn.address.platform !== WEB) return [];
-  const { id, text, requester } = command.turn;
+function clearings(
+  { turn, conversationIds }: Of<"cleared">,
+  { conversationId }: Change,
+): [string, EntryBody][] {
+  if (turn.address.platform !== WEB) return [];
+  const { id, text, requester } = turn;
   const person = { id: requester.id, name: requester.name };
   return [
-    ...cleared.map((each): [string, EntryBody] => [each, { type: "cleared" }]),
+    ...conversationIds.map((each): [string, EntryBody] => [each, { type: "cleared" }]),
     [conversationId, { type: "request", request: id, kind: "message", person, text, turn: id }],
   ];
 }
@@ -128,7 +127,7 @@ function addressOf(event: DomainEvent): Address | undefined {
   if ("turn" in event) return event.turn.address;
   if (event.type === "outgoing") return event.message.to;
   if (event.type === "refused") return event.event.address;
-  return event.type === "input" && "receivedAt" in event.input ? event.input.address : undefined;
+  return event.type === "input" && isFromPlatform(event.input) ? event.input.address : undefined;
 }
 
 function subjectOf(body: EntryBody): unknown {
@@ -140,7 +139,7 @@ function subjectOf(body: EntryBody): unknown {
 function bodyOf(event: DomainEvent, change: Change): EntryBody | undefined {
   switch (event.type) {
     case "input":
-      return "receivedAt" in event.input ? requestBody(event.input, change) : undefined;
+      return isFromPlatform(event.input) ? requestBody(event.input, change) : undefined;
     case "joined":
       return { type: "joined", request: event.requestId, turn: event.turn.id };
     case "outgoing":
@@ -168,6 +167,7 @@ function bodyOf(event: DomainEvent, change: Change): EntryBody | undefined {
       const turn = idForEvent(change.conversationId, event.event.key);
       return { type: "failed", turn, code, retryable: PASSING_FAILURES.has(code), message };
     }
+    case "cleared":
     case "trouble":
       return undefined;
   }
@@ -202,8 +202,7 @@ function cardBody({ turn, call, interaction, content }: Of<"card">): EntryBody {
   const { id, kind, routed, votes, expiresAt } = interaction;
   const actions = (routed ? [] : [...choices, ...controls]).map((control) => ({
     ...control,
-    id: control.id.slice(control.id.lastIndexOf(".") + 1),
-    form: formFor(control.id),
+    id: parseControlId(control.id)?.action ?? control.id,
   }));
   const open = controls.length > 0;
   const common = {

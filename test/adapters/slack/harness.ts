@@ -55,8 +55,8 @@ export function adapterFor({ env }: SlackStandIn, options: Partial<SlackOptions>
   return { adapter, logs };
 }
 
-async function serve({ requestListener }: SlackAdapter) {
-  const server = createServer(requestListener).listen(0, "127.0.0.1");
+async function serve({ route }: SlackAdapter) {
+  const server = createServer(route?.listener).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/slack/events`;
@@ -75,7 +75,7 @@ export async function setUp(options: StandInOptions & Partial<SlackOptions> = {}
   const intake = new RecordingIntake();
   const { adapter, logs } = adapterFor(slack, options);
   await adapter.start(intake);
-  const url = adapter.requestListener ? await serve(adapter) : "";
+  const url = adapter.route ? await serve(adapter) : "";
   if (url) slack.deliverTo(url);
 
   const settled = () => expect.poll(() => slack.events.unacknowledged).toBe(0);

@@ -212,11 +212,13 @@ it("no web identity votes on a chat platform's card, or takes another platform's
       controlId: controlId({ conversationId, interactionId: id, action: "approve" }),
     };
     for (const posed of [scene.bob, "terminal"]) {
-      await expect(intake.accept({ ...click, person: { id: posed, name: "Bob" } })).rejects.toThrow("web:");
+      await expect(intake.accept({ ...click, person: { id: posed, name: "Bob" } })).rejects.toThrow(
+        "only another platform",
+      );
     }
     await expect(
       intake.accept({ ...click, address: { platform: "slack", channel: scene.ops } }),
-    ).rejects.toThrow("web:");
+    ).rejects.toThrow("only another platform");
     await intake.accept(click);
   }
   await until(async () => {
@@ -436,9 +438,9 @@ describe("the listener", () => {
 
   const elsewhere = "192.0.2.7";
   it.each<[string, Partial<Exposure>, string, Record<string, string>, number[]]>([
-    ["this machine", { takesSlackEvents: true }, "::ffff:127.0.0.1", {}, [200, 200]],
-    ["Slack's port", { takesSlackEvents: true }, elsewhere, {}, [403, 401]],
-    ["a proxy for Slack", { takesSlackEvents: true }, "::1", { "x-forwarded-for": elsewhere }, [403, 401]],
+    ["this machine", { takesEvents: true }, "::ffff:127.0.0.1", {}, [200, 200]],
+    ["Slack's port", { takesEvents: true }, elsewhere, {}, [403, 401]],
+    ["a proxy for Slack", { takesEvents: true }, "::1", { "x-forwarded-for": elsewhere }, [403, 401]],
     ["a container's network", { host: "0.0.0.0" }, elsewhere, {}, [200, 200]],
     ["a scraper", { host: "0.0.0.0" }, elsewhere, { host: "192.0.2.1:3000" }, [403, 200]],
     ["a scraper on IPv6", { host: "::" }, elsewhere, { host: "[2001:db8::1]:3000" }, [403, 200]],
@@ -450,13 +452,7 @@ describe("the listener", () => {
       [200, 200],
     ],
     ["an unknown name", { host: "127.0.0.1" }, "127.0.0.1", { host: "rebound.example" }, [403, 401]],
-    [
-      "Slack's public name",
-      { host: "::", takesSlackEvents: true },
-      elsewhere,
-      { host: "a.example" },
-      [403, 401],
-    ],
+    ["Slack's public name", { host: "::", takesEvents: true }, elsewhere, { host: "a.example" }, [403, 401]],
     [
       "a listed proxy",
       { publicHosts: ["a.example"] },
@@ -465,7 +461,7 @@ describe("the listener", () => {
       [200, 401],
     ],
   ])("decides who gets the API and metrics: %s", async (_name, given, remoteAddress, headers, expected) => {
-    const exposure = { host: undefined, token: TOKEN, publicHosts: [], takesSlackEvents: false, ...given };
+    const exposure = { host: undefined, token: TOKEN, publicHosts: [], takesEvents: false, ...given };
     const app = new Hono()
       .onError(answerErrors(log))
       .use("/api", requireKnownCaller(exposure))

@@ -1,6 +1,6 @@
-import type { Variable, Variables } from "./variables.js";
+import type { Variables } from "../ports/variables.js";
 
-export function readToken(variables: Variables, name: Variable): string | undefined {
+export function readToken(variables: Variables, name: string): string | undefined {
   const token = variables.get(name);
   if (token && /^(Bot|Bearer) /i.test(token)) {
     variables.refuse(name, "starts with a word such as Bot or Bearer. Keep only the token.");
@@ -12,7 +12,7 @@ export function readToken(variables: Variables, name: Variable): string | undefi
 
 export function readUrl(
   variables: Variables,
-  name: Variable,
+  name: string,
   scheme: string,
   example: string,
 ): string | undefined {
@@ -28,7 +28,7 @@ export function readUrl(
 
 export function readChoice<const Option extends string>(
   variables: Variables,
-  name: Variable,
+  name: string,
   options: readonly Option[],
 ): Option | undefined {
   const typed = variables.get(name)?.toLowerCase();

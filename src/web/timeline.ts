@@ -1,19 +1,15 @@
-import type { Person, Place } from "../../ports/events.js";
-import type { Activity } from "../../ports/observer.js";
-import { type JournalChange, type JournalEntry, shardOf } from "../../ports/store.js";
-import { DAY_MS } from "../../util/time.js";
-import { day } from "../../util/wording.js";
-import { channelIdOf } from "../ids.js";
-import type { TurnState } from "../turn/state.js";
-import type { Change, DomainEvent } from "./change.js";
-import type { Input } from "./inputs.js";
+import type { Change, DomainEvent, TurnState } from "../agent/index.js";
+import { activitiesOf, channelIdOf, USAGE_DAYS } from "../agent/index.js";
+import type { Person, Place } from "../ports/events.js";
+import type { Activity } from "../ports/observer.js";
+import { type JournalChange, type JournalEntry, shardOf } from "../ports/store.js";
+import { DAY_MS } from "../util/time.js";
+import { day } from "../util/wording.js";
 
 // What the console shows of every platform. The two indexes have a journal in each shard, since a
 // commit can reach no other.
 
 const TIMELINE_MS = 7 * DAY_MS;
-export const USAGE_DAYS = 31;
-
 export type TimelineEvent = JournalEntry & Activity & { at: number };
 
 /** Its id is the conversation's. */
@@ -36,35 +32,6 @@ const inShard = (shard: number, name: string): string => `${shard.toString(16).p
 export const timelineJournal = (conversationId: string): string => `${conversationId}-timeline`;
 export const recentJournal = (shard: number): string => inShard(shard, "recent");
 export const activeChannelJournal = (shard: number): string => inShard(shard, "active");
-
-export function activitiesOf({ events, now }: Change): Activity[] {
-  return events.flatMap((event): Activity | Activity[] => {
-    if (event.type === "input") return activitiesOfInput(event.input, now);
-    if (event.type === "trouble" || event.type === "refused") {
-      return { type: "error", code: event.code };
-    }
-    if (event.type === "turn") {
-      return { type: "turn", turn: event.turn.id, state: event.state, code: event.code };
-    }
-    if (event.type !== "call") return [];
-    const { turn, call, state } = event;
-    const end = state === "done" && {
-      outcome: call.result?.outcome,
-      ms: call.startedAt === undefined ? undefined : now - call.startedAt,
-    };
-    return { type: "tool", turn: turn.id, call: call.id, tool: call.tool, state, ...end };
-  });
-}
-
-function activitiesOfInput(input: Input, now: number): Activity[] {
-  if ("receivedAt" in input) {
-    const { id, name } = input.person;
-    const waitMs = Math.max(now - input.receivedAt, 0);
-    return [{ type: "received", kind: input.type, person: { id, name }, waitMs }];
-  }
-  if (input.type !== "replied" && input.type !== "model_failed") return [];
-  return (input.modelCalls ?? []).map((call) => ({ type: "model", turn: input.turnId, ...call }));
-}
 
 /** `stamp` is unique to the commit. */
 export function timelineChanges(change: Change, stamp: string): JournalChange[] {
