@@ -21,7 +21,8 @@ const isolated = { ...options, env: { PATH: process.env.PATH, SystemRoot: proces
 try {
   install(flags.git ? `git+${pathToFileURL(ROOT).href.replace(/\/$/, "")}` : pack());
   checkCommand();
-  checkLibrary();
+  checkProgram("library", "consumer");
+  checkProgram("released", "program");
   console.log(`The package works when installed from ${flags.git ? "git" : "its tarball"}.`);
 } finally {
   rmSync(folder, { recursive: true, force: true });
@@ -54,9 +55,9 @@ function checkCommand() {
   assert.deepEqual({ tool, outcome, args }, { tool: "add_note", outcome: "ok", args: { text: NOTE } });
 }
 
-function checkLibrary() {
-  cpSync(join(ROOT, "test", "library", "consumer"), join(folder, "consumer"), { recursive: true });
+function checkProgram(suite, name) {
+  cpSync(join(ROOT, "test", suite, name), join(folder, name), { recursive: true });
   const node = (...args) => execFileSync(process.execPath, args, { ...isolated, stdio: "inherit" });
-  node(commandOf("typescript", "tsc"), "--project", "consumer");
-  node(join("consumer", "main.js"));
+  node(commandOf("typescript", "tsc"), "--project", name);
+  node(join(name, "main.js"));
 }
