@@ -11,6 +11,7 @@ import { openToolSources } from "../dist/app/tool-sources.js";
 import { createLog } from "../dist/config/log.js";
 import { openStage } from "../dist/eval/stage.js";
 import { defineTool, z } from "../dist/index.js";
+import { BadSample } from "../dist/ports/model.js";
 import { scriptedModel } from "../dist/testing/index.js";
 import { join as enter } from "../dist/testing/participant.js";
 
@@ -133,7 +134,13 @@ for (const way of only ? [only] : Object.keys(WAYS)) {
   for (const question of sample)
     requests.push({ ...(await WAYS[way](question)), maxOutputTokens: REPLY_TOKENS });
   const ask = async (question, index) => {
-    const { message } = await model.complete(requests[index], { signal: new AbortController().signal });
+    // A call that the server cannot parse is a wrong answer. Any other failure ends the run.
+    const { message } = await model
+      .complete(requests[index], { signal: new AbortController().signal })
+      .catch((error) => {
+        if (!(error instanceof BadSample)) throw error;
+        return { message: { text: error.message, calls: [] } };
+      });
     const right = isRight(question, message.calls);
     const answer =
       message.calls.map((call) => `${call.name} ${call.arguments}`).join("; ") ||

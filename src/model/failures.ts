@@ -32,6 +32,7 @@ const WORDINGS: [Verdict, RegExp[]][] = [
     "bad_sample",
     [
       /failed to (call a function|parse (tool call|input at pos))|error parsing tool call|tool call validation failed/i,
+      /parser could not parse region/i,
     ],
   ],
   [

@@ -11,7 +11,7 @@ const text = fc
   .map(([unit, times]) => unit.repeat(times));
 const rounds = fc.array(fc.array(text, { minLength: 1, maxLength: 3 }), { maxLength: 3 });
 const turn = fc.tuple(text, rounds).map(([question, results]): ModelMessage[] => [
-  { role: "user", text: `<message>${question}` },
+  { role: "user", text: question, origin: "request" },
   ...results.flatMap((round): ModelMessage[] => [
     {
       role: "assistant",
@@ -52,7 +52,10 @@ it("orphan tool result: any request fits the context, holds the current turn, an
       if (!request) return;
       built++;
       expect(requestTokens(request) + request.maxOutputTokens).toBeLessThanOrEqual(given.contextTokens);
-      expect(request.messages.at(-given.current.length)).toEqual(given.current[0]);
+      expect(request.messages.at(-given.current.length)).toEqual({
+        role: "user",
+        text: given.current[0].text,
+      });
       expect(request.messages[0]?.role).toBe("user");
       let awaited: string[] = [];
       for (const message of request.messages) {

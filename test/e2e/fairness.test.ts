@@ -44,6 +44,6 @@ it("holds 200 messages behind a busy request, and tells whoever sends more", asy
   expect(await scene.status(alice, thread)).toContain("running");
   busy.open("Done.");
   await scene.see(thread, "Read them.");
-  expect(lastText(scene.ai.asked.at(-1))).toContain("more 200");
-  expect(lastText(scene.ai.asked.at(-1))).not.toContain("more 201");
+  expect(lastText(scene.ai.requests.at(-1))).toContain("more 200");
+  expect(lastText(scene.ai.requests.at(-1))).not.toContain("more 201");
 });

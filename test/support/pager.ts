@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -13,7 +14,6 @@ export async function startPager(options: BotOptions = {}) {
   const logs: string[] = [];
   const note = (_: object, message: string) => void logs.push(message);
   let intake: Intake;
-  let keys = 0;
   const start = room.start.bind(room);
   room.start = (given) => {
     intake = given;
@@ -26,7 +26,7 @@ export async function startPager(options: BotOptions = {}) {
 
   const address = { platform: "pager", channel: "pager:Ops" };
   const stamp = (name: string) => ({
-    key: `${++keys}`,
+    key: randomUUID(),
     at: Date.now(),
     person: { id: `pager:${name}`, name },
     address,
