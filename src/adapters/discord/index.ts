@@ -7,7 +7,7 @@ import { Delivery } from "./delivery.js";
 import { Directory } from "./directory.js";
 import { Gateway } from "./gateway.js";
 import { History } from "./history.js";
-import { PLATFORM } from "./ids.js";
+import { isSnowflake, PLATFORM, parseHandle, timeOf } from "./ids.js";
 import { Receiver } from "./intake.js";
 import { MessageReader } from "./messages.js";
 import { Previews } from "./previews.js";
@@ -72,6 +72,10 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
     async post(parcel) {
       await previews.finish(parcel.key);
       return delivery.post(parcel);
+    },
+    timeOf(id) {
+      const { messageId } = parseHandle(id);
+      return isSnowflake(messageId) ? timeOf(messageId) : Number.NaN;
     },
     async edit({ key, part }, id) {
       await previews.finish(key);

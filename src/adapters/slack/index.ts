@@ -12,7 +12,7 @@ import { Downloads } from "./files.js";
 import { History } from "./history.js";
 import { httpTransport } from "./http.js";
 import { identifier } from "./identity.js";
-import { PLATFORM } from "./ids.js";
+import { millisOf, PLATFORM } from "./ids.js";
 import { Reception } from "./intake.js";
 import { Previews } from "./previews.js";
 import { Quota } from "./quota.js";
@@ -89,6 +89,8 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
       previews.forget(parcel.key);
       return delivery.post(parcel);
     },
+    // An upload is known by its file's id, which gives NaN.
+    timeOf: millisOf,
     edit: (parcel, id) => previews.finish(parcel, id),
     remove(to, id) {
       previews.forget(drafts.keyOf(id));

@@ -9,7 +9,7 @@ interface Options {
   routes: Record<string, Handler>;
   violations: string[];
   /** Told of each request before it is served. */
-  intercept(route: string): Promise<Fault | undefined>;
+  intercept(route: string, body: Buffer): Promise<Fault | undefined>;
 }
 
 /** Authorises, routes and answers REST requests. */
@@ -18,7 +18,7 @@ export function serveRest({ token, routes, violations, intercept }: Options) {
     const url = new URL(request.url ?? "/", "http://127.0.0.1");
     const { route, parameters } = routeOf(request.method, url.pathname);
     const body = await buffer(request);
-    const fault = await intercept(route);
+    const fault = await intercept(route, body);
     if (fault?.type === "server_error") {
       return send(response, 500, { message: "Internal Server Error", code: 0 });
     }

@@ -51,6 +51,8 @@ export class DiscordStandIn implements Workplace {
   readonly env: { DISCORD_TOKEN: string; DISCORD_API_URL: string };
   readonly violations: string[] = [];
   faults: Workplace["faults"];
+  /** Awaited with the body of each request for a new message, which is stamped and shown only afterwards. */
+  beforePost: ((body: string) => unknown) | undefined;
   /** Asked before any request, by its name in `calls`. It may hold the request up, or fail it. */
   intercept: ((route: string) => Promise<Fault | undefined> | Fault | undefined) | undefined;
 
@@ -84,9 +86,10 @@ export class DiscordStandIn implements Workplace {
       gatewayUrl: url,
       messageContent,
     });
-    const intercept = async (route: string) => {
+    const intercept = async (route: string, body: Buffer) => {
       count(route);
       const action = FAULT_ACTIONS[route];
+      if (action === "post") await this.beforePost?.(String(body));
       return (await this.intercept?.(route)) ?? (action && this.faults?.(action));
     };
     const rest = serveRest({ token: TOKEN, routes, violations: this.violations, intercept });

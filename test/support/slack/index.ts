@@ -47,6 +47,8 @@ export class SlackStandIn implements Workplace {
   readonly botUser = BOT_USER;
   readonly env: Record<string, string> = { SLACK_BOT_TOKEN: BOT_TOKEN };
   faults: Workplace["faults"];
+  /** Awaited with the body of each request for a new message, which is stamped and shown only afterwards. */
+  beforePost: ((body: string) => unknown) | undefined;
   /** The bot token's scopes: at first, those of the manifest. */
   readonly scopes = new Set<string>(manifest.oauth_config.scopes.bot);
   /** Call counts, refusals and rate limits. */
@@ -72,7 +74,10 @@ export class SlackStandIn implements Workplace {
       socketUrl: () => `ws://${this.#host}/link`,
       echo: (message, subtype) => this.#echo(message, subtype),
     };
-    this.api = new WebApi(this.#context, options.enforceRates ?? false, (action) => this.faults?.(action));
+    this.api = new WebApi(this.#context, options.enforceRates ?? false, async (action, args) => {
+      if (action === "post") await this.beforePost?.(JSON.stringify(args));
+      return this.faults?.(action);
+    });
     this.#server.on("upgrade", (request, stream, head) => this.events.upgrade(request, stream, head));
   }
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
-import type { Workplace } from "../workplace.js";
+import type { Fault } from "../workplace.js";
 import type { Args, Context } from "./method.js";
 import { METHODS } from "./methods.js";
 import { demand, Refusal } from "./refusal.js";
@@ -42,7 +42,7 @@ export class WebApi {
   constructor(
     private readonly context: Context,
     private readonly enforceRates: boolean,
-    private readonly faults: NonNullable<Workplace["faults"]>,
+    private readonly intercept: (action: "post" | "edit", args: Args) => Promise<Fault | undefined>,
   ) {}
 
   async serve(request: IncomingMessage, response: ServerResponse) {
@@ -50,7 +50,7 @@ export class WebApi {
     const args = argsOf(request, await text(request));
     this.calls.set(name, (this.calls.get(name) ?? 0) + 1);
     const action = METHODS[name]?.action;
-    const fault = action && this.faults(action);
+    const fault = action && (await this.intercept(action, args));
     if (fault?.type === "server_error") return void response.writeHead(500).end();
     const wait = fault?.type === "rate_limit" ? fault.retryAfterSeconds : this.#secondsToWait(name, args);
     if (wait !== undefined) {
