@@ -47,6 +47,9 @@ class Refusal extends DeliveryError {
   }
 }
 
+/** Discord failed, or could not be reached. */
+export class Unavailable extends Error {}
+
 /** With no codes, any refusal matches. */
 export function isRefusal(error: unknown, ...codes: RESTJSONErrorCodes[]): error is Refusal {
   return error instanceof Refusal && (codes.length === 0 || codes.some((code) => code === error.discordCode));
@@ -129,5 +132,5 @@ export class Api {
 function translate(error: unknown): Error {
   if (error instanceof DiscordAPIError) return new Refusal(error.code, error.status, error.message);
   const cause = error instanceof HTTPError ? `status ${error.status}` : messageOf(error);
-  return new Error(`The request to Discord failed: ${cause}`);
+  return new Unavailable(`The request to Discord failed: ${cause}`);
 }

@@ -8,7 +8,7 @@ import {
 } from "discord.js";
 import type { Intake } from "../../ports/adapter.js";
 import { messageOf } from "../../ports/errors.js";
-import type { MessageEvent } from "../../ports/events.js";
+import type { MessageEvent, Place } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
 import { DEDUPLICATION_MS } from "../../ports/store.js";
 import type { Api } from "./api.js";
@@ -17,6 +17,7 @@ import { Clicks } from "./clicks.js";
 import type { Delivery } from "./delivery.js";
 import { type Channel, type Directory, isThread } from "./directory.js";
 import type { Gateway } from "./gateway.js";
+import { runOrGiveUp } from "./giving-up.js";
 import { keyFor, timeOf } from "./ids.js";
 import { Lanes } from "./lanes.js";
 import type { MessageReader } from "./messages.js";
@@ -27,6 +28,7 @@ export const MAX_BUFFERED_MESSAGES = 5000;
 /** Leaves most of Discord's 50 requests a second to answers. */
 const CATCH_UP_PACE_MS = 50;
 const BOOKMARKS_LANE = "bookmarks";
+const STORE_CHECK_KEY = "store-check";
 const CANNOT_READ =
   "I can't read that message. Please mention me (not my role), or reply to one of my messages with the ping on.";
 
@@ -121,15 +123,39 @@ export class Receiver {
     }
   }
 
+  /** Rejects only in an outage. Giving up is per message, since one job may replay many. */
   private async take(message: Message, known?: Channel): Promise<void> {
-    const { gateway, directory, reader } = this.parts;
+    let place: Place | undefined;
+    const store = async (): Promise<void> => {
+      const read = await this.read(message, known);
+      place = read?.event.place;
+      if (read) await this.store(message, read.event, read.channel);
+    };
+    // A write, and a read of this conversation, which may be on another node.
+    const checkStore = (): Promise<unknown> =>
+      Promise.all([this.intake.once(STORE_CHECK_KEY), place && this.intake.inspect(place)]);
+    const failure = await runOrGiveUp(store, checkStore, this.stopping.signal);
+    if (!failure) return;
+    this.parts.log.error(
+      { channel: message.channel_id, message: message.id, error: messageOf(failure.error) },
+      "Gave up on a Discord message that keeps failing while the store works",
+    );
+  }
+
+  private async read(
+    message: Message,
+    known?: Channel,
+  ): Promise<{ event: MessageEvent; channel: Channel } | undefined> {
+    const { directory, reader } = this.parts;
     // By now the agent may have forgotten that it took an older message already.
     if (!reader.isFromOthers(message) || Date.now() - timeOf(message.id) >= DEDUPLICATION_MS) return;
     const channel = known ?? (await directory.channel(message.channel_id));
     if (!channel || !reader.mayConcernBot(message, channel)) return;
+    return { event: await reader.toEvent(message, channel), channel };
+  }
 
-    const event = await reader.toEvent(message, channel);
-    if (channel.serverId && gateway.withholds(message)) return this.askForMention(event, channel);
+  private async store(message: Message, event: MessageEvent, channel: Channel): Promise<void> {
+    if (channel.serverId && this.parts.gateway.withholds(message)) return this.askForMention(event, channel);
     if (!event.addressed && !event.text && !event.attachments) return;
     if (!(await this.intake.accept(event))) return;
     const followed = event.place.direct || isThread(channel) ? channel.id : event.place.thread;

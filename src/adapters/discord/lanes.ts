@@ -5,7 +5,7 @@ import type { Log } from "../../ports/log.js";
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 1000;
 
-/** Runs each channel's jobs in order. A job that fails is retried, and holds up those behind it. */
+/** Runs each channel's jobs in order. A job rejects in an outage: it is retried, and holds up the rest. */
 export class Lanes {
   private readonly tails = new Map<string, Promise<void>>();
   private waiting = 0;

@@ -17,6 +17,8 @@ export class RecordingIntake implements Intake {
   readonly marks = new Map<string, string>();
   down = false;
   refusals = 0;
+  /** Called with each event before it is stored, and may throw. */
+  beforeStoring: ((event: PlatformEvent) => void) | undefined;
   /** Awaited after an event is stored, and before the adapter hears so. */
   afterStoring: ((event: PlatformEvent) => Promise<unknown> | undefined) | undefined;
   readonly #keys = new Set<string>();
@@ -36,6 +38,7 @@ export class RecordingIntake implements Intake {
 
   async accept(event: PlatformEvent) {
     this.#check();
+    this.beforeStoring?.(event);
     this.offered.push(event);
     if (event.type === "message") {
       const conversation = `${event.place.channel}/${event.place.thread}`;
