@@ -85,11 +85,11 @@ export class Connection {
   async #open(): Promise<void> {
     const session: Session = new Session({
       server: this.server,
-      fetch: this.#signIn.createFetch(),
+      withSignIn: (fetch) => this.#signIn.wrap(fetch),
       log: this.#log,
       onToolsChanged: () => this.#check(),
       // Its output is left out here, since by now it may hold what people wrote.
-      onClose: () => this.#drop(session, diagnose(new Error("The connection closed."), this.server)),
+      onClose: (cause) => this.#drop(session, diagnose(cause, this.server)),
     });
     this.#sessions.add(session);
     try {

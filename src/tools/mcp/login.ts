@@ -15,7 +15,7 @@ import { clip, oneLine } from "../../util/text.js";
 import { type Callback, listenForCallback, type Terminal } from "./callback.js";
 import { diagnose, withoutSecrets } from "./failures.js";
 import { exclusively } from "./lock.js";
-import { audienceOf, configuredClient, oauthFetch, type StoredSignIn } from "./sign-in.js";
+import { audienceOf, configuredClient, OAUTH_TIMEOUT_MS, oauthFetch, type StoredSignIn } from "./sign-in.js";
 
 /** A client that was registered by hand has a fixed redirect address. */
 const REGISTERED_PORT = 8976;
@@ -106,7 +106,9 @@ async function challengeOf(server: Server): Promise<{ resourceMetadataUrl?: URL;
   headers.set("accept", "application/json, text/event-stream");
   const body = JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" });
   const request = server.transport === "sse" ? {} : { method: "POST", body };
-  const response = await oauthFetch(server.url, { ...request, headers, redirect: "manual" });
+  const signal = AbortSignal.timeout(OAUTH_TIMEOUT_MS);
+  // Not `oauthFetch`, which would wait for the end of an event stream.
+  const response = await fetch(server.url, { ...request, headers, signal, redirect: "manual" });
   await response.body?.cancel();
   return extractWWWAuthenticateParams(response);
 }

@@ -16,7 +16,9 @@ import { isObject, type JsonObject } from "../../ports/json.js";
 import type { Log } from "../../ports/log.js";
 import { aborted, pause } from "../../util/async.js";
 import { statusOf, withoutSecrets } from "./failures.js";
-import { createTransport } from "./transports.js";
+import { createFetch } from "./fetch.js";
+import { AnswerTooLarge } from "./limit.js";
+import { createTransport, isLocalOverflow } from "./transports.js";
 
 const { version } = createRequire(import.meta.url)("../../../package.json") as { version: string };
 
@@ -35,10 +37,10 @@ export interface Listing {
 
 export interface SessionOptions {
   server: McpServerConfig;
-  fetch: FetchLike;
+  withSignIn(fetch: FetchLike): FetchLike;
   log: Log;
   onToolsChanged(): void;
-  onClose(): void;
+  onClose(cause: Error): void;
 }
 
 /** One process, or one HTTP session. It is never reopened. */
@@ -51,7 +53,8 @@ export class Session {
   #client: Client | undefined;
   #transport: Transport | undefined;
   #closing: Promise<void> | undefined;
-  #hasOverflowed = false;
+  /** Set if that is why the session ends. */
+  #overflow: AnswerTooLarge | undefined;
 
   constructor(options: SessionOptions) {
     this.#options = options;
@@ -64,7 +67,7 @@ export class Session {
   async open(timeoutMs: number): Promise<void> {
     const isOpen = this.#negotiate().then(() => true);
     if (!(await Promise.race([isOpen, pause(timeoutMs, this.#ended.signal).then(() => false)]))) {
-      throw new SdkError(SdkErrorCode.RequestTimeout, "No answer.");
+      throw this.#overflow ?? new SdkError(SdkErrorCode.RequestTimeout, "No answer.");
     }
   }
 
@@ -92,7 +95,7 @@ export class Session {
 
   async #connect(mode: "legacy" | "auto", server = this.#options.server): Promise<void> {
     this.#ended.signal.throwIfAborted();
-    const { fetch, log, onToolsChanged, onClose } = this.#options;
+    const { withSignIn, log, onToolsChanged, onClose } = this.#options;
     const debug = (said: unknown): void =>
       log.debug({ server: server.name, said: withoutSecrets(String(said), server) }, "MCP output");
     const client = new Client(
@@ -105,20 +108,26 @@ export class Session {
         logger: { debug, warn: debug },
       },
     );
-    this.#transport = createTransport(server, fetch, (text) => {
+    this.#transport = createTransport(server, withSignIn(createFetch(this.#overflowed)), (text) => {
       this.stderr = (this.stderr + text).slice(-STDERR_KEPT);
       debug(text);
     });
     await client.connect(this.#transport);
     forgiveResults(this.#transport);
-    client.onclose = onClose;
+    client.onclose = () => onClose(this.#overflow ?? new Error("The connection closed."));
     client.onerror = (error) => {
       // With the older SSE transport, the session ends with its stream.
       if (error instanceof SseError) void this.close();
-      this.#hasOverflowed ||= error.message.startsWith("ReadBuffer exceeded");
+      if (isLocalOverflow(error)) this.#overflowed();
     };
     this.#client = client;
   }
+
+  /** The answer may have been to any running request, so they all end. */
+  readonly #overflowed = (): void => {
+    this.#overflow = new AnswerTooLarge();
+    void this.close();
+  };
 
   async use<Result>(request: (client: Client) => Promise<Result>): Promise<Result> {
     if (!this.#client?.transport) throw new SdkError(SdkErrorCode.NotConnected, "It is not connected.");
@@ -128,9 +137,7 @@ export class Session {
       return await running;
     } catch (error) {
       const isCutOff = error instanceof SdkError && error.code === SdkErrorCode.ConnectionClosed;
-      throw isCutOff && this.#hasOverflowed
-        ? new Error("One of its answers was over the limit of 10 MB.")
-        : error;
+      throw (isCutOff && this.#overflow) || error;
     } finally {
       this.#requests.delete(running);
     }

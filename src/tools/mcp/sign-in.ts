@@ -10,10 +10,10 @@ import { digest } from "../../agent/index.js";
 import type { McpServerConfig, RemoteServer } from "../../config/mcp.js";
 import type { Shelf } from "../../ports/store.js";
 import { pause } from "../../util/async.js";
+import { AnswerTooLarge, readWhole } from "./limit.js";
 import { exclusively } from "./lock.js";
-import { patientFetch } from "./transports.js";
 
-const OAUTH_TIMEOUT_MS = 15_000;
+export const OAUTH_TIMEOUT_MS = 15_000;
 const SAVE_TRIES = 5;
 const PASSING_ERRORS = ["server_error", "temporarily_unavailable", "too_many_requests"];
 
@@ -36,8 +36,10 @@ export const configuredClient = ({ oauth }: RemoteServer): OAuthClientInformatio
 export const hasOwnToken = (server: McpServerConfig): boolean =>
   server.transport !== "stdio" && new Headers(server.headers).has("authorization");
 
-export const oauthFetch: FetchLike = (url, init) =>
-  fetch(url, { ...init, signal: AbortSignal.timeout(OAUTH_TIMEOUT_MS) });
+export const oauthFetch: FetchLike = async (url, init) => {
+  const response = await fetch(url, { ...init, signal: AbortSignal.timeout(OAUTH_TIMEOUT_MS) });
+  return new Response(response.body && (await readWhole(response.body)), response);
+};
 
 /** The request was not sent, or was turned away, and a token cannot be had just now. */
 export class SignInUnavailable extends Error {
@@ -56,9 +58,9 @@ export class SignIn {
   }
 
   /** For one session. */
-  createFetch(): FetchLike {
+  wrap(fetch: FetchLike): FetchLike {
     const server = this.#server;
-    if (server.transport === "stdio" || hasOwnToken(server)) return patientFetch;
+    if (server.transport === "stdio" || hasOwnToken(server)) return fetch;
     // Reading it each time makes a sign-out count at once. A server that needs none is spared that.
     let isAnonymous = false;
     return async (url, init) => {
@@ -66,14 +68,13 @@ export class SignIn {
         isAnonymous = token === undefined;
         const headers = new Headers(init?.headers);
         if (token) headers.set("authorization", `Bearer ${token}`);
-        return patientFetch(url, { ...init, headers });
+        return fetch(url, { ...init, headers });
       };
       const token = isAnonymous ? undefined : (await this.#read(server))?.tokens.access_token;
       const response = await send(token);
       if (response.status !== 401) return response;
-      const refusal = new Response(await response.text(), response);
       const renewed = await this.#replace(server, token);
-      return renewed ? send(renewed) : refusal;
+      return renewed ? send(renewed) : response;
     };
   }
 
@@ -104,7 +105,8 @@ export class SignIn {
     this.#renewing = renewal.catch(() => {});
     return renewal.catch((error) => {
       if (error instanceof SignInUnavailable) throw error;
-      throw new SignInUnavailable("Its sign-in could not be refreshed just now. Errand keeps trying.");
+      const why = error instanceof AnswerTooLarge ? `${error.message} ` : "";
+      throw new SignInUnavailable(`Its sign-in could not be refreshed just now. ${why}Errand keeps trying.`);
     });
   }
 

@@ -1,5 +1,4 @@
 import type { ChildProcess } from "node:child_process";
-import { Readable } from "node:stream";
 import {
   type FetchLike,
   ProtocolErrorCode,
@@ -8,34 +7,17 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { Agent, fetch as undiciFetch } from "undici";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { pause } from "../../util/async.js";
-import { lightFetch } from "../../util/light-fetch.js";
 import { endTree } from "../declared/process-tree.js";
+import { MAX_ANSWER_BYTES } from "./limit.js";
 
 /** How long a server has to end by itself, once its input is closed. */
 const PARTING_MS = 1000;
 const TRAILING_OUTPUT_MS = 200;
 
-/** Node's own `fetch` gives up after five silent minutes, and a tool may be allowed longer. */
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-
-export const patientFetch: FetchLike = async (url, init) => {
-  if (typeof init?.body !== "string") {
-    return undiciFetch(url, { ...(init as object), dispatcher }) as unknown as Response;
-  }
-  const { body, ...response } = await lightFetch(url, init);
-  let stream: unknown;
-  // Most answers are read whole. Only an event stream needs the costly web stream.
-  return {
-    ...response,
-    get body() {
-      stream ??= Readable.toWeb(body);
-      return stream;
-    },
-  } as Response;
-};
+/** The SDK's error for it has no class or code, so this rests on the pinned version's wording. */
+export const isLocalOverflow = (error: Error): boolean => error.message.startsWith("ReadBuffer exceeded");
 
 export function createTransport(
   server: McpServerConfig,
@@ -44,7 +26,14 @@ export function createTransport(
 ): Transport {
   if (server.transport === "stdio") {
     const { command, args, env, cwd } = server;
-    const transport = new ProcessTransport({ command, args, env, cwd, stderr: "pipe" });
+    const transport = new ProcessTransport({
+      command,
+      args,
+      env,
+      cwd,
+      stderr: "pipe",
+      maxBufferSize: MAX_ANSWER_BYTES,
+    });
     transport.stderr?.on("data", (chunk) => onStderr(String(chunk)));
     return transport;
   }
@@ -59,7 +48,8 @@ class ProcessTransport extends StdioClientTransport {
 
   override async start(): Promise<void> {
     const started = super.start();
-    // The SDK keeps the process private, and waits for its pipes, which a helper can hold open for ever.
+    // The SDK waits for the process's pipes, which a helper can hold open for ever. Nothing public
+    // tells of the exit itself, so this reads a private member, and the SDK's version is pinned.
     const child = Reflect.get(this, "_process") as ChildProcess | undefined;
     child?.once("exit", () => {
       this.#exited.abort();

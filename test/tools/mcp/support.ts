@@ -106,6 +106,8 @@ export function scriptedServer(tools: unknown[] = [{ name: "act" }]) {
     session: 1,
     instructions: undefined as string | undefined,
     calls: [] as { name: string; arguments: unknown }[],
+    /** The JSON-RPC id of the latest call. */
+    lastId: undefined as unknown,
     /** Gives the body of the answer, or else writes to the response itself. */
     answer: (_response: ServerResponse): object | undefined => ({
       result: { content: [{ type: "text", text: "done" }] },
@@ -130,6 +132,7 @@ export function scriptedServer(tools: unknown[] = [{ name: "act" }]) {
         return reply({ result: { tools: server.tools.slice(next - 5, next), nextCursor } });
       }
       server.calls.push(params);
+      server.lastId = id;
       const body = server.answer(response);
       if (body) reply(body);
     },
