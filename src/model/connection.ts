@@ -1,9 +1,11 @@
-import OpenAI, { APIConnectionError, type ClientOptions } from "openai";
+import OpenAI, { APIConnectionError, APIError, type ClientOptions } from "openai";
+import { VERSION } from "openai/version";
 import { messageOf, SetupError } from "../ports/errors.js";
 import { ModelError } from "../ports/model.js";
 import { type LightResponse, lightFetch } from "../util/light-fetch.js";
 import { ErrorResponse } from "./error-response.js";
 import { readEvents } from "./events.js";
+import { parseJson } from "./loose-json.js";
 import type { EventReader } from "./protocol.js";
 
 const OPENAI_URL = "https://api.openai.com/v1";
@@ -18,11 +20,11 @@ export interface ConnectionOptions {
 }
 
 export class Connection {
-  readonly #client: Client;
+  readonly #client: OpenAI;
   readonly #idleTimeoutMs: number;
 
   constructor(options: ConnectionOptions) {
-    this.#client = new Client(options);
+    this.#client = createClient(options);
     this.#idleTimeoutMs = Math.min(options.idleTimeoutMs, LONGEST_TIMER_MS);
   }
 
@@ -41,7 +43,7 @@ export class Connection {
     try {
       // The SDK's own stream hides the end marker and keep-alives, and ends in silence when cut.
       const sent = this.#client.post(path, { body, signal: request.signal });
-      const response = (await sent.asResponse()) as unknown as LightResponse;
+      const response = (await sent.asResponse().catch(rethrowWithBody)) as unknown as LightResponse;
       idle.refresh();
       for await (const event of readEvents(response.body, () => idle.refresh())) {
         request.signal.throwIfAborted();
@@ -72,37 +74,39 @@ function isInterruption(error: unknown): boolean {
   return error instanceof ModelError && (error.code === "cut_off" || error.code === "stalled");
 }
 
-/** The SDK with no retries, timer or log of its own, and every setting that it takes from the environment fixed. */
-class Client extends OpenAI {
-  constructor({ apiKey, baseUrl }: ConnectionOptions) {
-    checkKey(apiKey, baseUrl);
-    const url = parseBaseUrl(baseUrl || OPENAI_URL);
-    super({
-      apiKey: apiKey || "unused",
-      baseURL: url.origin + url.pathname,
-      defaultQuery: Object.fromEntries(url.searchParams),
-      adminAPIKey: null,
-      organization: null,
-      project: null,
-      webhookSecret: null,
-      logLevel: "off",
-      maxRetries: 0,
-      timeout: LONGEST_TIMER_MS,
-      fetch: lightFetch as unknown as ClientOptions["fetch"],
-    });
-    // Set afterwards, because the constructor mixes in OPENAI_CUSTOM_HEADERS.
-    this._options.defaultHeaders = apiKey ? {} : { authorization: null };
+/** The SDK with no retries, timer or log of its own. */
+function createClient({ apiKey, baseUrl }: ConnectionOptions): OpenAI {
+  checkKey(apiKey, baseUrl);
+  const url = parseBaseUrl(baseUrl || OPENAI_URL);
+  // In place of the SDK's, which take in OPENAI_CUSTOM_HEADERS and other variables.
+  const headers = new Headers({
+    accept: "application/json",
+    "content-type": "application/json",
+    "user-agent": `OpenAI/JS ${VERSION}`,
+    ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+  });
+  async function fetch(target: string, init: RequestInit): Promise<LightResponse> {
+    const response = await lightFetch(target, { ...init, headers });
+    if (response.ok) return response;
+    // Of an error the SDK keeps only `body.error`, which many servers do not use.
+    const said = await response.text().catch(messageOf);
+    return { ...response, text: async () => JSON.stringify({ error: parseJson(said) ?? said }) };
   }
+  return new OpenAI({
+    apiKey: "unused",
+    baseURL: url.origin + url.pathname,
+    defaultQuery: Object.fromEntries(url.searchParams),
+    logLevel: "off",
+    maxRetries: 0,
+    timeout: LONGEST_TIMER_MS,
+    fetch: fetch as unknown as ClientOptions["fetch"],
+  });
+}
 
-  /** The SDK keeps only `body.error`, which many servers do not use. */
-  protected override makeStatusError(
-    status: number,
-    body: object | undefined,
-    text: string | undefined,
-    headers: Headers,
-  ): ErrorResponse {
-    return new ErrorResponse(body ?? text, status, headers);
-  }
+function rethrowWithBody(error: unknown): never {
+  throw error instanceof APIError && error.status
+    ? new ErrorResponse(error.error, error.status, error.headers)
+    : error;
 }
 
 function checkKey(apiKey: string | undefined, baseUrl: string | undefined): void {
