@@ -1,5 +1,5 @@
-import { HTTPReceiver, type Logger } from "@slack/bolt";
-import { attach, type Transport } from "./transport.js";
+import { App, HTTPReceiver, type Logger } from "@slack/bolt";
+import type { Transport } from "./transport.js";
 
 /** Takes signed requests at `/slack/events`, on a server that someone else owns. */
 export function httpTransport(signingSecret: string, logger: Logger): Transport {
@@ -13,6 +13,7 @@ export function httpTransport(signingSecret: string, logger: Logger): Transport 
       return true;
     },
   });
+  const app = new App({ receiver, logger, authorize: async () => ({}) });
   return {
     requestListener(request, response) {
       if (!isOpen) return void response.writeHead(503).end();
@@ -24,7 +25,8 @@ export function httpTransport(signingSecret: string, logger: Logger): Transport 
       }
     },
     async open(receive) {
-      attach(receiver, receive);
+      // Bolt's own acknowledges an event before any listener has seen it, and Errand must store it first.
+      app.processEvent = receive;
       isOpen = true;
     },
     async close() {

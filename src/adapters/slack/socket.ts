@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Logger, SocketModeReceiver } from "@slack/bolt";
+import { type Logger, SocketModeClient } from "@slack/socket-mode";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import { asRefusal } from "./client.js";
 import { unreachable } from "./identity.js";
-import { attach, type Receive, type Transport } from "./transport.js";
+import type { Receive, Transport } from "./transport.js";
 
 interface SocketOptions {
   appToken: string;
@@ -15,12 +15,35 @@ interface SocketOptions {
   log: Log;
 }
 
-type Link = SocketModeReceiver["client"];
-
 const CONNECT_TIMEOUT_MS = 15_000;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
 const STEADY_AFTER_MS = 5000;
+const REFRESH_REASONS = ["warning", "refresh_requested"];
+
+/**
+ * Told not to reconnect, the SDK closes a socket at Slack's first warning, and a click made before
+ * the next is open would be lost. No option or event prevents that, so this overrides a protected
+ * method, and the version of @slack/socket-mode is pinned.
+ */
+class Link extends SocketModeClient {
+  protected override async onWebSocketMessage(
+    ...frame: Parameters<SocketModeClient["onWebSocketMessage"]>
+  ): Promise<void> {
+    if (isRefreshWarning(String(frame[0]))) this.emit("expiring");
+    else await super.onWebSocketMessage(...frame);
+  }
+}
+
+function isRefreshWarning(frame: string): boolean {
+  try {
+    // Spares every event a second parse.
+    const notice = frame.includes('"disconnect"') && JSON.parse(frame);
+    return notice.type === "disconnect" && REFRESH_REASONS.includes(notice.reason);
+  } catch {
+    return false;
+  }
+}
 
 /**
  * Socket Mode. The SDK's own reconnection gives up with an unhandled rejection, so here each of its
@@ -83,44 +106,37 @@ export class SocketTransport implements Transport {
   async #connect(receive: Receive): Promise<{ spent: Promise<void> }> {
     const link = this.#newLink(receive);
     this.#newest = link;
-    const greeted = link.start();
-    const closed = new Promise<void>((resolve) => {
-      link.once("close", () => {
-        this.#connected.delete(link);
-        // Calls off the reconnection that the SDK has just scheduled.
-        void link.disconnect();
-        resolve();
-      });
-    });
-    // On Slack's warning the SDK keeps the old socket open and calls `start` for a new one.
-    const warned = new Promise<void>((resolve) => {
-      link.start = async () => {
-        resolve();
-        return { ok: true };
-      };
-    });
     link.once("connected", () => this.#connected.add(link));
+    link.once("disconnected", () => this.#connected.delete(link));
+    const spent = new Promise<void>((resolve) =>
+      link.once("disconnected", resolve).once("expiring", resolve),
+    );
     const deadline = setTimeout(() => void link.disconnect(), CONNECT_TIMEOUT_MS);
-    await greeted.finally(() => clearTimeout(deadline));
-    return { spent: Promise.race([closed, warned]) };
+    try {
+      await link.start();
+    } catch (error) {
+      throw error ?? new Error("The socket closed before Slack's hello");
+    } finally {
+      clearTimeout(deadline);
+    }
+    return { spent };
   }
 
   #newLink(receive: Receive): Link {
     const { appToken, apiUrl, pingTimeoutMs, logger } = this.options;
-    const clientOptions = {
-      slackApiUrl: apiUrl,
-      timeout: CONNECT_TIMEOUT_MS,
-      retryConfig: { retries: 0 },
-      rejectRateLimitedCalls: true,
-    };
-    const receiver = new SocketModeReceiver({
+    const link = new Link({
       appToken,
       logger,
+      autoReconnectEnabled: false,
       clientPingTimeout: pingTimeoutMs,
-      installerOptions: { clientOptions },
-      processEventErrorHandler: async () => false,
+      clientOptions: {
+        slackApiUrl: apiUrl,
+        timeout: CONNECT_TIMEOUT_MS,
+        retryConfig: { retries: 0 },
+        rejectRateLimitedCalls: true,
+      },
     });
-    attach(receiver, receive);
-    return receiver.client;
+    // Slack sends again what is left unacknowledged.
+    return link.on("slack_event", (envelope) => receive(envelope).catch(() => {}));
   }
 }
