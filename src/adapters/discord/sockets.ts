@@ -1,4 +1,6 @@
-import { SimpleShardingStrategy, type WebSocketOptions, WebSocketShardStatus } from "discord.js";
+// Not through discord.js, whose range for this package would let the shards be of any version.
+import { SimpleShardingStrategy, WebSocketShardStatus } from "@discordjs/ws";
+import type { WebSocketOptions } from "discord.js";
 
 const CHECK_INTERVAL_MS = 500;
 const CLOSE_TIMEOUT_MS = 500;
@@ -17,9 +19,10 @@ interface Shard {
 }
 
 /**
- * Mends how discord.js ends connections, which means reaching its private sockets. Having found a link
- * dead, it waits 30 s for that link to confirm the close, and calls itself ready meanwhile. And if
- * it is destroyed between two attempts to connect, it goes on connecting for ever.
+ * Mends how discord.js ends connections. Having found a link dead, it waits 30 s for that link to
+ * confirm the close, and calls itself ready meanwhile. And if it is destroyed between two attempts
+ * to connect, it goes on connecting for ever. Nothing public leads to a socket, so this reads the
+ * private `shards` and `connection` of @discordjs/ws, whose version is pinned for that.
  */
 export class Sockets {
   private shards = new Map<number, Shard>();
