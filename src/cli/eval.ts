@@ -1,11 +1,11 @@
 import { readBotFolder } from "../app/bot-folder.js";
-import { blankSecrets } from "../config/log.js";
 import type { EvalCase } from "../eval/cases.js";
 import { loadCases } from "../eval/files.js";
 import { asJson, asText, hasPassed, seconds } from "../eval/report.js";
 import { runCases } from "../eval/run.js";
 import { openSetup } from "../eval/setup.js";
 import { SetupError } from "../ports/errors.js";
+import { blankSecrets } from "../util/secrets.js";
 import { printable } from "../util/table.js";
 import { oneLine } from "../util/text.js";
 import { plural } from "../util/wording.js";

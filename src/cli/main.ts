@@ -124,7 +124,7 @@ try {
 } catch (error) {
   const [{ findSecrets }, { blankSecrets }] = await Promise.all([
     import("../config/secrets.js"),
-    import("../config/log.js"),
+    import("../util/secrets.js"),
   ]);
   // A supervisor keeps this with the log, and a tool's or an SDK's error may quote a secret.
   const text = error instanceof SetupError ? error.message : inspect(error);

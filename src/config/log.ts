@@ -1,4 +1,5 @@
 import { type DestinationStream, destination, type LevelWithSilent, type Logger, pino } from "pino";
+import { Mask } from "../util/secrets.js";
 
 export interface LogOptions {
   /** `info` by default. */
@@ -29,28 +30,8 @@ function describeError(error: unknown): object {
   return { name, code, message, stack };
 }
 
-export function blankSecrets(text: string, secrets: string[]): string {
-  return JSON.parse(blanking(secrets)(JSON.stringify(text)));
-}
-
-/** Takes and gives JSON. */
+/** String by string, so that the line stays JSON whatever a secret looks like. */
 function blanking(secrets: string[]): (line: string) => string {
-  const spellings = secrets
-    .filter(Boolean)
-    .flatMap((secret) => [secret, escapeAsJson(secret), encodeURIComponent(secret)]);
-  // Longest first, so that a secret which holds another is blanked whole.
-  const forms = [...new Set(spellings)].sort((a, b) => b.length - a.length);
-  const formsInLine = forms.map(escapeAsJson);
-  const blank = (text: string): string =>
-    forms.reduce((rest, form) => rest.replaceAll(form, "[secret]"), text);
-
-  // String by string, so that the line stays JSON whatever a secret looks like.
-  return (line) =>
-    formsInLine.some((form) => line.includes(form))
-      ? line.replace(JSON_STRING, (literal) => JSON.stringify(blank(JSON.parse(literal))))
-      : line;
-}
-
-function escapeAsJson(text: string): string {
-  return JSON.stringify(text).slice(1, -1);
+  const mask = new Mask(secrets.map((secret) => [secret, "[secret]"]));
+  return (line) => line.replace(JSON_STRING, (literal) => JSON.stringify(mask.apply(JSON.parse(literal))));
 }

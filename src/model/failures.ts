@@ -1,4 +1,5 @@
 import { BadSample, ModelError, type ModelFailure, UnexplainedRefusal } from "../ports/model.js";
+import { blankSecrets } from "../util/secrets.js";
 import { ErrorResponse } from "./error-response.js";
 
 type Verdict = ModelFailure | "bad_sample" | "unexplained";
@@ -129,5 +130,5 @@ function judge(response: ErrorResponse, sentImages: boolean): Verdict {
 function redact(message: string, apiKey: string | undefined): string {
   // A placeholder such as "x" is no secret, and would be cut out of every word.
   if (!apiKey || apiKey.length < 4) return message;
-  return message.replaceAll(apiKey, "[key]").replace(/[\w-]+\*{3,}[\w-]*/g, "[key]");
+  return blankSecrets(message, [apiKey], "[key]").replace(/[\w-]+\*{3,}[\w-]*/g, "[key]");
 }

@@ -1,7 +1,6 @@
-import { blankSecrets } from "../../config/log.js";
 import { SetupError } from "../../ports/errors.js";
-import type { Finding } from "../../ports/findings.js";
-import { failureFrom } from "../../ports/findings.js";
+import { type Finding, failureFrom } from "../../ports/findings.js";
+import { blankSecrets } from "../../util/secrets.js";
 
 export type Check = (signal: AbortSignal) => AsyncIterable<Finding> | Iterable<Finding>;
 

@@ -3,9 +3,10 @@ import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { pause } from "../../util/async.js";
+import type { Mask } from "../../util/secrets.js";
 import { ToolError } from "../define-tool.js";
 import type { CommandLine } from "./command-line.js";
-import { Capture, type Mask } from "./output.js";
+import { Capture } from "./output.js";
 import { endTree, signalTree } from "./process-tree.js";
 
 /** What programs need in order to run at all. None of it is secret. */

@@ -1,8 +1,9 @@
 import { type IncomingMessage, request as requestHttp } from "node:http";
 import { request as requestHttps } from "node:https";
+import type { Mask } from "../../util/secrets.js";
 import { ToolError } from "../define-tool.js";
 import type { HttpRequest } from "./http-request.js";
-import { Capture, type Mask } from "./output.js";
+import { Capture } from "./output.js";
 
 const MOST_REDIRECTS = 5;
 /** These ask for the same request again. Browsers follow the others with a GET, so servers send them after a write. */

@@ -9,13 +9,17 @@ import { setupError } from "../../config/problems.js";
 import { unquote } from "../../config/variables.js";
 import type { DeclaredTool, Parameter, Settings } from "../../ports/settings.js";
 import { mergeMatching } from "../../util/globs.js";
+import { Mask } from "../../util/secrets.js";
 import { type Tool, ToolError } from "../define-tool.js";
 import { runCommand } from "./command.js";
 import { buildCommandLine } from "./command-line.js";
 import { type Arguments, fill, type Values } from "./fill.js";
 import { sendRequest } from "./http.js";
 import { buildRequest } from "./http-request.js";
-import { Mask } from "./output.js";
+
+/** Shorter values, such as `eu` or `1`, turn up in any text by chance. */
+const SHORTEST_MASKED = 4;
+const SHORTEST_INSIDE_A_WORD = 8;
 
 /** The tools that `errand.yaml` declares. Throws one `SetupError` for all that `env` and the folder lack. */
 export function declaredTools(settings: Settings, env: NodeJS.ProcessEnv, folder: string): Tool[] {
@@ -29,7 +33,11 @@ export function declaredTools(settings: Settings, env: NodeJS.ProcessEnv, folder
     const valuesOf = (args: Arguments): Values => ({ args, parameters, variables });
     if (own.enabled !== false) problems.push(...setupFaults(declared, valuesOf({}), folder));
 
-    const mask = new Mask(variables);
+    const masked = [...variables].filter(([, value]) => value.length >= SHORTEST_MASKED);
+    const mask = new Mask(
+      masked.map(([variable, value]) => [value, `$\{${variable}}`]),
+      SHORTEST_INSIDE_A_WORD,
+    );
     /** Checks the values and builds the call, but does not make it yet. */
     function prepare(args: Arguments): (signal: AbortSignal) => Promise<string> {
       const values = valuesOf(args);

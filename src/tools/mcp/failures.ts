@@ -10,6 +10,7 @@ import {
 } from "@modelcontextprotocol/client";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { messageOf } from "../../ports/errors.js";
+import { blankSecrets } from "../../util/secrets.js";
 import { clip, oneLine } from "../../util/text.js";
 import { hasOwnToken, SignInUnavailable } from "./sign-in.js";
 
@@ -138,11 +139,8 @@ export function withoutSecrets(text: string, server: McpServerConfig): string {
           ...new URL(server.url).searchParams.values(),
           ...Object.values(server.headers),
         ];
-  return given
-    .flatMap((value) => [value, value.replace(/^.*\b(Bearer|Basic) /i, "")])
-    .filter((value) => value.length >= SHORTEST_SECRET && !isPath(value))
-    .sort((a, b) => b.length - a.length)
-    .reduce((rest, value) => rest.replaceAll(value, "[hidden]"), text);
+  const secrets = given.filter((value) => value.length >= SHORTEST_SECRET && !isPath(value));
+  return blankSecrets(text, secrets, "[hidden]");
 }
 
 /** An error that hides its path cannot be acted on. A Base64 key may start with "/", but has no dot. */
