@@ -11,7 +11,6 @@ import type { DeclaredTool, Parameter, Settings } from "../../ports/settings.js"
 import { mergeMatching } from "../../util/globs.js";
 import { Mask } from "../../util/secrets.js";
 import { type Tool, ToolError } from "../define-tool.js";
-import { runCommand } from "./command.js";
 import { buildCommandLine } from "./command-line.js";
 import { type Arguments, fill, type Values } from "./fill.js";
 import { sendRequest } from "./http.js";
@@ -46,8 +45,8 @@ export function declaredTools(settings: Settings, env: NodeJS.ProcessEnv, folder
         return (signal) => sendRequest(request, { isWrite: effect === "write", mask, signal });
       }
       const line = buildCommandLine(action, values);
-      return (signal) =>
-        runCommand(line, { cwd: resolve(folder, fill(action.cwd, values)), env, mask, signal });
+      const cwd = resolve(folder, fill(action.cwd, values));
+      return async (signal) => (await import("./command.js")).runCommand(line, { cwd, env, mask, signal });
     }
 
     const schema = schemaOf(parameters, prepare);
