@@ -1,6 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf, SetupError } from "../ports/errors.js";
+import { decode } from "../util/decode.js";
 
 /** Reads UTF-8, or the UTF-16 that PowerShell and Notepad write. Undefined if there is no such file. */
 export function readTextFile(path: string): string | undefined {
@@ -14,9 +15,9 @@ export function appendLines(path: string, lines: string[]): void {
   const text = decodeText(bytes, path);
   const end = text.includes("\r\n") ? "\r\n" : "\n";
   const added = (/[^\n]$/.test(text) ? end : "") + lines.map((line) => line + end).join("");
-  const encoding = encodingOf(bytes);
-  const encoded = Buffer.from(added, encoding === "utf-8" ? "utf8" : "utf16le");
-  appendFileSync(path, encoding === "utf-16be" ? encoded.swap16() : encoded);
+  const [mark] = withMark(bytes);
+  const encoded = Buffer.from(added, mark === 0xff || mark === 0xfe ? "utf16le" : "utf8");
+  appendFileSync(path, mark === 0xfe ? encoded.swap16() : encoded);
 }
 
 /**
@@ -41,7 +42,8 @@ function namesIn(folder: string): string[] {
 
 /** Throws a `SetupError` that names `path` and the first line that is not text. */
 export function decodeText(bytes: Buffer, path: string): string {
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
+  // No code page is assumed: a wrong one would change a password or a name unnoticed.
+  const text = decode(withMark(bytes), "utf-8");
   const garbled = text.split("\n").findIndex((line) => line.includes("\uFFFD") || line.includes("\0"));
   if (garbled !== -1) {
     throw new SetupError(`${path}:${garbled + 1}: this line is not UTF-8 text. Save the file as UTF-8.`);
@@ -62,9 +64,8 @@ function readBytes(path: string): Buffer | undefined {
   }
 }
 
-/** By the byte-order mark, or by the zero byte that UTF-16 gives an ASCII first character. */
-function encodingOf([first, second]: Buffer): string {
-  if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || first === 0) return "utf-16be";
-  return "utf-8";
+/** Adds the byte-order mark that UTF-16 may lack. An ASCII first character has a zero byte there. */
+function withMark(bytes: Buffer): Buffer {
+  const mark = bytes[1] === 0 ? "fffe" : bytes[0] === 0 ? "feff" : "";
+  return Buffer.concat([Buffer.from(mark, "hex"), bytes]);
 }

@@ -37,4 +37,5 @@ export const SAVED_AS: [string, (text: string) => string | Buffer][] = [
   ["UTF-16LE", (text) => Buffer.from(`\uFEFF${text}`, "utf16le")],
   ["UTF-16BE", (text) => Buffer.from(`\uFEFF${text}`, "utf16le").swap16()],
   ["UTF-16 with no mark", (text) => Buffer.from(text, "utf16le")],
+  ["UTF-16BE with no mark", (text) => Buffer.from(text, "utf16le").swap16()],
 ];

@@ -37,14 +37,6 @@ export function readHtml(html: string, address?: string): Document {
   return { ...(title && { title }), sections: outline.finish() };
 }
 
-/** The charset that a page declares for itself. */
-export function metaCharset(bytes: Buffer): string | undefined {
-  const declaration = /<(?:meta[^>]{0,200}charset|\?xml[^>]{0,50}encoding)\s*=\s*["']?([\w-]+)/i;
-  const [, charset] = declaration.exec(bytes.toString("latin1", 0, 4096)) ?? [];
-  // Had it been true, it could not have been read this way.
-  return charset && !/^(utf-?(16|32)|unicode)/i.test(charset) ? charset : undefined;
-}
-
 /** Writes nodes as text. With no outline, as inside a cell or a list item, blocks become lines. */
 class Walker {
   #text = "";

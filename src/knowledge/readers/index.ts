@@ -1,7 +1,7 @@
 import { RefusedError } from "../../ports/errors.js";
 import { type Document, MAX_FILE_BYTES, plainDocument, Unreadable, webUrl } from "./document.js";
-import { decodeText } from "./encoding.js";
 import { charsetOf, formatOf } from "./formats.js";
+import { readText } from "./text.js";
 
 export { type Document, MAX_FILE_BYTES, type Section, toText } from "./document.js";
 
@@ -34,15 +34,13 @@ async function parse(name: string, bytes: Buffer, mimeType: string | undefined):
   const charset = charsetOf(mimeType);
   switch (formatOf(name, mimeType)) {
     case "text":
-      return plainDocument(await decodeText(bytes, charset));
+      return plainDocument(readText(bytes, charset));
     case "markdown":
-      return (await import("./markdown.js")).readMarkdown(await decodeText(bytes, charset));
+      return (await import("./markdown.js")).readMarkdown(readText(bytes, charset));
     case "csv":
-      return (await import("./csv.js")).readCsv(await decodeText(bytes, charset));
-    case "html": {
-      const { metaCharset, readHtml } = await import("./html.js");
-      return readHtml(await decodeText(bytes, charset ?? metaCharset(bytes)), webUrl(name));
-    }
+      return (await import("./csv.js")).readCsv(readText(bytes, charset));
+    case "html":
+      return (await import("./html.js")).readHtml(readText(bytes, charset), webUrl(name));
     case "pdf":
       return (await import("./pdf.js")).readPdf(bytes);
     case "docx":

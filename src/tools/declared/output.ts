@@ -1,3 +1,4 @@
+import { decode } from "../../util/decode.js";
 import type { Mask } from "../../util/secrets.js";
 
 const KEPT_BYTES = 100_000;
@@ -18,17 +19,9 @@ export class Capture {
 
   /** The notice of a cut comes first, since the runner may shorten the text again. */
   text(mask: Mask, charset = "utf-8"): string {
-    const text = decoderFor(charset).decode(Buffer.concat(this.#chunks).subarray(0, KEPT_BYTES));
+    const text = decode(Buffer.concat(this.#chunks).subarray(0, KEPT_BYTES), charset);
     if (text.includes("\0")) return "(binary data, not shown)";
     if (!this.isCut) return mask.apply(text).trimEnd();
     return `(only the start of more than ${KEPT_BYTES} bytes)\n${mask.apply(text, true)}`;
-  }
-}
-
-function decoderFor(charset: string): InstanceType<typeof TextDecoder> {
-  try {
-    return new TextDecoder(charset);
-  } catch {
-    return new TextDecoder();
   }
 }

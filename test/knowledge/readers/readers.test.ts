@@ -51,36 +51,36 @@ describe("types", () => {
 });
 
 describe("RAG: file encoding", () => {
-  const UNICODE = ["utf-8", "utf-16le", "utf-16be"].flatMap((name) => [
-    [name, true] as const,
-    [name, false] as const,
-  ]);
-
-  it.each([...UNICODE, ["utf-32le", true], ["cp949", false]])(
-    "reads a Korean price list in %s, with a byte-order mark: %s",
-    async (encoding, addBOM) => {
-      const bytes = iconv.encode("상품\t가격\r\n사과\t1000\r\n", encoding, { addBOM });
-      expect(await textOf("prices.csv", bytes)).toBe("상품: 사과 | 가격: 1000");
-    },
-  );
+  it.each([
+    ["utf-8", false],
+    ["utf-8", true],
+    ["utf-16le", true],
+    ["utf-16be", true],
+  ])("reads a Korean price list in %s, with a byte-order mark: %s", async (encoding, addBOM) => {
+    const bytes = iconv.encode("상품\t가격\r\n사과\t1000\r\n", encoding, { addBOM });
+    expect(await textOf("prices.csv", bytes)).toBe("상품: 사과 | 가격: 1000");
+  });
 
   it.each([
-    ["windows-1252", "It’s “3 €” at the café"],
-    ["windows-1252", "Il negozio è aperto"],
-    ["windows-1252", "José Müller, Søren Muñoz"],
-    ["windows-1250", "Zwrot pieniędzy następuje w ciągu trzech dni, jeśli towar został odesłany"],
-    ["windows-1250", "Povrat robe moguć je u roku od četrnaest dana, češće i ranije"],
-    ["windows-1254", "Şifre değiştirme"],
-    ["windows-1252", "Það er opið á þriðjudögum"],
-    ["windows-1251", "Возврат товара в течение месяца"],
-    ["windows-1253", "Οι επιστροφές γίνονται δεκτές"],
-    ["cp932", "返品は三十日以内です"],
-    ["gbk", "退货必须在三十天内完成"],
-    ["big5", "退貨必須在三十天內完成"],
-  ])("reads %s, alone or after much English: %s", async (encoding, words) => {
+    "It’s “3 €” at the café",
+    "Il negozio è aperto",
+    "José Müller, Søren Muñoz",
+    "Það er opið á þriðjudögum",
+  ])("reads Windows-1252, alone or after much English: %s", async (words) => {
     for (const text of [words, `${"Returns take a month.\n".repeat(5000)}${words}`]) {
-      expect((await textOf("a.txt", iconv.encode(text, encoding))).slice(-words.length)).toBe(words);
+      expect((await textOf("a.txt", iconv.encode(text, "windows-1252"))).slice(-words.length)).toBe(words);
     }
+  });
+
+  it.each([
+    ["windows-1250", "Zwrot pieniędzy następuje w ciągu trzech dni"],
+    ["windows-1251", "Возврат товара в течение месяца"],
+    ["shift_jis", "返品は三十日以内です"],
+    ["gbk", "退货必须在三十天内完成"],
+    ["euc-kr", "상품 가격"],
+  ])("reads %s where a header or the page names it", async (charset, words) => {
+    expect(await textOf("a.txt", iconv.encode(words, charset), `text/plain; charset=${charset}`)).toBe(words);
+    expect(await textOf("a.html", iconv.encode(`<meta charset="${charset}">${words}`, charset))).toBe(words);
   });
 
   it("believes a declared charset, unless the text is plainly UTF-8", async () => {
@@ -93,20 +93,15 @@ describe("RAG: file encoding", () => {
   it("tells a stray zero byte from UTF-16 with no mark", async () => {
     expect(await textOf("a.txt", "Tea from Köln\0")).toBe("Tea from Köln");
     expect(await textOf("a.txt", "Teas from Köln\0")).toBe("Teas from Köln");
-    for (const words of ["Возврат товара", "कृपया प्रतीक्षा करें", "退货必须在三十天内 完成"]) {
-      expect(await textOf("a.txt", Buffer.from(words, "utf16le"))).toBe(words);
-    }
+    await expect(read("a.txt", Buffer.from("Tea from Köln", "utf16le"))).rejects.toMatchObject(
+      refusal("save it as UTF-8"),
+    );
   });
 
-  it("reads a coloured log that was cut inside a character", async () => {
-    const line = "配送が遅れています。確認してください";
-    const log = Buffer.from(`\x1b[31mERROR\x1b[0m ${line}。`).subarray(0, -1);
-    expect(await textOf("app.log", log)).toBe(`ERROR ${line}\uFFFD`);
-  });
-
-  it("refuses bytes that make words in no encoding", async () => {
-    const noise = Uint8Array.from({ length: 600 }, (_, n) => (n % 8 ? 128 + ((n * n * 31 + n) % 127) : 32));
-    await expect(read("a.txt", noise)).rejects.toMatchObject(refusal("a.txt is in an unknown text encoding"));
+  it("reads a coloured log", async () => {
+    expect(await textOf("app.log", "\x1b[31mERROR\x1b[0m 配送が遅れています")).toBe(
+      "ERROR 配送が遅れています",
+    );
   });
 });
 
