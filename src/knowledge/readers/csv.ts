@@ -1,4 +1,5 @@
-import { CsvError, type Options, parse } from "csv-parse/sync";
+import { CsvError, parse } from "csv-parse/sync";
+import Papa from "papaparse";
 import { type Document, plainDocument } from "./document.js";
 import { reachOf, writeRows } from "./rows.js";
 
@@ -7,13 +8,11 @@ const DELIMITERS = ["\t", ";", ",", "|"];
 const SAMPLE_ROWS = 100;
 const NUMBER_OR_DATE = /^[-+(\p{Sc} ]*\d[\d.,:/' -]*[%)\p{Sc}]?$/u;
 const YEAR = /^(19|20)\d\d$/;
+const SEP_LINE = /^"?sep=(.)"?[,;\t]*\n/i;
 
-export function readCsv(source: string): Document {
-  const [hint = "", hinted] = /^"?sep=(.)"?[,;\t]*\n/i.exec(source) ?? [];
-  const text = source.slice(hint.length);
-  const delimiter = hinted ?? findDelimiter(text);
-  const rows = delimiter ? parseRows(text, { delimiter }) : [];
-  // A single column, or a quote that is never closed: as plain text, nothing is lost or mislabelled.
+export function readCsv(text: string): Document {
+  const rows = parseCsv(text);
+  // As plain text, nothing is lost or mislabelled.
   if (rows.length === 0) return plainDocument(text);
 
   const at = findHeader(rows.slice(0, SAMPLE_ROWS));
@@ -21,17 +20,17 @@ export function readCsv(source: string): Document {
   return plainDocument(`${writeRows(rows.slice(0, at))}\n\n${writeRows(rows.slice(at + 1), rows[at])}`);
 }
 
-function parseRows(text: string, options: Options): string[][] {
-  const settings = {
-    record_delimiter: "\n",
-    relax_column_count: true,
-    skip_records_with_empty_values: true,
-    ...options,
-  };
-  // Trimming reads `a, "b, c"` rightly, but fails on `"b" c`, which relaxed quotes allow.
+/** The filled rows of text with `\n` line ends. None for a single column, or a quote that is never closed. */
+export function parseCsv(source: string): string[][] {
+  const [sepLine = "", named] = SEP_LINE.exec(source) ?? [];
+  const text = source.slice(sepLine.length);
+  const delimiter = named ?? guessDelimiter(text);
+  if (!delimiter) return [];
+  const leniency = { relax_column_count: true, relax_quotes: true, skip_records_with_empty_values: true };
+  // Trimming reads `a, "b, c"` rightly, which Papa Parse cannot, but fails on `"b" c`.
   for (const trim of [true, false]) {
     try {
-      return parse(text, { ...settings, relax_quotes: true, trim });
+      return parse(text, { ...leniency, delimiter, record_delimiter: "\n", trim });
     } catch (error) {
       if (!(error instanceof CsvError)) throw error;
     }
@@ -39,19 +38,13 @@ function parseRows(text: string, options: Options): string[][] {
   return [];
 }
 
-/** The one that splits the most rows into the same number of cells. */
-function findDelimiter(text: string): string | undefined {
-  const [best] = DELIMITERS.filter((delimiter) => text.includes(delimiter))
-    .map((delimiter) => {
-      const widths = parseRows(text, { delimiter, to: SAMPLE_ROWS }).map((row) => row.length);
-      const split = widths.filter((width) => width > 1);
-      const width = commonest(split);
-      const rows = split.filter((each) => each === width).length;
-      return { delimiter, width, rows, isTable: split.length > 1 && split.length >= widths.length / 3 };
-    })
-    .filter(({ isTable }) => isTable)
-    .sort((a, b) => b.rows - a.rows || b.width - a.width);
-  return best?.delimiter;
+function guessDelimiter(text: string): string | undefined {
+  const { meta, errors } = Papa.parse(text, {
+    delimitersToGuess: DELIMITERS,
+    skipEmptyLines: true,
+    preview: 1,
+  });
+  return errors.some(({ type }) => type === "Delimiter") ? undefined : meta.delimiter;
 }
 
 /** Titles and notes above the header are narrower than the table. Gives -1 if no row reads as names. */

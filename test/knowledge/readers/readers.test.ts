@@ -177,6 +177,9 @@ it("flattens HTML lists that nest without end", async () => {
 describe("CSV", () => {
   it.each([
     ["item;price\nTea;1,5\nJam;2,5", "item: Tea | price: 1,5\nitem: Jam | price: 2,5"],
+    ["Tea;1,5\nJam;2,5", "Tea | 1,5\nJam | 2,5"],
+    ["Größe;netto;brutto\nM;1,5;2,5 €", "Größe: M | netto: 1,5 | brutto: 2,5 €"],
+    ["name\tnote\nLee, Ann\ta;b", "name: Lee, Ann | note: a;b"],
     ["sep=|\r\nitem|note\r\nTea|a,b;c", "item: Tea | note: a,b;c"],
     ["Prices,,\nAs of,May,\n,,\nitem,size,price\nTea,,1", "Prices\nAs of | May\n\nitem: Tea | price: 1"],
     ['item, note\nTea, "Hot,\n""very"" hot"', 'item: Tea | note: Hot, "very" hot'],
