@@ -50,7 +50,7 @@ describe("fetchPage", () => {
     expect(await get("http://shop.test:PORT")).toEqual({
       url: `http://docs.test:${port}/help/`,
       title: "Help",
-      text: `# Café\n\n[More](http://docs.test:${port}/help/more)`,
+      text: `# Café\n\nMore (http://docs.test:${port}/help/more)`,
     });
     expect(seen.requests).toEqual(["shop.test/", "docs.test/help/"]);
   });

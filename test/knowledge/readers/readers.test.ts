@@ -147,8 +147,8 @@ describe("HTML", () => {
     expect(await read("https://example.com/help/", html, "text/html")).toEqual({
       title: "Help & more",
       sections: [
-        { headings: ["Returns"], text: "Use the [form](https://example.com/help/form).\n10^3 kg\n\nGo" },
-        { headings: ["Returns", "Steps"], text: "2. Pack\n  - Tape\n3. Send\n\n```\na\n  b\n```" },
+        { headings: ["Returns"], text: "Use the form (https://example.com/help/form).\n10^3 kg\n\nGo" },
+        { headings: ["Returns", "Steps"], text: " 2. Pack\n    - Tape\n\n 3. Send\n\n```\na\n  b\n```" },
       ],
     });
   });
@@ -163,6 +163,24 @@ describe("HTML", () => {
   ])("reads the table %s", async (rows, expected) => {
     expect(await textOf("a.html", `<table>${rows}</table>`)).toBe(expected);
   });
+});
+
+it.each([
+  ['<p style="color: red; DISPLAY: none">a</p><b aria-hidden="true">b</b><ul><li hidden>c<li>d</ul>', "- d"],
+  ['<div role="tabpanel" hidden>Tab</div><div hidden="until-found">Answer</div>', "Tab\n\nAnswer"],
+  [
+    '<base href="https://example.com/a/"><a href="b">B</a> <a href="#c">C</a>',
+    "B (https://example.com/a/b) C",
+  ],
+  ['<a href="mailto:ann@example.com">ann@example.com</a>', "ann@example.com"],
+  ['<ul><li><h2><a href="/tea">Tea</a></h2>Hot</ul>', "# Tea\n\nHot"],
+  ["<p># Not a heading&#0;</p><pre>a&#0;</pre>", "# Not a heading\uFFFD\n\n```\na\uFFFD\n```"],
+])("reads the HTML %s", async (html, expected) => {
+  expect(await textOf("a.html", html)).toBe(expected);
+});
+
+it("refuses HTML that nests too deeply to read", async () => {
+  await expect(read("a.html", `${"<div>".repeat(20_000)}x`)).rejects.toMatchObject(refusal("is damaged"));
 });
 
 it("marks text that is struck out", async () => {
