@@ -8,6 +8,8 @@ const DELIMITERS = ["\t", ";", ",", "|"];
 const SAMPLE_ROWS = 100;
 const NUMBER_OR_DATE = /^[-+(\p{Sc} ]*\d[\d.,:/' -]*[%)\p{Sc}]?$/u;
 const YEAR = /^(19|20)\d\d$/;
+/** Under a title, these are more regular than the semicolons between them. */
+const DECIMAL_COMMA = /(?<=[;\t][-+\d. ]{1,30}),(?=\d)/g;
 const SEP_LINE = /^"?sep=(.)"?[,;\t]*\n/i;
 
 export function readCsv(text: string): Document {
@@ -39,7 +41,7 @@ export function parseCsv(source: string): string[][] {
 }
 
 function guessDelimiter(text: string): string | undefined {
-  const { meta, errors } = Papa.parse(text, {
+  const { meta, errors } = Papa.parse(text.replace(DECIMAL_COMMA, ""), {
     delimitersToGuess: DELIMITERS,
     skipEmptyLines: true,
     preview: 1,

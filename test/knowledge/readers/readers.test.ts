@@ -198,6 +198,10 @@ describe("CSV", () => {
     ["Tea;1,5\nJam;2,5", "Tea | 1,5\nJam | 2,5"],
     ["Größe;netto;brutto\nM;1,5;2,5 €", "Größe: M | netto: 1,5 | brutto: 2,5 €"],
     ["name\tnote\nLee, Ann\ta;b", "name: Lee, Ann | note: a;b"],
+    [
+      `Account\nday;to;by;sum;left\n${"1;a;b;-1,5;1.200,5\n".repeat(3)}`,
+      `Account\n${"\nday: 1 | to: a | by: b | sum: -1,5 | left: 1.200,5".repeat(3)}`,
+    ],
     ["sep=|\r\nitem|note\r\nTea|a,b;c", "item: Tea | note: a,b;c"],
     ["Prices,,\nAs of,May,\n,,\nitem,size,price\nTea,,1", "Prices\nAs of | May\n\nitem: Tea | price: 1"],
     ['item, note\nTea, "Hot,\n""very"" hot"', 'item: Tea | note: Hot, "very" hot'],
