@@ -1,6 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { redisServerPath, startRedis, startRedisCluster, type TestRedis } from "../support/redis.js";
+import {
+  redisServerPath,
+  startHiddenCluster,
+  startRedis,
+  startRedisCluster,
+  type TestRedis,
+} from "../support/redis.js";
 import {
   heldWorker,
   ID,
@@ -22,6 +28,7 @@ describe("SQLite", () => {
 describe.skipIf(!redisServerPath).each([
   { name: "Redis", start: startRedis },
   { name: "Redis Cluster", start: startRedisCluster },
+  { name: "Redis that hides CLUSTER", start: startHiddenCluster },
 ])("$name", ({ start }) => {
   let server: TestRedis;
   beforeAll(async () => {

@@ -120,7 +120,7 @@ export async function startRedisCluster(
       for (const port of ports.slice(0, index)) await client.call("CLUSTER", "MEET", HOST, port);
     }),
   );
-  await onEach(clusterIsUp);
+  await onEach((node) => clusterIsUp(node));
 
   return {
     url: nodes[0].url,
@@ -128,7 +128,7 @@ export async function startRedisCluster(
     kill: () => onEach((node) => node.kill()),
     async restart() {
       await onEach((node) => node.restart());
-      await onEach(clusterIsUp);
+      await onEach((node) => clusterIsUp(node));
     },
     freeze() {
       const thaws = nodes.map((node) => node.freeze());
@@ -140,9 +140,21 @@ export async function startRedisCluster(
   };
 }
 
-function clusterIsUp(node: TestRedis): Promise<void> {
+/** Like a hosted Redis that is sharded behind one address: no CLUSTER, yet one slot for each command. */
+export async function startHiddenCluster(): Promise<TestRedis> {
+  const node = await startRedis({
+    config: { "cluster-enabled": "yes", "rename-command": ["CLUSTER", "HIDDEN"] },
+  });
+  await withClient(node, async (client) => {
+    await client.call("HIDDEN", ["ADDSLOTS", ...Array(CLUSTER_SLOTS).keys()]);
+  });
+  await clusterIsUp(node, "HIDDEN");
+  return node;
+}
+
+function clusterIsUp(node: TestRedis, command = "CLUSTER"): Promise<void> {
   return withClient(node, async (client) => {
-    while (!(await client.cluster("INFO")).includes("cluster_state:ok")) await sleep(25);
+    while (!String(await client.call(command, "INFO")).includes("cluster_state:ok")) await sleep(25);
   });
 }
 

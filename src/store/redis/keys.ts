@@ -38,6 +38,10 @@ export class Keys {
     return `${this.#shard(shard)}:due`;
   }
 
+  dueIndexes(shards: readonly number[]): string[] {
+    return shards.map((shard) => this.due(shard));
+  }
+
   audit(shard: number): string {
     return `${this.#shard(shard)}:audit`;
   }

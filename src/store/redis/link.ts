@@ -1,6 +1,7 @@
 import { Redis } from "ioredis";
 import { messageOf } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
+import { ALL_SHARDS } from "../../ports/store.js";
 import { type Client, COMMAND_TIMEOUT_MS } from "./clients.js";
 import { within } from "./deadline.js";
 
@@ -15,10 +16,12 @@ export class Link {
   readonly #log: Log;
   #state: "opening" | "up" | "down" | "closed" = "opening";
   #quietUntil = 0;
+  #wantsOneSlot: boolean;
 
   constructor(client: Client, log: Log) {
     this.client = client;
     this.#log = log;
+    this.#wantsOneSlot = client.isCluster;
     client.on("error", (error) => this.report(error));
     client.on("ready", () => {
       if (this.#state === "down") log.info({}, "Redis is back");
@@ -46,6 +49,29 @@ export class Link {
     this.client.defineCommand(name, { lua });
     const command = Reflect.get(this.client, name).bind(this.client);
     return (keys, args = []) => this.request(() => command(keys.length, keys, args));
+  }
+
+  /**
+   * One request for all shards, or one for each where a script must keep to one slot. Hosts that
+   * hide CLUSTER show that only by refusing.
+   */
+  async acrossShards<Item>(send: (shards: readonly number[]) => Promise<Item[]>): Promise<Item[]> {
+    try {
+      if (!this.#wantsOneSlot) return await send(ALL_SHARDS);
+    } catch (error) {
+      if (!/slot/i.test(messageOf(error))) throw error;
+      this.#wantsOneSlot = true;
+    }
+    return this.gather(ALL_SHARDS.map((shard) => send([shard])));
+  }
+
+  /** Returns what it can, so that one node's failure does not hold up the others' conversations. */
+  async gather<Item>(requests: Promise<Item[]>[]): Promise<Item[]> {
+    const results = await Promise.allSettled(requests);
+    const failures = results.filter((result) => result.status === "rejected");
+    if (failures[0] && failures.length === results.length) throw failures[0].reason;
+    if (failures[0]) this.report(failures[0].reason);
+    return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
   }
 
   /** For errors that no caller waits on. They come in floods, so most are left at debug level. */

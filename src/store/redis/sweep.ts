@@ -1,4 +1,4 @@
-import { ALL_SHARDS, type Store, shardOf } from "../../ports/store.js";
+import { type Store, shardOf } from "../../ports/store.js";
 import { wholeMs } from "../encoding.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
@@ -13,21 +13,10 @@ const CLAIM_BATCH = 500;
 export function createSweep(link: Link, keys: Keys): Store["claimDue"] {
   const find = link.script<string[][]>("errandFindDue", FIND_DUE);
   const claim = link.script<string[]>("errandClaimDue", CLAIM_DUE);
-  const indexes = ALL_SHARDS.map((shard) => keys.due(shard));
-  const searches = link.client.isCluster ? indexes.map((index) => [index]) : [indexes];
-
-  /** Returns what it can, so that one node's failure does not hold up the others' conversations. */
-  async function gather<Item>(requests: Promise<Item[]>[]): Promise<Item[]> {
-    const results = await Promise.allSettled(requests);
-    const failures = results.filter((result) => result.status === "rejected");
-    if (failures[0] && failures.length === results.length) throw failures[0].reason;
-    if (failures[0]) link.report(failures[0].reason);
-    return results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
-  }
 
   return async (now, retryAt) => {
     const times = [wholeMs(now), wholeMs(retryAt)];
-    const dueByShard = await gather(searches.map((search) => find(search, times)));
+    const dueByShard = await link.acrossShards((shards) => find(keys.dueIndexes(shards), times));
     const claims: Promise<string[]>[] = [];
     for (const due of dueByShard) {
       while (due[0] !== undefined) {
@@ -36,6 +25,6 @@ export function createSweep(link: Link, keys: Keys): Store["claimDue"] {
         claims.push(claim([index, ...ids.flatMap((id) => keys.conversation(id))], [...times, ...ids]));
       }
     }
-    return gather(claims);
+    return link.gather(claims);
   };
 }
