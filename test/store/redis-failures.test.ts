@@ -1,8 +1,6 @@
-import { inspect as show } from "node:util";
 import { describe, expect, it } from "vitest";
 import { redisServerPath, startRedis, startRedisCluster } from "../support/redis.js";
 import {
-  aCommit,
   anAppend,
   closedAfterTest,
   heldWorker,
@@ -70,6 +68,7 @@ describe.skipIf(!redisServerPath)("when Redis fails", () => {
     worker.nudges.length = 0;
     await expect.poll(() => store.claimDue(100, 100)).toHaveLength(64 - lostShards.length);
     await expect.poll(() => scheduler.wake(ID).then(() => worker.nudges.length)).toBeGreaterThan(2);
+    await store.checkWritable?.();
     expect(log.lines.warn).toHaveLength(1);
   });
 
@@ -82,22 +81,6 @@ describe.skipIf(!redisServerPath)("when Redis fails", () => {
     await server.restart();
     await starting;
     await expect.poll(() => scheduler.wake(ID).then(() => worker.nudges)).toContain(ID);
-  });
-
-  it("refuses a full server's writes whole, and keeps their text out of the error", async () => {
-    const { url } = closedAfterTest(await startRedis());
-    const { store } = await openTestRedis(url);
-    const redis = inspect(url);
-    await store.append(anAppend());
-    await redis.config("SET", "maxmemory", "1");
-    const errors = await Promise.all([
-      store.append(anAppend({ event: "private words" })).catch((error) => error),
-      store.commit(aCommit({ state: "private words", consumed: 1 })).catch((error) => error),
-    ]);
-    expect(errors.map((error) => error.message)).toEqual(Array(2).fill(expect.stringContaining("OOM")));
-    expect(show(errors, { depth: null })).not.toContain("private words");
-    await redis.config("SET", "maxmemory", "0");
-    expect(await store.load(ID)).toEqual({ revision: undefined, state: undefined, inbox: ["hello"] });
   });
 
   it("carries on after the server has dropped its scripts", async () => {

@@ -1,5 +1,5 @@
 import type { Log } from "../../ports/log.js";
-import { type Backend, FORMAT_VERSION } from "../../ports/store.js";
+import { type Backend, FORMAT_VERSION, StoreFullError } from "../../ports/store.js";
 import { requireKnownFormat } from "../format.js";
 import { parseAddress } from "./address.js";
 import { requestClient } from "./clients.js";
@@ -33,7 +33,7 @@ export async function openRedis({
   const link = new Link(requestClient(address, cluster), log);
   try {
     await connect(link.client);
-    if (!readOnly) await link.request((client) => client.set(keys.format, FORMAT_VERSION, "NX"));
+    if (!readOnly) await recordFormat(link, keys, log);
     const version = await link.request((client) => client.get(keys.format));
     requireKnownFormat(Number(version), `Redis at ${address.label}`);
     if (!readOnly) await warnOfDataLoss(link.client, log);
@@ -52,4 +52,14 @@ export async function openRedis({
       link.close();
     },
   };
+}
+
+async function recordFormat(link: Link, keys: Keys, log: Log): Promise<void> {
+  try {
+    await link.request((client) => client.set(keys.format, FORMAT_VERSION, "NX"));
+  } catch (error) {
+    // A bot that runs can at least tell people why it does nothing.
+    if (!(error instanceof StoreFullError)) throw error;
+    log.error({}, error.message);
+  }
 }

@@ -42,6 +42,11 @@ export class Keys {
     return shards.map((shard) => this.due(shard));
   }
 
+  /** Keys that never exist, for sending a script to the servers that hold these shards. */
+  probes(shards: readonly number[]): string[] {
+    return shards.map((shard) => `${this.#shard(shard)}:probe`);
+  }
+
   audit(shard: number): string {
     return `${this.#shard(shard)}:audit`;
   }

@@ -4,6 +4,7 @@ import type { Log } from "../../ports/log.js";
 import { ALL_SHARDS } from "../../ports/store.js";
 import { type Client, COMMAND_TIMEOUT_MS } from "./clients.js";
 import { within } from "./deadline.js";
+import { explainRefusal } from "./refusals.js";
 
 const QUIET_MS = 30_000;
 
@@ -40,8 +41,7 @@ export class Link {
     try {
       return await within(COMMAND_TIMEOUT_MS, send(this.client));
     } catch (error) {
-      // Not as `cause`: ioredis attaches the command's arguments, and they hold people's messages.
-      throw new Error(`A request to Redis failed: ${messageOf(error)}`);
+      throw explainRefusal(error);
     }
   }
 

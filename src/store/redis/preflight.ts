@@ -13,7 +13,7 @@ const FIXES: [RegExp, string][] = [
   [/WRONGPASS|invalid password/, "Correct the user name and password in REDIS_URL."],
   [/NOPERM/, "Give this Redis user access to Errand's keys and channels, and to scripts."],
   [/DB index|SELECT is not allowed/, "Remove the database number from the end of REDIS_URL."],
-  [/READONLY/, "Point REDIS_URL at the primary, not at a replica."],
+  [/is a replica/, ""],
   [/altnames/, "In REDIS_URL, use a host name that the server's certificate lists."],
   [
     /certificate/i,
@@ -35,7 +35,7 @@ export function explainFailure(error: unknown, { label }: Address): SetupError {
   const fix = FIXES.find(([pattern]) => pattern.test(message))?.[1] ?? USUAL_FIX;
   // A server that does not know AUTH quotes the password back.
   const cause = message.replace(/,? with args beginning with.*|\.$/s, "");
-  return new SetupError(`Cannot use Redis at ${label}: ${cause}. ${fix}`);
+  return new SetupError(`Cannot use Redis at ${label}: ${cause}. ${fix}`.trim());
 }
 
 /** `connect` alone says only that the connection closed, and ignores a refused database number. */

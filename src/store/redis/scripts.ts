@@ -5,6 +5,9 @@ import { FIRST_COMMIT_MARK_MS } from "../marks.js";
 // Values reach these scripts as JSON text and are never decoded here, because Lua would round large
 // numbers and confuse empty arrays with objects. Times come as text for the same reason.
 
+// At maxmemory, Redis refuses a script only if its first write takes memory. So APPEND is refused
+// whole, while commits and counts begin with a write that takes none, and work in hand can finish.
+
 /** A collection is a hash of entries by id, a sorted set of their expiry, and perhaps one of their order. */
 const COLLECTIONS = `
 local function journalAt(key)
@@ -74,10 +77,9 @@ if not revision and redis.call('EXISTS', firstMark) == 1 then return 'stale' end
 local eventsWait = redis.call('LLEN', inbox) > commit.consumed
 if eventsWait and commit.onlyIfCaughtUp then return 'behind' end
 
--- First a write that takes memory: a full Redis refuses a script only at its first write.
+redis.call('LTRIM', inbox, commit.consumed, -1)
 redis.call('HSET', state, 'revision', commit.revision, 'state', ARGV[2])
 if not revision then redis.call('SET', firstMark, 1, 'PX', '${FIRST_COMMIT_MARK_MS}') end
-redis.call('LTRIM', inbox, commit.consumed, -1)
 
 if eventsWait then
   local keepMs = tonumber(commit.keepMs) > ${INBOX_KEEP_MS} and commit.keepMs or '${INBOX_KEEP_MS}'
@@ -121,6 +123,9 @@ if #commit.cards.put + #commit.cards.remove > 0 then
 end
 return 'committed'
 `;
+
+/** The key does not exist, so this writes nothing, yet it is refused whenever a write would be. */
+export const TRY_WRITE = `redis.call('SET', KEYS[1], 1, 'XX')`;
 
 /** The keys are due indexes. Returns a list of ids for each. */
 export const FIND_DUE = `
@@ -185,6 +190,8 @@ end
 /** The one operation that must not run twice, so the client that carries it never resends. */
 const COUNTERS = `
 local function add(counter, amount, windowMs)
+  -- Changes nothing, but counts as a write.
+  if amount ~= 0 then redis.call('GETEX', counter) end
   if amount > 0 then redis.call('SET', counter, 0, 'PX', windowMs, 'NX') end
   local total = tonumber(redis.call('GET', counter))
   if not total or amount == 0 then return total or 0 end

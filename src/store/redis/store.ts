@@ -1,4 +1,10 @@
-import { type AppendResult, type CommitResult, type Store, shardOf } from "../../ports/store.js";
+import {
+  type AppendResult,
+  type CommitResult,
+  type Store,
+  StoreFullError,
+  shardOf,
+} from "../../ports/store.js";
 import { decode, encode, wholeMs } from "../encoding.js";
 import { eventMark, firstCommitMark } from "../marks.js";
 import { commitArgument, replacementArgument } from "./arguments.js";
@@ -7,7 +13,7 @@ import { createJournalReader } from "./journal-reads.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
 import { countWaitingCards, readAudit, waitingCards } from "./readers.js";
-import { APPEND, COMMIT, LOAD, REPLACE_ENTRIES, SET_BOOKMARK } from "./scripts.js";
+import { APPEND, COMMIT, LOAD, REPLACE_ENTRIES, SET_BOOKMARK, TRY_WRITE } from "./scripts.js";
 import { createShelves } from "./shelves.js";
 import { createSweep } from "./sweep.js";
 
@@ -17,6 +23,7 @@ export function createStore(link: Link, keys: Keys): Store {
   const commit = link.script<CommitResult>("errandCommit", COMMIT);
   const replaceEntries = link.script<0 | 1>("errandReplaceEntries", REPLACE_ENTRIES);
   const setBookmark = link.script<null>("errandSetBookmark", SET_BOOKMARK);
+  const tryWrite = link.script<null>("errandTryWrite", TRY_WRITE);
 
   return {
     async append(request) {
@@ -79,5 +86,16 @@ export function createStore(link: Link, keys: Keys): Store {
     },
 
     shelf: createShelves(link, keys),
+
+    async checkWritable() {
+      // The rest of a cluster carries on while one node is down, but a full node needs an operator.
+      const [full] = await link.acrossShards((shards) =>
+        tryWrite(keys.probes(shards)).then(
+          () => [],
+          (error) => (error instanceof StoreFullError ? [error] : Promise.reject(error)),
+        ),
+      );
+      if (full) throw full;
+    },
   };
 }

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import Libsql from "libsql";
+import { StoreFullError } from "../../ports/store.js";
 
 const BUSY_TIMEOUT_MS = 1500;
 
@@ -83,15 +84,16 @@ export class Database {
     await nextTurn();
     // A closed connection aborts the process when it is used.
     if (!this.#connection.open) throw new Error("The SQLite store is closed.");
-    this.#connection.exec(begin);
     try {
+      this.#connection.exec(begin);
       const result = work(this.#sql);
       this.#connection.exec("COMMIT");
       return result;
     } catch (error) {
       // After some errors, such as a full disk, SQLite has rolled back already.
       if (this.#connection.inTransaction) this.#connection.exec("ROLLBACK");
-      throw error;
+      if (!(error instanceof Libsql.SqliteError && error.code === "SQLITE_FULL")) throw error;
+      throw new StoreFullError("The disk that holds Errand's data/ folder is full. Free space on it.");
     }
   }
 

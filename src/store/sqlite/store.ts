@@ -26,7 +26,14 @@ export function createStore(database: Database): Store {
     setBookmark: (platform, key, value) => database.write((sql) => setBookmark(sql, platform, key, value)),
     bookmarks: (platform) => database.read((sql) => bookmarks(sql, platform)),
     shelf: (name) => createShelf(database, name),
+    checkWritable: () => database.write(tryWrite),
   };
+}
+
+/** Larger than an event, since a small row still fits into a half-empty page of a full file. */
+function tryWrite(sql: Sql): void {
+  sql.run("INSERT INTO shelves (shelf, name, version, value) VALUES ('probe', '', '', zeroblob(65536))");
+  sql.run("DELETE FROM shelves WHERE shelf = 'probe'");
 }
 
 function waitingCards(database: Database): AsyncIterable<JournalEntry> {
