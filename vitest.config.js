@@ -15,7 +15,8 @@ const builtThreads = {
 };
 
 /** These spend long waiting for real time-outs. Started last, they would leave the cores idle. */
-const WAITERS = /chaos|recovery|redis-stalls|redis-failures|e2e\/(policy|writes|loop)|discord\/connection/;
+const WAITERS =
+  /chaos|recovery|redis-(stalls|failures|replication)|e2e\/(policy|writes|loop)|discord\/connection/;
 
 class WaitersFirst extends BaseSequencer {
   async sort(files) {
@@ -29,6 +30,7 @@ const SLOW = [
   "test/web/console/browser.test.ts",
   "test/cli/{audit,chat}.test.ts",
   "test/recovery/processes.test.ts",
+  "test/store/redis-failover.test.ts",
   "test/scripts/*.test.ts",
 ];
 

@@ -8,6 +8,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { Redis } from "ioredis";
 import { expect, onTestFinished } from "vitest";
+import { checkRedis } from "../../src/cli/doctor/storage.js";
 import type { Append, Commit, JournalChange, Store } from "../../src/ports/store.js";
 import { openRedis, type RedisOptions } from "../../src/store/redis/index.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";
@@ -153,4 +154,17 @@ export function spawnReplica(location: string, env: Record<string, string | unde
   };
   onTestFinished(kill);
   return { child, lines, exited, kill };
+}
+
+/** What the agent does before a write. */
+export async function commitAndCheck(store: Store, conversationId = ID) {
+  const revision = randomUUID();
+  await save(store, { conversationId, revision });
+  return store.isReplicated?.(conversationId, revision);
+}
+
+/** What `errand doctor` says of a Redis, as "status: message". */
+export async function doctor(url: string) {
+  const findings = await collect(checkRedis(".", url, recordingLog()));
+  return findings.map(({ status, message }) => `${status}: ${message}`);
 }

@@ -1,7 +1,9 @@
-import { rmSync } from "node:fs";
+import fs, { rmSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { inspect as show } from "node:util";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { checkSqlite } from "../../src/cli/doctor/storage.js";
 import { Database } from "../../src/store/sqlite/database.js";
 import { createTables } from "../../src/store/sqlite/schema.js";
 import { createStore } from "../../src/store/sqlite/store.js";
@@ -11,12 +13,14 @@ import {
   appendEntry,
   closedAfterTest,
   collect,
+  doctor,
   HOUR,
   heldWorker,
   ID,
   inspect,
   JOURNAL,
   openTestRedis,
+  recordingLog,
   save,
   setupError,
   temporaryDirectory,
@@ -48,6 +52,23 @@ describe("a full SQLite disk", () => {
     await limitPages(1000);
     await store.checkWritable?.();
     expect(await send(stored)).toBe("stored");
+  });
+
+  it.each([
+    [0, "failure", /is full\. Free space/],
+    [50, "warning", /only 50 MB left/],
+    [500, "ok", /State is kept in SQLite/],
+  ])("with %i MB free gets doctor's %s", async (bavail, status, message) => {
+    const folder = temporaryDirectory();
+    const disk = { ...fs.statfsSync(folder), blocks: 1000, bavail, bsize: 1024 * 1024 };
+    const statfs = vi.spyOn(fs, "statfsSync").mockReturnValue(disk);
+    syncBuiltinESMExports();
+    onTestFinished(() => {
+      statfs.mockRestore();
+      syncBuiltinESMExports();
+    });
+    const [finding] = await collect(checkSqlite(folder, recordingLog()));
+    expect(finding).toEqual({ status, message: expect.stringMatching(message) });
   });
 });
 
@@ -90,10 +111,33 @@ describe.skipIf(!redisServerPath)("a full Redis", () => {
     expect(await store.count("tokens", -2, HOUR)).toMatchObject({ total: 3 });
   });
 
-  it("lets Errand start, and says why it stores nothing", async () => {
-    const { url, redis } = await open();
+  it("lets Errand start and say why it stores nothing, and is asked for jobs at a calm pace", async () => {
+    const first = await open();
+    await first.scheduler.wake(ID);
+    await first.redis.config("SET", "maxmemory", "1");
+    const { scheduler, log } = await openTestRedis(first.url);
+    expect(log.lines.error).toEqual([expect.stringMatching(/Redis is full/)]);
+
+    const worker = heldWorker();
+    const startedAt = Date.now();
+    await scheduler.start(worker);
+    const refusals = () => log.lines.debug.filter((line) => line.includes("OOM")).length;
+    await expect.poll(refusals).toBeGreaterThan(3);
+    expect((Date.now() - startedAt) / refusals()).toBeGreaterThan(50);
+    await first.redis.config("SET", "maxmemory", "0");
+    await expect.poll(worker.stepped).toEqual([ID]);
+  });
+
+  it("gets a warning from doctor when nearly full, then a failure", async () => {
+    const { url } = closedAfterTest(await startRedis());
+    const redis = inspect(url);
+    await redis.setrange("ballast", 30_000_000, "x");
+    const used = Number(/used_memory:(\d+)/.exec(await redis.info("memory"))?.[1]);
+    await redis.config("SET", "maxmemory", Math.round(used * 1.05));
+    expect(await doctor(url)).toContainEqual(expect.stringMatching(/^warning: Redis has used 9\d%/));
+    expect(await redis.keys("*")).toEqual(["ballast"]);
     await redis.config("SET", "maxmemory", "1");
-    expect((await openTestRedis(url)).log.lines.error).toEqual([expect.stringMatching(/Redis is full/)]);
+    expect(await doctor(url)).toContainEqual(expect.stringMatching(/^failure: Redis is full/));
   });
 
   it("refuses everything whole while it cannot write to its disk", async () => {
@@ -109,6 +153,7 @@ describe.skipIf(!redisServerPath)("a full Redis", () => {
     await expect.poll(() => store.checkWritable?.().catch((error) => error)).toEqual(misconf);
     await expect(store.append(anAppend())).rejects.toEqual(misconf);
     await expect(save(store, { consumed: 1 })).rejects.toEqual(misconf);
+    expect(await doctor(url)).toContainEqual(expect.stringMatching(/^failure: .*MISCONF/));
     expect(await store.load(ID)).toEqual({ revision: undefined, state: undefined, inbox: ["hello"] });
   });
 

@@ -31,6 +31,25 @@ describe("REDIS_URL", () => {
       { host: "::1", port: 7000, options: { db: 3, username: "bot", password: "a/b" } },
     ],
     ["rediss://cache.test/?family=6", { options: { family: 6, tls: { servername: "cache.test" } } }],
+    ["redis://:a@b:c@cache", { host: "cache", options: { password: "a@b:c" } }],
+    [
+      "redis+sentinel://bot:a%2Fb@one,[::1]:5000/my-primary/2?sentinel_username=s&sentinel_password=c+%26d",
+      {
+        label: "one:26379,[::1]:5000/my-primary",
+        options: {
+          sentinels: [
+            { host: "one", port: 26379 },
+            { host: "::1", port: 5000 },
+          ],
+          name: "my-primary",
+          db: 2,
+          username: "bot",
+          password: "a/b",
+          sentinelUsername: "s",
+          sentinelPassword: "c+&d",
+        },
+      },
+    ],
   ])("reads %s", (url, address) => {
     expect(parseAddress(url)).toMatchObject(address);
   });
@@ -45,6 +64,14 @@ describe("REDIS_URL", () => {
     "redis://:s3cret#x@cache",
     "redis://s3cret:1#x@cache",
     "redis://s3cret:1/x@cache",
+    "redis://one,two",
+    "redis://cache?sentinel_password=s3cret",
+    "redis-sentinel://one/name",
+    "redis+sentinel://:s3cret@one,two",
+    "redis+sentinel://one,/name",
+    "redis+sentinel://one:x/name",
+    "redis+sentinel://one/name?password=s3cret",
+    "redis+sentinel://s3cret:1/x@one/name",
   ])("refuses %s without repeating it", (url) => {
     expect(() => parseAddress(url)).toThrow(setupError(/^REDIS_URL is not a Redis URL(?!.*s3cret)/));
   });

@@ -1,7 +1,7 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -25,6 +25,8 @@ export interface RedisOptions {
   tls?: boolean;
   /** More of redis.conf, by directive. These win over the defaults. */
   config?: Record<string, string | string[]>;
+  /** Makes it a Sentinel, with these `sentinel` directives. */
+  sentinel?: string[];
 }
 
 export interface TestRedis {
@@ -55,7 +57,7 @@ export async function startRedis(options: RedisOptions = {}): Promise<TestRedis>
     port: String(port),
     dir: directory,
     save: "",
-    appendonly: "yes",
+    appendonly: options.sentinel ? "no" : "yes",
     appendfsync: options.appendfsync ?? "everysec",
     ...(options.password && { requirepass: options.password }),
     ...(caFile && {
@@ -68,6 +70,11 @@ export async function startRedis(options: RedisOptions = {}): Promise<TestRedis>
     ...options.config,
   };
   const args = Object.entries(config).flatMap(([name, value]) => [`--${name}`, value].flat());
+  if (options.sentinel) {
+    const file = join(directory, "sentinel.conf");
+    await writeFile(file, options.sentinel.map((line) => `sentinel ${line}\n`).join(""));
+    args.unshift(file, "--sentinel");
+  }
   const credentials = options.password ? `:${encodeURIComponent(options.password)}@` : "";
 
   let server = await launch(args);
@@ -158,10 +165,13 @@ function clusterIsUp(node: TestRedis, command = "CLUSTER"): Promise<void> {
   });
 }
 
-async function withClient(node: TestRedis, work: (client: Redis) => Promise<void>): Promise<void> {
+export async function withClient<Result>(
+  node: TestRedis,
+  work: (client: Redis) => Promise<Result>,
+): Promise<Result> {
   const client = new Redis(node.url);
   try {
-    await work(client);
+    return await work(client);
   } finally {
     client.disconnect();
   }
@@ -175,7 +185,7 @@ function launch(args: string[]): Promise<ChildProcess> {
     let output = "";
     const read = (chunk: Buffer) => {
       output = (output + chunk).slice(-4000);
-      if (output.includes("Ready to accept connections")) resolve(server);
+      if (/Ready to accept connections|Sentinel ID is/.test(output)) resolve(server);
     };
     server.stdout.on("data", read);
     server.stderr.on("data", read);

@@ -1,19 +1,34 @@
-import { accessSync, constants, existsSync } from "node:fs";
+import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { openBackend, sqliteDirectory } from "../../app/open-backend.js";
 import { messageOf } from "../../ports/errors.js";
 import { type Finding, failure, ok, warning } from "../../ports/findings.js";
 import type { Log } from "../../ports/log.js";
 
+const MB = 1024 * 1024;
+const FULL_DISK_BYTES = MB;
+const NEARLY_FULL_DISK_BYTES = 100 * MB;
+
 /** Takes no lock, and creates nothing. */
 export async function* checkSqlite(folder: string, log: Log): AsyncGenerator<Finding> {
   const directory = sqliteDirectory(folder, "bot");
+  const nearest = existsSync(directory) ? directory : folder;
   try {
     // With the slash, a file of that name is refused too.
-    accessSync(join(existsSync(directory) ? directory : folder, "/"), constants.W_OK | constants.X_OK);
+    accessSync(join(nearest, "/"), constants.W_OK | constants.X_OK);
   } catch (error) {
     return yield failure(
       `Errand cannot keep its state in ${directory} (${messageOf(error)}). Make it a folder that this user may write to.`,
+    );
+  }
+  const { blocks, bavail, bsize } = statfsSync(nearest);
+  // Some file systems report no size at all.
+  const free = blocks > 0 ? bavail * bsize : Number.POSITIVE_INFINITY;
+  if (free < FULL_DISK_BYTES)
+    return yield failure(`The disk that holds ${directory} is full. Free space on it.`);
+  if (free < NEARLY_FULL_DISK_BYTES) {
+    yield warning(
+      `The disk that holds ${directory} has only ${Math.round(free / MB)} MB left. Free space on it.`,
     );
   }
   if (existsSync(join(directory, "errand.db"))) {
@@ -24,32 +39,11 @@ export async function* checkSqlite(folder: string, log: Log): AsyncGenerator<Fin
 
 /** Writes nothing. */
 export async function* checkRedis(folder: string, redisUrl: string, log: Log): AsyncGenerator<Finding> {
-  const [{ parseAddress }, { requestClient }, { connect, probeServer, warnOfDataLoss }] = await Promise.all([
-    import("../../store/redis/address.js"),
-    import("../../store/redis/clients.js"),
-    import("../../store/redis/preflight.js"),
-  ]);
-  await (await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true })).close();
-  const address = parseAddress(redisUrl);
-  yield ok(`Redis answers at ${address.label}.`);
-
-  const { cluster } = await probeServer(address);
-  const client = requestClient(address, cluster);
-  client.on("error", () => {});
-  const risks: Finding[] = [];
+  const { diagnoseRedis } = await import("../../store/redis/diagnosis.js");
+  const { store, close } = await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true });
   try {
-    await connect(client);
-    if (!cluster && (await client.info("replication").catch(() => "")).includes("role:slave")) {
-      risks.push(failure("This Redis is a replica, which takes no writes. Point REDIS_URL at the primary."));
-    }
-    // What a starting bot warns of loses data for certain; what it only mentions, after a crash.
-    const as = (finding: typeof failure) => (_: object, message: string) =>
-      risks.push(finding(`${message}.`));
-    await warnOfDataLoss(client, { debug() {}, info: as(warning), warn: as(failure), error: as(failure) });
+    yield* diagnoseRedis(redisUrl, store, log);
   } finally {
-    client.disconnect();
+    await close();
   }
-  const verdict =
-    "It reports no setting that loses data in a crash of its own. A power cut needs `appendfsync always`.";
-  yield* risks.length > 0 ? risks : [ok(verdict)];
 }

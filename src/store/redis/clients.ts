@@ -1,4 +1,4 @@
-import { Cluster, type ClusterOptions, Redis, type RedisOptions } from "ioredis";
+import { Cluster, type ClusterOptions, Command, Redis, type RedisOptions } from "ioredis";
 import type { Address } from "./address.js";
 
 export type Client = Redis | Cluster;
@@ -15,6 +15,17 @@ const EVERY_CLIENT = {
   disconnectTimeout: 200,
   // After a failover, the old primary stays connected as a replica.
   reconnectOnError: (error: Error) => error.message.includes("READONLY"),
+  // With Sentinel: leave the old primary as soon as a new one is announced, and pass over a silent Sentinel.
+  failoverDetector: true,
+  sentinelCommandTimeout: COMMAND_TIMEOUT_MS,
+  sentinelReconnectStrategy: retryDelayMs,
+} satisfies RedisOptions;
+
+const ONE_ATTEMPT = {
+  lazyConnect: true,
+  retryStrategy: () => null,
+  sentinelRetryStrategy: () => null,
+  failoverDetector: false,
 } satisfies RedisOptions;
 
 /** For requests that someone waits on: it fails at once while Redis is away, and never resends. */
@@ -57,7 +68,17 @@ export function subscriberClient(address: Address, requests: Client): Redis {
 
 /** For a first look at the server: one attempt, to the one node named. */
 export function probeClient(address: Address): Redis {
-  return singleClient(address, { lazyConnect: true, retryStrategy: () => null });
+  return singleClient(address, { ...ONE_ATTEMPT, enableReadyCheck: false });
+}
+
+/** Another connection to the server that holds `key`. It never reconnects. */
+export function connectionTo(client: Client, key: string): Redis {
+  const options = { ...ONE_ATTEMPT, enableOfflineQueue: false };
+  if (client instanceof Redis) return client.duplicate(options);
+  const [primary] = client.slots[new Command("get", [key]).getSlot()] ?? [];
+  const node = client.nodes().find(({ options: { host, port } }) => `${host}:${port}` === primary);
+  if (!node) throw new Error("No node of the cluster holds this shard.");
+  return node.duplicate(options);
 }
 
 function singleClient({ host, port, options: login }: Address, options: RedisOptions): Redis {

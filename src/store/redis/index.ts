@@ -6,6 +6,7 @@ import { requestClient } from "./clients.js";
 import { Keys } from "./keys.js";
 import { Link } from "./link.js";
 import { connect, explainFailure, probeServer, warnOfDataLoss } from "./preflight.js";
+import { Replication } from "./replication.js";
 import { RedisScheduler } from "./scheduler.js";
 import { createStore } from "./store.js";
 
@@ -24,13 +25,14 @@ export async function openRedis({
   prefix = "errand",
   readOnly = false,
 }: RedisOptions): Promise<Backend> {
-  const address = parseAddress(url);
+  const named = parseAddress(url);
   const keys = new Keys(prefix);
-  const { cluster } = await probeServer(address).catch((error) => {
-    throw explainFailure(error, address);
+  const { address, cluster } = await probeServer(named).catch((error) => {
+    throw explainFailure(error, named);
   });
 
   const link = new Link(requestClient(address, cluster), log);
+  const replication = new Replication(link, keys, log);
   try {
     await connect(link.client);
     if (!readOnly) await recordFormat(link, keys, log);
@@ -42,13 +44,16 @@ export async function openRedis({
     throw explainFailure(error, address);
   }
 
+  if (!readOnly) await replication.watch();
+
   const scheduler = new RedisScheduler({ link, keys, log, address, readOnly });
   return {
     name: "Redis",
-    store: createStore(link, keys),
+    store: createStore(link, keys, replication),
     scheduler,
     async close() {
       await scheduler.close();
+      replication.close();
       link.close();
     },
   };

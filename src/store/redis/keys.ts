@@ -6,6 +6,7 @@ export class Keys {
   readonly counters: string;
   readonly queue: string;
   readonly nudges: string;
+  readonly replicas: string;
   readonly #prefix: string;
 
   constructor(prefix: string) {
@@ -14,6 +15,7 @@ export class Keys {
     this.counters = `${prefix}:{count}`;
     this.queue = `${prefix}:{queue}`;
     this.nudges = `${prefix}:nudges`;
+    this.replicas = `${prefix}:replicas`;
   }
 
   conversation(id: string): [state: string, inbox: string] {

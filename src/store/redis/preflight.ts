@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Cluster, type Redis } from "ioredis";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
@@ -9,6 +10,13 @@ const CONNECT_TIMEOUT_MS = 8000;
 
 /** What to do about a failed start, by the first pattern that its error matches. */
 const FIXES: [RegExp, string][] = [
+  [/No such master/, "In REDIS_URL, give the name that follows `sentinel monitor` in sentinel.conf."],
+  [
+    /sentinels are unreachable.*(NOAUTH|WRONGPASS)/,
+    "End REDIS_URL with the Sentinels' own password, as in ?sentinel_password=password.",
+  ],
+  [/unknown command .sentinel/i, "After redis+sentinel://, list the Sentinels, not the Redis servers."],
+  [/is a Sentinel/, "Write REDIS_URL as redis+sentinel://host:port/name."],
   [/NOAUTH/, "Add the password to REDIS_URL, as in redis://:password@host."],
   [/WRONGPASS|invalid password/, "Correct the user name and password in REDIS_URL."],
   [/NOPERM/, "Give this Redis user access to Errand's keys and channels, and to scripts."],
@@ -18,6 +26,11 @@ const FIXES: [RegExp, string][] = [
   [
     /certificate/i,
     "Renew the certificate if it has expired, or name its authority's file in NODE_EXTRA_CA_CERTS.",
+  ],
+  [
+    /sentinels are unreachable/,
+    "Check the Sentinels' hosts and ports. For TLS, write rediss+sentinel://, and name a private authority's " +
+      "file in NODE_EXTRA_CA_CERTS.",
   ],
   [
     /cluster is down|startup nodes|slots cache/i,
@@ -44,16 +57,15 @@ export async function connect(client: Client): Promise<void> {
   await within(CONNECT_TIMEOUT_MS, Promise.race([failed, client.connect()]));
 }
 
-/** Refuses a server that is too old, and tells whether it is part of a cluster. */
-export async function probeServer(address: Address): Promise<{ cluster: boolean }> {
+/** Refuses a server that is too old, and tells how to connect to it. */
+export async function probeServer(address: Address): Promise<{ address: Address; cluster: boolean }> {
   // `connect` reports the first error; without a listener, ioredis would print any others.
   const probe = probeClient(address).on("error", () => {});
   try {
     await connect(probe);
-    const [info, cluster] = await Promise.all([
-      readInfo(probe),
-      probe.cluster("INFO").catch(() => undefined),
-    ]);
+    const [info, cluster] = await within(CONNECT_TIMEOUT_MS, readOnceLoaded(probe));
+    if ((info.get("redis_mode") ?? info.get("server_mode")) === "sentinel")
+      throw new Error("it is a Sentinel");
     const version = info.get("redis_version");
     if (version && version.localeCompare("6.2", "en", { numeric: true }) < 0) {
       throw new SetupError(
@@ -61,15 +73,30 @@ export async function probeServer(address: Address): Promise<{ cluster: boolean 
       );
     }
     if (cluster?.includes("cluster_state:fail")) throw new Error("the cluster is down");
-    return { cluster: cluster !== undefined };
+    // ioredis's ready check is an INFO.
+    const options = { ...address.options, enableReadyCheck: info.size > 0 };
+    return { address: { ...address, options }, cluster: cluster !== undefined };
   } finally {
     probe.disconnect();
   }
 }
 
+/** A server that is loading its data refuses CLUSTER, as if it were no cluster. */
+async function readOnceLoaded(probe: Redis): Promise<[Info, cluster: string | undefined]> {
+  for (;;) {
+    const replies = await Promise.all([readInfo(probe), probe.cluster("INFO").catch(() => undefined)]);
+    if (probe.status !== "ready") throw new Error("the connection closed");
+    if (replies[0].get("loading") !== "1") return replies;
+    await sleep(100);
+  }
+}
+
+export function primariesOf(client: Client): Redis[] {
+  return client instanceof Cluster ? client.nodes("master") : [client];
+}
+
 export async function warnOfDataLoss(client: Client, log: Log): Promise<void> {
-  const nodes = client instanceof Cluster ? client.nodes("master") : [client];
-  const risks = await Promise.all(nodes.map(readRisks));
+  const risks = await Promise.all(primariesOf(client).map(readRisks));
 
   if (risks.some((risk) => risk.keepsNothing)) {
     log.warn(
@@ -87,6 +114,8 @@ export async function warnOfDataLoss(client: Client, log: Log): Promise<void> {
     );
   }
 }
+
+type Info = Map<string | undefined, string | undefined>;
 
 interface Risks {
   lacksAppendOnlyFile: boolean;
@@ -108,7 +137,10 @@ async function readRisks(node: Redis): Promise<Risks> {
 }
 
 /** Empty where the user may not run INFO. */
-async function readInfo(node: Redis): Promise<Map<string | undefined, string | undefined>> {
-  const text = await node.info().catch(() => "");
+export async function readInfo(node: Redis): Promise<Info> {
+  return parseInfo(await node.info().catch(() => ""));
+}
+
+export function parseInfo(text: string): Info {
   return new Map([...text.matchAll(/^(\w+):(.*)$/gm)].map(([, name, value]) => [name, value]));
 }

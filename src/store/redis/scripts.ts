@@ -127,6 +127,20 @@ return 'committed'
 /** The key does not exist, so this writes nothing, yet it is refused whenever a write would be. */
 export const TRY_WRITE = `redis.call('SET', KEYS[1], 1, 'XX')`;
 
+/** INFO goes in a script so that it reaches the primary that holds the keys. It is nil where forbidden. */
+export const READ_PRIMARY = `
+local info = redis.pcall('INFO', 'replication')
+return { type(info) == 'string' and info, redis.call('HGET', KEYS[1], 'revision') }
+`;
+
+/** A write for replicas to acknowledge, which leaves nothing behind and works at maxmemory. */
+export const TOUCH = `
+redis.call('DEL', KEYS[1])
+redis.call('SET', KEYS[1], 1)
+redis.call('DEL', KEYS[1])
+return redis.call('INFO', 'replication')
+`;
+
 /** The keys are due indexes. Returns a list of ids for each. */
 export const FIND_DUE = `
 local found = {}

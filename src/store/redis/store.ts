@@ -13,11 +13,12 @@ import { createJournalReader } from "./journal-reads.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
 import { countWaitingCards, readAudit, waitingCards } from "./readers.js";
+import type { Replication } from "./replication.js";
 import { APPEND, COMMIT, LOAD, REPLACE_ENTRIES, SET_BOOKMARK, TRY_WRITE } from "./scripts.js";
 import { createShelves } from "./shelves.js";
 import { createSweep } from "./sweep.js";
 
-export function createStore(link: Link, keys: Keys): Store {
+export function createStore(link: Link, keys: Keys, replication: Replication): Store {
   const append = link.script<AppendResult>("errandAppend", APPEND);
   const load = link.script<[string | null, string | null, string[]]>("errandLoad", LOAD);
   const commit = link.script<CommitResult>("errandCommit", COMMIT);
@@ -46,6 +47,7 @@ export function createStore(link: Link, keys: Keys): Store {
     async commit(request) {
       const id = request.conversationId;
       const shard = shardOf(id);
+      replication.lineage.add(request);
       return commit(
         [
           ...keys.conversation(id),
@@ -86,6 +88,8 @@ export function createStore(link: Link, keys: Keys): Store {
     },
 
     shelf: createShelves(link, keys),
+
+    isReplicated: (conversationId, revision) => replication.isReplicated(conversationId, revision),
 
     async checkWritable() {
       // The rest of a cluster carries on while one node is down, but a full node needs an operator.
