@@ -8,6 +8,12 @@ import { WEB } from "./platform.js";
 export type Deed =
   { type: "message"; text: string } | { type: "click"; controlId: string; text?: string } | { type: "stop" };
 
+interface Refusal {
+  /** Its conversation is full, or the store is. */
+  code: "busy" | "unavailable";
+  reason: string;
+}
+
 export interface Preview {
   /** That of the message which will replace it. */
   key: string;
@@ -18,7 +24,7 @@ export interface WebAdapter extends Adapter<Content> {
   /** Aborts when the adapter stops. */
   readonly stopped: AbortSignal;
   /** Resolves once the event is stored or known to be a repeat, or else with the reason why it was turned away. */
-  submit(names: Names, person: Person, key: string, deed: Deed): Promise<string | undefined>;
+  submit(names: Names, person: Person, key: string, deed: Deed): Promise<Refusal | undefined>;
   /** Calls back when this process sends or previews something there. The result ends that. */
   listen(names: Names, listener: (preview?: Preview) => void): () => void;
 }
@@ -49,8 +55,9 @@ export function createWebAdapter(): WebAdapter {
     async submit(names, person, key, deed) {
       if (!intake) throw new Error("The web adapter has not started.");
       const event = eventOf(names, person, key, deed);
-      await intake.accept(event);
-      return whispers.get(event.address);
+      const isKnown = await intake.accept(event);
+      const reason = whispers.get(event.address);
+      return reason === undefined ? undefined : { code: isKnown ? "busy" : "unavailable", reason };
     },
     listen(names, listener) {
       const topic = topicOf(addressOf(names));

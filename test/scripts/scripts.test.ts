@@ -32,6 +32,7 @@ const PROJECT = {
     process.exitCode = 5;`,
   "scripts/redis.js": "export const findRedisServer = async () => process.env.FOUND_REDIS;",
   "examples/shop/errand.yaml": "",
+  "src/config/variables.ts": `export { loadVariables } from "${ours("dist/config/variables.js")}";`,
   "src/cli/main.ts": `import { text } from "node:stream/consumers";
     const [args, { OPENAI_MODEL, REDIS_URL }] = [process.argv.slice(2), process.env];
     process.on("SIGTERM", () => process.exit(7));
@@ -40,14 +41,7 @@ const PROJECT = {
     console.log(JSON.stringify({ args, input, folder: process.cwd(), OPENAI_MODEL, REDIS_URL }));
     process.exitCode = 3;`,
 };
-const COPIED = [
-  "scripts/prepare.js",
-  "scripts/start.js",
-  "scripts/test.js",
-  "src/ports/errors.ts",
-  "src/config/text-file.ts",
-  "src/config/variables.ts",
-];
+const COPIED = ["scripts/prepare.js", "scripts/start.js", "scripts/test.js"];
 
 const clone = realpathSync(mkdtempSync(join(tmpdir(), "errand clone-")));
 const inherited = Object.entries(process.env).filter(([name]) => !["CI", ...VARIABLES].includes(name));

@@ -101,5 +101,7 @@ export interface Workplace {
 
   /** Asked before each request that creates ("post") or changes ("edit") a message. */
   faults: ((action: "post" | "edit") => Fault | undefined) | undefined;
+  /** Awaited before a post with this body appears. */
+  beforePost: ((body: string) => unknown) | undefined;
   close(): Promise<void>;
 }

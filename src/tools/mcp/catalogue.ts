@@ -69,6 +69,7 @@ export class Catalogue {
   #adopt({ name, title, description, effect, inputSchema, request }: ServerTool): SchemaTool {
     const tool: SchemaTool = {
       name: toolName(this.#server, name),
+      server: this.#server,
       title,
       description,
       effect,

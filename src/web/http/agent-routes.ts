@@ -71,7 +71,7 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
     const conversationId = idOf(names);
     const key = digest([conversationId, sender.id, deed.type, req.param("interaction") ?? "", repeatKey], 32);
     const refusal = await adapter.submit(names, sender, key, deed);
-    if (refusal) throw new ApiError("busy", refusal);
+    if (refusal) throw new ApiError(refusal.code, refusal.reason);
 
     const request = idForEvent(conversationId, key);
     // It is stored, so no failure from here on may look as if it were not.

@@ -98,6 +98,24 @@ describe("RAG: file encoding", () => {
     );
   });
 
+  it.each([
+    ["windows-1250", "Zwrot pieniędzy następuje w ciągu trzech dni, jeśli towar został odesłany"],
+    ["windows-1254", "Şifre değiştirme için bir bağlantı gönderilir ve bu bağlantı bir saat geçerlidir"],
+    ["windows-1251", "Возврат товара возможен в течение тридцати дней после покупки"],
+    ["windows-1253", "Οι επιστροφές γίνονται δεκτές μέσα σε τριάντα ημέρες από την αγορά"],
+    ["cp932", "返品は三十日以内です。領収書を持ってきてください"],
+    ["gbk", "退货必须在三十天内完成，请保留收据"],
+    ["big5", "退貨必須在三十天內完成，請保留收據"],
+    ["cp949", "상품 가격, 사과 1000, 배송은 이틀 걸립니다"],
+  ])("reads %s that nothing names", async (encoding, words) => {
+    expect(await textOf("a.txt", iconv.encode(words, encoding))).toBe(words);
+  });
+
+  it("reads a log that was cut inside a character", async () => {
+    const line = "配送が遅れています。確認してください";
+    expect(await textOf("app.log", Buffer.from(`${line}。`).subarray(0, -1))).toBe(`${line}\uFFFD`);
+  });
+
   it("reads a coloured log", async () => {
     expect(await textOf("app.log", "\x1b[31mERROR\x1b[0m 配送が遅れています")).toBe(
       "ERROR 配送が遅れています",

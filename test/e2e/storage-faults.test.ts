@@ -1,0 +1,96 @@
+import { Redis } from "ioredis";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { redisServerPath, startHiddenCluster, startRedis } from "../support/redis.js";
+import { startReplicatedRedis } from "../support/redis-replicas.js";
+import { call, stage, until } from "../support/scene.js";
+import { refundTool } from "../support/tools.js";
+
+async function readiness(scene) {
+  const { url } = scene.logs.findLast(({ msg }) => msg === "listening");
+  const response = await fetch(`${url}readyz`);
+  return { status: response.status, text: await response.text() };
+}
+
+describe.skipIf(!redisServerPath)("a write that is approved while the link to Redis's replica is cut", () => {
+  async function approveWhileCut() {
+    const redis = await startReplicatedRedis();
+    onTestFinished(redis.close);
+    const refund = refundTool();
+    const scene = await stage({ redis, tools: [refund] });
+    scene.script(call("refund", { order: 7 }), "Finished.");
+    const thread = await scene.chat.mention(scene.alice, scene.support, "refund 7");
+    const shown = await scene.card(thread);
+    await scene.status(scene.bob, thread);
+    await redis.settled();
+    redis.replicas[0].link.cut();
+    await scene.chat.click(scene.alice, shown, "Approve");
+    await scene.see(thread, "can't reach its replica");
+    expect(refund.runs).toEqual([]);
+    return { ...scene, redis, refund, thread };
+  }
+
+  it("waits, says so, and runs once when the link is back", async () => {
+    const { redis, refund, thread, ...scene } = await approveWhileCut();
+    redis.replicas[0].link.mend();
+    await scene.see(thread, "Finished.");
+    expect(refund.runs).toHaveLength(1);
+  });
+
+  it("gets its buttons back when the replica is promoted, and runs once on the next click", async () => {
+    const { redis, refund, thread, ...scene } = await approveWhileCut();
+    await redis.promote();
+    await scene.see(thread, "lost the latest approval");
+    expect(refund.runs).toEqual([]);
+    await scene.chat.click(scene.alice, await scene.card(thread), "Approve");
+    await scene.see(thread, "Finished.");
+    expect(refund.runs).toHaveLength(1);
+  });
+});
+
+it.skipIf(!redisServerPath)(
+  "is unready while Redis is at maxmemory, names that, and tells the sender",
+  async () => {
+    const redis = await startRedis();
+    const client = new Redis(redis.url);
+    onTestFinished(() => client.quit().then(redis.close));
+    const scene = await stage({ redis, env: { PORT: "0" } });
+    await client.config("SET", "maxmemory", "1");
+    await scene.chat.mention(scene.alice, scene.support, "help");
+    await scene.whispered(scene.alice, "My storage is full");
+    expect(await readiness(scene)).toEqual({ status: 503, text: expect.stringContaining("maxmemory") });
+
+    await client.config("SET", "maxmemory", "0");
+    await scene.see(await scene.chat.mention(scene.alice, scene.support, "help"), "These commands");
+    await until(async () => expect((await readiness(scene)).status).toBe(200));
+  },
+);
+
+it.skipIf(!redisServerPath)("fires timers on a Redis that hides CLUSTER", async () => {
+  const redis = await startHiddenCluster();
+  onTestFinished(redis.close);
+  const scene = await stage({
+    redis,
+    tools: [refundTool()],
+    yaml: "tools: {refund: {approval: {expires: 1s}}}",
+  });
+  const thread = await scene.chat.mention(scene.alice, scene.support, "run refund order=7");
+  await scene.see(thread, "expired with no decision");
+});
+
+it("is unready while the sweep keeps failing, and logs that once", async () => {
+  let isBroken = true;
+  const scene = await stage({
+    env: { PORT: "0" },
+    wrapBackend(backend) {
+      const claimDue = backend.store.claimDue.bind(backend.store);
+      backend.store.claimDue = (...args) =>
+        isBroken ? Promise.reject(new Error("CROSSSLOT")) : claimDue(...args);
+      return backend;
+    },
+  });
+  await until(async () => expect((await readiness(scene)).text).toContain("No timer fires: CROSSSLOT"));
+  expect((await readiness(scene)).status).toBe(503);
+  isBroken = false;
+  await until(async () => expect((await readiness(scene)).status).toBe(200));
+  expect(scene.logs.filter(({ msg }) => String(msg).includes("sweep"))).toHaveLength(1);
+});
