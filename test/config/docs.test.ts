@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { parseSettings } from "../../src/config/settings.js";
 import { VARIABLES } from "../../src/config/variables.js";
@@ -36,4 +36,11 @@ it.each(ofSettings)("YAML example $index in $page is a valid errand.yaml", ({ pa
 
 it("the configuration page lists every variable", () => {
   expect(VARIABLES.filter((name) => !read("docs/configuration.md").includes(`\`${name}\``))).toEqual([]);
+});
+
+it("the architecture page names only files and folders that exist", () => {
+  const paths = [...read("docs/architecture.md").matchAll(/`([a-z]+\/[\w./-]*)`/g)].map(([, path]) => path);
+  const exists = (path: string) => ["src/", ""].some((base) => existsSync(new URL(base + path, ROOT)));
+  expect(paths.length).toBeGreaterThan(40);
+  expect(paths.filter((path) => !exists(path))).toEqual([]);
 });

@@ -22,7 +22,7 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
     name: "remember",
     summary: "Save a fact for this channel.",
     tier: "bookkeeping",
-    description: "Save a lasting fact for this channel, when asked to. Say whom it is about, by name.",
+    description: "Call when asked to remember something. Saves it for this channel. Name whom it is about.",
     schema: z.object({ fact: z.string().trim().min(1).max(LIMITS.factCharacters) }),
     // Otherwise the audit log would keep a fact after it is forgotten.
     secrets: ["fact"],

@@ -16,7 +16,7 @@ export function searchKnowledge(knowledge: Knowledge): Definition {
     name: SEARCH_KNOWLEDGE,
     summary: "Search the team's documents.",
     description:
-      "Search the team's documents. After each statement that rests on a passage, cite its id, like [doc-1a2b3c]. If none answers the question, say so and write [doc-none].",
+      "Search the team's documents, for any question about its policies, products or ways of working. After each statement that rests on a passage, cite its id, like [doc-1a2b3c]. If none answers the question, say so and write [doc-none].",
     schema: z.object({ query: z.string().trim().min(1).max(1000), limit: z.int().min(1).max(20).optional() }),
     isOffered: () => knowledge.hasDocuments(),
     async run({ query, limit = 5 }, { place, resultTokens }, signal) {

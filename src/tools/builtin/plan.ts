@@ -36,7 +36,7 @@ export function planTool(toolbox: Pick<Toolbox, "offer" | "check" | "traits">): 
     name: PLAN,
     tier: "bookkeeping",
     description:
-      "Only for work of several steps. Steps with tool and args run by themselves once their dependencies are done; the rest come back to you. Call again to add or change steps by id, or to abort.",
+      "Only for work of several steps. Steps with tool and args run once their dependencies are done; the rest come back to you. Call again to change steps by id, or to abort.",
     schema: z.object({
       title: z.string().optional(),
       steps: z.array(step).max(LIMITS.planSteps).optional(),
