@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { Json } from "../ports/json.js";
-import { isObject } from "../ports/json.js";
+import { isObject, type Json } from "../ports/json.js";
 import type { Condition } from "../ports/settings.js";
 import { byForm, list, mustBe, named, readSwitch, refuse, scalar, section } from "./fields.js";
 

@@ -1,5 +1,11 @@
-import type { Change, DomainEvent, TurnState } from "../agent/index.js";
-import { activitiesOf, channelIdOf, USAGE_DAYS } from "../agent/index.js";
+import {
+  activitiesOf,
+  type Change,
+  channelIdOf,
+  type DomainEvent,
+  type TurnState,
+  USAGE_DAYS,
+} from "../agent/index.js";
 import type { Person, Place } from "../ports/events.js";
 import type { Activity } from "../ports/observer.js";
 import { type JournalChange, type JournalEntry, shardOf } from "../ports/store.js";

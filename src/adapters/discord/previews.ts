@@ -1,7 +1,6 @@
 import type { APIMessage } from "discord.js";
 import { LRUCache } from "lru-cache";
-import type { Parcel } from "../../ports/adapter.js";
-import { isRateLimit } from "../../ports/adapter.js";
+import { isRateLimit, type Parcel } from "../../ports/adapter.js";
 import { type Api, NO_WAITING } from "./api.js";
 import { type Delivery, shows } from "./delivery.js";
 import { handleOf, parseHandle } from "./ids.js";

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Address } from "../../ports/events.js";
-import type { Settings } from "../../ports/settings.js";
-import { DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
+import { DEFAULT_POLICY, type Policy, type Settings } from "../../ports/settings.js";
 import { code } from "../../util/wording.js";
 import type { Call } from "../calls/state.js";
 import { findInOutbox, newKey, notice, release, revise, send, tell } from "../delivery/outbox.js";
@@ -10,8 +9,7 @@ import { type Change, listenTo, setCallState, type World } from "../runtime/chan
 import type { ApprovalUnsaved } from "../runtime/inputs.js";
 import type { Turn } from "../turn/state.js";
 import { closedCard, liveCard, reminderCard } from "./cards.js";
-import type { OpenCard } from "./open-cards.js";
-import { openCards } from "./open-cards.js";
+import { type OpenCard, openCards } from "./open-cards.js";
 import { isRequestersAlone, mayDecide, policyFor, withPolicy } from "./policy.js";
 import type { Interaction } from "./state.js";
 

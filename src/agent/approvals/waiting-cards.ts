@@ -1,6 +1,5 @@
 import type { Address } from "../../ports/events.js";
-import type { Policy } from "../../ports/settings.js";
-import { DEFAULT_POLICY } from "../../ports/settings.js";
+import { DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
 import type { JournalEntry, Store } from "../../ports/store.js";
 import type { World } from "../runtime/change.js";
 import type { Conversation } from "../runtime/conversation.js";

@@ -1,9 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Adapter, Parcel } from "../../ports/adapter.js";
-import { DeliveryError } from "../../ports/adapter.js";
+import { type Adapter, DeliveryError, type Parcel } from "../../ports/adapter.js";
 import { pause } from "../../util/async.js";
-import type { Job } from "../runtime/services.js";
-import { adapterFor } from "../runtime/services.js";
+import { adapterFor, type Job } from "../runtime/services.js";
 import { newestVersion } from "./sent.js";
 import type { DeliveryOutcome, OutboxMessage } from "./state.js";
 

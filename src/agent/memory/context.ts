@@ -1,8 +1,7 @@
 import type { ModelMessage, ModelRequest, ToolSpec } from "../../ports/model.js";
 import { PLAN } from "../../ports/tools.js";
 import type { Call } from "../calls/state.js";
-import type { Turn, TurnMessage } from "../turn/state.js";
-import { withoutAsides, withoutOrigins } from "../turn/state.js";
+import { type Turn, type TurnMessage, withoutAsides, withoutOrigins } from "../turn/state.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
 import { factLine, quote } from "./quote.js";
 import {

@@ -6,8 +6,7 @@ import { type AuditRecord, type CallOutcome, maskSecrets, type Named } from "../
 import type { Call } from "../calls/state.js";
 import { channelIdOf, exchangeJournal, historyJournal } from "../ids.js";
 import type { Change } from "../runtime/change.js";
-import type { Ending, Turn } from "../turn/state.js";
-import { withoutAsides } from "../turn/state.js";
+import { type Ending, type Turn, withoutAsides } from "../turn/state.js";
 import type { Memory } from "./entries.js";
 import { actionsNote, nameAndId, quote } from "./quote.js";
 

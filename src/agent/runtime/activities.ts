@@ -1,7 +1,6 @@
 import type { Activity } from "../../ports/observer.js";
 import type { Change } from "./change.js";
-import type { Input } from "./inputs.js";
-import { isFromPlatform } from "./inputs.js";
+import { type Input, isFromPlatform } from "./inputs.js";
 
 export function activitiesOf({ events, now }: Change): Activity[] {
   return events.flatMap((event): Activity | Activity[] => {

@@ -2,8 +2,7 @@ import type { Store } from "../../ports/store.js";
 import { formFor } from "../approvals/forms.js";
 import { cardsIn } from "../delivery/state.js";
 import type { Origin } from "../turn/state.js";
-import type { Conversation } from "./conversation.js";
-import { newConversation } from "./conversation.js";
+import { type Conversation, newConversation } from "./conversation.js";
 import type { StoredEvent } from "./inputs.js";
 
 // The one place where what an earlier release stored becomes today's state. Each step must be safe to

@@ -1,8 +1,7 @@
 import { NO_LONGER_NEEDED, pause } from "../../util/async.js";
 import { isStop } from "../commands/parse.js";
 import type { ReceivedEvent, ResolvedEvent } from "./events.js";
-import type { Input, StoredEvent } from "./inputs.js";
-import { isFromPlatform } from "./inputs.js";
+import { type Input, isFromPlatform, type StoredEvent } from "./inputs.js";
 
 /** Most look-ups end within this, and their events then share a commit with whatever else has happened. */
 const LOOK_UP_GRACE_MS = 250;

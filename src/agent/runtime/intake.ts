@@ -1,8 +1,7 @@
 import type { Adapter, Intake } from "../../ports/adapter.js";
 import type { PlatformEvent } from "../../ports/events.js";
 import type { Settings } from "../../ports/settings.js";
-import type { AppendResult, Backend } from "../../ports/store.js";
-import { StoreFullError } from "../../ports/store.js";
+import { type AppendResult, type Backend, StoreFullError } from "../../ports/store.js";
 import { clip } from "../../util/text.js";
 import { DAY_MS } from "../../util/time.js";
 import { STALE_CARD } from "../approvals/decisions.js";

@@ -1,7 +1,6 @@
 import type { JsonObject } from "../../ports/json.js";
 import type { ModelMessage, ModelRequest, ToolRequest } from "../../ports/model.js";
-import type { Skill } from "../../ports/tools.js";
-import { LOAD_SKILL } from "../../ports/tools.js";
+import { LOAD_SKILL, type Skill } from "../../ports/tools.js";
 import { isAllowedIn, mayUseTools } from "../access/rules.js";
 import { buildRequest, type Material } from "../memory/context.js";
 import { skillHeading, systemPrompt } from "../memory/prompt.js";

@@ -1,7 +1,6 @@
 import type { ConversationFile } from "../../ports/working-set.js";
 import { clip, oneLine } from "../../util/text.js";
-import type { Command } from "../commands/parse.js";
-import { isInstant } from "../commands/parse.js";
+import { type Command, isInstant } from "../commands/parse.js";
 import { respond, whisper } from "../delivery/outbox.js";
 import { digest, idForEvent } from "../ids.js";
 import { INBOX_FULL, LIMITS } from "../limits.js";

@@ -1,5 +1,4 @@
-import type { ApprovalRule, Condition, Policy } from "../../ports/settings.js";
-import { DEFAULT_POLICY } from "../../ports/settings.js";
+import { type ApprovalRule, type Condition, DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
 import type { ToolTraits } from "../../ports/tools.js";
 import { WEB_PREFIX } from "../../web/platform.js";
 

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { Attachments } from "../../agent/index.js";
-import { clipToTokens, digest, estimateTokens, newestThatFit } from "../../agent/index.js";
+import { type Attachments, clipToTokens, digest, estimateTokens, newestThatFit } from "../../agent/index.js";
 import type { Knowledge, Passage } from "../../ports/knowledge.js";
 import { DEFAULT_POLICY, type Settings } from "../../ports/settings.js";
 import { type Scope, SEARCH_KNOWLEDGE } from "../../ports/tools.js";

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Schedule, Services } from "../../agent/index.js";
 import {
   cancelSchedule,
   clockOf,
@@ -7,6 +6,8 @@ import {
   LIMITS,
   nextFiring,
   readSchedules,
+  type Schedule,
+  type Services,
   typableId,
 } from "../../agent/index.js";
 import { messageOf, RefusedError } from "../../ports/errors.js";

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { skillHeading } from "../../agent/index.js";
 import { RefusedError } from "../../ports/errors.js";
-import type { Skill } from "../../ports/tools.js";
-import { LOAD_SKILL } from "../../ports/tools.js";
+import { LOAD_SKILL, type Skill } from "../../ports/tools.js";
 import { builtin, type Definition } from "../definitions.js";
 import { inParts, partNumber } from "./parts.js";
 

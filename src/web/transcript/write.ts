@@ -1,11 +1,13 @@
-import type { Change, DomainEvent, ResolvedEvent } from "../../agent/index.js";
 import {
+  type Change,
   conversationIdOf,
+  type DomainEvent,
   idForEvent,
   isFromPlatform,
   maskSecrets,
   type OutboxMessage,
   parseControlId,
+  type ResolvedEvent,
   replyKey,
   type Turn,
   turnIdOf,

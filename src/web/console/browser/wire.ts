@@ -133,7 +133,7 @@ export interface Health {
   ready: boolean;
   draining: boolean;
   adapters: { platform: string; ready: boolean }[];
-  store: { name: string; reachable: boolean };
+  store: { name: string; reachable: boolean; problem?: string };
   model?: string;
   mcp: { name: string; state: string; tools: number; problem?: string }[];
   documents: Files & { indexing: boolean };

@@ -29,7 +29,9 @@ function renderHealth({
     tile(
       "Errand",
       check("This replica", status(ready, "ready", draining ? "stopping" : "not ready")),
-      check(store.name, status(store.reachable, "reachable", "unreachable")),
+      store.problem
+        ? check(store.name, badge("problem", "warn"), store.problem)
+        : check(store.name, status(store.reachable, "reachable", "unreachable")),
       check("Model", model ? el("code", {}, model) : badge("not set", "warn")),
     ),
     tile(
