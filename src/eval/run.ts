@@ -35,7 +35,8 @@ export async function runCases(cases: EvalCase[], setup: Setup, options: RunOpti
   const queue = new PQueue({ concurrency: options.concurrency });
 
   async function play({ evalCase, attempts }: CaseResult): Promise<void> {
-    const made = signal.aborted ? undefined : await attempt(evalCase, setup, signal);
+    // A signal of its own, or listeners would pile up on the run's.
+    const made = signal.aborted ? undefined : await attempt(evalCase, setup, AbortSignal.any([signal]));
     if (!made) return;
     const { error = "", said = [] } = made.steps.at(-1) ?? {};
     if (FATAL.includes(error)) return halt.abort(said.at(-1));

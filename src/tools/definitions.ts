@@ -147,7 +147,10 @@ function dropWhatIsImplied({ jsonSchema }: Visited): void {
 /** The built-ins are in every prompt, and their bounds are far from ordinary use. They are still enforced. */
 function dropBounds(visited: Visited): void {
   dropWhatIsImplied(visited);
-  for (const keyword of ["minLength", "maxLength", "exclusiveMinimum"]) delete visited.jsonSchema[keyword];
+  const { jsonSchema } = visited;
+  for (const keyword of ["minLength", "maxLength", "maxItems", "exclusiveMinimum"])
+    delete jsonSchema[keyword];
+  if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
 }
 
 /** A reworded description, or a default such as today's date, is no reason to withdraw a card. */

@@ -6,7 +6,7 @@ import { builtin } from "../definitions.js";
 export const askUser = builtin({
   name: ASK_USER,
   tier: "bookkeeping",
-  description: "Ask the requester a question. Give options if a few answers are likely.",
+  description: "Ask the requester a question, with options if a few are likely.",
   schema: z.object({
     question: z.string().trim().min(1),
     options: z.array(z.string().trim().min(1)).optional(),

@@ -76,7 +76,7 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
     name: "forget",
     summary: "Delete a saved fact.",
     tier: "bookkeeping",
-    description: "Delete a saved fact by its id, when asked to.",
+    description: "Delete a saved fact, when asked to.",
     schema: z.object({ id: z.string() }),
     isOffered: ({ requester }) => !requester.app,
     async run({ id }, invocation) {

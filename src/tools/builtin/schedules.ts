@@ -87,7 +87,7 @@ export function scheduleTools(services: {
   const cancel = builtin({
     name: "cancel_schedule",
     summary: "Cancel a schedule.",
-    description: "Cancel a schedule by its id.",
+    description: "Cancel a schedule.",
     schema: z.object({ id: z.string() }),
     effect: "write",
     isOffered: ({ unattended }) => !unattended,
