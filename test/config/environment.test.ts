@@ -7,7 +7,7 @@ import { VARIABLES } from "../../src/config/variables.js";
 import { folderWith, refusalOf, SAVED_AS } from "./support.js";
 
 const EXAMPLE = readFileSync(new URL("../../.env.example", import.meta.url), "utf8");
-const NOTHING_SET = { http: {}, secrets: [] };
+const NOTHING_SET = { platforms: {}, http: {}, secrets: [] };
 const EMBEDDER = { OPENAI_EMBEDDING_MODEL: "e", OPENAI_EMBEDDING_BASE_URL: "http://127.0.0.1:5/v1" };
 const SLACK = { SLACK_BOT_TOKEN: "xoxb-hidden", SLACK_APP_TOKEN: "xapp-hidden" };
 
@@ -91,7 +91,7 @@ describe("the environment", () => {
     expect(fromEnv(EMBEDDER)).toEqual({ ...NOTHING_SET, embeddings: separate });
     expect(fromEnv({ ...chat, ...EMBEDDER }).embeddings).toEqual(separate);
     expect(fromEnv({ ...chat, ...EMBEDDER, OPENAI_EMBEDDING_API_KEY: "embedding-key" })).toEqual({
-      http: {},
+      ...NOTHING_SET,
       model: { apiKey: "chat", baseUrl: "http://127.0.0.1:3/v1", model: "m", api: "chat" },
       embeddings: { ...separate, apiKey: "embedding-key" },
       secrets: ["embedding-key"],

@@ -62,6 +62,7 @@ tools:
 describe("settings", () => {
   it("has a default for every key", () => {
     expect(loadSettings(folderWith())).toStrictEqual({
+      platforms: expect.any(Map),
       instructions: "",
       timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
       admins: [],
@@ -92,6 +93,7 @@ describe("settings", () => {
 
   it("reads every key, and leaves out what a channel or tool does not set", () => {
     expect(parseSettings(EVERYTHING)).toStrictEqual({
+      platforms: expect.any(Map),
       instructions: "Hilf dem Team in Köln.\n#general: is for small talk.",
       timeZone: "Europe/Berlin",
       admins: ["U012AB3CD", "S012AB3CD", "1234567890123456789", "terminal", "web:alice"],

@@ -141,10 +141,10 @@ describe("running", () => {
     expect(lookup.contexts[0]?.signal.aborted).toBe(true);
   });
 
-  it("queues calls past the concurrency, and drops one that is stopped while it waits", async () => {
+  it("queues calls past a conversation's half of the slots, and drops one that is stopped while it waits", async () => {
     const end = gate();
     const lookup = lookupTool({ execute: () => end.opened });
-    const { run } = await open([lookup], "limits: {toolConcurrency: 2}");
+    const { run } = await open([lookup], "limits: {toolConcurrency: 4}");
     const stop = new AbortController();
     const [stopped, ...others] = [
       run("lookup"),

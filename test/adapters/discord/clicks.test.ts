@@ -25,12 +25,14 @@ test("a pick from a select names its choice", async ({ office }) => {
   expect(office.intake.clicks).toMatchObject([{ controlId: "c1.o27" }]);
 });
 
-test("a form opens without the store, and only its submission is a click", async ({ office }) => {
+test("a form opens only if its answer can be stored, and only its submission is a click", async ({
+  office,
+}) => {
   const { discord, intake, ann } = office;
   const shown = await postCard(office);
   intake.down = true;
   expect(await discord.click(ann, shown, "Deny with reason…")).toBe(true);
-  expect(discord.whispers(ann)).toEqual([]);
+  expect(discord.whispers(ann)).toEqual([expect.stringContaining("try again")]);
   intake.down = false;
   expect(await discord.click(ann, shown, "Deny with reason…", "Too much.\nAsk Bob.")).toBe(true);
   expect(intake.offered).toMatchObject([

@@ -1,5 +1,6 @@
 import { test as base, expect } from "vitest";
 import { createDiscordAdapter, type DiscordOptions } from "../../../src/adapters/discord/index.js";
+import { FORMS } from "../../../src/agent/approvals/forms.js";
 import type { Intake } from "../../../src/ports/adapter.js";
 import type { Card, Content } from "../../../src/ports/content.js";
 import type { Address, PlatformEvent } from "../../../src/ports/events.js";
@@ -34,6 +35,11 @@ export class RecordingIntake implements Intake {
 
   get texts() {
     return this.messages.map(({ text }) => text);
+  }
+
+  async formOf(controlId: string) {
+    this.#check();
+    return controlId === "c1.reason" ? FORMS.reason : undefined;
   }
 
   async accept(event: PlatformEvent) {

@@ -7,6 +7,7 @@ import {
   type SlackAdapter,
   type SlackOptions,
 } from "../../../src/adapters/slack/index.js";
+import { FORMS } from "../../../src/agent/approvals/forms.js";
 import type { Intake } from "../../../src/ports/adapter.js";
 import type { Card, Content } from "../../../src/ports/content.js";
 import type { Address, Place, PlatformEvent } from "../../../src/ports/events.js";
@@ -29,6 +30,7 @@ export class RecordingIntake implements Intake {
     this.events.push(event);
     return true;
   }
+  formOf = async (controlId: string) => (controlId === "c.1.reason" ? FORMS.reason : undefined);
   inspect = async () => ({ busy: false, cards: [] });
   once = async () => true;
   setBookmark = async () => {};

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { createTerminalAdapter } from "../../../src/adapters/terminal/index.js";
+import { FORMS } from "../../../src/agent/approvals/forms.js";
 
 const to = { platform: "terminal", channel: "terminal" };
 const text = (markdown) => ({ kind: "text", markdown });
@@ -17,7 +18,7 @@ const approval = (id) => ({
   choices: [],
   controls: [
     { id: `${id}.approve`, label: "Approve" },
-    { id: `${id}.reason`, label: "Deny with a reason" },
+    { id: `${id}.reason`, label: "Deny with a reason", form: FORMS.reason },
   ],
 });
 const question = (labels) => ({
