@@ -11,7 +11,7 @@ type Cut = [file: string, code: string, replacement?: string];
 export const SAFEGUARDS = {
   fencing: [
     ["store/redis/scripts.js", "if revision ~= commit.expected then return 'stale' end"],
-    ["agent/ledger.js", "revision !== this.#revision", "false"],
+    ["agent/runtime/committer.js", "revision !== this.revision", "false"],
     ["store/redis/consumer.js", "failed.has(run.jobId)", "false"],
   ],
   deduplication: [

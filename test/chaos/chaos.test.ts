@@ -35,8 +35,8 @@ describe("--without", () => {
   });
 
   it("fails loudly when the code to cut is not there", async () => {
-    await expect(copyBuild(await emptyFolder(), [["agent/ledger.js", "no such code"]])).rejects.toThrow(
-      "The patch no longer applies: agent/ledger.js",
+    await expect(copyBuild(await emptyFolder(), [["agent/ids.js", "no such code"]])).rejects.toThrow(
+      "The patch no longer applies: agent/ids.js",
     );
   });
 });
