@@ -40,6 +40,9 @@ export async function evaluate(folder: string, filters: string[], options: EvalO
     repeat,
     concurrency,
     signal: interrupt.signal,
+    ifUnknownModel:
+      options.model &&
+      `The server does not know the model of --model ${options.model}. Give a name that it has, or one of ${[...configured.modelServers.keys()].join(", ")}.`,
     onAttempt({ name }, { passed, ms }) {
       const count = `${++done}`.padStart(total.length);
       console.error(

@@ -10,6 +10,8 @@ export interface StepResult extends Observation {
   action: string;
   /** What was expected and did not happen. */
   unmet: string[];
+  /** What else may explain that: refused calls, and the cards that still wait. */
+  remarks?: string[];
   /** The code of a request that failed. */
   error?: string;
 }
@@ -23,6 +25,8 @@ export interface Attempt {
   tokens: number;
   /** Absent unless the model has prices. */
   cost?: number;
+  /** The server reported no usage, so those two are estimates. */
+  isEstimate?: boolean;
   ms: number;
 }
 
@@ -43,6 +47,7 @@ export async function attempt(
     models: [...new Set(stage.modelCalls.flatMap(({ model }) => model ?? []))],
     tokens: sum(stage.modelCalls.map(({ tokens }) => tokens)),
     ...(costs.length > 0 && { cost: sum(costs) }),
+    ...(stage.modelCalls.some(({ isEstimate }) => isEstimate) && { isEstimate: true }),
     ms: Math.round(performance.now() - startedAt),
   };
 }
@@ -73,7 +78,7 @@ async function playStep(step: CaseStep, { people }: EvalCase, stage: Stage): Pro
     const said = [...cards].map(
       (card) => `${card.text} ${card.buttons.map((each) => `[${each}]`).join(" ")}`,
     );
-    const wanted = `a button ${JSON.stringify(press)} that ${text === undefined ? "needs no" : "takes"} text`;
+    const wanted = `a button ${JSON.stringify(press)}${text === undefined ? "" : " that opens a form"}`;
     if (!found) return { action, unmet: [wanted], calls: [], said, cited: [] };
     messages = await person.press(found.label, { card: found.card, text });
   }
@@ -83,7 +88,13 @@ async function playStep(step: CaseStep, { people }: EvalCase, stage: Stage): Pro
     .filter(({ kind, buttons }) => kind !== "approval" && (kind !== "question" || buttons.length > 0))
     .map((message) => message.text);
   const calls = await recorder.takeCalls(stage.store, room.places);
-  const seen = { calls, said, cited: said.flatMap((answer) => recorder.citedIn(answer)) };
+  const waiting = room.messages.all.filter(({ kind, buttons }) => kind === "approval" && buttons.length > 0);
+  const remarks = [
+    ...recorder.invalid.splice(0).map((call) => `invalid: ${call}`),
+    ...(say === undefined ? waiting.map((card) => `still waits: ${card.text}`) : []),
+  ];
+  const cited = said.flatMap((answer) => recorder.citedIn(answer));
+  const seen = { calls, said, cited, ...(remarks.length > 0 && { remarks }) };
   const [error] = stage.failures;
   if (error) return { action, unmet: ["an answer"], error, ...seen };
   return { action, unmet: unmet(expect, seen), ...seen };

@@ -13,6 +13,8 @@ import type { SeenCall } from "./judge.js";
 export class Recorder {
   /** The first that names a tool answers for it. */
   standIns: StandIns[] = [];
+  /** What the model wrote for each call that was refused, and why. */
+  readonly invalid: string[] = [];
   readonly #calls = new Map<string, SeenCall>();
   /** The ids of the calls that were made or ran since `takeCalls`. */
   readonly #fresh = new Set<string>();
@@ -21,6 +23,11 @@ export class Recorder {
   guard(tools: Toolbox): Toolbox {
     return {
       ...tools,
+      check: async (tool, json, scope) => {
+        const checked = await tools.check(tool, json, scope);
+        if ("problem" in checked) this.invalid.push(`${tool} ${json}: ${checked.problem}`);
+        return checked;
+      },
       run: async (invocation, options) => {
         const { callId, tool, args } = invocation;
         this.#note(callId, { tool, args, outcome: "waiting" });

@@ -7,6 +7,9 @@ import type { CaseResult, Run } from "./run.js";
 
 const NAME_WIDTH = 60;
 const SHOWN_CHARACTERS = 500;
+/** Past this many cases, those that passed get no row of their own. */
+const MOST_ROWS = 40;
+const SERVER_FAULTS = ["server_error", "rate_limited", "stalled", "cut_off"];
 
 interface Totals {
   passed: number;
@@ -45,7 +48,7 @@ export function asJson({ results, models, stopped }: Run): object {
 export const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 /** The table, and then each way in which a case failed. */
-export function asText({ results, models }: Run): string[] {
+export function asText({ results, models, stopped }: Run): string[] {
   const played = results.filter(({ attempts }) => attempts.length > 0);
   if (played.length === 0) return [];
   const all = totalsOf(attemptsOf(played));
@@ -56,19 +59,36 @@ export function asText({ results, models }: Run): string[] {
   };
   const rows = [...new Set(played.map(({ evalCase }) => evalCase.file))].flatMap((file) => {
     const own = played.filter(({ evalCase }) => evalCase.file === file);
-    const cases = own.map((each) => row(`  ${clip(oneLine(each.evalCase.name), NAME_WIDTH)}`, [each]));
+    const shown = own.filter(
+      ({ attempts }) => played.length <= MOST_ROWS || attempts.some(({ passed }) => !passed),
+    );
+    const cases = shown.map((each) => row(`  ${clip(oneLine(each.evalCase.name), NAME_WIDTH)}`, [each]));
     return [row(file, own), ...cases];
   });
   const table = [["CASE", "PASSED", "RATE", "TOKENS", "COST", "TIME"], ...rows, row("All", played)];
   const by = models.length > 0 ? ` with ${models.join(", ")}` : "";
+  const price = all.cost === undefined ? "" : `, at a cost of ${money(all.cost)}`;
   return [
     ...formatTable(table, { numbersFrom: 1 }),
     ...played.flatMap(failuresOf).map(printable),
     "",
+    ...caveatsOf(attemptsOf(played), stopped),
     printable(
-      `${all.passed} of ${plural(all.attempts, "attempt")} passed (${percent(all.passed, all.attempts)})${by}.`,
+      `${all.passed} of ${plural(all.attempts, "attempt")} passed (${percent(all.passed, all.attempts)})${by}${price}.`,
     ),
   ];
+}
+
+function caveatsOf(attempts: Attempt[], stopped: string | undefined): string[] {
+  const unanswered = attempts.filter(({ steps }) => SERVER_FAULTS.includes(steps.at(-1)?.error ?? "")).length;
+  return [
+    stopped !== undefined &&
+      "The run was stopped early. Cases that had not ended are left out, with their tokens.",
+    unanswered > 0 &&
+      `In ${plural(unanswered, "failed attempt")} the server gave no answer, so the model was not judged.`,
+    attempts.some(({ isEstimate }) => isEstimate) &&
+      "The server did not report all usage, so tokens and cost are estimates.",
+  ].filter((line) => line !== false);
 }
 
 /** Rounded down, so that 100% means all. */
@@ -85,6 +105,7 @@ function failuresOf({ evalCase, attempts }: CaseResult): string[] {
     const happened = [
       ...last.calls.map((call) => `call ${showCall(call)} (${call.outcome})`),
       ...last.said.map((text) => `says ${oneLine(text)}`),
+      ...(last.remarks ?? []).map(oneLine),
     ];
     const count = attempts.length > 1 ? `, ${times} of ${attempts.length} times` : "";
     return [

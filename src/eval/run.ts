@@ -23,6 +23,8 @@ export interface RunOptions {
   repeat: number;
   concurrency: number;
   signal: AbortSignal;
+  /** In place of the bot's own notice, which would blame the settings. */
+  ifUnknownModel?: string;
   onAttempt(evalCase: EvalCase, attempt: Attempt): void;
 }
 
@@ -39,7 +41,8 @@ export async function runCases(cases: EvalCase[], setup: Setup, options: RunOpti
     const made = signal.aborted ? undefined : await attempt(evalCase, setup, AbortSignal.any([signal]));
     if (!made) return;
     const { error = "", said = [] } = made.steps.at(-1) ?? {};
-    if (FATAL.includes(error)) return halt.abort(said.at(-1));
+    if (FATAL.includes(error))
+      return halt.abort((error === "unknown_model" && options.ifUnknownModel) || said.at(-1));
     for (const name of made.models) models.add(name);
     attempts.push(made);
     options.onAttempt(evalCase, made);

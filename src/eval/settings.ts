@@ -30,8 +30,10 @@ export function forEval(folder: Choice, chosen: string | undefined): Choice {
   };
 }
 
-function withOnly({ settings, modelServers }: Choice, chosen: string): Choice {
+function withOnly({ settings, modelServers }: Choice, typed: string): Choice {
   const main = modelServers.get(DEFAULT_MODEL);
+  const [keyOfName] = [...modelServers].find(([, { model }]) => model === typed) ?? [];
+  const chosen = modelServers.has(typed) ? typed : (keyOfName ?? typed);
   const server = modelServers.get(chosen) ?? (main && { ...main, model: chosen });
   if (!server) {
     throw new SetupError(

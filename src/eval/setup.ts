@@ -4,10 +4,10 @@ import { hasSqliteStore, openBackend } from "../app/open-backend.js";
 import { openToolSources } from "../app/tool-sources.js";
 import type { Log } from "../ports/log.js";
 import type { EvalCase } from "./cases.js";
-import { checkToolNames } from "./files.js";
 import { openScratchBackend } from "./scratch.js";
 import { forEval } from "./settings.js";
 import { openStage, type Setup } from "./stage.js";
+import { checkToolNames } from "./tool-names.js";
 
 /** Opens the folder's tools, documents and models once, for all attempts at these cases. */
 export async function openSetup(

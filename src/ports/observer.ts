@@ -11,6 +11,8 @@ export interface ModelCall {
   /** Likewise, if the model has prices. */
   cost?: number;
   model?: string;
+  /** The server reported no usage. */
+  isEstimate?: boolean;
   error?: string;
 }
 

@@ -192,3 +192,16 @@ test("a model that only says hello passes nothing of the shop's but small talk",
     "takes thanks without a tool",
   ]);
 });
+
+test("an argument that no call could have is refused, in a sub-folder too", async () => {
+  const ai = await obedientModel();
+  const notCalls = "[{tool: refund, args: {ordr: 7}}, {tool: refund, args: {order: '#7'}}]";
+  const folder = botFolder({
+    "tools/all.ts": TOOLS,
+    "evals/money/refunds.yaml": `- {name: a, steps: [{say: hi, expect: {notCalls: ${notCalls}}}]}`,
+  });
+  const { status, stderr } = await errand(folder, ["eval"], { env: ai.env }).ended;
+  expect(status).toBe(1);
+  expect(stderr).toContain('evals/money/refunds.yaml:1: refund has no argument "ordr". It has order.');
+  expect(stderr).toContain('order is a number, so it can never be "#7"');
+});

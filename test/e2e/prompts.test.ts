@@ -43,7 +43,7 @@ describe.each(["chat", "responses"] as const)("on the %s API, the model is told"
     await scene.chat.click(scene.alice, await scene.card(dm, "Approve", "amount: 60"), "Deny");
     await scene.see(dm, "Fine.");
     const [, withReason, without] = scene.ai.requests.map(lastText);
-    expect(withReason).toMatch(/"make it 60".*call the tool again with the change/);
+    expect(withReason).toMatch(/"make it 60".*call refund again now with the change/);
     expect(withReason).not.toContain("Do not ask again");
     expect(without).toContain("Do not ask again");
   });

@@ -62,7 +62,7 @@ export function decide(
     const given = reason?.trim() ? clip(reason.trim(), QUOTED_LENGTH) : undefined;
     const footer = `Denied by ${mention(person)}${given ? `: ${literal(given)}` : "."}`;
     const next = given
-      ? `, saying ${JSON.stringify(given)}. If that says what to change, call the tool again with the change. Otherwise, stop.`
+      ? `, saying ${JSON.stringify(given)}. If that says what to change, call ${call.tool} again now with the change: they will be asked anew. Otherwise, stop.`
       : ". Do not ask again unprompted.";
     dropCall(change, turn, call, "denied", footer, `${nameAndId(person)} denied it${next}`);
   } else if (!isApproval && action === "ran") {

@@ -98,8 +98,8 @@ async function hold(
 function explain({ unit, name, limit }: Budget): string {
   const amount = unit === "cost" ? money(limit / MILLION) : `${limit.toLocaleString("en-US")} tokens`;
   const budget = `${OWNERS[name]} daily budget of ${amount} (\`budgets.${unit}PerDay.${name}\`)`;
-  const renewal = `Try again when those have finished, or when it renews in ${duration(DAY_MS - (Date.now() % DAY_MS))}, at midnight UTC.`;
-  return `${budget} has too little left for this request, counting what is set aside for others in progress. ${renewal}`;
+  const renewal = `It renews in ${duration(DAY_MS - (Date.now() % DAY_MS))}, at midnight UTC.`;
+  return `${budget} has too little left for this request. ${renewal} \`usage\` shows it, with what is set aside for any requests in progress.`;
 }
 
 export async function usedToday(

@@ -96,6 +96,7 @@ export class ModelQueue {
     signal.addEventListener("abort", stop);
     const startedAt = Date.now();
     let used = NOTHING;
+    let isReported = false;
     let firstTokenMs: number | undefined;
     let failure: string | undefined;
     try {
@@ -121,6 +122,7 @@ export class ModelQueue {
           meter.isOver && !signal.aborted ? meter.cutReply() : Promise.reject(error),
         );
       used = meter.usageOf(reply);
+      isReported = reply.usage !== undefined;
       this.downUntil = 0;
       return reply;
     } catch (error) {
@@ -138,6 +140,7 @@ export class ModelQueue {
         tokens: used.input + used.output,
         cost: prices && costOf(used, prices),
         error: failure,
+        isEstimate: (!isReported && used !== NOTHING) || undefined,
       };
       this.observer?.modelCalled(measured);
       onEnd?.(measured);

@@ -10,6 +10,7 @@ const OPENERS = [
   "<tool_call>",
   "<tool_calls>",
   "<toolcall>",
+  "<tools>",
   "<function_call>",
   "<function_calls>",
   "<function=",
@@ -27,7 +28,7 @@ const ANY_OPENER = OPENERS.map((opener) => opener.replace(/[|[\]]/g, "\\$&")).jo
 /** In the middle of a sentence, a tag that is followed by a word is being talked about. */
 const OPENER = new RegExp(`(?:^|\\n)\\s*(?:${ANY_OPENER})|(?:${ANY_OPENER})(?! [a-z]|[.,:;?)"'])`, "i");
 const WRAPPING =
-  /<\/?\|?(?:tool_?calls?|function_calls?|python_tag)\|?>|\[(?:END_)?TOOL_\w+\]|^```\w*|```$/gi;
+  /<\/?\|?(?:tools|tool_?calls?|function_calls?|python_tag)\|?>|\[(?:END_)?TOOL_\w+\]|^```\w*|```$/gi;
 const STARTS_AS_JSON =
   /^\s*(```\w*\s*(<tool_call>\s*)?)?(\[\s*)?(\{\s*("(name|type|function|tool\w*|arguments|parameters)"|"\w*$|$)|$)/;
 

@@ -1,5 +1,5 @@
 import type { ModelMessage } from "../../ports/model.js";
-import { ASK_USER, PLAN } from "../../ports/tools.js";
+import { ASK_USER, PLAN, SEARCH_KNOWLEDGE } from "../../ports/tools.js";
 import { code, codeBlock, duration, literal, plural } from "../../util/wording.js";
 import type { Call } from "../calls/state.js";
 import { quote } from "../memory/quote.js";
@@ -14,8 +14,11 @@ import type { Ending, Turn, TurnMessage } from "./state.js";
 export const NO_MODEL =
   "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `help` lists what I can do.";
 
+/** The tool's description says so too, but is far away by then. */
+const CITE = "\n\nEnd each statement with the id of its passage, in square brackets as above.";
+
 /** What the model reads of a finished round. Only the calls that it made itself have tool results. */
-export function resultsOf({ settings }: Change, { plan, place }: Turn, calls: Call[]): TurnMessage[] {
+export function resultsOf({ settings }: Change, { plan, place, found }: Turn, calls: Call[]): TurnMessage[] {
   const stepCalls = calls.filter(({ stepId }) => stepId);
   // They share one message, so each is cut by itself and none is lost whole.
   const tokens = (2 * sharesIn(settings, place).toolResult) / stepCalls.length;
@@ -28,7 +31,9 @@ export function resultsOf({ settings }: Change, { plan, place }: Turn, calls: Ca
   const notes: string[] = [];
   for (const call of calls) {
     const text = (call === planCall ? report : call.result?.text) ?? "";
-    if (call.requestId !== undefined) results.push({ role: "tool", callId: call.requestId, text });
+    const hint = call.tool === SEARCH_KNOWLEDGE && call.result?.outcome === "ok" && found?.length ? CITE : "";
+    if (call.requestId !== undefined)
+      results.push({ role: "tool", callId: call.requestId, text: text + hint });
     else if (!call.stepId) notes.push(quote("attachment", text, { id: String(call.args.id) }));
   }
   if (report && !planCall) notes.push(report);
