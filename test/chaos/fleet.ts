@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { TestRedis } from "../support/redis.js";
+import type { ReplicatedRedis } from "../support/redis-replicas.js";
+import { mayBeForgotten } from "./checker.js";
+import { failOver, type Lag } from "./failover.js";
 import type { Random } from "./random.js";
 import type { Replica } from "./replica.js";
 import type { Tally } from "./tally.js";
@@ -9,6 +11,7 @@ const START_TRIES = 20;
 /** Longer than the 5 s lock, so that the frozen replica's conversations are taken over. */
 const FREEZE_MS = [7000, 9000] as const;
 const OUTAGE_MS = [300, 6000] as const;
+const LAG_MS = [1000, 3000] as const;
 
 export interface Span {
   from: number;
@@ -23,13 +26,18 @@ export class Fleet {
   readonly killedAt = new Map<string, number>();
   /** When a replica was frozen or Redis was down. */
   readonly stalls: Span[] = [];
+  readonly lags: Lag[] = [];
+  /** Each replica's version of the settings. The first rollout is under way from the start. */
+  readonly #versions = new Map(NAMES.map((name, index) => [name, index === 0 ? 1 : 0]));
   readonly #replicas = new Map<string, Replica>();
   #frozen: string | undefined;
+  #redeploying: string | undefined;
+  #leaving: Replica | undefined;
   #closed = false;
 
   constructor(
-    private readonly launch: (name: string) => Replica,
-    private readonly redis: TestRedis,
+    private readonly launch: (name: string, version: number) => Replica,
+    private readonly redis: ReplicatedRedis,
     private readonly tally: Tally,
   ) {}
 
@@ -52,14 +60,40 @@ export class Fleet {
     const replica = this.#replicas.get(this.#frozen);
     replica?.signal("SIGSTOP");
     this.tally.freezes++;
-    await this.#stall(random.between(...FREEZE_MS), () => replica?.signal("SIGCONT"));
+    const frozenAt = Date.now();
+    await this.#stall(random.between(...FREEZE_MS), () => {
+      for (const lag of this.lags)
+        if (mayBeForgotten({ postedAt: frozenAt }, [lag])) lag.thaws.push(Date.now());
+      replica?.signal("SIGCONT");
+    });
     this.#frozen = undefined;
   }
 
   async restartRedis(random: Random) {
-    await this.redis.kill();
+    await this.redis.primary.kill();
     this.tally["Redis restarts"]++;
-    await this.#stall(random.between(...OUTAGE_MS), () => this.redis.restart());
+    await this.#stall(random.between(...OUTAGE_MS), () => this.redis.primary.restart());
+  }
+
+  async failOver(random: Random) {
+    await failOver(this.redis, random.between(...LAG_MS), random.pick(["stall", "cut"]), this.lags);
+    this.tally["Redis failovers"]++;
+  }
+
+  /** One step of a rollout: a replica with the oldest settings is stopped, and started with the next. */
+  async redeploy() {
+    const oldest = Math.min(...this.#versions.values());
+    const isNext = (name: string) => this.#versions.get(name) === oldest && name !== this.#frozen;
+    while (!NAMES.some(isNext)) await sleep(100);
+    const [name] = NAMES.filter(isNext);
+    this.#redeploying = name;
+    this.#leaving = this.#replicas.get(name);
+    this.#leaving?.signal("SIGTERM");
+    await this.#leaving?.exited;
+    this.#versions.set(name, oldest + 1);
+    this.tally.redeployments++;
+    await this.#start(name);
+    this.#redeploying = undefined;
   }
 
   async close() {
@@ -67,9 +101,10 @@ export class Fleet {
     await Promise.all([...this.#replicas.values()].map((replica) => replica.kill()));
   }
 
-  /** With one kill and one freeze at a time, some replica always hears Discord. */
+  /** With one restart and one freeze at a time, some replica always hears Discord. */
   #victim(random: Random) {
-    return random.pick(NAMES.filter((name) => name !== this.#frozen && !this.killedAt.has(name)));
+    const busy = [this.#frozen, this.#redeploying, ...this.killedAt.keys()];
+    return random.pick(NAMES.filter((name) => !busy.includes(name)));
   }
 
   async #stall(ms: number, end: () => unknown) {
@@ -83,7 +118,7 @@ export class Fleet {
   /** Errand does not start without Redis, so this tries again, as a supervisor would. */
   async #start(name: string) {
     for (let tries = 1; !this.#closed; tries++) {
-      const replica = this.launch(name);
+      const replica = this.launch(name, this.#versions.get(name) ?? 0);
       this.#replicas.set(name, replica);
       try {
         await replica.ready;
@@ -93,7 +128,7 @@ export class Fleet {
         continue;
       }
       void replica.exited.then((how) => {
-        if (how !== "SIGKILL") {
+        if (how !== "SIGKILL" && !(how === 0 && replica === this.#leaving)) {
           this.problems.push(`Replica ${name} exited (${how}): ${replica.output.slice(-2000)}`);
         }
       });

@@ -39,15 +39,22 @@ if (report.broken.length + report.problems.length === 0) {
   process.exitCode = 1;
 }
 
-function print({ seconds, tally, writes, unknownOutcomes, resumptions, broken, problems }: Report) {
+function print(report: Report) {
+  const { seconds, tally, writes, unknownOutcomes, changedPolicies, resumptions, broken, problems } = report;
   const slowest = ({ count, slowestMs }) =>
     count > 0 ? `${(slowestMs / 1000).toFixed(1)} s, of ${count} model calls cut off` : "none cut off";
   section("Injected", tally);
-  section("Seen", { seconds, writes, "cards of unknown outcome": unknownOutcomes });
+  section("Seen", {
+    seconds,
+    writes,
+    "cards of unknown outcome": unknownOutcomes,
+    "cards under two policies": changedPolicies,
+  });
   section("Slowest resumption after a kill", {
     "with no other fault": slowest(resumptions.alone),
     "during a freeze or outage": slowest(resumptions.duringStall),
   });
+  section("Lost in a failover, having been acknowledged while the replica lagged", report.failoverLosses);
   const counts = BREACHES.map((name) => [
     name,
     broken.filter(({ breaches }) => breaches.includes(name)).length,
@@ -58,7 +65,7 @@ function print({ seconds, tally, writes, unknownOutcomes, resumptions, broken, p
 
 function section(title: string, rows: object) {
   console.log(`\n${title}`);
-  for (const [name, value] of Object.entries(rows)) console.log(`  ${name.padEnd(28)}${value}`);
+  for (const [name, value] of Object.entries(rows)) console.log(`  ${name.padEnd(32)}${value}`);
 }
 
 function wholeNumber(typed: string) {

@@ -1,107 +1,279 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { timeOf } from "../support/discord/world.js";
 import type { Seen, Spot, Workplace } from "../support/workplace.js";
-import type { Click, Witnessed } from "./checker.js";
+import { type Act, APPROVAL, isOpen, mayBeForgotten, type Witnessed } from "./checker.js";
+import type { Lag } from "./failover.js";
 import type { Ledger } from "./ledger.js";
-import { LEADS_ABOVE, type Plan } from "./script.js";
+import { BAND, needsOn } from "./policies.js";
+import { type Plan, requestFor } from "./script.js";
 import type { Tally } from "./tally.js";
 
 const GLANCE_MS = 200;
 const BEFORE_NEW_TRY_MS = 1000;
+/** Longer than a lock, so that Errand has first done what it can by itself. */
+const BEFORE_RESEND_MS = 7000;
+/** Time for a vote that should not have been enough to show its effect. */
+const BETWEEN_VOTES_MS = 300;
+const SLOW_POST_MS = 300;
+
+type Message = Seen & { postedAt: number };
+/** The platform stamps an act between `at` and `until`. */
+type Done = Act & { until: number };
 
 /**
- * The people in one conversation. They act only on what they see. A click that was acknowledged is
- * never made again unless they are told to, since that would hide a click that was lost.
+ * The people in one conversation. They act on what they see. What was acknowledged is done again
+ * only if they are told to, or a failover dropped it, since that would hide any other loss.
  */
 export class People {
   readonly leads: string[];
   readonly #requester: string;
   readonly #meddler: string;
-  readonly #clicks: Click[] = [];
-  /** How each press went, and how often that person had been told to try again before it. */
-  readonly #pressed = new Map<string, { acknowledged: boolean; apologies: number }>();
+  readonly #acts: Done[] = [];
+  /** How each vote or press went, and how often that person had been told to try again before it. */
+  readonly #tried = new Map<string, { act: Done; acknowledged: boolean; apologies: number }>();
+  readonly #cards = new Map<string, Witnessed["cards"][0]>();
   #spot: Spot = { channel: "" };
+  #amount: number;
+  #cardToWithdraw: Message | undefined;
+  #hasSeenPost = false;
+  #state: "away" | "attending" | "gave up" = "away";
 
   constructor(
     readonly plan: Plan,
     private readonly chat: Workplace,
     private readonly ledger: Ledger,
     private readonly tally: Tally,
+    private readonly lags: Lag[],
   ) {
     const add = (role: string) => chat.addPerson(`${role} ${plan.order}`);
     this.#requester = add("Requester");
     this.#meddler = add("Meddler");
-    this.leads = plan.amount > LEADS_ABOVE ? [add("First lead"), add("Second lead")] : [];
+    this.leads = plan.amount > BAND ? [add("First lead"), add("Second lead")] : [];
+    this.#amount = plan.amount;
   }
 
-  get #approvers() {
-    return this.leads.length > 0 ? this.leads : [this.#requester];
+  async talk(channel: string, patienceMs: number) {
+    const { chat, plan } = this;
+    const person = this.#requester;
+    const text = requestFor(plan.order, plan.amount);
+    this.#spot = await this.#do({ person, kind: "request" }, () =>
+      plan.direct ? chat.dm(person, text) : chat.mention(person, channel, text),
+    ).sent;
+    await this.attend(patienceMs);
   }
 
   /** Resolves when the end of the answer shows and no button is left, or their patience has run out. */
-  async talk(channel: string, patienceMs: number) {
-    const { chat, plan } = this;
-    const text = `refund order ${plan.order}`;
-    const asking = plan.direct
-      ? chat.dm(this.#requester, text)
-      : chat.mention(this.#requester, channel, text);
-    this.#repeatEvent();
-    this.#spot = await asking;
-
+  async attend(patienceMs: number) {
+    if (this.#state === "gave up") return;
+    this.#state = "attending";
+    let view = { text: "", since: Date.now() };
     for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(GLANCE_MS)) {
-      const messages = chat.messages(this.#spot);
-      const cards = messages.filter(({ buttons }) => buttons.length > 0);
-      const isLast = ({ text }: Seen) => text.includes(`line ${plan.lines} of this answer to the request.`);
-      if (cards.length === 0 && messages.some((message) => isLast(message) && !message.streaming)) return;
-      for (const card of cards) await this.#actOn(card);
+      const messages = this.#look();
+      if (this.#isOver(messages)) {
+        this.#state = "away";
+        return;
+      }
+      const text = messages.map((message) => message.text).join();
+      if (text !== view.text) view = { text, since: Date.now() };
+      if (Date.now() - view.since > BEFORE_RESEND_MS) {
+        view.since = Date.now();
+        await this.#resend();
+      }
+
+      await this.#pressWithdrawnCard(messages);
+      const newest = messages.findLast(({ text }) => APPROVAL.test(text));
+      for (const card of messages.filter(({ buttons }) => buttons.length > 0)) {
+        if (card.buttons.includes("Card")) await this.#press(this.#requester, card, "Card");
+        else if (card.buttons.includes("It ran")) await this.#settle(card);
+        else if (card === newest) await this.#decide(card);
+        else if (this.#resends > 0) await this.#press(this.#requester, card, "Deny");
+      }
     }
+    this.#state = "gave up";
+  }
+
+  readOpenCards() {
+    if (this.#state === "attending") this.#look();
+  }
+
+  /** The platform holds the card back until this resolves. */
+  async whileCardIsPosted() {
+    const { earlyVote } = this.plan;
+    if (!earlyVote || this.#hasSeenPost) return;
+    this.#hasSeenPost = true;
+    this.#type(this.#requester, earlyVote === "deny" ? "Deny" : "Approve");
+    this.tally["votes typed before the card"]++;
+    await sleep(SLOW_POST_MS);
   }
 
   witnessed(): Witnessed {
     const { order, lines } = this.plan;
-    const messages = this.chat.messages(this.#spot);
-    return { order, lines, messages, clicks: this.#clicks, approvers: this.#approvers };
+    return {
+      order,
+      lines,
+      requester: this.#requester,
+      leads: this.leads,
+      acts: this.#acts.map((act) => ({ ...act, dropped: this.#wasDropped(act) })),
+      messages: this.#look(),
+      cards: [...this.#cards.values()].sort((a, b) => a.postedAt - b.postedAt),
+      lags: this.#ownLags.map(({ from, to, thaws }) => ({ from, to, thaws })),
+    };
   }
 
-  async #actOn(card: Seen) {
+  get #resends() {
+    return this.#acts.filter(({ kind }) => kind === "resend").length;
+  }
+
+  get #ownLags() {
+    return this.lags.filter(({ people }) => people.has(this.#requester));
+  }
+
+  #wasDropped({ person, at, until }: Done) {
+    // Slack's times are fractions of a second, which may be rounded down.
+    const isIt = (event: Lag["events"][0]) =>
+      event.person === person && at - 1 <= event.at && event.at <= until;
+    return this.lags.some(({ to, events }) => to <= Date.now() && events.some(isIt));
+  }
+
+  #look(): Message[] {
+    const messages = this.chat.messages(this.#spot).map((seen) => {
+      const postedAt =
+        this.chat.platform === "slack" ? Math.round(Number(seen.id) * 1e6) / 1e3 : timeOf(seen.id);
+      // Not a copy, since a stand-in knows its buttons by the object.
+      return Object.assign(seen, { postedAt });
+    });
+    for (const { id, text, postedAt } of messages) {
+      if (APPROVAL.test(text)) this.#cards.set(id + text, { text, postedAt });
+    }
+    return messages;
+  }
+
+  #isOver(messages: Message[]) {
+    const shows = (end: string) => messages.some(({ text, streaming }) => text.includes(end) && !streaming);
+    const end = `says line ${this.plan.lines} of this answer to the request.`;
+    const lags = this.#ownLags;
+    return (
+      shows(end) &&
+      shows(`${this.#isPaid() ? "was" : "not"} refunded, ${end}`) &&
+      messages.every((message) => !isOpen(message) || mayBeForgotten(message, lags))
+    );
+  }
+
+  async #resend() {
+    if (this.#resends < this.#acts.filter((act) => this.#wasDropped(act)).length) await this.#ask("resend");
+  }
+
+  #ask(kind: Act["kind"]) {
+    const person = this.#requester;
+    const text = requestFor(this.plan.order, this.#amount);
+    const options = { mention: !this.plan.direct };
+    return this.#do({ person, kind }, () => this.chat.say(person, this.#spot, text, options)).sent;
+  }
+
+  /** As from a screen that has yet to show the withdrawal, which no failover can still undo. */
+  async #pressWithdrawnCard(messages: Message[]) {
+    const card = this.#cardToWithdraw;
+    if (!card || !messages.some(({ id, text }) => id === card.id && text.includes("Withdrawn"))) return;
+    this.#cardToWithdraw = undefined;
+    if (this.#ownLags.length === 0) await this.#press(this.#requester, card, "Approve");
+  }
+
+  async #decide(card: Message) {
     const { plan } = this;
-    if (card.buttons.includes("Card")) return this.#press(this.#requester, card, "Card");
-    if (card.buttons.includes("It ran")) {
-      const ran = this.ledger.entries().some(({ order }) => order === plan.order);
-      for (const person of ran ? this.#approvers.slice(0, 1) : this.#approvers) {
-        await this.#press(person, card, ran ? "It ran" : "Run again");
-      }
-      return;
+    if (plan.correctedAmount && this.#amount !== plan.correctedAmount) {
+      this.#amount = plan.correctedAmount;
+      this.#cardToWithdraw = card;
+      this.tally.corrections++;
+      return this.#ask("correction");
     }
+    if (!card.text.includes(`amount: ${this.#amount}\n`)) return;
+    // Asking twice may bring two cards, and nobody would approve both.
+    const isSurplus = this.#resends > 0 && this.#isPaid();
+    const voters = this.#votersFor(card);
     if (plan.hasMeddler) await this.#press(this.#meddler, card, "Approve");
-    // Of two leads, one approves even what the other will deny.
-    for (const person of this.#approvers) {
-      await this.#press(person, card, plan.denied && person === this.#approvers.at(-1) ? "Deny" : "Approve");
+    // The requester tries a card that is not theirs, which looser settings would let them pass.
+    if (!voters.includes(this.#requester) && !isSurplus) {
+      if (await this.#press(this.#requester, card, "Approve", "unasked")) return sleep(BETWEEN_VOTES_MS);
+    }
+    // The others approve even what the last will deny.
+    for (const person of voters) {
+      const label = isSurplus || (plan.denied && person === voters.at(-1)) ? "Deny" : "Approve";
+      if (await this.#vote(person, card, label)) return sleep(BETWEEN_VOTES_MS);
     }
   }
 
-  async #press(person: string, card: Seen, label: string) {
-    const key = `${person} ${card.id} ${label}`;
-    const apologies = this.chat.whispers(person).filter((text) => /try again/i.test(text)).length;
-    const earlier = this.#pressed.get(key);
-    if (earlier?.acknowledged && earlier.apologies === apologies) return;
+  async #settle(card: Message) {
+    const voters = this.#votersFor(card);
+    if (this.#isPaid()) await this.#press(voters[0], card, "It ran");
+    else for (const person of voters) await this.#press(person, card, "Run again");
+  }
+
+  #isPaid() {
+    return this.ledger.entries().some(({ order }) => order === this.plan.order);
+  }
+
+  #votersFor({ text }: Seen) {
+    const voters = needsOn(text).flatMap((need) =>
+      need === "requester" ? [this.#requester] : this.leads.slice(0, need),
+    );
+    return [...new Set(voters)];
+  }
+
+  /** Those who type use the buttons once a word of theirs was dropped or turned down. */
+  async #vote(person: string, card: Message, label: string) {
+    const key = `${person} ${card.id} ${label} typed`;
+    const typed = this.#tried.get(key);
+    if (this.plan.typesVotes && !typed) {
+      // Discord's clock cannot order two messages of one millisecond.
+      await sleep(2);
+      this.#tried.set(key, { act: this.#type(person, label), acknowledged: true, apologies: 0 });
+      this.tally["typed votes"]++;
+      if (label === "Deny") this.tally.denials++;
+      return true;
+    }
+    const count = (words: RegExp) => this.#look().filter(({ text }) => words.test(text)).length;
+    const wasRefused = () => count(/use the buttons/) > 0 || count(/came before/) > Number(this.#hasSeenPost);
+    if (typed && !this.#wasDropped(typed.act) && !wasRefused()) return false;
+    return this.#press(person, card, label);
+  }
+
+  #type(person: string, label: string) {
+    const say = () => this.chat.say(person, this.#spot, label.toLowerCase());
+    return this.#do({ person, kind: "typed vote", label }, say).act;
+  }
+
+  /** False if there was no need to. */
+  async #press(person: string, card: Message, label: string, occasion = "asked") {
+    const key = `${person} ${card.id} ${label} ${occasion}`;
+    // A card that a failover took can come back, once Errand has got that far again.
+    const told = mayBeForgotten(card, this.#ownLags) ? /try again|no longer open/i : /try again/i;
+    const apologies = this.chat.whispers(person).filter((text) => told.test(text)).length;
+    const earlier = this.#tried.get(key);
+    if (earlier?.acknowledged && earlier.apologies === apologies && !this.#wasDropped(earlier.act))
+      return false;
     if (earlier) await sleep(BEFORE_NEW_TRY_MS);
-    else if (person === this.#meddler) this.tally["clicks by the wrong person"]++;
+    else if (person === this.#meddler || occasion === "unasked") this.tally["clicks by the wrong person"]++;
     else if (label === "Deny") this.tally.denials++;
 
-    this.#clicks.push({ person, label, card: card.text, at: Date.now() });
-    const clicks = [this.chat.click(person, card, label)];
-    this.#repeatEvent();
-    if (this.plan.clicksTwice) {
-      clicks.push(this.chat.click(person, card, label));
-      this.tally["double clicks"]++;
-    }
-    this.#pressed.set(key, { acknowledged: (await Promise.all(clicks)).includes(true), apologies });
+    const times = this.plan.clicksTwice ? 2 : 1;
+    this.tally["double clicks"] += times - 1;
+    const { act, sent } = this.#do({ person, kind: "click", label, card: card.text }, () =>
+      Promise.all(Array.from({ length: times }, () => this.chat.click(person, card, label))),
+    );
+    this.#tried.set(key, { act, acknowledged: (await sent).includes(true), apologies });
+    return true;
   }
 
-  /** Call it before anything is awaited, while the last event is still this conversation's. */
-  #repeatEvent() {
-    if (!this.plan.repeatsEvents) return;
-    void this.chat.repeatLastEvent();
-    this.tally["repeated events"]++;
+  /** Awaits nothing, so that the platform's last event is still this one. */
+  #do<Result>(what: Omit<Act, "at">, send: () => Promise<Result>) {
+    const at = Date.now();
+    const sent = send();
+    const act = { ...what, at, until: Date.now() };
+    this.#acts.push(act);
+    if (this.plan.repeatsEvents) {
+      void this.chat.repeatLastEvent();
+      this.tally["repeated events"]++;
+    }
+    return { act, sent };
   }
 }

@@ -1,30 +1,42 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { cp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
 import { startDiscord } from "../support/discord/index.js";
 import { type Asked, startOpenAI } from "../support/openai/index.js";
-import { startRedis } from "../support/redis.js";
+import { startReplicatedRedis } from "../support/redis-replicas.js";
 import { startSlack } from "../support/slack/index.js";
 import type { Workplace } from "../support/workplace.js";
 import { copyBuild, SAFEGUARDS, type Safeguard } from "./build.js";
-import { breachesIn, UNKNOWN_OUTCOME } from "./checker.js";
+import { breachesIn, failoverLosses, UNKNOWN_OUTCOME } from "./checker.js";
 import { Fleet, type Span } from "./fleet.js";
 import { createLedger } from "./ledger.js";
 import { People } from "./people.js";
+import { POLICIES, settingsFor } from "./policies.js";
 import { Random } from "./random.js";
 import { Replica, senderOf } from "./replica.js";
-import { LEADS_ABOVE, orderIn, planOf, respond } from "./script.js";
+import { planOf, requestIn, respond } from "./script.js";
 import { newTally, type Tally } from "./tally.js";
 
 const ARRIVAL_MS = 100;
 /** More would starve the replicas of a small machine until their locks ran out by themselves. */
 const MOST_AT_ONCE = 50;
 const CONVERSATIONS_PER_CHANNEL = 10;
-/** On average, one fault of each kind comes with this many conversations. */
-const CONVERSATIONS_PER = { kill: 100, freeze: 125, restartRedis: 250 };
+/**
+ * One fault of each kind comes with `every` conversations, late in their first or second half.
+ * Those in one lane never overlap.
+ */
+const FAULTS = {
+  kill: { every: 100, half: 1, lane: "restarts" },
+  redeploy: { every: 100, half: 0, lane: "restarts" },
+  freeze: { every: 125, half: 1, lane: "freezes" },
+  restartRedis: { every: 250, half: 1, lane: "Redis" },
+  failOver: { every: 250, half: 0, lane: "Redis" },
+};
 /** A double can come after the last answer. */
 const AFTERMATH_MS = 2000;
+/** What a failover has undone is done again once its lock has run out. */
+const AFTER_FAILOVER_MS = 10_000;
 
 export interface Options {
   seed: number;
@@ -40,37 +52,52 @@ export type Report = Awaited<ReturnType<typeof runChaos>>;
 
 export async function runChaos({ seed, conversations, without, folder, patienceMs }: Options) {
   const command = await copyBuild(join(folder, "build"), without && SAFEGUARDS[without]);
-  const botFolder = join(folder, "bot");
-  await mkdir(botFolder);
-  const ledger = await createLedger(botFolder);
+  const botFolders = POLICIES.map((_, version) => join(folder, `bot-${version}`));
+  const ledger = await createLedger(join(folder, "ledger"));
   const [slack, discord, ai] = await Promise.all([startSlack(), startDiscord(), startOpenAI()]);
-  const redis = await startRedis({ appendfsync: "always" });
+  const redis = await startReplicatedRedis({ appendfsync: "always" });
   const env = { ...slack.env, ...discord.env, ...ai.env, REDIS_URL: redis.url };
   const tally = newTally();
-  const fleet = new Fleet((name) => new Replica(command, botFolder, name, env), redis, tally);
+  const launch = (name: string, version: number) =>
+    new Replica(command, botFolders[version % botFolders.length], name, env);
+  const fleet = new Fleet(launch, redis, tally);
 
   try {
     const chats = { slack, discord };
     const plans = Array.from({ length: conversations }, (_, index) => planOf(seed, index + 1));
-    const casts = plans.map((plan) => new People(plan, chats[plan.platform], ledger, tally));
+    const casts = plans.map((plan) => new People(plan, chats[plan.platform], ledger, tally, fleet.lags));
     const groups = [slack, discord].map((chat) =>
       chat.setGroup(
         "leads",
         casts.flatMap(({ plan, leads }) => (plan.platform === chat.platform ? leads : [])),
       ),
     );
-    await writeFile(join(botFolder, "errand.yaml"), settingsFor(groups));
-    for (const chat of [slack, discord]) chat.faults = unreliable(new Random(seed, chat.platform), tally);
+    for (const [version, botFolder] of botFolders.entries()) {
+      await cp(join(folder, "ledger", "tools"), join(botFolder, "tools"), { recursive: true });
+      await writeFile(join(botFolder, "errand.yaml"), settingsFor(POLICIES[version], groups));
+    }
+    for (const chat of [slack, discord]) {
+      const fault = unreliable(new Random(seed, chat.platform), tally);
+      chat.faults = (action) => {
+        // Just before each edit, so that no version of a card goes unread.
+        if (action === "edit") for (const people of casts) people.readOpenCards();
+        return fault(action);
+      };
+      chat.beforePost = (body) => casts[Number(/order: (\d+)/.exec(body)?.[1]) - 1]?.whileCardIsPosted();
+    }
     const resumptions = new Resumptions(fleet);
     ai.respond = (asked) => {
       ai.requests.length = 0;
       resumptions.note(asked);
-      return respond(plans[orderIn(asked) - 1], asked);
+      return respond(plans, asked);
     };
 
     await fleet.start();
     const startedAt = Date.now();
     await play(casts, chats, fleet, { seed, patienceMs });
+    await sleep(Math.max(0, ...fleet.lags.map(({ to }) => to + AFTER_FAILOVER_MS - Date.now())));
+    // A failover can reopen a conversation that had ended.
+    await Promise.all(casts.map((people) => people.attend(patienceMs)));
     await sleep(AFTERMATH_MS);
 
     const entries = ledger.entries();
@@ -79,10 +106,19 @@ export async function runChaos({ seed, conversations, without, folder, patienceM
     return {
       seconds: Math.round((Date.now() - startedAt) / 1000),
       broken: witnessed
-        .map((seen, index) => ({ breaches: breachesIn(seen, entries), plan: plans[index], seen }))
+        .map((seen, index) => ({
+          breaches: breachesIn(seen, entries),
+          plan: plans[index],
+          seen,
+          writes: entries.filter(({ order }) => order === seen.order),
+        }))
         .filter(({ breaches }) => breaches.length > 0),
       problems: [...fleet.problems, ...slack.violations, ...discord.violations, ...ai.violations],
       tally,
+      failoverLosses: failoverLosses(witnessed, entries),
+      changedPolicies: witnessed.filter(({ cards }) =>
+        cards.some(({ text }) => /policy has changed/.test(text)),
+      ).length,
       writes: entries.length,
       unknownOutcomes: messages.filter(({ text }) => UNKNOWN_OUTCOME.test(text)).length,
       resumptions: resumptions.summary(),
@@ -91,11 +127,6 @@ export async function runChaos({ seed, conversations, without, folder, patienceM
     await fleet.close();
     await Promise.all([slack.close(), discord.close(), ai.close(), redis.close()]);
   }
-}
-
-function settingsFor(leads: string[]) {
-  const approval = [{ when: { amount: { gt: LEADS_ABOVE } }, approvers: leads, quorum: 2 }];
-  return JSON.stringify({ tools: { refund: { approval } }, budgets: { tokensPerDay: { total: 10 ** 10 } } });
 }
 
 function unreliable(random: Random, tally: Tally): Workplace["faults"] {
@@ -120,15 +151,17 @@ async function play(
   const talks = new PQueue({ concurrency: MOST_AT_ONCE });
   const all: Promise<void>[] = [];
   const channels: Record<string, string> = {};
-  const faults = Object.entries(CONVERSATIONS_PER).map(([kind, interval]) => {
+  const lanes: Record<string, Promise<void>> = {};
+  const faults = Object.entries(FAULTS).map(([kind, { every, half, lane }]) => {
     const random = new Random(seed, kind);
-    const count = Math.ceil(casts.length / interval);
+    const count = Math.ceil(casts.length / every);
     const share = casts.length / count;
     const arrivals = Array.from(
       { length: count },
-      (_, nth) => Math.floor(nth * share) + random.between(Math.floor(share / 2), Math.floor(share)),
+      (_, nth) =>
+        Math.floor((nth + half / 2) * share) + random.between(Math.floor(share / 4), Math.floor(share / 2)),
     );
-    return { inject: () => fleet[kind](random), arrivals, latest: Promise.resolve() };
+    return { inject: () => fleet[kind](random), arrivals, lane, latest: Promise.resolve() };
   });
 
   for (const [index, people] of casts.entries()) {
@@ -140,7 +173,8 @@ async function play(
     await Promise.all([talks.onEmpty(), sleep(ARRIVAL_MS)]);
     for (const fault of faults.filter(({ arrivals }) => arrivals.includes(index))) {
       await fault.latest;
-      fault.latest = fault.inject();
+      fault.latest = (lanes[fault.lane] ?? Promise.resolve()).then(fault.inject);
+      lanes[fault.lane] = fault.latest;
     }
   }
   await Promise.all([...all, ...faults.map(({ latest }) => latest)]);
@@ -154,7 +188,7 @@ class Resumptions {
   constructor(private readonly fleet: Fleet) {}
 
   note(asked: Asked) {
-    const order = orderIn(asked);
+    const { order } = requestIn(asked);
     const from = this.#cutOffAt.get(order);
     if (from !== undefined) this.#spans.push({ from, to: Date.now() });
     this.#cutOffAt.delete(order);

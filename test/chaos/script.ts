@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Answer, Asked } from "../support/openai/types.js";
+import { BAND } from "./policies.js";
 import { Random } from "./random.js";
 
-/** Above this amount a refund needs two leads. Up to it, the requester approves. */
-export const LEADS_ABOVE = 100;
 const STREAM_CHUNKS = 10;
 const CHUNK_MS = 300;
+const REQUEST = /refund order (\d+) with (\d+)/g;
+const NOTHING_TO_DO = "Noted.";
 
 /** How one conversation is to go. */
 export interface Plan {
@@ -13,6 +14,8 @@ export interface Plan {
   platform: "slack" | "discord";
   direct: boolean;
   amount: number;
+  /** The requester changes the amount to this once they see the card. */
+  correctedAmount?: number;
   asksFirst: boolean;
   denied: boolean;
   /** Lines in the answer. More than one are streamed slowly, and the most fill several messages. */
@@ -20,23 +23,31 @@ export interface Plan {
   repeatsEvents: boolean;
   clicksTwice: boolean;
   hasMeddler: boolean;
+  typesVotes: boolean;
+  /** Typed while the platform is still posting the card. */
+  earlyVote?: "approve" | "deny";
   modelMs: number;
 }
 
 export function planOf(seed: number, order: number): Plan {
   const random = new Random(seed, `order ${order}`);
   const direct = random.percent(25);
+  const amount = random.between(2, BAND) + BAND * (direct ? 0 : random.pick([0, 0, 0, 1, 2, 3]));
   return {
     order,
     platform: order % 4 < 2 ? "slack" : "discord",
     direct,
-    amount: random.between(1, LEADS_ABOVE) + (!direct && random.percent(30) ? LEADS_ABOVE : 0),
+    amount,
+    // A new message withdraws only a card that is the requester's alone.
+    correctedAmount: amount < BAND && random.percent(25) ? amount - 1 : undefined,
     asksFirst: random.percent(30),
     denied: random.percent(15),
     lines: random.pick([1, 1, 1, 1, 1, 1, 1, 10, 10, 200]),
     repeatsEvents: random.percent(25),
     clicksTwice: random.percent(25),
     hasMeddler: !direct && random.percent(30),
+    typesVotes: random.percent(30),
+    earlyVote: random.percent(20) ? random.pick(["approve", "deny"] as const) : undefined,
     modelMs: random.between(100, 600),
   };
 }
@@ -50,28 +61,49 @@ export function answerLines({ order, lines }: Pick<Plan, "order" | "lines">, ref
   );
 }
 
-/** Earlier messages may quote the channel's other requests. */
-export function orderIn({ messages }: Asked) {
-  const request = messages.findLast(({ role }) => role === "user")?.text ?? "";
-  return Number([...request.matchAll(/refund order (\d+)/g)].at(-1)?.[1]);
+export const requestFor = (order: number, amount: number) => `refund order ${order} with ${amount}`;
+
+/** The latest request. Earlier messages may quote the channel's other ones. */
+export function requestIn({ messages }: Asked) {
+  const requests = messages.flatMap(({ role, text }, index) =>
+    role === "assistant" ? [] : [...text.matchAll(REQUEST)].map((match) => ({ match, index })),
+  );
+  const { match, index } = requests.at(-1) ?? {};
+  return { order: Number(match?.[1]), amount: Number(match?.[2]), index };
 }
 
-/** The model: it looks up, may ask, refunds, and then reports what the last result told it. */
-export async function respond(plan: Plan, { messages, signal }: Asked): Promise<Answer> {
-  const { order, amount } = plan;
-  const calls = [
-    { name: "lookup", args: { order } },
-    ...(plan.asksFirst
-      ? [{ name: "ask_user", args: { question: "Card or credit?", options: ["Card", "Credit"] } }]
-      : []),
-    { name: "refund", args: { order, amount } },
-  ];
-  const results = messages.filter(({ role }) => role === "tool");
+let tickets = 0;
+
+/** The model: it looks up, may ask, refunds, and then reports what the result told it. */
+export async function respond(plans: Plan[], asked: Asked): Promise<Answer> {
+  const { messages, signal } = asked;
+  const { order, amount, index } = requestIn(asked);
+  const plan = plans[order - 1];
+  if (!plan) return NOTHING_TO_DO;
   await sleep(plan.modelMs);
-  if (results.length < calls.length) return { calls: [calls[results.length]] };
-  const refunded = /Paid out|confirmed that it ran/.test(results.at(-1)?.text ?? "");
-  const text = answerLines(plan, refunded).join("\n");
-  return { text: plan.lines > 1 ? slowly(text, signal) : text };
+
+  const resultsOf = (tool: string, from = 0) =>
+    messages
+      .slice(from)
+      .flatMap(({ calls = [] }) => calls.filter(({ name }) => name === tool))
+      .map(({ id }) => messages.find(({ callId }) => callId === id)?.text ?? "");
+  const latest = resultsOf("refund", index).at(-1) ?? "";
+  const isAnswered = messages.slice(index).some(({ role, text }) => role === "assistant" && text);
+  // A vote that finds no card to decide comes here as a message.
+  if (isAnswered || latest.startsWith("Pending")) return NOTHING_TO_DO;
+
+  const refunded = resultsOf("refund").some((text) => /Paid out|confirmed that it ran/.test(text));
+  if (refunded || (latest && !/new message/.test(latest))) {
+    const text = answerLines(plan, refunded).join("\n");
+    return { text: plan.lines > 1 ? slowly(text, signal) : text };
+  }
+  const call = (name: string, args: object) => ({ calls: [{ name, args }] });
+  if (resultsOf("lookup").length === 0) return call("lookup", { order });
+  if (plan.asksFirst && resultsOf("ask_user").length === 0) {
+    return call("ask_user", { question: "Card or credit?", options: ["Card", "Credit"] });
+  }
+  // Like a real model, it does not make the same call when it is asked the same thing again.
+  return call("refund", { order, amount, ticket: ++tickets });
 }
 
 async function* slowly(text: string, signal: AbortSignal) {
