@@ -46,7 +46,7 @@ export function controlId({ conversationId, interactionId, action }: ControlTarg
 }
 
 const CONTROL_ID =
-  /^([0-9a-f]{20}-[0-9a-f]{16})\.([0-9a-f]{14}\.\d{1,5})\.(approve|deny|reason|ran|again|giveup|other|o\d{1,2})$/;
+  /^([0-9a-f]{20}-[0-9a-f]{16})\.([0-9a-f]{14}\.\d{1,5}(?:-[0-9a-f]{8})?)\.(approve|deny|reason|ran|again|giveup|other|o\d{1,2})$/;
 
 export function parseControlId(id: string): ControlTarget | undefined {
   const [, conversationId, interactionId, action] = CONTROL_ID.exec(id) ?? [];

@@ -94,3 +94,32 @@ it("is unready while the sweep keeps failing, and logs that once", async () => {
   await until(async () => expect((await readiness(scene)).status).toBe(200));
   expect(scene.logs.filter(({ msg }) => String(msg).includes("sweep"))).toHaveLength(1);
 });
+
+describe.skipIf(!redisServerPath)("a card, when a failover undoes what was done to it", () => {
+  async function stageReplicated() {
+    const redis = await startReplicatedRedis();
+    onTestFinished(redis.close);
+    const refund = refundTool();
+    return { ...(await stage({ redis, tools: [refund] })), redis, refund };
+  }
+
+  it("cannot approve the other call that the model makes in its place", async () => {
+    const { chat, alice, redis, refund, ...scene } = await stageReplicated();
+    const question = call("ask_user", { question: "Which?", options: ["Mine"] });
+    scene.script(question, call("refund", { order: 7 }), call("refund", { order: 8 }), "Finished.");
+    const thread = await chat.mention(alice, scene.support, "refund one");
+    const asked = await scene.card(thread, "Mine");
+    await scene.status(scene.bob, thread);
+    await redis.settled();
+    redis.replicas[0].link.cut();
+    await chat.click(alice, asked, "Mine");
+    const forgotten = await scene.card(thread, "Approve", "order: 7");
+    await redis.promote();
+
+    await chat.say(alice, thread, "Mine");
+    await scene.card(thread, "Approve", "order: 8");
+    await chat.click(alice, forgotten, "Approve");
+    await scene.whispered(alice, "no longer open");
+    expect(refund.runs).toEqual([]);
+  });
+});

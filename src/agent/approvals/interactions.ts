@@ -62,7 +62,8 @@ export function openCard(
   const route = routeOf(change, turn, call);
   const awaitsOthers = !isRequestersAlone([policy], turn.requester.id);
   const interaction: Interaction = {
-    id: newKey(turn),
+    // After a failover the same key can come round again, for another call than a posted card shows.
+    id: `${newKey(turn)}-${digest([kind, call.tool, JSON.stringify(call.args)], 8)}`,
     kind,
     address: route ?? turn.address,
     routed: route !== undefined,
