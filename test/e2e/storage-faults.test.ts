@@ -122,4 +122,23 @@ describe.skipIf(!redisServerPath)("a card, when a failover undoes what was done 
     await scene.whispered(alice, "no longer open");
     expect(refund.runs).toEqual([]);
   });
+
+  it("has not said that it was withdrawn, so a typed vote is for the card that shows", async () => {
+    const { chat, alice, redis, refund, ...scene } = await stageReplicated();
+    scene.script(call("refund", { order: 7 }), call("refund", { order: 8 }), "Finished.");
+    const thread = await chat.mention(alice, scene.support, "refund 7");
+    await scene.card(thread);
+    await scene.status(scene.bob, thread);
+    await redis.settled();
+    redis.replicas[0].link.cut();
+    await chat.say(alice, thread, "I meant 8");
+    await until(() => expect(scene.logs.some(({ msg }) => String(msg).startsWith("Writes wait"))).toBe(true));
+    await redis.promote();
+
+    const cards = chat.messages(thread).filter(({ text }) => text.includes("order:"));
+    expect(cards).toMatchObject([{ text: expect.stringMatching(/order: 7.*Waiting for/s) }]);
+    await chat.say(alice, thread, "approve");
+    await scene.see(thread, "Finished.");
+    expect(refund.runs).toMatchObject([{ order: 7 }]);
+  });
 });

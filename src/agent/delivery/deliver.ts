@@ -6,9 +6,21 @@ import type { OutboxMessage } from "./state.js";
 
 const PREVIEW_TICK_MS = 250;
 const PREVIEW_AFTER_ERROR_MS = 2000;
+const REPLICA_RETRY_MS = 500;
+
 /** Makes the platform show this version of the message, once. */
 export async function deliver(message: OutboxMessage, job: Job): Promise<void> {
   const { key, version } = message;
+  if (mustOutlastFailover(message, job) && !(await job.isReplicated().catch(() => false))) {
+    const { finishedParts } = message;
+    return job.report({
+      type: "delivery_delayed",
+      key,
+      version,
+      finishedParts,
+      retryAfterMs: REPLICA_RETRY_MS,
+    });
+  }
   const sender = new Sender(message, job);
   const failure = await sender.deliver().then(
     () => undefined,
@@ -39,6 +51,20 @@ export async function deliver(message: OutboxMessage, job: Job): Promise<void> {
     finishedParts: sender.finishedParts,
     retryAfterMs,
   });
+}
+
+/**
+ * A card that had shown a withdrawal, a denial or a stricter policy could still run if a failover undid
+ * that. The card that takes its place waits too, since a word typed under it would go to the old one.
+ */
+function mustOutlastFailover({ content }: OutboxMessage, job: Job): boolean {
+  const isChanging = ({ content, version, status, keep }: OutboxMessage): boolean =>
+    // An approved card is kept with no controls. Its write does the waiting, and says so.
+    content?.kind === "approval" &&
+    version > 0 &&
+    status !== "sent" &&
+    (!keep || content.controls.length > 0);
+  return content?.kind === "approval" && job.current().outbox.some(isChanging);
 }
 
 /** Shows the latest of the streamed text until the draft is replaced. Nothing depends on it. */
