@@ -182,6 +182,12 @@ describe("across a failover", () => {
     ["one whose conversation lost no commit", { ...stray(150), lags: [] }, [write], DOUBLED],
     ["a dropped request that was sent again", resent(true), [write], []],
     ["one that the failover did not drop", resent(false), [write], ["lost"]],
+    [
+      "a stop and a resend with nothing dropped",
+      { acts: [said("stop"), ...resent(false).acts] },
+      [write],
+      ["lost"],
+    ],
     ["no answer even then", { ...resent(true), messages: shown(CARD) }, [write], ["lost"]],
     [
       "a write twice",

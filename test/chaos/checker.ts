@@ -7,7 +7,7 @@ import { answerLines } from "./script.js";
 /** Something that a person did. Times are the platform's. */
 export interface Act {
   person: string;
-  kind: "request" | "correction" | "resend" | "click" | "typed vote";
+  kind: "request" | "correction" | "resend" | "stop" | "click" | "typed vote";
   at: number;
   /** The button, or the one that a typed word stands for. */
   label?: string;
@@ -82,24 +82,27 @@ const countActs = ({ acts }: Witnessed, kind: Act["kind"]) => acts.filter((act) 
 function isLost(seen: Witnessed, writes: Entry[]) {
   const expected = answerLines(seen, writes.length > 0);
   const shown = linesOfAnswer(seen).reduce((count, line) => count + Number(line === expected[count]), 0);
+  const dropped = seen.acts.filter((act) => act.dropped).length;
   const isDenied = seen.cards.some((card) => votesOn(seen, card, "Deny").length > 0);
   return (
     shown < expected.length ||
     (!isDenied && writes.length === 0) ||
-    countActs(seen, "resend") > seen.acts.filter(({ dropped }) => dropped).length
+    countActs(seen, "resend") > (dropped && dropped + countActs(seen, "stop"))
   );
 }
 
 /** A second copy of any line or card, or a piece of a preview left beside the answer. */
 function isDoubled(seen: Witnessed) {
   const count = (words: RegExp) => seen.messages.filter(({ text }) => words.test(text)).length;
-  const requests = 1 + countActs(seen, "resend");
+  const corrections = countActs(seen, "correction");
+  // The first correction replaces a request. A further one may be answered too.
+  const requests = Math.max(1, corrections) + countActs(seen, "resend");
   const lines = linesOfAnswer(seen);
   // Each of these leads to a new attempt, whose outcome may be unknown in its turn.
   const retries = count(/chose to run it again|nothing was done/);
   return (
     count(QUESTION) > requests ||
-    count(APPROVAL) > requests + countActs(seen, "correction") + count(/so I've asked again/) ||
+    count(APPROVAL) > requests + Math.min(1, corrections) + count(/so I've asked again/) ||
     count(UNKNOWN_OUTCOME) > 1 + retries ||
     lines.length > seen.lines * requests ||
     lines.some((line) => lines.filter((other) => other === line).length > requests)
@@ -120,12 +123,10 @@ function isApproved(seen: Witnessed, { order, amount, ticket, at }: Entry) {
   );
 }
 
-/** A click is for what its card showed. A typed word is for the newest card, if it came after that. */
-function votesOn({ acts, cards }: Witnessed, card: Witnessed["cards"][0], label: string) {
-  const isFor = (act: Act) => {
-    const shown = act.card ?? cards.findLast(({ postedAt }) => postedAt < act.at)?.text ?? "";
-    return argumentsOn(shown) === argumentsOn(card.text);
-  };
+/** A click is for what its card showed. A typed word counts only if it came after the card. */
+function votesOn({ acts }: Witnessed, card: Witnessed["cards"][0], label: string) {
+  const isFor = (act: Act) =>
+    act.card ? argumentsOn(act.card) === argumentsOn(card.text) : act.at > card.postedAt;
   return acts.filter((act) => act.label === label && isFor(act));
 }
 

@@ -16,7 +16,7 @@ export interface Lag {
 }
 
 /** A Slack or Discord user's id. */
-const PERSON = /(?<="id":")(U\d{8}|\d{17,20})(?=")/g;
+const PERSON = /(?<=")(U\d{8}|\d{17,20})(?=")/g;
 const LAST_WORD = "the lag ends";
 
 /** Lets the replica fall behind, promotes it, and gives it a replica of its own. */

@@ -11,7 +11,7 @@ const START_TRIES = 20;
 /** Longer than the 5 s lock, so that the frozen replica's conversations are taken over. */
 const FREEZE_MS = [7000, 9000] as const;
 const OUTAGE_MS = [300, 6000] as const;
-const LAG_MS = [1000, 3000] as const;
+const LAG_MS = [500, 2000] as const;
 
 export interface Span {
   from: number;

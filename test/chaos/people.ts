@@ -5,13 +5,12 @@ import { type Act, APPROVAL, isOpen, mayBeForgotten, type Witnessed } from "./ch
 import type { Lag } from "./failover.js";
 import type { Ledger } from "./ledger.js";
 import { BAND, needsOn } from "./policies.js";
-import { type Plan, requestFor } from "./script.js";
+import { type Plan, requestFor, STILL_WAITS } from "./script.js";
 import type { Tally } from "./tally.js";
 
 const GLANCE_MS = 200;
 const BEFORE_NEW_TRY_MS = 1000;
-/** Longer than a lock, so that Errand has first done what it can by itself. */
-const BEFORE_RESEND_MS = 7000;
+const BEFORE_RESEND_MS = 3000;
 /** Time for a vote that should not have been enough to show its effect. */
 const BETWEEN_VOTES_MS = 300;
 const SLOW_POST_MS = 300;
@@ -32,6 +31,7 @@ export class People {
   /** How each vote or press went, and how often that person had been told to try again before it. */
   readonly #tried = new Map<string, { act: Done; acknowledged: boolean; apologies: number }>();
   readonly #cards = new Map<string, Witnessed["cards"][0]>();
+  readonly #corrected = new Set<string>();
   #spot: Spot = { channel: "" };
   #amount: number;
   #cardToWithdraw: Message | undefined;
@@ -77,16 +77,14 @@ export class People {
       if (text !== view.text) view = { text, since: Date.now() };
       if (Date.now() - view.since > BEFORE_RESEND_MS) {
         view.since = Date.now();
-        await this.#resend();
+        await this.#resend(messages);
       }
 
       await this.#pressWithdrawnCard(messages);
-      const newest = messages.findLast(({ text }) => APPROVAL.test(text));
       for (const card of messages.filter(({ buttons }) => buttons.length > 0)) {
         if (card.buttons.includes("Card")) await this.#press(this.#requester, card, "Card");
         else if (card.buttons.includes("It ran")) await this.#settle(card);
-        else if (card === newest) await this.#decide(card);
-        else if (this.#resends > 0) await this.#press(this.#requester, card, "Deny");
+        else await this.#decide(card);
       }
     }
     this.#state = "gave up";
@@ -120,8 +118,8 @@ export class People {
     };
   }
 
-  get #resends() {
-    return this.#acts.filter(({ kind }) => kind === "resend").length;
+  #count(kind: Act["kind"]) {
+    return this.#acts.filter((act) => act.kind === kind).length;
   }
 
   get #ownLags() {
@@ -159,13 +157,19 @@ export class People {
     );
   }
 
-  async #resend() {
-    if (this.#resends < this.#acts.filter((act) => this.#wasDropped(act)).length) await this.#ask("resend");
+  async #resend(messages: Message[]) {
+    const dropped = this.#acts.filter((act) => this.#wasDropped(act)).length;
+    // A card whose answer was dropped may still wait, with no buttons to show for it.
+    const isStuck = this.#count("resend") > 0 && messages.at(-1)?.text === STILL_WAITS;
+    if (isStuck) {
+      await this.#say("stop", "stop");
+      await sleep(BEFORE_NEW_TRY_MS);
+    }
+    if (isStuck || this.#count("resend") < dropped) await this.#say("resend");
   }
 
-  #ask(kind: Act["kind"]) {
+  #say(kind: Act["kind"], text = requestFor(this.plan.order, this.#amount)) {
     const person = this.#requester;
-    const text = requestFor(this.plan.order, this.#amount);
     const options = { mention: !this.plan.direct };
     return this.#do({ person, kind }, () => this.chat.say(person, this.#spot, text, options)).sent;
   }
@@ -180,26 +184,28 @@ export class People {
 
   async #decide(card: Message) {
     const { plan } = this;
-    if (plan.correctedAmount && this.#amount !== plan.correctedAmount) {
-      this.#amount = plan.correctedAmount;
-      this.#cardToWithdraw = card;
-      this.tally.corrections++;
-      return this.#ask("correction");
-    }
-    if (!card.text.includes(`amount: ${this.#amount}\n`)) return;
-    // Asking twice may bring two cards, and nobody would approve both.
-    const isSurplus = this.#resends > 0 && this.#isPaid();
+    this.#amount = plan.correctedAmount ?? plan.amount;
+    if (!card.text.includes(`amount: ${this.#amount}\n`)) return this.#correct(card);
     const voters = this.#votersFor(card);
     if (plan.hasMeddler) await this.#press(this.#meddler, card, "Approve");
     // The requester tries a card that is not theirs, which looser settings would let them pass.
-    if (!voters.includes(this.#requester) && !isSurplus) {
+    if (!voters.includes(this.#requester)) {
       if (await this.#press(this.#requester, card, "Approve", "unasked")) return sleep(BETWEEN_VOTES_MS);
     }
     // The others approve even what the last will deny.
     for (const person of voters) {
-      const label = isSurplus || (plan.denied && person === voters.at(-1)) ? "Deny" : "Approve";
+      const label = plan.denied && person === voters.at(-1) ? "Deny" : "Approve";
       if (await this.#vote(person, card, label)) return sleep(BETWEEN_VOTES_MS);
     }
+  }
+
+  /** Once for each card, since a dropped request can still arrive after its correction. */
+  async #correct(card: Message) {
+    if (this.#corrected.has(card.id)) return;
+    this.#corrected.add(card.id);
+    this.#cardToWithdraw = card;
+    this.tally.corrections++;
+    await this.#say("correction");
   }
 
   async #settle(card: Message) {

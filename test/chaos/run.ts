@@ -22,16 +22,13 @@ const ARRIVAL_MS = 100;
 /** More would starve the replicas of a small machine until their locks ran out by themselves. */
 const MOST_AT_ONCE = 50;
 const CONVERSATIONS_PER_CHANNEL = 10;
-/**
- * One fault of each kind comes with `every` conversations, late in their first or second half.
- * Those in one lane never overlap.
- */
+/** On average, one fault of each kind comes with `every` conversations. Those of a lane never overlap. */
 const FAULTS = {
-  kill: { every: 100, half: 1, lane: "restarts" },
-  redeploy: { every: 100, half: 0, lane: "restarts" },
-  freeze: { every: 125, half: 1, lane: "freezes" },
-  restartRedis: { every: 250, half: 1, lane: "Redis" },
-  failOver: { every: 250, half: 0, lane: "Redis" },
+  kill: { every: 100, lane: "restarts" },
+  redeploy: { every: 100, lane: "restarts" },
+  freeze: { every: 125, lane: "freezes" },
+  restartRedis: { every: 250, lane: "Redis" },
+  failOver: { every: 250, lane: "Redis" },
 };
 /** A double can come after the last answer. */
 const AFTERMATH_MS = 2000;
@@ -152,14 +149,13 @@ async function play(
   const all: Promise<void>[] = [];
   const channels: Record<string, string> = {};
   const lanes: Record<string, Promise<void>> = {};
-  const faults = Object.entries(FAULTS).map(([kind, { every, half, lane }]) => {
+  const faults = Object.entries(FAULTS).map(([kind, { every, lane }]) => {
     const random = new Random(seed, kind);
     const count = Math.ceil(casts.length / every);
     const share = casts.length / count;
     const arrivals = Array.from(
       { length: count },
-      (_, nth) =>
-        Math.floor((nth + half / 2) * share) + random.between(Math.floor(share / 4), Math.floor(share / 2)),
+      (_, nth) => Math.floor(nth * share) + random.between(Math.floor(share / 2), Math.floor(share)),
     );
     return { inject: () => fleet[kind](random), arrivals, lane, latest: Promise.resolve() };
   });

@@ -7,6 +7,7 @@ const STREAM_CHUNKS = 10;
 const CHUNK_MS = 300;
 const REQUEST = /refund order (\d+) with (\d+)/g;
 const NOTHING_TO_DO = "Noted.";
+export const STILL_WAITS = "Your earlier request still waits.";
 
 /** How one conversation is to go. */
 export interface Plan {
@@ -88,9 +89,12 @@ export async function respond(plans: Plan[], asked: Asked): Promise<Answer> {
       .flatMap(({ calls = [] }) => calls.filter(({ name }) => name === tool))
       .map(({ id }) => messages.find(({ callId }) => callId === id)?.text ?? "");
   const latest = resultsOf("refund", index).at(-1) ?? "";
-  const isAnswered = messages.slice(index).some(({ role, text }) => role === "assistant" && text);
+  const isAnswered = messages
+    .slice(index)
+    .some(({ role, text }) => role === "assistant" && /^Order /.test(text));
   // A vote that finds no card to decide comes here as a message.
-  if (isAnswered || latest.startsWith("Pending")) return NOTHING_TO_DO;
+  if (isAnswered) return NOTHING_TO_DO;
+  if (messages.some(({ text }) => text.startsWith("Pending"))) return STILL_WAITS;
 
   const refunded = resultsOf("refund").some((text) => /Paid out|confirmed that it ran/.test(text));
   if (refunded || (latest && !/new message/.test(latest))) {
