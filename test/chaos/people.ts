@@ -248,7 +248,7 @@ export class People {
     return this.#do({ person, kind: "typed vote", label }, say).act;
   }
 
-  /** False if there was no need to. */
+  /** True only the first time, so that one who must keep trying holds up nobody else. */
   async #press(person: string, card: Message, label: string, occasion = "asked") {
     const key = `${person} ${card.id} ${label} ${occasion}`;
     // A card that a failover took can come back, once Errand has got that far again.
@@ -257,9 +257,10 @@ export class People {
     const earlier = this.#tried.get(key);
     if (earlier?.acknowledged && earlier.apologies === apologies && !this.#wasDropped(earlier.act))
       return false;
-    if (earlier) await sleep(BEFORE_NEW_TRY_MS);
-    else if (person === this.#meddler || occasion === "unasked") this.tally["clicks by the wrong person"]++;
-    else if (label === "Deny") this.tally.denials++;
+    if (earlier && Date.now() - earlier.act.at < BEFORE_NEW_TRY_MS) return false;
+    const isWrongPerson = person === this.#meddler || occasion === "unasked";
+    if (!earlier && isWrongPerson) this.tally["clicks by the wrong person"]++;
+    if (!earlier && label === "Deny") this.tally.denials++;
 
     const times = this.plan.clicksTwice ? 2 : 1;
     this.tally["double clicks"] += times - 1;
@@ -267,7 +268,7 @@ export class People {
       Promise.all(Array.from({ length: times }, () => this.chat.click(person, card, label))),
     );
     this.#tried.set(key, { act, acknowledged: (await sent).includes(true), apologies });
-    return true;
+    return !earlier;
   }
 
   /** Awaits nothing, so that the platform's last event is still this one. */

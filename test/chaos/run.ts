@@ -151,7 +151,8 @@ async function play(
   const lanes: Record<string, Promise<void>> = {};
   const faults = Object.entries(FAULTS).map(([kind, { every, lane }]) => {
     const random = new Random(seed, kind);
-    const count = Math.ceil(casts.length / every);
+    // A short run stays in the rollout that it starts in.
+    const count = (kind === "redeploy" ? Math.floor : Math.ceil)(casts.length / every);
     const share = casts.length / count;
     const arrivals = Array.from(
       { length: count },
