@@ -18,7 +18,7 @@ export function idForEvent(conversationId: string, eventKey: string): string {
   return digest([conversationId, eventKey], 14);
 }
 
-/** The turn, or the event that began none, from which a message's key or a card's id was made. */
+/** The turn, or the event that began none, from which a reply's key was made. */
 export const turnIdOf = (key: string): string => key.slice(0, 14);
 
 /** Short enough to type, and never a word, so that `forget f3a90c` cannot be a sentence. */
@@ -46,7 +46,7 @@ export function controlId({ conversationId, interactionId, action }: ControlTarg
 }
 
 const CONTROL_ID =
-  /^([0-9a-f]{20}-[0-9a-f]{16})\.([0-9a-f]{14}\.\d{1,5}(?:-[0-9a-f]{8})?)\.(approve|deny|reason|ran|again|giveup|other|o\d{1,2})$/;
+  /^([0-9a-f]{20}-[0-9a-f]{16})\.([0-9a-f]{14}\.\d{1,5})\.(approve|deny|reason|ran|again|giveup|other|o\d{1,2})$/;
 
 export function parseControlId(id: string): ControlTarget | undefined {
   const [, conversationId, interactionId, action] = CONTROL_ID.exec(id) ?? [];

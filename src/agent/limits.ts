@@ -40,3 +40,5 @@ export const LIMITS = {
 export const RESCUE_MS = 3000;
 
 export const INBOX_FULL = `I have ${LIMITS.inboxDepth} unread messages here, which is my limit. Please send that again in a moment.`;
+
+export const REPLICA_RETRY_MS = 500;

@@ -37,7 +37,7 @@ describe("a card whose policy changes under it", () => {
     const { chat, alice, bob, carol, shown, thread, refund, ...scene } = await cardUnder("");
     await scene.restart({ yaml: TWO_LEADS });
     await chat.click(alice, shown, "Approve");
-    await scene.see(thread, /The policy has changed.*Needs 2 approvals/);
+    await scene.see(thread, /The policy has changed.*Met: Confirmed by.*Still open: Needs 2 approvals/s);
 
     await scene.restart({ yaml: "" });
     await chat.click(alice, shown, "Approve");
@@ -47,6 +47,16 @@ describe("a card whose policy changes under it", () => {
     await chat.click(carol, shown, "Approve");
     await scene.see(thread, "Finished.");
     expect(refund.runs).toHaveLength(1);
+  });
+
+  it("drops the vote of someone who has since been blocked", async () => {
+    const { chat, bob, carol, shown, thread, refund, ...scene } = await cardUnder(TWO_LEADS);
+    await chat.click(bob, shown, "Approve");
+    await scene.see(thread, "1 of 2");
+    await scene.restart({ yaml: (cast) => `${TWO_LEADS(cast)}\naccess: {block: {people: [${bob}]}}` });
+    await chat.click(carol, shown, "Approve");
+    await scene.see(thread, `1 of 2 so far: <@${carol}>`);
+    expect(refund.runs).toEqual([]);
   });
 
   it("asks again for a call that was approved, and had yet to run when the policy grew", async () => {

@@ -164,7 +164,7 @@ it("applies the policy in force when the click arrives", async () => {
   const card = await scene.card(await scene.ask());
   await scene.restart({ yaml: ({ bob }) => policy(`{approvers: [${bob}]}`) });
   await scene.chat.click(scene.alice, card, "Approve");
-  await scene.see(card.spot, "the new one must be met too. Needs 1 approval");
+  await scene.see(card.spot, "Still open: Needs 1 approval");
   expect(scene.refund.runs).toEqual([]);
 });
 

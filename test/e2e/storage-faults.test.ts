@@ -36,10 +36,10 @@ describe.skipIf(!redisServerPath)("a write that is approved while the link to Re
     expect(refund.runs).toHaveLength(1);
   });
 
-  it("gets its buttons back when the replica is promoted, and runs once on the next click", async () => {
+  it("has kept its buttons when the replica is promoted, and runs once on the next click", async () => {
     const { redis, refund, thread, ...scene } = await approveWhileCut();
     await redis.promote();
-    await scene.see(thread, "lost the latest approval");
+    await until(() => expect(scene.logs.some(({ msg }) => msg === "taken over")).toBe(true));
     expect(refund.runs).toEqual([]);
     await scene.chat.click(scene.alice, await scene.card(thread), "Approve");
     await scene.see(thread, "Finished.");
@@ -54,9 +54,14 @@ it.skipIf(!redisServerPath)(
     const client = new Redis(redis.url);
     onTestFinished(() => client.quit().then(redis.close));
     const scene = await stage({ redis, env: { PORT: "0" } });
+    const thread = await scene.chat.mention(scene.bob, scene.support, "help");
+    await scene.see(thread, "These commands");
     await client.config("SET", "maxmemory", "1");
     await scene.chat.mention(scene.alice, scene.support, "help");
     await scene.whispered(scene.alice, "My storage is full");
+    await scene.chat.say(scene.bob, thread, "stop");
+    await scene.whispered(scene.bob, "My storage is full");
+    expect(scene.chat.whispers(scene.alice)).toHaveLength(1);
     expect(await readiness(scene)).toEqual({ status: 503, text: expect.stringContaining("maxmemory") });
 
     await client.config("SET", "maxmemory", "0");
@@ -132,7 +137,7 @@ describe.skipIf(!redisServerPath)("a card, when a failover undoes what was done 
     await redis.settled();
     redis.replicas[0].link.cut();
     await chat.say(alice, thread, "I meant 8");
-    await until(() => expect(scene.logs.some(({ msg }) => String(msg).startsWith("Writes wait"))).toBe(true));
+    await scene.whispered(alice, "can't reach its replica");
     await redis.promote();
 
     const cards = chat.messages(thread).filter(({ text }) => text.includes("order:"));

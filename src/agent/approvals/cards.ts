@@ -9,7 +9,7 @@ import { type Action, controlId } from "../ids.js";
 import type { World } from "../runtime/change.js";
 import { FORMS } from "./forms.js";
 import type { OpenCard } from "./open-cards.js";
-import { isRequestersAlone, votesFor } from "./policy.js";
+import { isMet, isRequestersAlone, votesFor } from "./policy.js";
 
 const MAX_LABEL_LENGTH = 75;
 const MAX_CHOICES = 100;
@@ -141,7 +141,8 @@ function approversToNotify(
   policies: Policy[],
 ): string[] {
   const skipped = [turn.requester, ...interaction.votes].map(({ id }) => id);
-  const approvers = [...new Set(policies.flatMap((policy) => policy.approvers))];
+  const unmet = policies.filter((policy) => !isMet(policy, turn.requester.id, interaction.votes));
+  const approvers = [...new Set(unmet.flatMap((policy) => policy.approvers))];
   return approvers.filter(
     (id) => !skipped.includes(id) && !isForeign(settings, id, interaction.address.platform),
   );
@@ -163,5 +164,10 @@ function approvalFooter({ turn, interaction }: OpenCard, policies: Policy[]): st
     return `${needs} ${plural(policy.quorum, "approval")} ${from}${policy.allowSelf ? "" : ", not the requester"}.${tally}`;
   };
   const expiry = `Expires after ${duration(interaction.expiresAt - interaction.openedAt)}.`;
-  return `${policies.map(describe).join(" The policy has changed, and the new one must be met too. ")} ${expiry}`;
+  if (policies.length === 1) return `${policies.map(describe)} ${expiry}`;
+  const each = policies.map(
+    (policy) =>
+      `${isMet(policy, requester.id, interaction.votes) ? "Met" : "Still open"}: ${describe(policy)}`,
+  );
+  return ["The policy has changed, so each version must be met.", ...each, expiry].join("\n");
 }

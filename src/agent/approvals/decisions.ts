@@ -1,7 +1,7 @@
 import type { Member } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { literal, mention } from "../../util/wording.js";
-import { LOOK_UP_FAILED } from "../access/rules.js";
+import { LOOK_UP_FAILED, refusePerson } from "../access/rules.js";
 import { retryCall } from "../calls/attempts.js";
 import { dropCall, settleCall } from "../calls/calls.js";
 import { frontCalls } from "../calls/order.js";
@@ -106,7 +106,8 @@ function whyNot(change: Change, card: OpenCard, person: Member): string {
 
 function vote(change: Change, card: OpenCard, event: ResolvedEvent): void {
   const { turn, call, interaction } = card;
-  const counts = (voter: Member): boolean => hasSay(change, card, voter);
+  const counts = (voter: Member): boolean =>
+    hasSay(change, card, voter) && !refusePerson(change.settings, voter);
   const others = interaction.votes
     .filter((voter) => voter.id !== event.person.id)
     .map((voter) => event.voters.find(({ id }) => id === voter.id) ?? voter);
@@ -115,7 +116,7 @@ function vote(change: Change, card: OpenCard, event: ResolvedEvent): void {
     return;
   }
   const isRepeat = others.length < interaction.votes.length;
-  // Someone who has left the group since voting no longer counts.
+  // Someone who has left the group or lost access since voting no longer counts.
   interaction.votes = [...others.filter(counts), event.person];
 
   if (policiesOf(change, card).every((policy) => isMet(policy, turn.requester.id, interaction.votes))) {

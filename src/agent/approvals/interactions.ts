@@ -3,13 +3,12 @@ import type { Address } from "../../ports/events.js";
 import { DEFAULT_POLICY, type Policy, type Settings } from "../../ports/settings.js";
 import { code } from "../../util/wording.js";
 import type { Call } from "../calls/state.js";
-import { findInOutbox, newKey, notice, release, revise, send, tell } from "../delivery/outbox.js";
+import { findInOutbox, newKey, release, revise, send, tell } from "../delivery/outbox.js";
 import { digest } from "../ids.js";
 import { type Change, listenTo, setCallState, type World } from "../runtime/change.js";
-import type { ApprovalUnsaved } from "../runtime/inputs.js";
 import type { Turn } from "../turn/state.js";
 import { closedCard, liveCard, reminderCard } from "./cards.js";
-import { type OpenCard, openCards } from "./open-cards.js";
+import type { OpenCard } from "./open-cards.js";
 import { isRequestersAlone, mayDecide, policyFor, withPolicy } from "./policy.js";
 import type { Interaction } from "./state.js";
 
@@ -62,8 +61,8 @@ export function openCard(
   const route = routeOf(change, turn, call);
   const awaitsOthers = !isRequestersAlone([policy], turn.requester.id);
   const interaction: Interaction = {
-    // After a failover the same key can come round again, for another call than a posted card shows.
-    id: `${newKey(turn)}-${digest([kind, call.tool, JSON.stringify(call.args)], 8)}`,
+    // After a failover the turn's keys come round again, maybe for another call than a posted card shows.
+    id: newKey(turn, digest([turn.id, kind, call.tool, JSON.stringify(call.args)], 14)),
     kind,
     address: route ?? turn.address,
     routed: route !== undefined,
@@ -132,16 +131,6 @@ function showClosed(change: Change, card: OpenCard, footer: string, options?: { 
   }
   revise(change, card.interaction.id, content, options);
   change.events.push({ type: "card", ...card, content });
-}
-
-/** The card was edited to say "Approved", and a failover has since taken the state back to before that. */
-export function askAgainIfLost(change: Change, { callId }: ApprovalUnsaved): void {
-  const card = openCards(change.conversation.turns).find(({ call }) => call.id === callId);
-  if (!card) return;
-  showCard(change, card);
-  const news = `My storage failed over and lost the latest approval of ${code(card.call.tool)}, which did not run. Please decide again.`;
-  // The turn's own next keys were used by what was lost.
-  send(change, digest([callId, String(change.now)], 14), card.interaction.address, notice(news));
 }
 
 export function remind(change: Change, card: OpenCard): void {

@@ -1,9 +1,9 @@
-import { randomBytes, randomUUID } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { ToolResult } from "../../ports/tools.js";
 import { NO_LONGER_NEEDED, pause } from "../../util/async.js";
 import { refusalNow } from "../access/look-up.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS, REPLICA_RETRY_MS } from "../limits.js";
 import { scopeOf } from "../runtime/conversation.js";
 import type { CallFinished } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
@@ -13,7 +13,6 @@ import type { Call } from "./state.js";
 const FIRST_PROGRESS_MS = 5000;
 const LONGEST_PROGRESS_GAP_MS = 60_000;
 const LATE_RESULT_TRIES = 600;
-const REPLICA_RETRY_MS = 500;
 
 export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> {
   if (call.state === "started") {
@@ -22,8 +21,7 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
     return job.report({ type: "call_finished", callId: call.id, attemptId: call.attemptId, result });
   }
 
-  if (turn.announced?.includes("replica") && call.effect === "write" && !(await awaitReplica(call, job)))
-    return;
+  if (turn.announced?.includes("replica") && call.effect === "write" && !(await awaitReplica(job))) return;
   const refusal = (call.effect === "write" || call.approvers.length > 0) && (await refusalNow(turn, job));
   if (refusal) return job.report({ type: "access_lost", turnId: turn.id, refusal });
 
@@ -99,13 +97,10 @@ async function recordAttempt(
 }
 
 /** Holds no slot and spends no rate limit meanwhile. False if the wait was ended. */
-async function awaitReplica({ id: callId }: Call, job: Job): Promise<boolean> {
+async function awaitReplica(job: Job): Promise<boolean> {
   do {
-    if (await job.isReplicated().catch(() => false)) return true;
+    if (await job.isReplicated()) return true;
   } while (await pause(REPLICA_RETRY_MS, job.signal));
-  await job
-    .confirm()
-    .catch(() => job.post(job.conversationId, randomUUID(), { type: "approval_unsaved", callId }));
   return false;
 }
 

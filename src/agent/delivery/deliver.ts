@@ -1,17 +1,17 @@
 import { DeliveryError } from "../../ports/adapter.js";
 import { pause } from "../../util/async.js";
+import { REPLICA_RETRY_MS } from "../limits.js";
 import type { Job } from "../runtime/services.js";
 import { Sender } from "./sender.js";
 import type { OutboxMessage } from "./state.js";
 
 const PREVIEW_TICK_MS = 250;
 const PREVIEW_AFTER_ERROR_MS = 2000;
-const REPLICA_RETRY_MS = 500;
 
 /** Makes the platform show this version of the message, once. */
 export async function deliver(message: OutboxMessage, job: Job): Promise<void> {
   const { key, version } = message;
-  if (mustOutlastFailover(message, job) && !(await job.isReplicated().catch(() => false))) {
+  if (mustOutlastFailover(message, job) && !(await job.isReplicated())) {
     const { finishedParts } = message;
     return job.report({
       type: "delivery_delayed",
@@ -19,6 +19,7 @@ export async function deliver(message: OutboxMessage, job: Job): Promise<void> {
       version,
       finishedParts,
       retryAfterMs: REPLICA_RETRY_MS,
+      unreplicated: true,
     });
   }
   const sender = new Sender(message, job);
@@ -54,16 +55,12 @@ export async function deliver(message: OutboxMessage, job: Job): Promise<void> {
 }
 
 /**
- * A card that had shown a withdrawal, a denial or a stricter policy could still run if a failover undid
- * that. The card that takes its place waits too, since a word typed under it would go to the old one.
+ * A card is changed only to what a failover cannot undo, or one that reads "Denied" could be open again.
+ * A new card waits with it, since a word typed under that would go to the old one.
  */
 function mustOutlastFailover({ content }: OutboxMessage, job: Job): boolean {
-  const isChanging = ({ content, version, status, keep }: OutboxMessage): boolean =>
-    // An approved card is kept with no controls. Its write does the waiting, and says so.
-    content?.kind === "approval" &&
-    version > 0 &&
-    status !== "sent" &&
-    (!keep || content.controls.length > 0);
+  const isChanging = ({ content, version, status }: OutboxMessage): boolean =>
+    content?.kind === "approval" && version > 0 && status !== "sent";
   return content?.kind === "approval" && job.current().outbox.some(isChanging);
 }
 

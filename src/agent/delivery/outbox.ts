@@ -13,9 +13,9 @@ export function findInOutbox(change: Change, key: string): OutboxMessage | undef
   return change.conversation.outbox.find((message) => message.key === key);
 }
 
-export function newKey(turn: Turn): string {
+export function newKey(turn: Turn, stem = turn.id): string {
   turn.used.keys += 1;
-  return `${turn.id}.${turn.used.keys}`;
+  return `${stem}.${turn.used.keys}`;
 }
 
 type SendOptions = Partial<Pick<OutboxMessage, "keep" | "onlyFor" | "status" | "previewed">>;

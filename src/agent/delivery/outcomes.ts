@@ -6,6 +6,7 @@ import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
 import { noteDelivered, noteUndelivered } from "../schedules/transitions.js";
 import { replyKey, type Turn } from "../turn/state.js";
+import { announceHeldCard } from "../turn/waits.js";
 import { discard, findInOutbox, notice, send, tell } from "./outbox.js";
 import type { DeliveryOutcome, OutboxMessage } from "./state.js";
 
@@ -37,6 +38,7 @@ export function takeDelivery(change: Change, outcome: DeliveryOutcome): void {
     case "delivery_delayed":
       if (outcome.version === message.version) message.finishedParts = outcome.finishedParts;
       delay(change, message, outcome.retryAfterMs);
+      if (outcome.unreplicated) announceHeldCard(change, message);
       break;
     case "delivery_failed":
       abandon(change, message);

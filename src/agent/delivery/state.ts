@@ -34,7 +34,14 @@ export type DeliveryOutcome =
   | { type: "part_posted"; key: string; index: number; id: string }
   | { type: "post_unsure"; key: string }
   | Delivered
-  | { type: "delivery_delayed"; key: string; version: number; finishedParts: number; retryAfterMs?: number }
+  | {
+      type: "delivery_delayed";
+      key: string;
+      version: number;
+      finishedParts: number;
+      retryAfterMs?: number;
+      unreplicated?: boolean;
+    }
   | { type: "delivery_failed"; key: string };
 
 export interface Delivered {

@@ -1,6 +1,5 @@
 import { takeClick } from "../approvals/clicks.js";
 import { tendCards } from "../approvals/expiry.js";
-import { askAgainIfLost } from "../approvals/interactions.js";
 import { finishCall, showElapsed, startCall } from "../calls/attempts.js";
 import { openDraft, takeDelivery } from "../delivery/outcomes.js";
 import { changeSchedules, finishFiring, tendSchedules } from "../schedules/transitions.js";
@@ -50,7 +49,6 @@ const TRANSITIONS: { [Type in Input["type"]]: Transition<Extract<Input, { type: 
   call_started: startCall,
   call_running: showElapsed,
   call_finished: finishCall,
-  approval_unsaved: askAgainIfLost,
 
   preview_wanted: inTurn(openDraft),
   part_posted: takeDelivery,

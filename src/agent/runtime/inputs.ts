@@ -10,10 +10,10 @@ import type { Wait } from "../turn/state.js";
 import type { ReceivedEvent, ResolvedEvent } from "./events.js";
 
 /** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
-export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange | ApprovalUnsaved;
+export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange;
 
 /** Everything that can change a conversation. */
-export type Input = ResolvedEvent | ScheduleChange | ApprovalUnsaved | Outcome;
+export type Input = ResolvedEvent | ScheduleChange | Outcome;
 
 /** A call that the model or a `run` command asks for, after validation. */
 export type Proposal = { requestId?: string; tool: string } & ({ args: JsonObject } | { problem: string });
@@ -40,12 +40,6 @@ export interface CallFinished {
   result: ToolResult;
   /** It did not start, because the record of its attempt did not reach a replica. */
   unreplicated?: boolean;
-}
-
-/** A worker was replaced while this call waited for a replica, so a failover may have undone its approval. */
-export interface ApprovalUnsaved {
-  type: "approval_unsaved";
-  callId: string;
 }
 
 export interface CommandReply {

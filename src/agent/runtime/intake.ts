@@ -3,9 +3,9 @@ import type { PlatformEvent } from "../../ports/events.js";
 import type { Settings } from "../../ports/settings.js";
 import { type AppendResult, type Backend, StoreFullError } from "../../ports/store.js";
 import { clip } from "../../util/text.js";
-import { DAY_MS } from "../../util/time.js";
+import { DAY_MS, MINUTE_MS } from "../../util/time.js";
 import { STALE_CARD } from "../approvals/decisions.js";
-import { isStop } from "../commands/parse.js";
+import { isStop, voteIn } from "../commands/parse.js";
 import { cardsIn } from "../delivery/state.js";
 import { conversationIdOf, digest, parseControlId } from "../ids.js";
 import { INBOX_FULL, LIMITS } from "../limits.js";
@@ -25,11 +25,24 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
   const listensToApps = [...settings.channels.values()].some(({ listen }) => listen?.length);
 
   /** For an event that is not stored, and so has no outbox to be answered from. */
-  function turnAway(event: PlatformEvent, markdown: string): void {
-    if (event.type === "message" && !event.addressed) return;
+  async function turnAway(event: PlatformEvent, markdown: string): Promise<void> {
+    const key = digest([event.key], 14);
+    // A store that is full may be unable to count, and twice is better than never.
+    const [times] = await store
+      .countAll([{ key: `refused:${key}:${event.at}`, windowMs: MINUTE_MS }], 1)
+      .catch(() => [1]);
+    if (times !== 1 || !(await isForErrand(event))) return;
     adapter
-      .whisper(event.address, event.person.id, markdown, digest([event.key], 14))
+      .whisper(event.address, event.person.id, markdown, key)
       .catch((error: unknown) => log.warn({ err: error }, "could not say why an event was refused"));
+  }
+
+  async function isForErrand(event: PlatformEvent): Promise<boolean> {
+    if (event.type !== "message" || event.addressed) return true;
+    const { listeningTo, turns } = (await loadConversation(store, conversationIdOf(event.place)))
+      .conversation;
+    const isDecision = isStop(event.text) || voteIn(event.text) !== undefined;
+    return listeningTo.includes(event.person.id) || (isDecision && turns.length > 0);
   }
 
   return {
@@ -41,7 +54,7 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
           ? parseControlId(event.controlId)?.conversationId
           : conversationIdOf(event.place);
       if (!conversationId) {
-        turnAway(event, STALE_CARD);
+        await turnAway(event, STALE_CARD);
         return false;
       }
       const result = await append(backend, conversationId, event.key, received(event)).catch(
@@ -52,12 +65,12 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
       );
       if (result instanceof StoreFullError) {
         log.error({ conversation: conversationId, code: "store_full", err: result }, "event refused");
-        turnAway(event, STORE_FULL);
+        await turnAway(event, STORE_FULL);
         return false;
       }
       if (result === "full") {
         log.warn({ conversation: conversationId, code: "inbox_full" }, "event refused");
-        turnAway(event, INBOX_FULL);
+        await turnAway(event, INBOX_FULL);
       }
       return result !== "unknown";
     },

@@ -126,8 +126,9 @@ export class Loop {
       report: (outcome) => this.#report(outcome),
       confirm: () => this.#confirm(),
       isReplicated: async () =>
-        (await this.services.store.isReplicated?.(this.conversationId, this.committer.revision ?? "")) ??
-        true,
+        (await this.services.store
+          .isReplicated?.(this.conversationId, this.committer.revision ?? "")
+          .catch(() => false)) ?? true,
       // Last, here and in other hot code: V8 is many times slower at adding keys after a spread.
       ...this.services,
     };

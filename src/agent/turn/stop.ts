@@ -40,5 +40,14 @@ function stopTurn(change: Change, turn: Turn, person: Member, notice: string | u
 export function refuseTurn(change: Change, turn: Turn, { refusal }: { refusal: string }): void {
   turn.unread = [];
   const footer = "Refused: this request no longer passes the `access` settings.";
-  haltTurn(change, turn, { state: "failed", code: "no_access", notice: refusal }, footer);
+  haltTurn(
+    change,
+    turn,
+    {
+      state: "failed",
+      code: "no_access",
+      notice: `${mention(turn.requester)}, I did not run that. ${refusal}`,
+    },
+    footer,
+  );
 }

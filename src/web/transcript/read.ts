@@ -1,4 +1,4 @@
-import { conversationIdOf, factJournal, readFacts, turnIdOf } from "../../agent/index.js";
+import { conversationIdOf, factJournal, readFacts } from "../../agent/index.js";
 import type { Place } from "../../ports/events.js";
 import { DEDUPLICATION_MS, type Store } from "../../ports/store.js";
 import {
@@ -46,9 +46,7 @@ export function resultOf(
   const joined = entries.find((entry) => entry.type === "joined" && entry.request === requestId);
   const ownTurn = turns.includes(requestId)
     ? requestId
-    : ((joined?.type === "joined" ? joined.turn : undefined) ??
-      request.turn ??
-      turnIdOf(request.interaction ?? ""));
+    : ((joined?.type === "joined" ? joined.turn : undefined) ?? request.turn);
   // A stop that must await a write, or a vote that must await its card, changes its turn only later.
   const turn = ownTurn || (idle === -1 ? undefined : turns[0]);
 
