@@ -28,7 +28,7 @@ class WaitersFirst extends BaseSequencer {
 /** These start a browser or many processes. `npm run test:slow` runs them, and so does CI. */
 const SLOW = [
   "test/web/console/browser.test.ts",
-  "test/cli/{audit,chat}.test.ts",
+  "test/cli/{audit,chat,eval}.test.ts",
   "test/recovery/processes.test.ts",
   "test/store/redis-failover.test.ts",
   "test/scripts/*.test.ts",
