@@ -93,6 +93,14 @@ describe.each(PLATFORMS)("a card whose request has lost access, on %s", (platfor
     await scene.restart({ yaml: (cast) => `${approval(cast)}\naccess: {${access(cast, group)}}` });
     await chat.click(scene.bob, shown, "Approve");
     await scene.see(thread, reason);
+    expect(await scene.see(thread, "Refused:")).toMatchObject({ id: shown.id, buttons: [] });
+    expect(refund.runs).toEqual([]);
+  });
+
+  it("is refused just before the write, too", async () => {
+    const { chat, thread, refund, ...scene } = await cardUnder(approval, platform);
+    await scene.restart({ yaml: (cast) => `${approval(cast)}\naccess: {block: {people: [${cast.alice}]}}` });
+    await chat.say(scene.bob, thread, "approve", { mention: true });
     await scene.see(thread, `Approved by <@${scene.bob}>. Refused:`);
     expect(refund.runs).toEqual([]);
   });

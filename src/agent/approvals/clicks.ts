@@ -1,19 +1,23 @@
 import { mention } from "../../util/wording.js";
+import { LOOK_UP_FAILED } from "../access/rules.js";
 import { whisper } from "../delivery/outbox.js";
 import { type Action, parseControlId } from "../ids.js";
 import type { Change } from "../runtime/change.js";
 import type { ResolvedClick } from "../runtime/events.js";
+import { refuseTurn } from "../turn/stop.js";
 import { optionsOf } from "./cards.js";
 import { answer, decide, STALE_CARD } from "./decisions.js";
-import { type OpenCard, openCards } from "./open-cards.js";
+import type { OpenCard } from "./open-cards.js";
+import { cardOf } from "./open-cards.js";
 import { takeTypedVote } from "./typed-votes.js";
 
 export function takeClick(change: Change, click: ResolvedClick): void {
   const target = parseControlId(click.controlId);
-  const card = openCards(change.conversation.turns).find(
-    ({ interaction }) => interaction.id === target?.interactionId,
-  );
-  if (click.refusal) whisper(change, click, click.refusal);
+  const card = cardOf(change.conversation.turns, click.controlId);
+  const { requestRefusal: refusal } = click;
+  // A look-up that failed closes nothing. Access is checked again before the call.
+  if (card && refusal && refusal !== LOOK_UP_FAILED) refuseTurn(change, card.turn, { refusal });
+  else if (click.refusal) whisper(change, click, click.refusal);
   else if (!target || !card) whisper(change, click, STALE_CARD, "interaction_closed");
   else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
   else if (click.typed) {

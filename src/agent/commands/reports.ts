@@ -74,7 +74,7 @@ export function status(turn: Turn, { models, storeName, adapters, tools, current
   );
   const setUp = `Model: ${names.join(", then ") || "none"}. Store: ${storeName}. Connected to: ${connections.join(", ")}.`;
   const line = ({ requester, state, begun, calls }: Turn): string => {
-    const open = calls.filter((call) => call.state !== "done").map(({ tool }) => code(tool));
+    const open = [...new Set(calls.filter((call) => call.state !== "done").map(({ tool }) => code(tool)))];
     return `${literal(requester.name)}'s request is ${begun ? state.replaceAll("_", " ") : "queued"}${open.length > 0 ? `: ${open.join(", ")}` : ""}`;
   };
   const open = current().turns.filter(

@@ -34,6 +34,10 @@ export type ResolvedMessage = MessageEvent &
     /** It was a vote on another conversation's card, and has been sent there. */
     forwarded?: boolean;
   };
-export type ResolvedClick = ClickEvent & LookedUp;
+export type ResolvedClick = ClickEvent &
+  LookedUp & {
+    /** Why the request behind its card would now be refused. */
+    requestRefusal?: string;
+  };
 export type ResolvedStop = StopEvent & LookedUp;
 export type ResolvedEvent = ResolvedMessage | ResolvedClick | ResolvedStop;

@@ -1,9 +1,9 @@
 import type { MessageEvent, Person } from "../../ports/events.js";
 import type { Member } from "../../ports/tools.js";
 import { duration, plural } from "../../util/wording.js";
-import { memberOf } from "../access/look-up.js";
+import { memberOf, refusalNow } from "../access/look-up.js";
 import { groupCandidates, isOperator, refusePerson, refusePlace } from "../access/rules.js";
-import { openCards } from "../approvals/open-cards.js";
+import { cardOf, openCards } from "../approvals/open-cards.js";
 import { routeVote } from "../approvals/routed-votes.js";
 import { votableCards } from "../approvals/typed-votes.js";
 import { isStop, voteIn } from "../commands/parse.js";
@@ -53,7 +53,10 @@ export async function lookUp(
   const [{ groups }, voters] = await memberships;
   const person = { ...identity, groups };
   const refusal = refusePerson(settings, person);
-  return { ...event, person, voters, refusal, refusalCode: refusal ? "no_access" : undefined };
+  const resolved = { person, voters, refusal, refusalCode: refusal ? ("no_access" as const) : undefined };
+  if (event.type === "stop") return { ...event, ...resolved };
+  const card = cardOf(conversation.turns, event.controlId);
+  return { ...event, ...resolved, requestRefusal: card && (await refusalNow(card.turn, services)) };
 }
 
 async function admit(
