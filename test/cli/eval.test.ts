@@ -85,7 +85,7 @@ test("reads run unless a case answers for them, and writes never do", async () =
 `);
   const { status, stdout, stderr } = await errand(folder, ["eval", "--concurrency", "3"], { env: ai.env })
     .ended;
-  expect(stdout).toMatch(/9 of 9 attempts passed \(100%\) with stand-in\.\n$/);
+  expect(stdout).toMatch(/9 of 9 attempts passed \(100%\) with stand-in, at a cost of 0\.048\.\n$/);
   expect(stdout).toMatch(/^ {2}real read +1\/1 +100% +3,000 +0\.004 +\d+\.\d s$/m);
   expect(stderr).toMatch(/^Running 9 cases.*1\/9 pass.*9\/9 pass/s);
   expect(status).toBe(0);
