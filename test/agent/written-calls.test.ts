@@ -16,6 +16,8 @@ it.each([
   [`[TOOL_CALLS][${JSON_CALL}, ${JSON_CALL}]`, 2],
   ['<|python_tag|>{"name": "lookup", "parameters": {"order": 7}}', 1],
   [JSON_CALL, 1],
+  [`${JSON_CALL}\n${JSON_CALL}`, 2],
+  [`<tool>\n${JSON_CALL}\n</tool>`, 1],
   [`<tools>\n{"type": "function", "function": ${JSON_CALL}}\n</tools>`, 1],
   ['{"arguments": {"order": 7}, "name": "lookup"}', 1],
   ['{"type": "function", "function": {"name": "lookup", "arguments": "{\\"order\\":7}"}}', 1],

@@ -10,6 +10,7 @@ const OPENERS = [
   "<tool_call>",
   "<tool_calls>",
   "<toolcall>",
+  "<tool>",
   "<tools>",
   "<function_call>",
   "<function_calls>",
@@ -28,7 +29,7 @@ const ANY_OPENER = OPENERS.map((opener) => opener.replace(/[|[\]]/g, "\\$&")).jo
 /** In the middle of a sentence, a tag that is followed by a word is being talked about. */
 const OPENER = new RegExp(`(?:^|\\n)\\s*(?:${ANY_OPENER})|(?:${ANY_OPENER})(?! [a-z]|[.,:;?)"'])`, "i");
 const WRAPPING =
-  /<\/?\|?(?:tools|tool_?calls?|function_calls?|python_tag)\|?>|\[(?:END_)?TOOL_\w+\]|^```\w*|```$/gi;
+  /<\/?\|?(?:tools?|tool_?calls?|function_calls?|python_tag)\|?>|\[(?:END_)?TOOL_\w+\]|^```\w*|```$/gi;
 const STARTS_AS_JSON =
   /^\s*(```\w*\s*(<tool_call>\s*)?)?(\[\s*)?(\{\s*("(name|type|function|tool\w*|arguments|parameters)"|"\w*$|$)|$)/;
 
@@ -74,6 +75,7 @@ function callsIn(text: string): ToolRequest[] | undefined {
   const pieces = text
     .trim()
     .split(WRAPPING)
+    .flatMap((piece) => piece.split(/(?<=\})\s*\n(?=\{)/))
     .filter((piece) => piece.trim());
   try {
     const calls = pieces.flatMap((piece) => JSON.parse(piece) as Json).map(toCall);
