@@ -191,7 +191,7 @@ describe("several cards at once", () => {
     const { chat, alice, thread, refund, see, status } = await askForTwo();
     await chat.say(alice, thread, "approve");
     await see(thread, "More than one card");
-    expect(await status(alice, thread)).toContain("`refund`, `refund`");
+    expect(await status(alice, thread)).toContain("`refund` (2 calls)");
     expect(refund.runs).toEqual([]);
   });
 });

@@ -74,7 +74,11 @@ export function status(turn: Turn, { models, storeName, adapters, tools, current
   );
   const setUp = `Model: ${names.join(", then ") || "none"}. Store: ${storeName}. Connected to: ${connections.join(", ")}.`;
   const line = ({ requester, state, begun, calls }: Turn): string => {
-    const open = [...new Set(calls.filter((call) => call.state !== "done").map(({ tool }) => code(tool)))];
+    const waiting = calls.filter((call) => call.state !== "done").map(({ tool }) => tool);
+    const open = [...new Set(waiting)].map((tool) => {
+      const times = waiting.filter((other) => other === tool).length;
+      return times > 1 ? `${code(tool)} (${times} calls)` : code(tool);
+    });
     return `${literal(requester.name)}'s request is ${begun ? state.replaceAll("_", " ") : "queued"}${open.length > 0 ? `: ${open.join(", ")}` : ""}`;
   };
   const open = current().turns.filter(
