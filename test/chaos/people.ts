@@ -147,7 +147,12 @@ export class People {
   }
 
   #isOver(messages: Message[]) {
-    const shows = (end: string) => messages.some(({ text, streaming }) => text.includes(end) && !streaming);
+    // After a resend, the answer to the first request does not end the second.
+    const lastCard = messages.findLastIndex(
+      (post) => APPROVAL.test(post.text) && !mayBeForgotten(post, this.#ownLags),
+    );
+    const shows = (end: string) =>
+      messages.slice(lastCard + 1).some(({ text, streaming }) => text.includes(end) && !streaming);
     const end = `says line ${this.plan.lines} of this answer to the request.`;
     const lags = this.#ownLags;
     return (
