@@ -22,13 +22,13 @@ export function mergeSteps(
       const isSame =
         (given.tool ?? old.tool) === old.tool && isDeepStrictEqual(given.args ?? old.args, old.args);
       if (isSame) continue;
-      return { problem: `PlanStep "${id}" has already run. Give a new step a new id.` };
+      return { problem: `Step "${id}" has already run. Give a new step a new id.` };
     }
     // Arguments belong to the tool that they were checked against.
     const kept = given.tool === undefined ? old : { purpose: old?.purpose, dependsOn: old?.dependsOn };
     const { purpose, dependsOn = [], tool, args, fingerprint } = { ...kept, ...given };
-    if (!purpose) return { problem: `PlanStep "${id}" needs a purpose.` };
-    if (status === "done" && tool) return { problem: `PlanStep "${id}" is done only when ${tool} has run.` };
+    if (!purpose) return { problem: `Step "${id}" needs a purpose.` };
+    if (status === "done" && tool) return { problem: `Step "${id}" is done only when ${tool} has run.` };
     merged.set(id, { id, purpose, dependsOn, tool, args, fingerprint, status: status ?? "pending" });
   }
   const problem = flawIn([...merged.values()]);
@@ -40,7 +40,7 @@ function flawIn(steps: PlanStep[]): string | undefined {
   if (steps.length > LIMITS.planSteps) return `A plan may have at most ${LIMITS.planSteps} steps.`;
   for (const step of steps) {
     const missing = step.dependsOn.find((id) => !steps.some((other) => other.id === id));
-    if (missing !== undefined) return `PlanStep "${step.id}" depends on "${missing}", which is not a step.`;
+    if (missing !== undefined) return `Step "${step.id}" depends on "${missing}", which is not a step.`;
   }
   const circular = steps.find((step) => dependentsOf(steps, step).includes(step));
   return circular && `The dependencies form a cycle through step "${circular.id}".`;
