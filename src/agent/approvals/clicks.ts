@@ -8,12 +8,12 @@ import { refuseTurn } from "../turn/stop.js";
 import { optionsOf } from "./cards.js";
 import { answer, decide, STALE_CARD } from "./decisions.js";
 import type { OpenCard } from "./open-cards.js";
-import { cardOf } from "./open-cards.js";
+import { findCard } from "./open-cards.js";
 import { takeTypedVote } from "./typed-votes.js";
 
 export function takeClick(change: Change, click: ResolvedClick): void {
   const target = parseControlId(click.controlId);
-  const card = cardOf(change.conversation.turns, click.controlId);
+  const card = findCard(change.conversation.turns, target?.interactionId);
   const { requestRefusal: refusal } = click;
   // A look-up that failed closes nothing. Access is checked again before the call.
   if (card && refusal && refusal !== LOOK_UP_FAILED) refuseTurn(change, card.turn, { refusal });

@@ -1,5 +1,4 @@
 import type { Call } from "../calls/state.js";
-import { parseControlId } from "../ids.js";
 import type { Turn } from "../turn/state.js";
 import type { Interaction } from "./state.js";
 
@@ -15,7 +14,7 @@ export function openCards(turns: Turn[]): OpenCard[] {
   );
 }
 
-export function cardOf(turns: Turn[], controlId: string): OpenCard | undefined {
-  const { interactionId } = parseControlId(controlId) ?? {};
-  return openCards(turns).find(({ interaction }) => interaction.id === interactionId);
+/** Its id is also its key in the outbox. */
+export function findCard(turns: Turn[], id: string | undefined): OpenCard | undefined {
+  return openCards(turns).find(({ interaction }) => interaction.id === id);
 }

@@ -3,7 +3,7 @@ import type { Delivered } from "../delivery/state.js";
 import type { Change } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
 import { decide } from "./decisions.js";
-import { type OpenCard, openCards } from "./open-cards.js";
+import { findCard, type OpenCard, openCards } from "./open-cards.js";
 import type { Interaction, TypedVote } from "./state.js";
 
 export const AMBIGUOUS_VOTE = "More than one card waits here, so please use the buttons on the one you mean.";
@@ -40,7 +40,7 @@ function cameAfter({ at, receivedAt }: TypedVote, { openedAt, shownAt, postedAt 
 }
 
 export function markShown(change: Change, { key, shownAt, postedAt }: Delivered): void {
-  const card = openCards(change.conversation.turns).find(({ interaction }) => interaction.id === key);
+  const card = findCard(change.conversation.turns, key);
   if (!card || card.interaction.shownAt !== undefined) return;
   const { heldVotes = [] } = card.interaction;
   Object.assign(card.interaction, { shownAt, postedAt, heldVotes: undefined });

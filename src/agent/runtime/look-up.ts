@@ -3,10 +3,11 @@ import type { Member } from "../../ports/tools.js";
 import { duration, plural } from "../../util/wording.js";
 import { memberOf, refusalNow } from "../access/look-up.js";
 import { groupCandidates, isOperator, refusePerson, refusePlace } from "../access/rules.js";
-import { cardOf, openCards } from "../approvals/open-cards.js";
+import { findCard, openCards } from "../approvals/open-cards.js";
 import { routeVote } from "../approvals/routed-votes.js";
 import { votableCards } from "../approvals/typed-votes.js";
 import { isStop, voteIn } from "../commands/parse.js";
+import { parseControlId } from "../ids.js";
 import { LIMITS } from "../limits.js";
 import { quote, quoteRemarks } from "../memory/quote.js";
 import { sharesIn } from "../models/choice.js";
@@ -55,7 +56,7 @@ export async function lookUp(
   const refusal = refusePerson(settings, person);
   const resolved = { person, voters, refusal, refusalCode: refusal ? ("no_access" as const) : undefined };
   if (event.type === "stop") return { ...event, ...resolved };
-  const card = cardOf(conversation.turns, event.controlId);
+  const card = findCard(conversation.turns, parseControlId(event.controlId)?.interactionId);
   return { ...event, ...resolved, requestRefusal: card && (await refusalNow(card.turn, services)) };
 }
 

@@ -1,4 +1,4 @@
-import { openCards } from "../approvals/open-cards.js";
+import { findCard } from "../approvals/open-cards.js";
 import { newKey, notice, send } from "../delivery/outbox.js";
 import type { OutboxMessage } from "../delivery/state.js";
 import type { Change } from "../runtime/change.js";
@@ -22,7 +22,6 @@ export function announceWait(change: Change, turn: Turn, { on }: { on: Wait }, o
 
 /** Privately, since any other message would queue behind the card. */
 export function announceHeldCard(change: Change, { key, status }: OutboxMessage): void {
-  const { turn } =
-    openCards(change.conversation.turns).find(({ interaction }) => interaction.id === key) ?? {};
+  const { turn } = findCard(change.conversation.turns, key) ?? {};
   if (turn && status === "unsent") announceWait(change, turn, { on: "replica" }, turn.requester.id);
 }
