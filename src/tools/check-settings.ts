@@ -36,7 +36,7 @@ function mayHold(schema: unknown, key: string): boolean {
   );
 }
 
-/** Why no call can meet it as written. Silent wherever the schema leaves room for unknown. */
+/** Why no call can meet it as written. Silent wherever the schema leaves room for doubt. */
 export function conditionFault(condition: Condition, parameters: unknown): string | undefined {
   let schema = parameters;
   for (const step of condition.path) {

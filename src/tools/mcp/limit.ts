@@ -1,3 +1,5 @@
+import { readWithin } from "../../util/read-within.js";
+
 const MAX_ANSWER_MB = 10;
 export const MAX_ANSWER_BYTES = MAX_ANSWER_MB * 2 ** 20;
 const [LF, CR] = [10, 13];
@@ -11,15 +13,8 @@ export class AnswerTooLarge extends Error {
 }
 
 /** Past the limit it throws, which closes the body. */
-export async function readWhole(body: AsyncIterable<Uint8Array>): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > MAX_ANSWER_BYTES) throw new AnswerTooLarge();
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+export function readWhole(body: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  return readWithin(body, MAX_ANSWER_BYTES, () => new AnswerTooLarge());
 }
 
 /** Passes on an event stream of any length. At an event past the limit it ends, with what `cutOff` gives. */
