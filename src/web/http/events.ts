@@ -1,6 +1,6 @@
 import type { SSEStreamingApi } from "hono/streaming";
 import { turnIdOf } from "../../agent/index.js";
-import type { Entry } from "../transcript/entries.js";
+import type { Entry, PreviewEvent } from "../transcript/entries.js";
 import { entriesAfter, showEntry } from "../transcript/read.js";
 import type { News } from "./follow.js";
 
@@ -27,7 +27,8 @@ export async function sendEvents(
       lastId = entry.id;
     }
     if (!preview) continue;
-    const data = JSON.stringify({ type: "preview", turn: turnIdOf(preview.key), ...preview });
+    const event: PreviewEvent = { type: "preview", turn: turnIdOf(preview.key), ...preview };
+    const data = JSON.stringify(event);
     const isOvertaken = known.some((entry) => "key" in entry && entry.key === preview.key);
     if (data !== lastPreview && !isOvertaken) await stream.writeSSE({ event: "preview", data });
     lastPreview = data;

@@ -5,6 +5,7 @@ import type { Backend } from "../../ports/store.js";
 import type { Skills } from "../../skills/index.js";
 import type { McpSource } from "../../tools/mcp/index.js";
 import { pause } from "../../util/async.js";
+import type { HealthReport } from "./reports.js";
 
 const INDEX_WAIT_MS = 1000;
 
@@ -19,14 +20,6 @@ export interface Parts {
   skills: Pick<Skills, "list" | "problems">;
 }
 
-interface Readiness {
-  ready: boolean;
-  draining: boolean;
-  adapters: { platform: string; ready: boolean }[];
-  /** `problem` says why it cannot take or wake work, though it may answer. */
-  store: { name: string; reachable: boolean; problem?: string };
-}
-
 export class Health {
   #documents: Summary = { documents: 0, problems: [] };
   #indexing: Promise<void> | undefined;
@@ -34,7 +27,7 @@ export class Health {
   constructor(private readonly parts: Parts) {}
 
   /** The model and MCP servers are left out: another replica would fare no better with them. */
-  async readiness(): Promise<Readiness> {
+  async readiness() {
     const { phase, backend, sweepProblem } = this.parts;
     const { store } = backend;
     const [read, write] = await Promise.allSettled([store.count("health", 0, 1), store.checkWritable?.()]);
@@ -54,7 +47,7 @@ export class Health {
     };
   }
 
-  async report(): Promise<object> {
+  async report(): Promise<HealthReport> {
     const { model, mcp, skills } = this.parts;
     const [readiness] = await Promise.all([this.readiness(), this.#takeStock()]);
     const { documents: count, problems } = this.#documents;

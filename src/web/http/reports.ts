@@ -19,11 +19,23 @@ const MOST_APPROVALS = 200;
 /** So that a chart of many channels does not hold up the turns that share the connection. */
 const COUNTERS_AT_ONCE = 100;
 
+export interface HealthReport {
+  ready: boolean;
+  draining: boolean;
+  adapters: { platform: string; ready: boolean }[];
+  /** `problem` says why it cannot take or wake work, though it may answer. */
+  store: { name: string; reachable: boolean; problem?: string };
+  model?: string;
+  mcp: { name: string; state: string; tools: number; problem?: string }[];
+  documents: HealthReport["skills"] & { indexing: boolean };
+  skills: { count: number; problems: { file: string; reason: string }[] };
+}
+
 type Spot = Omit<Place, "workspace">;
 
 const iso = (at: number): string => new Date(at).toISOString();
 
-export async function waitingApprovals(store: Store): Promise<object> {
+export async function waitingApprovals(store: Store) {
   const cards = await findWaitingCards(store, () => true, Number.POSITIVE_INFINITY);
   const recent = cards.length > 0 ? await readShards<RecentConversation>(store, recentJournal) : [];
   const channelNames = new Map(recent.map(({ place }) => [place.channel, place.channelName]));
@@ -46,7 +58,7 @@ export async function waitingApprovals(store: Store): Promise<object> {
   return { approvals, total: cards.length };
 }
 
-export async function recentConversations(store: Store, limit: number): Promise<object[]> {
+export async function recentConversations(store: Store, limit: number) {
   return (await readShards<RecentConversation>(store, recentJournal))
     .sort((a, b) => b.at - a.at)
     .slice(0, limit)
@@ -60,14 +72,14 @@ export async function recentConversations(store: Store, limit: number): Promise<
     }));
 }
 
-export async function timelineOf(store: Store, conversationId: string): Promise<object[]> {
+export async function timelineOf(store: Store, conversationId: string) {
   const events = (await store.readJournal(timelineJournal(conversationId))) as TimelineEvent[];
   return events
     .sort((a, b) => a.at - b.at)
     .map(({ expiresAt: _keptUntil, at, ...event }) => ({ ...event, at: iso(at) }));
 }
 
-export async function tokenUse(store: Store, dayCount: number): Promise<object> {
+export async function tokenUse(store: Store, dayCount: number) {
   const days = Array.from({ length: dayCount }, (_, ago) => day(Date.now() - ago * DAY_MS)).reverse();
   const active = await readShards<ActiveChannel>(store, activeChannelJournal);
   const channels = new Map<string, { platform: string; label: string; tokens: number[]; total: number }>();
@@ -90,7 +102,7 @@ async function readShards<Item>(store: Store, journalOf: (shard: number) => stri
   return (await Promise.all(ALL_SHARDS.map((shard) => store.readJournal(journalOf(shard))))).flat() as Item[];
 }
 
-function showPlace(spot: Spot): object {
+function showPlace(spot: Spot) {
   const { platform, channel, thread } = spot;
   return {
     platform,

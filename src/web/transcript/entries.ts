@@ -67,6 +67,9 @@ export type EntryBody =
 
 export type Entry = JournalEntry & EntryBody & { at: number };
 
+/** Unfinished text, which is streamed to callers and never stored. */
+export type PreviewEvent = { type: "preview"; turn: string; key: string; markdown: string };
+
 export type CardEntry = Extract<Entry, { type: "question" | "approval" }>;
 
 /** Its id is the interaction's. */

@@ -66,7 +66,7 @@ export function resultOf(
 }
 
 /** As callers see it. */
-export function showEntry({ expiresAt: _keptUntil, ...entry }: Entry): object {
+export function showEntry({ expiresAt: _keptUntil, ...entry }: Entry) {
   const at = new Date(entry.at).toISOString();
   if (!("closesAt" in entry)) return { ...entry, at };
   const { closesAt, ...card } = entry;

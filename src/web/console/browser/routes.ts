@@ -1,10 +1,5 @@
 import { query } from "./api.js";
-
-/** A conversation on the web platform, by the names that the agent's routes take. */
-export interface Room {
-  conversation: string;
-  channel?: string;
-}
+import type { Room } from "./wire.js";
 
 export interface Route {
   section: string;

@@ -1,7 +1,6 @@
 import { follow, get, post, query, randomName } from "../api.js";
 import { messageOf } from "../format.js";
-import type { Room } from "../routes.js";
-import type { Entry, Preview } from "../wire.js";
+import type { Entry, Preview, Room } from "../wire.js";
 import { type Shown, Transcript } from "./transcript.js";
 
 const RECONNECT_MS = 2000;

@@ -2,7 +2,8 @@ import { randomName } from "../api.js";
 import { openForm } from "../dialog.js";
 import { el, fill } from "../dom.js";
 import { field } from "../pieces.js";
-import { chatLink, type Room } from "../routes.js";
+import { chatLink } from "../routes.js";
+import type { Room } from "../wire.js";
 
 const PEOPLE = "errand.people";
 const PERSON = "errand.person";

@@ -2,14 +2,14 @@ import { el } from "../dom.js";
 import { personName } from "../format.js";
 import { badge, placeholder, time } from "../pieces.js";
 import { chatLink, type Route, timelineLink } from "../routes.js";
-import type { WaitingApproval } from "../wire.js";
+import type { Approvals } from "../wire.js";
 import { live, page, placeName } from "./page.js";
 import { table } from "./table.js";
 
 const names = (ids: string[]): string => ids.map(personName).join(", ");
 
 export function approvalsView({ signal }: Route): HTMLElement {
-  const show = table<WaitingApproval>(
+  const show = table<Approvals["approvals"][number]>(
     ({ interaction }) => interaction,
     {
       Tool: ({ tool, conversation }) => el("a", { href: timelineLink(conversation) }, el("code", {}, tool)),
@@ -24,7 +24,7 @@ export function approvalsView({ signal }: Route): HTMLElement {
     placeholder("Nothing is waiting", "An action that needs approval is listed here until it is decided."),
   );
   const more = el("p", { class: "muted" });
-  const list = live<{ approvals: WaitingApproval[]; total: number }>(
+  const list = live<Approvals>(
     signal,
     () => "approvals",
     ({ approvals, total }) => {

@@ -3,11 +3,11 @@ import { el } from "../dom.js";
 import { words } from "../format.js";
 import { badge, field, placeholder, time } from "../pieces.js";
 import type { Route } from "../routes.js";
-import type { AuditRecord } from "../wire.js";
+import type { AuditRecord, CALL_OUTCOMES } from "../wire.js";
 import { live, page } from "./page.js";
 import { table } from "./table.js";
 
-const OUTCOMES: AuditRecord["outcome"][] = [
+const OUTCOMES: typeof CALL_OUTCOMES = [
   "ok",
   "failed",
   "invalid",

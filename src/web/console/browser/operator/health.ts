@@ -2,25 +2,17 @@ import { type Child, el } from "../dom.js";
 import { capitalized, count } from "../format.js";
 import { badge } from "../pieces.js";
 import type { Route } from "../routes.js";
-import type { Health } from "../wire.js";
+import type { HealthReport } from "../wire.js";
 import { live, page } from "./page.js";
 
 export function healthView({ signal }: Route): HTMLElement {
-  const health = live<Health>(signal, () => "health", renderHealth);
+  const health = live<HealthReport>(signal, () => "health", renderHealth);
   const about = ["Of the replica that answers. ", el("code", {}, "errand doctor"), " checks more."];
   return page("Health", about, health.element);
 }
 
-function renderHealth({
-  ready,
-  draining,
-  adapters,
-  store,
-  model,
-  mcp,
-  documents,
-  skills,
-}: Health): HTMLElement {
+function renderHealth(report: HealthReport): HTMLElement {
+  const { ready, draining, adapters, store, model, mcp, documents, skills } = report;
   const status = (isGood: boolean, good: string, bad: string): HTMLElement =>
     isGood ? badge(good, "good") : badge(bad, "bad");
   return el(
@@ -61,7 +53,7 @@ const tile = (title: string, ...checks: Child[]): HTMLElement =>
 const check = (name: string, status: Child, note?: string): HTMLElement =>
   el("li", {}, el("span", {}, name), status, note && el("p", { class: "muted" }, note));
 
-const files = (title: string, { count: loaded, problems }: Health["skills"]): Child => [
+const files = (title: string, { count: loaded, problems }: HealthReport["skills"]): Child => [
   check(title, el("b", {}, loaded.toLocaleString())),
   problems.map(({ file, reason }) => check(file, badge("problem", "warn"), reason)),
 ];

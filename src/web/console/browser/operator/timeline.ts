@@ -10,7 +10,7 @@ interface Line {
   figures?: (string | false)[];
 }
 
-const RECEIVED = { message: "Message", click: "Click", stop: "Stop" };
+const RECEIVED: Record<string, string> = { message: "Message", click: "Click", stop: "Stop" };
 
 export function timelineView(id: string, signal: AbortSignal): HTMLElement {
   const list = el("ol", { class: "panel timeline" });
