@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  type APIApplication,
   type APIMessage,
   DefaultRestOptions,
   DiscordAPIError,
@@ -13,7 +14,7 @@ import {
 } from "discord.js";
 import { DeliveryError } from "../../ports/adapter.js";
 import { messageOf } from "../../ports/errors.js";
-import { isAfter } from "./ids.js";
+import { isAfter, parseHandle } from "./ids.js";
 
 export const PAGE_SIZE = 100;
 const TIMEOUT_MS = 10_000;
@@ -75,15 +76,18 @@ export async function unlessRefused<T>(
 export class Api {
   private readonly rest: REST;
 
-  constructor(token: string, apiUrl: string | undefined) {
+  constructor(
+    token: string,
+    readonly url: string | undefined,
+  ) {
     this.rest = new REST({
-      ...(apiUrl && { api: apiUrl }),
+      ...(url && { api: url }),
       retries: 0,
       // Slack's SDK installs a newer undici's dispatcher, through which discord.js cannot send a form.
-      makeRequest: (url, init) =>
+      makeRequest: (to, init) =>
         init.body instanceof FormData
-          ? fetch(url, init as RequestInit)
-          : DefaultRestOptions.makeRequest(url, init),
+          ? fetch(to, init as RequestInit)
+          : DefaultRestOptions.makeRequest(to, init),
       timeout: TIMEOUT_MS,
       rejectOnRateLimit: () => true,
       handlerSweepInterval: 60_000,
@@ -116,8 +120,12 @@ export class Api {
     }
   }
 
-  message(channelId: string, messageId: string, request?: Request): Promise<APIMessage> {
-    return this.call("get", Routes.channelMessage(channelId, messageId), request);
+  application(): Promise<APIApplication> {
+    return this.call("get", Routes.currentApplication());
+  }
+
+  message(handle: string, request?: Request): Promise<APIMessage> {
+    return this.call("get", messageRoute(handle), request);
   }
 
   /** The page of messages next to an id, or else the latest, oldest first. */
@@ -126,6 +134,11 @@ export class Api {
     const page = await this.call<APIMessage[]>("get", Routes.channelMessages(channelId), { query });
     return page.sort((a, b) => (isAfter(a.id, b.id) ? 1 : -1));
   }
+}
+
+export function messageRoute(handle: string): RouteLike {
+  const { channelId, messageId } = parseHandle(handle);
+  return Routes.channelMessage(channelId, messageId);
 }
 
 /** The library's errors hold the request's body and URL, and so message text and interaction tokens. */

@@ -2,7 +2,7 @@ import { RefusedError } from "../../ports/errors.js";
 import type { Attachment } from "../../ports/events.js";
 import { readWithin } from "../../util/read-within.js";
 import { type Api, unlessRefused } from "./api.js";
-import { handleOf, parseHandle } from "./ids.js";
+import { handleOf } from "./ids.js";
 import { filesIn, type Message } from "./text.js";
 
 const CDN_ORIGINS = ["https://cdn.discordapp.com", "https://media.discordapp.net"];
@@ -18,47 +18,41 @@ export function attachmentsOf(message: Message): Attachment[] {
   }));
 }
 
-/** Fetches attached files. Their addresses are signed, so the token is sent to none of them. */
-export class Downloads {
-  private readonly origins: string[];
+/** A file's address is signed, so the token is not sent there. */
+export async function download(
+  api: Api,
+  attachment: Attachment,
+  maxBytes: number,
+  signal: AbortSignal,
+): Promise<Uint8Array> {
+  const tooLarge = `The file is over the limit of ${maxBytes.toLocaleString("en-US")} bytes.`;
+  if (attachment.bytes > maxBytes) throw new RefusedError(tooLarge);
+  const { url = "" } = attachment.source;
+  const body =
+    (hasExpired(url) ? undefined : await open(api, url, signal)) ??
+    (await open(api, await freshUrl(api, attachment), signal));
+  if (!body) throw new RefusedError("Discord no longer serves the file. Please attach it again.");
+  return readWithin(body, maxBytes, () => new RefusedError(tooLarge));
+}
 
-  constructor(
-    private readonly api: Api,
-    apiUrl: string | undefined,
-  ) {
-    this.origins = [...CDN_ORIGINS, ...(apiUrl && URL.canParse(apiUrl) ? [new URL(apiUrl).origin] : [])];
+/** Undefined if the address is stale. */
+async function open(api: Api, url: string, signal: AbortSignal): Promise<ReadableStream | undefined> {
+  const origin = URL.parse(url)?.origin;
+  if (!origin || ![...CDN_ORIGINS, URL.parse(api.url ?? "")?.origin].includes(origin)) {
+    throw new RefusedError("The file is not hosted by Discord, so I won't download it.");
   }
+  const response = await fetch(url, { signal, redirect: "manual" });
+  if (response.ok && response.body) return response.body;
+  await response.body?.cancel();
+  if (STALE_STATUSES.includes(response.status)) return undefined;
+  throw new Error(`Discord answered the download with status ${response.status}.`);
+}
 
-  async download(attachment: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array> {
-    const tooLarge = `The file is over the limit of ${maxBytes.toLocaleString("en-US")} bytes.`;
-    if (attachment.bytes > maxBytes) throw new RefusedError(tooLarge);
-    const { url = "" } = attachment.source;
-    const body =
-      (hasExpired(url) ? undefined : await this.open(url, signal)) ??
-      (await this.open(await this.freshUrl(attachment), signal));
-    if (!body) throw new RefusedError("Discord no longer serves the file. Please attach it again.");
-    return readWithin(body, maxBytes, () => new RefusedError(tooLarge));
-  }
-
-  /** Undefined if the address is stale. */
-  private async open(url: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array> | undefined> {
-    if (!URL.canParse(url) || !this.origins.includes(new URL(url).origin)) {
-      throw new RefusedError("The file is not hosted by Discord, so I won't download it.");
-    }
-    const response = await fetch(url, { signal, redirect: "manual" });
-    if (response.ok && response.body) return response.body;
-    await response.body?.cancel();
-    if (STALE_STATUSES.includes(response.status)) return undefined;
-    throw new Error(`Discord answered the download with status ${response.status}.`);
-  }
-
-  private async freshUrl({ source }: Attachment): Promise<string> {
-    const { channelId, messageId } = parseHandle(source.message ?? "");
-    const message = await unlessRefused(this.api.message(channelId, messageId));
-    const file = message && filesIn(message).find(({ id }) => id === source.id);
-    if (!file) throw new RefusedError("The file has been deleted, or I can no longer see its message.");
-    return file.url;
-  }
+async function freshUrl(api: Api, { source }: Attachment): Promise<string> {
+  const message = await unlessRefused(api.message(source.message ?? ""));
+  const file = message && filesIn(message).find(({ id }) => id === source.id);
+  if (!file) throw new RefusedError("The file has been deleted, or I can no longer see its message.");
+  return file.url;
 }
 
 /** `ex` is the expiry time: epoch seconds, in hexadecimal. */

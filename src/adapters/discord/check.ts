@@ -1,12 +1,10 @@
 import {
   type APIApplication,
   type APIGuild,
-  type APIGuildMember,
   type APIUser,
   PermissionFlagsBits,
   PermissionsBitField,
   type RESTGetAPICurrentUserGuildsResult,
-  type RouteLike,
   Routes,
 } from "discord.js";
 import { SetupError } from "../../ports/errors.js";
@@ -40,7 +38,7 @@ export class DiscordCheck {
 
   /** Throws a `SetupError` if the token is of no use. */
   application(): Promise<APIApplication> {
-    return this.#get<APIApplication>(Routes.currentApplication()).catch((error: unknown) => {
+    return this.#api.application().catch((error: unknown) => {
       const fix = isRefusal(error) ? "" : ". Check the network, and DISCORD_API_URL if it is set.";
       throw new SetupError(explain(error).message + fix);
     });
@@ -99,11 +97,10 @@ export class DiscordCheck {
     const unknown = new Set(ids);
     for (const server of await this.#servers()) {
       if (unknown.size === 0) break;
-      for (const role of (await this.#get<APIGuild>(Routes.guild(server.id))).roles) unknown.delete(role.id);
+      const { roles } = await this.#api.call<APIGuild>("get", Routes.guild(server.id));
+      for (const role of roles) unknown.delete(role.id);
       for (const id of unknown) {
-        if (await unlessRefused(this.#get<APIGuildMember>(Routes.guildMember(server.id, id)))) {
-          unknown.delete(id);
-        }
+        if (await unlessRefused(this.#api.call("get", Routes.guildMember(server.id, id)))) unknown.delete(id);
       }
     }
     return unknown;
@@ -114,7 +111,7 @@ export class DiscordCheck {
     if (!rules) {
       return "does not exist, or is hidden from the bot. Correct the id in errand.yaml, or let the bot see it.";
     }
-    const bot = await this.#get<APIUser>(Routes.user());
+    const bot = await this.#api.call<APIUser>("get", Routes.user());
     return (await rules.accessFor(bot.id)) === "post"
       ? undefined
       : "is closed to the bot's posts. Give the bot View Channel and Send Messages there.";
@@ -122,10 +119,6 @@ export class DiscordCheck {
 
   /** The first 200. */
   #servers(): Promise<RESTGetAPICurrentUserGuildsResult> {
-    return this.#get(Routes.userGuilds());
-  }
-
-  #get<Result>(route: RouteLike): Promise<Result> {
-    return this.#api.call<Result>("get", route);
+    return this.#api.call("get", Routes.userGuilds());
   }
 }

@@ -11,6 +11,7 @@ import {
   Routes,
   TextInputStyle,
 } from "discord.js";
+import PQueue from "p-queue";
 import type { Intake } from "../../ports/adapter.js";
 import type { Form } from "../../ports/content.js";
 import { messageOf } from "../../ports/errors.js";
@@ -39,7 +40,7 @@ type Click = APIMessageComponentInteraction | APIModalSubmitInteraction;
 
 /** Responds to buttons, selects and forms. */
 export class Clicks {
-  private readonly responding = new Set<Promise<void>>();
+  private readonly responding = new PQueue();
 
   constructor(
     private readonly api: Api,
@@ -51,14 +52,13 @@ export class Clicks {
   receive(interaction: APIInteraction): void {
     const { type } = interaction;
     if (type !== InteractionType.MessageComponent && type !== InteractionType.ModalSubmit) return;
-    const response = this.respond(interaction)
-      .catch((error) => this.log.warn({ error: messageOf(error) }, "Could not respond to a Discord click"))
-      .finally(() => this.responding.delete(response));
-    this.responding.add(response);
+    this.responding
+      .add(() => this.respond(interaction))
+      .catch((error) => this.log.warn({ error: messageOf(error) }, "Could not respond to a Discord click"));
   }
 
-  async drain(): Promise<void> {
-    await Promise.all(this.responding);
+  drain(): Promise<void> {
+    return this.responding.onIdle();
   }
 
   private async respond(click: Click): Promise<void> {
@@ -72,7 +72,7 @@ export class Clicks {
 
   /** A click takes its turn behind its channel's messages, but is never kept for later. */
   private take(click: Click): Promise<APIInteractionResponse> {
-    const event = eventOf(click, controlIdOf(click));
+    const event = eventOf(click);
     return new Promise((resolve) => {
       let tooLate = false;
       const deadline = setTimeout(() => {
@@ -95,12 +95,8 @@ export class Clicks {
   }
 }
 
-function controlIdOf({ data }: Click): string {
-  return ("values" in data && data.values[0]) || data.custom_id;
-}
-
-function eventOf(click: Click, controlId: string): ClickEvent {
-  const { id, channel, member } = click;
+function eventOf(click: Click): ClickEvent {
+  const { id, channel, member, data } = click;
   const user = member?.user ?? click.user;
   if (!user || !channel) throw new Error("The interaction names no person or no channel.");
   const parentId = ("parent_id" in channel && channel.parent_id) || undefined;
@@ -115,7 +111,7 @@ function eventOf(click: Click, controlId: string): ClickEvent {
     at: timeOf(id),
     person: personOf(user, member),
     address: { ...addressOf({ id: channel.id, type: channel.type, parentId }), hints },
-    controlId,
+    controlId: ("values" in data && data.values[0]) || data.custom_id,
     ...(click.type === InteractionType.ModalSubmit && { text: typedText(click) }),
   };
 }

@@ -1,7 +1,7 @@
 import { type APIMessage, RESTJSONErrorCodes, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { DeliveryError, type Parcel } from "../../ports/adapter.js";
-import { type Api, isRefusal, type Request, TRUSTED_DELAY_MS, unlessRefused } from "./api.js";
+import { type Api, isRefusal, messageRoute, type Request, TRUSTED_DELAY_MS, unlessRefused } from "./api.js";
 import { escapeText } from "./dialect.js";
 import type { Directory } from "./directory.js";
 import { handleOf, idAt, nonceFor, parseHandle } from "./ids.js";
@@ -64,13 +64,10 @@ export class Delivery {
     const reply = mayReply && { message_reference: { message_id: replyTo, fail_if_not_exists: false } };
     const { file, ...fields } = part;
     const files = file && [{ name: file.name, data: file.text, contentType: "text/plain; charset=utf-8" }];
+    const route = Routes.channelMessages(channelId);
     for (let generation = 0; generation < MAX_GENERATIONS; generation += 1) {
       const body = { ...fields, ...reply, nonce: nonceFor(key, generation), enforce_nonce: true };
-      const posting = this.api.call<APIMessage>("post", Routes.channelMessages(channelId), {
-        ...request,
-        body,
-        files,
-      });
+      const posting = this.api.call<APIMessage>("post", route, { ...request, body, files });
       const message = await unlessRefused(posting, UnknownMessage);
       if (!message) continue;
       this.posted.set(body.nonce, handleOf(message));
@@ -81,16 +78,14 @@ export class Delivery {
 
   /** A message keeps the file that it was posted with. */
   edit({ file: _, ...body }: Part, handle: string, request: Request = {}): Promise<APIMessage> {
-    const { channelId, messageId } = parseHandle(handle);
-    const route = Routes.channelMessage(channelId, messageId);
-    const change = (): Promise<APIMessage> => this.api.call("patch", route, { ...request, body });
-    return this.threads.reviving(channelId, change, request);
+    const change = (): Promise<APIMessage> =>
+      this.api.call("patch", messageRoute(handle), { ...request, body });
+    return this.threads.reviving(parseHandle(handle).channelId, change, request);
   }
 
   async remove(handle: string): Promise<void> {
-    const { channelId, messageId } = parseHandle(handle);
-    const change = (): Promise<unknown> =>
-      this.api.call("delete", Routes.channelMessage(channelId, messageId));
+    const { channelId } = parseHandle(handle);
+    const change = (): Promise<unknown> => this.api.call("delete", messageRoute(handle));
     await unlessRefused(this.threads.reviving(channelId, change), UnknownMessage, UnknownChannel);
   }
 
@@ -98,9 +93,7 @@ export class Delivery {
   async find(key: string, since: number): Promise<string | undefined> {
     for (let generation = 0; generation < MAX_GENERATIONS; generation += 1) {
       const handle = this.posted.get(nonceFor(key, generation));
-      if (!handle) continue;
-      const { channelId, messageId } = parseHandle(handle);
-      if (await unlessRefused(this.api.message(channelId, messageId))) return handle;
+      if (handle && (await unlessRefused(this.api.message(handle)))) return handle;
     }
     this.unconfirmed.set(key, since);
     return undefined;

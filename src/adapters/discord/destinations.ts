@@ -1,10 +1,11 @@
 import { messageOf, RefusedError } from "../../ports/errors.js";
 import type { Address, Person, Place } from "../../ports/events.js";
-import type { Api } from "./api.js";
+import { type Api, unlessRefused } from "./api.js";
 import { type Channel, type Directory, holdsMessages } from "./directory.js";
-import { isSnowflake } from "./ids.js";
-import { addressOf } from "./messages.js";
+import { isSnowflake, parseHandle } from "./ids.js";
+import { addressOf, threadOn, type Whereabouts } from "./messages.js";
 import { type Access, rulesOf } from "./permissions.js";
+import { textOf } from "./text.js";
 
 /** One answer for what is hidden and what does not exist, so that neither can be told from the other. */
 const NOT_FOUND =
@@ -24,6 +25,14 @@ export class Destinations {
     });
     if (!address) throw new RefusedError(NOT_FOUND);
     return address;
+  }
+
+  async threadUnder(place: Place, handle: string): Promise<Whereabouts | undefined> {
+    const { channelId, messageId } = parseHandle(handle);
+    const channel = channelId === place.channel ? await this.directory.channel(channelId) : undefined;
+    if (!channel || !this.directory.allowsThreads(channel)) return undefined;
+    const message = await unlessRefused(this.api.message(handle));
+    return message && threadOn(channel, messageId, textOf(message, this.directory));
   }
 
   private async find(requesterId: string, from: Place, target: string): Promise<Address | undefined> {

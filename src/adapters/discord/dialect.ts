@@ -1,5 +1,6 @@
 import { mapMarkdown } from "../../util/markdown/regions.js";
 import { tablesToText } from "../../util/markdown/tables.js";
+import { oneLine } from "../../util/text.js";
 
 const FENCE = "```";
 const OPENING_FENCE = /^([ \t>]*(?:[-*+] +|\d+[.)] +)?)(`{3,}|~{3,}) *([^`\s]*)[^`]*$/;
@@ -13,10 +14,7 @@ export function toDiscordMarkdown(markdown: string): string {
 
 /** Plain text on one line, with no marks, links or mentions. It must not begin a line. */
 export function escapeText(text: string): string {
-  return text
-    .trim()
-    .replace(/\s+/g, " ")
-    .replace(/[\\*_~`|<[]|:(?=\/\/)/g, "\\$&");
+  return oneLine(text).replace(/[\\*_~`|<[]|:(?=\/\/)/g, "\\$&");
 }
 
 function rewriteProse(text: string): string {

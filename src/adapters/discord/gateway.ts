@@ -7,8 +7,6 @@ import {
   GatewayIntentBits,
   IntentsBitField,
   Options,
-  type RESTGetCurrentApplicationResult,
-  Routes,
 } from "discord.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
@@ -29,13 +27,6 @@ const ADVICE_BY_CLOSE_CODE: Record<number, string> = {
     "Discord has withdrawn the Message Content intent. Restart Errand to go on without it.",
 };
 
-interface GatewayOptions {
-  token: string;
-  apiUrl: string | undefined;
-  api: Api;
-  log: Log;
-}
-
 /** The connection that events arrive on. Its client keeps servers, channels and roles up to date. */
 export class Gateway {
   readonly client: Client;
@@ -44,8 +35,10 @@ export class Gateway {
   private readonly sockets = new Sockets();
   private readonly closing = new AbortController();
 
-  constructor(private readonly options: GatewayOptions) {
-    const { apiUrl, log } = options;
+  constructor(
+    private readonly api: Api,
+    log: Log,
+  ) {
     const onlySelf = {
       maxSize: 0,
       keepOverLimit: ({ id, client }: { id: string; client: Client }) => id === client.user?.id,
@@ -54,7 +47,7 @@ export class Gateway {
       intents: INTENTS,
       shards: "auto",
       waitGuildTimeout: WAIT_FOR_SERVERS_MS,
-      rest: apiUrl ? { api: apiUrl } : {},
+      rest: api.url ? { api: api.url } : {},
       ws: { buildStrategy: this.sockets.buildStrategy },
       makeCache: Options.cacheWithLimits({
         MessageManager: 0,
@@ -78,12 +71,9 @@ export class Gateway {
   }
 
   /** Events are taken as they come off the wire, where catching up finds them in the same shape. */
-  async open(onEvent: (event: GatewayDispatchPayload) => void): Promise<void> {
+  async open(token: string, onEvent: (event: GatewayDispatchPayload) => void): Promise<void> {
     try {
-      const { flags } = await this.options.api.call<RESTGetCurrentApplicationResult>(
-        "get",
-        Routes.currentApplication(),
-      );
+      const { flags } = await this.api.application();
       this.closing.signal.throwIfAborted();
       this.readsContent = (flags & CONTENT_GRANTED) !== 0;
       const content = this.readsContent ? GatewayIntentBits.MessageContent : 0;
@@ -91,7 +81,7 @@ export class Gateway {
       this.client.on(Events.Raw, (event: GatewayDispatchPayload) => {
         if (!this.closing.signal.aborted) onEvent(event);
       });
-      await Promise.all([this.next(Events.ClientReady), this.client.login(this.options.token)]);
+      await Promise.all([this.next(Events.ClientReady), this.client.login(token)]);
     } catch (error) {
       await this.close();
       throw explain(error);

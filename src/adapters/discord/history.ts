@@ -5,7 +5,7 @@ import { clip } from "../../util/text.js";
 import { type Api, PAGE_SIZE, unlessRefused } from "./api.js";
 import { type Directory, holdsMessages } from "./directory.js";
 import type { Gateway } from "./gateway.js";
-import { idAt, idInKey, parseHandle, timeOf } from "./ids.js";
+import { handleOf, idAt, idInKey, parseHandle, timeOf } from "./ids.js";
 import { isCardOrNotice } from "./render.js";
 import { filesIn, isWritten, type Message, personOf, textOf } from "./text.js";
 
@@ -99,7 +99,7 @@ export class History {
   }
 
   private async fetchOne(channelId: string, messageId: string): Promise<Message[]> {
-    const message = await unlessRefused(this.api.message(channelId, messageId));
+    const message = await unlessRefused(this.api.message(handleOf({ channel_id: channelId, id: messageId })));
     return message ? [message] : [];
   }
 

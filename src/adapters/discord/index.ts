@@ -3,7 +3,9 @@ import { SetupError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
 import { Api } from "./api.js";
+import { download } from "./attachments.js";
 import { Delivery } from "./delivery.js";
+import { Destinations } from "./destinations.js";
 import { Directory } from "./directory.js";
 import { Gateway } from "./gateway.js";
 import { History } from "./history.js";
@@ -13,13 +15,11 @@ import { MessageReader } from "./messages.js";
 import { Previews } from "./previews.js";
 import { type Part, render } from "./render.js";
 import { Threads } from "./threads.js";
-import { showTyping } from "./typing.js";
 import { whisper } from "./whisper.js";
-import { createWorkspace } from "./workspace.js";
 
 export interface DiscordOptions {
   token: string;
-  /** The API's base, without a version. */
+  /** The API's base, without a version or a final slash. */
   apiUrl?: string;
   log: Log;
   /** Whether a mention at the top of this server channel gets a reply, and no thread. */
@@ -27,22 +27,21 @@ export interface DiscordOptions {
 }
 
 export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
-  const { log, repliesInline } = options;
-  const token = options.token.trim().replace(/^Bot\s+/i, "");
+  const { token, apiUrl, log, repliesInline } = options;
   if (!/^[\x21-\x7e]+$/.test(token)) {
     throw new SetupError(
       "DISCORD_TOKEN is not a token. Copy it from the Bot page of Discord's Developer Portal.",
     );
   }
-  const apiUrl = options.apiUrl?.replace(/\/+$/, "");
   const api = new Api(token, apiUrl);
-  const gateway = new Gateway({ token, apiUrl, api, log });
+  const gateway = new Gateway(api, log);
   const directory = new Directory(gateway.client, api);
   const reader = new MessageReader(directory, repliesInline);
   const threads = new Threads(api, directory, log);
   const delivery = new Delivery(api, directory, threads);
   const previews = new Previews(api, delivery);
   const history = new History(api, directory, gateway);
+  const destinations = new Destinations(api, directory);
   let receiver: Receiver | undefined;
 
   return {
@@ -51,7 +50,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
     async start(intake) {
       receiver = new Receiver(intake, { api, gateway, directory, reader, delivery, log });
       try {
-        await gateway.open((event) => receiver?.receive(event));
+        await gateway.open(token, (event) => receiver?.receive(event));
       } catch (error) {
         await receiver.stop();
         throw error;
@@ -84,9 +83,14 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
     remove: (_to, id) => delivery.remove(id),
     find: (_to, key, since) => delivery.find(key, since),
     preview: (parcel, id) => previews.show(parcel, id),
-    whisper: (to, personId, markdown, key) =>
-      whisper({ api, directory, delivery }, { to, personId, markdown, key }),
-    showWorking: (to, signal) => showTyping({ api, threads, log }, to, signal),
-    workspace: createWorkspace({ api, apiUrl, directory, history }),
+    whisper: (...note) => whisper({ api, directory, delivery }, ...note),
+    showWorking: (to, signal) => threads.showTyping(to, signal),
+
+    workspace: {
+      readHistory: (place, address, range) => history.within(place, address, range),
+      destination: (requester, from, target) => destinations.resolve(requester, from, target),
+      threadUnder: (place, _requester, handle) => destinations.threadUnder(place, handle),
+      download: (attachment, maxBytes, signal) => download(api, attachment, maxBytes, signal),
+    },
   };
 }

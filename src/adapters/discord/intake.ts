@@ -125,33 +125,26 @@ export class Receiver {
 
   /** Rejects only in an outage. Giving up is per message, since one job may replay many. */
   private async take(message: Message, known?: Channel): Promise<void> {
+    const { directory, reader, log } = this.parts;
     let place: Place | undefined;
     const store = async (): Promise<void> => {
-      const read = await this.read(message, known);
-      place = read?.event.place;
-      if (read) await this.store(message, read.event, read.channel);
+      // By now the agent may have forgotten that it took an older message already.
+      if (!reader.isFromOthers(message) || Date.now() - timeOf(message.id) >= DEDUPLICATION_MS) return;
+      const channel = known ?? (await directory.channel(message.channel_id));
+      if (!channel || !reader.mayConcernBot(message, channel)) return;
+      const event = await reader.toEvent(message, channel);
+      place = event.place;
+      await this.store(message, event, channel);
     };
     // A write, and a read of this conversation, which may be on another node.
     const checkStore = (): Promise<unknown> =>
       Promise.all([this.intake.once(STORE_CHECK_KEY), place && this.intake.inspect(place)]);
     const failure = await runOrGiveUp(store, checkStore, this.stopping.signal);
     if (!failure) return;
-    this.parts.log.error(
+    log.error(
       { channel: message.channel_id, message: message.id, error: messageOf(failure.error) },
       "Gave up on a Discord message that keeps failing while the store works",
     );
-  }
-
-  private async read(
-    message: Message,
-    known?: Channel,
-  ): Promise<{ event: MessageEvent; channel: Channel } | undefined> {
-    const { directory, reader } = this.parts;
-    // By now the agent may have forgotten that it took an older message already.
-    if (!reader.isFromOthers(message) || Date.now() - timeOf(message.id) >= DEDUPLICATION_MS) return;
-    const channel = known ?? (await directory.channel(message.channel_id));
-    if (!channel || !reader.mayConcernBot(message, channel)) return;
-    return { event: await reader.toEvent(message, channel), channel };
   }
 
   private async store(message: Message, event: MessageEvent, channel: Channel): Promise<void> {

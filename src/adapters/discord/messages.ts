@@ -9,7 +9,7 @@ import { isWritten, type Message, personOf, textOf } from "./text.js";
 
 const MAX_THREAD_NAME_LENGTH = 80;
 
-type Whereabouts = Pick<MessageEvent, "place" | "address">;
+export type Whereabouts = Pick<MessageEvent, "place" | "address">;
 type Origin = Whereabouts & Pick<MessageEvent, "person" | "addressed" | "hasEarlier" | "repliesTo">;
 
 function isFromApp({ author, webhook_id }: Message): boolean {

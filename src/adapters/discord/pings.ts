@@ -15,11 +15,6 @@ export class Pings {
       });
   }
 
-  /** Mentions them all. */
-  get line(): string {
-    return this.missingFrom("");
-  }
-
   /** Mentions those whom the text does not. */
   missingFrom(text: string): string {
     return this.targets.flatMap(({ mention }) => (text.includes(mention) ? [] : mention)).join(" ");

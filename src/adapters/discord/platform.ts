@@ -3,11 +3,9 @@ import type { IdFormat } from "../../ports/platform.js";
 import type { Variables } from "../../ports/variables.js";
 import { readToken, readUrl } from "../../util/variables.js";
 import { isSnowflake, PLATFORM } from "./ids.js";
+import type { DiscordOptions } from "./index.js";
 
-export interface DiscordConfig {
-  token: string;
-  apiUrl?: string;
-}
+type DiscordConfig = Pick<DiscordOptions, "token" | "apiUrl">;
 
 /** An id does not show what it is the id of. */
 const ANY_ID: IdFormat = {

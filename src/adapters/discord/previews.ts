@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { isRateLimit, type Parcel } from "../../ports/adapter.js";
 import { type Api, NO_WAITING } from "./api.js";
 import { type Delivery, shows } from "./delivery.js";
-import { handleOf, parseHandle } from "./ids.js";
+import { handleOf } from "./ids.js";
 import type { Part } from "./render.js";
 
 /** A channel takes about five edits in 5 s. This leaves one of them for a final text. */
@@ -75,8 +75,7 @@ export class Previews {
   private async wasTakenOver(key: string, handle: string): Promise<boolean> {
     const last = this.shown.get(key);
     if (last?.handle !== handle || Date.now() - last.sentAt < LONGEST_TRUSTED_PAUSE_MS) return false;
-    const { channelId, messageId } = parseHandle(handle);
-    return (await this.api.message(channelId, messageId, NO_WAITING)).edited_timestamp !== last.version;
+    return (await this.api.message(handle, NO_WAITING)).edited_timestamp !== last.version;
   }
 
   private remember(key: string, message: APIMessage, sentAt: number): string {

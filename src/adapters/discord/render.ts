@@ -106,7 +106,7 @@ function renderCard(card: Card, pings: Pings): Part[] {
   const blocks = [
     ...split(card.markdown),
     ...codeBlocks(card.details ?? ""),
-    ...split([card.footer, pings.line].join("\n").trim()),
+    ...split([card.footer, pings.missingFrom("")].join("\n").trim()),
   ];
   return markedParts(blocks, pings).map((part, index, all) =>
     index === all.length - 1 ? { ...part, components: rowsOf(card) } : part,

@@ -1,21 +1,14 @@
 // Not through discord.js, whose range for this package would let the shards be of any version.
 import { SimpleShardingStrategy, WebSocketShardStatus } from "@discordjs/ws";
 import type { WebSocketOptions } from "discord.js";
+import type { WebSocket } from "ws";
 
 const CHECK_INTERVAL_MS = 500;
 const CLOSE_TIMEOUT_MS = 500;
 
-interface Socket {
-  readonly readyState: number;
-  readonly OPEN: number;
-  readonly CLOSING: number;
-  on(event: "error", listener: () => void): unknown;
-  terminate(): void;
-}
-
 interface Shard {
   status: WebSocketShardStatus;
-  connection: Socket | null;
+  connection: WebSocket | null;
 }
 
 /**
@@ -66,7 +59,7 @@ export class Sockets {
     for (const socket of sockets) socket.terminate();
   }
 
-  private sockets(): Socket[] {
+  private sockets(): WebSocket[] {
     return [...this.shards.values()].flatMap(({ connection }) => connection ?? []);
   }
 }

@@ -1,20 +1,24 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { RESTJSONErrorCodes, Routes, ThreadAutoArchiveDuration } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { DeliveryError } from "../../ports/adapter.js";
+import { messageOf } from "../../ports/errors.js";
 import type { Address } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
-import { type Api, isRefusal, type Request } from "./api.js";
+import { type Api, isRefusal, NO_WAITING, type Request } from "./api.js";
 import type { Directory } from "./directory.js";
 import { hintsOf } from "./hints.js";
 
-interface Destination {
-  channelId: string;
-  replyTo?: string;
-}
+/** The indicator lasts 10 s, or until the bot's next message. Nothing else clears it. */
+const TYPING_RENEWAL_MS = 8000;
 
-/** Finds where an address leads, and makes its thread the first time that it is needed. */
+/** Finds where an address leads and shows typing there. It makes a thread the first time that it is needed. */
 export class Threads {
-  private readonly opened = new LRUCache<string, Promise<boolean>>({ max: 10_000 });
+  /** Callers who ask at once share one attempt, and a failure is not kept. */
+  private readonly opened = new LRUCache<string, boolean, () => Promise<boolean>>({
+    max: 10_000,
+    fetchMethod: (_id, _stale, { context: open }) => open(),
+  });
 
   constructor(
     private readonly api: Api,
@@ -22,15 +26,16 @@ export class Threads {
     private readonly log: Log,
   ) {}
 
-  async destinationOf(to: Address, request: Request = {}): Promise<Destination> {
+  async destinationOf(to: Address, request: Request = {}): Promise<{ channelId: string; replyTo?: string }> {
     const { threadName, threadOnly, replyTo } = hintsOf(to);
-    if (!to.thread || !threadName) return { channelId: to.thread ?? to.channel, replyTo };
-    const hasThread = await this.openOnce(to.channel, to.thread, threadName, request);
-    if (hasThread) return { channelId: to.thread };
+    const { channel, thread } = to;
+    if (!thread || !threadName) return { channelId: thread ?? channel, replyTo };
+    const open = (): Promise<boolean> => this.open(channel, thread, threadName, request);
+    if (await this.opened.fetch(thread, { context: open })) return { channelId: thread };
     if (threadOnly) {
       throw new DeliveryError("undeliverable", "Discord allows no thread under the app's post.");
     }
-    return { channelId: to.channel, replyTo: to.thread };
+    return { channelId: channel, replyTo: thread };
   }
 
   /** A new message revives an archived thread by itself, but a change to an old one is refused. */
@@ -44,14 +49,18 @@ export class Threads {
     }
   }
 
-  private openOnce(channelId: string, messageId: string, name: string, request: Request): Promise<boolean> {
-    let opening = this.opened.get(messageId);
-    if (!opening) {
-      opening = this.open(channelId, messageId, name, request);
-      this.opened.set(messageId, opening);
-      opening.catch(() => this.opened.delete(messageId));
+  async showTyping(to: Address, signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      try {
+        const { channelId } = await this.destinationOf(to, NO_WAITING);
+        if (!signal.aborted && this.api.hasSpareQuota()) {
+          await this.api.call("post", Routes.channelTyping(channelId), NO_WAITING);
+        }
+      } catch (error) {
+        this.log.debug({ error: messageOf(error) }, "Could not show typing on Discord");
+      }
+      await sleep(TYPING_RENEWAL_MS, undefined, { signal, ref: false }).catch(() => {});
     }
-    return opening;
   }
 
   private async open(channelId: string, messageId: string, name: string, request: Request): Promise<boolean> {

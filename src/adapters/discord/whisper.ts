@@ -13,23 +13,13 @@ const RETRY_MS = 200;
 const DMS_CLOSED =
   "I have something to tell you privately, but I can't DM you. Allow direct messages in this server's Privacy Settings, then try again.";
 
-interface Whisper {
-  to: Address;
-  personId: string;
-  markdown: string;
-  key: string;
-}
-
-interface Parts {
-  api: Api;
-  directory: Directory;
-  delivery: Delivery;
-}
-
 /** Only a click can be answered privately where it happened. Anything else is answered in a DM. */
 export async function whisper(
-  { api, directory, delivery }: Parts,
-  { to, personId, markdown, key }: Whisper,
+  { api, directory, delivery }: { api: Api; directory: Directory; delivery: Delivery },
+  to: Address,
+  personId: string,
+  markdown: string,
+  key: string,
 ): Promise<void> {
   const post = async (address: Address, text: string, prefix = key): Promise<void> => {
     for (const [index, part] of renderNotice(text).entries()) {
