@@ -27,13 +27,8 @@ export function plainChecklist({ title, steps }: Checklist): KnownBlock {
 
 function taskOf(step: Item, index: number): TaskCardBlock {
   const { status, note } = LOOKS[step.status];
-  const task: TaskCardBlock = {
-    type: "task_card",
-    task_id: `step_${index}`,
-    title: lineOf(step.title),
-    status,
-  };
-  return note ? { ...task, details: richText(note) } : task;
+  const details = note && { details: richText(note) };
+  return { type: "task_card", task_id: `step_${index}`, title: lineOf(step.title), status, ...details };
 }
 
 function lineOf(title: string): string {

@@ -5,7 +5,8 @@ import {
   WebClient,
   type WebClientOptions,
 } from "@slack/web-api";
-import { DeliveryError } from "../../ports/adapter.js";
+import { DeliveryError, isRateLimit } from "../../ports/adapter.js";
+import { RefusedError } from "../../ports/errors.js";
 import { lightFetch } from "../../util/light-fetch.js";
 import { bucketOf, type Quota } from "./quota.js";
 
@@ -49,6 +50,32 @@ export function ignoring(...reasons: string[]): (error: unknown) => undefined {
 /** For reads: a dropped connection or a time-out gets a second try. */
 export function twice<Result>(read: () => Promise<Result>): Promise<Result> {
   return read().catch((error: unknown) => (error instanceof DeliveryError ? Promise.reject(error) : read()));
+}
+
+/** Follows Slack's cursors, for at most `maxPages`. */
+export async function* pagesOf<P extends WebAPICallResult>(
+  maxPages: number,
+  read: (cursor: string | undefined) => Promise<P>,
+): AsyncGenerator<P> {
+  let cursor: string | undefined;
+  for (let count = 0; count < maxPages; count++) {
+    const page = await twice(() => read(cursor));
+    yield page;
+    cursor = page.response_metadata?.next_cursor;
+    if (!cursor) return;
+  }
+}
+
+/** Puts Slack's own refusals in words for the requester. */
+export function explain(error: unknown): never {
+  if (isRateLimit(error)) {
+    throw new RefusedError(`${error.message}. Try again in ${Math.ceil(error.retryAfterMs / 1000)} s.`);
+  }
+  if (error instanceof Refusal && error.reason === "missing_scope") {
+    const scope = error.needed ? `the scope ${error.needed}` : "a scope";
+    throw new RefusedError(`The Slack app lacks ${scope}. An admin must add it, and reinstall the app.`);
+  }
+  throw error instanceof DeliveryError ? new RefusedError(`${error.message}.`) : error;
 }
 
 /**

@@ -4,10 +4,9 @@ import type { Parcel } from "../../ports/adapter.js";
 import type { Address } from "../../ports/events.js";
 import { ignoring, isRefusal, Refusal } from "./client.js";
 import { isFile, isUser } from "./ids.js";
-import { metadataFor } from "./label.js";
-import { plainBlocks, renderProse, type SlackPart } from "./render.js";
+import { metadataFor, withKey } from "./label.js";
+import { plainBlocks, renderProse, type SlackFileBody, type SlackPart } from "./render.js";
 import type { WorkingStatus } from "./status.js";
-import { removeUpload, upload } from "./uploads.js";
 
 /** A stream that gives one of these takes no more text, but its message can still be updated. */
 export const STREAM_ENDED = ["message_not_in_streaming_state", "stopped_by_user"];
@@ -16,6 +15,7 @@ export const STREAM_ENDED = ["message_not_in_streaming_state", "stopped_by_user"
  * rich text to put in place of a message's.
  */
 const BAD_BLOCKS = ["block_mismatch", "invalid_blocks", "msg_blocks_too_long", "msg_too_long"];
+const FILE_GONE = ["file_deleted", "file_not_found"];
 const PLAIN_PLANS_FOR_MS = 10 * 60_000;
 
 /** The calls that create and change messages. */
@@ -31,7 +31,7 @@ export class Delivery {
     const { file } = parcel.part;
     if (!file) return this.#postMessage(parcel);
     try {
-      return await upload(this.client, parcel, file);
+      return await this.#upload(parcel, file);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const why = error.reason === "missing_scope" ? "the app lacks the scope files:write" : error.reason;
@@ -39,6 +39,19 @@ export class Delivery {
       const [part = parcel.part] = renderProse({ kind: "notice", markdown });
       return this.#postMessage({ ...parcel, part });
     }
+  }
+
+  /** Slack makes the file's message a moment after it replies, so an upload is known by the file's id. */
+  async #upload({ to, key, part }: Parcel<SlackPart>, { name, text }: SlackFileBody): Promise<string> {
+    const { files } = await this.client.filesUploadV2({
+      ...(to.thread ? { channel_id: to.channel, thread_ts: to.thread } : { channel_id: to.channel }),
+      filename: name,
+      file: Buffer.from(text),
+      blocks: withKey(plainBlocks(part), key),
+    });
+    const id = files[0]?.files?.[0]?.id;
+    if (!id) throw new Error("Slack accepted a file but did not give its id");
+    return id;
   }
 
   async #postMessage(parcel: Parcel<SlackPart>): Promise<string> {
@@ -80,10 +93,16 @@ export class Delivery {
   }
 
   async remove({ channel }: Address, id: string): Promise<void> {
-    if (isFile(id)) return removeUpload(this.client, channel, id);
-    await this.client.chat
-      .delete({ channel, ts: id })
-      .catch(ignoring("message_not_found", "channel_not_found"));
+    const { chat, files } = this.client;
+    const deleteMessage = (ts: string): Promise<unknown> =>
+      chat.delete({ channel, ts }).catch(ignoring("message_not_found", "channel_not_found"));
+    if (!isFile(id)) return void (await deleteMessage(id));
+    // Deleting only the file would leave its caption behind.
+    const shares = (await files.info({ file: id }).catch(ignoring(...FILE_GONE)))?.file?.shares;
+    for (const { ts } of shares?.public?.[channel] ?? shares?.private?.[channel] ?? []) {
+      if (ts) await deleteMessage(ts);
+    }
+    await files.delete({ file: id }).catch(ignoring(...FILE_GONE));
   }
 
   async whisper(to: Address, user: string, markdown: string): Promise<void> {

@@ -1,13 +1,13 @@
 import type { ConversationsInfoResponse, WebClient } from "@slack/web-api";
+import type { Workspace } from "../../ports/adapter.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Address, Person, Place } from "../../ports/events.js";
-import { ignoring } from "./client.js";
+import { ignoring, pagesOf } from "./client.js";
 import type { Directory } from "./directory.js";
 import { placeOf } from "./events.js";
 import type { Identity } from "./identity.js";
 import { isChannel, isFile, isUser, PLATFORM } from "./ids.js";
 import { joinedChannels, type Member } from "./members.js";
-import { pagesOf } from "./pages.js";
 
 const MEMBERS_PER_PAGE = 1000;
 const MAX_MEMBER_PAGES = 50;
@@ -39,11 +39,7 @@ export class Destinations {
     return { platform: PLATFORM, channel };
   }
 
-  async threadUnder(
-    place: Place,
-    requester: Person,
-    ts: string,
-  ): Promise<{ place: Place; address: Address } | undefined> {
+  async threadUnder(place: Place, requester: Person, ts: string): ReturnType<Workspace["threadUnder"]> {
     if (isFile(ts)) return undefined;
     const self = await this.self();
     // A stream needs its recipient, who in a Connect channel may be of another team.

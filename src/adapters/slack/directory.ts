@@ -3,6 +3,7 @@ import PQueue from "p-queue";
 import { messageOf } from "../../ports/errors.js";
 import type { Attachment, MessageEvent, Person } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
+import { MINUTE_MS } from "../../util/time.js";
 import { ignoring } from "./client.js";
 import { attachmentOf } from "./files.js";
 import type { Identity } from "./identity.js";
@@ -10,7 +11,6 @@ import { isGroup, isUser, isWorkspace } from "./ids.js";
 import { Lookup, type Need } from "./lookup.js";
 import { allMembers, joinedChannels, type Member, memberOf } from "./members.js";
 
-const MINUTE_MS = 60_000;
 /** Of people, and of channels, in one text. Any more keep their ids. */
 const MAX_LOOKUPS = 20;
 const CHANNEL_TOKEN = /<#([CG][A-Z0-9]+)>/g;
@@ -21,10 +21,7 @@ const DECISIVE: Need = { orExpired: true, patient: true };
 /** For a name in some text, which is worth no wait. */
 const COSMETIC: Need = { orExpired: true };
 
-interface Words {
-  text: string;
-  mentions: Person[];
-}
+type Words = Pick<MessageEvent, "text" | "mentions">;
 
 /** People, apps, channels and user groups, looked up on demand and cached. */
 export class Directory {

@@ -76,14 +76,13 @@ function postOf(event: PostedEvent, person: Person, hints: Address["hints"], sel
 
 function stopOf(event: AgentSessionStoppedEvent, self: Identity): StopEvent {
   const { channel, user, thread_ts: thread } = event;
-  const address: Address = { platform: PLATFORM, channel, thread };
   return {
     type: "stop",
     key: `stop:${channel}:${event.event_ts}`,
     at: millisOf(event.event_ts),
     person: { id: user, name: user },
     place: placeOf(channel, thread, self),
-    address,
+    address: { platform: PLATFORM, channel, thread },
   };
 }
 

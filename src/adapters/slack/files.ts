@@ -22,68 +22,73 @@ export function mayHaveToken(url: URL, apiUrl: string): boolean {
   return url.origin === new URL(apiUrl).origin || (url.protocol === "https:" && SLACK_HOST.test(url.host));
 }
 
-/** Fetches the files that people attach. */
-export class Downloads {
-  constructor(
-    private readonly client: WebClient,
-    private readonly token: string,
-  ) {}
-
-  async download({ name, source }: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array> {
-    const file = await this.#lookUp(source.id ?? "", name);
-    if (file.is_external) {
-      throw new RefusedError(`${name} is a link to a file kept outside Slack. Attach the file itself.`);
-    }
-    if (!file.url_private) {
-      throw new RefusedError(`Slack no longer offers ${name}, or does not show it to me.`);
-    }
-    if ((file.size ?? 0) > maxBytes) throw tooLarge(name, maxBytes);
-
-    const response = await this.#fetch(new URL(file.url_private), name, signal);
-    const isPage = response.headers.get("content-type")?.startsWith("text/html");
-    if (response.ok && (!isPage || file.mimetype === "text/html"))
-      return readWithin(response.body, maxBytes, () => tooLarge(name, maxBytes));
-    await response.body?.cancel();
-    // Without the scope, Slack answers 200 with its login page.
-    if (response.ok) throw lacksScope(name);
-    throw new RefusedError(`Slack did not hand over ${name} (HTTP ${response.status}).`);
+export async function download(
+  client: WebClient,
+  { name, source }: Attachment,
+  maxBytes: number,
+  signal: AbortSignal,
+): Promise<Uint8Array> {
+  const file = await lookUp(client, source.id ?? "", name);
+  if (file.is_external) {
+    throw new RefusedError(`${name} is a link to a file kept outside Slack. Attach the file itself.`);
   }
-
-  /** Each time, as an event may lack the file's address, and the file may since have been deleted. */
-  async #lookUp(id: string, name: string): Promise<NonNullable<FilesInfoResponse["file"]>> {
-    try {
-      return (await this.client.files.info({ file: id })).file ?? {};
-    } catch (error) {
-      if (isRefusal(error, "missing_scope")) throw lacksScope(name);
-      if (isRefusal(error, "file_deleted", "file_not_found", "not_visible", "access_denied")) return {};
-      throw error;
-    }
+  if (!file.url_private) {
+    throw new RefusedError(`Slack no longer offers ${name}, or does not show it to me.`);
   }
+  const tooLarge = (): Error =>
+    new RefusedError(`${name} is over the limit of ${maxBytes.toLocaleString("en")} bytes.`);
+  if ((file.size ?? 0) > maxBytes) throw tooLarge();
 
-  async #fetch(first: URL, name: string, signal: AbortSignal): Promise<Response> {
-    const { slackApiUrl } = this.client;
-    if (!mayHaveToken(first, slackApiUrl)) {
-      throw new RefusedError(`${name} is kept at ${first.host}, which is not one of Slack's hosts.`);
-    }
-    let url = first;
-    let withToken = true;
-    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      // Once another host has had a say, it could aim the token at any of Slack's methods.
-      withToken &&= mayHaveToken(url, slackApiUrl);
-      const headers = withToken ? { authorization: `Bearer ${this.token}` } : undefined;
-      const response = await fetch(url, { headers, redirect: "manual", signal });
-      const location = response.headers.get("location");
-      if (response.ok || location === null) return response;
-      await response.body?.cancel();
-      url = new URL(location, url);
-      if (url.protocol !== "https:" && url.protocol !== first.protocol) break;
-    }
-    throw new RefusedError(`The download of ${name} was redirected too often, or to an insecure address.`);
+  const response = await fetchFile(client, new URL(file.url_private), name, signal);
+  const isPage = response.headers.get("content-type")?.startsWith("text/html");
+  if (response.ok && (!isPage || file.mimetype === "text/html")) {
+    return readWithin(response.body, maxBytes, tooLarge);
+  }
+  await response.body?.cancel();
+  // Without the scope, Slack answers 200 with its login page.
+  if (response.ok) throw lacksScope(name);
+  throw new RefusedError(`Slack did not hand over ${name} (HTTP ${response.status}).`);
+}
+
+/** Each time, as an event may lack the file's address, and the file may since have been deleted. */
+async function lookUp(
+  client: WebClient,
+  id: string,
+  name: string,
+): Promise<NonNullable<FilesInfoResponse["file"]>> {
+  try {
+    return (await client.files.info({ file: id })).file ?? {};
+  } catch (error) {
+    if (isRefusal(error, "missing_scope")) throw lacksScope(name);
+    if (isRefusal(error, "file_deleted", "file_not_found", "not_visible", "access_denied")) return {};
+    throw error;
   }
 }
 
-function tooLarge(name: string, maxBytes: number): RefusedError {
-  return new RefusedError(`${name} is over the limit of ${maxBytes.toLocaleString("en")} bytes.`);
+async function fetchFile(
+  client: WebClient,
+  first: URL,
+  name: string,
+  signal: AbortSignal,
+): Promise<Response> {
+  const { slackApiUrl, token } = client;
+  if (!mayHaveToken(first, slackApiUrl)) {
+    throw new RefusedError(`${name} is kept at ${first.host}, which is not one of Slack's hosts.`);
+  }
+  let url = first;
+  let withToken = true;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    // Once another host has had a say, it could aim the token at any of Slack's methods.
+    withToken &&= mayHaveToken(url, slackApiUrl);
+    const headers = withToken ? { authorization: `Bearer ${token}` } : undefined;
+    const response = await fetch(url, { headers, redirect: "manual", signal });
+    const location = response.headers.get("location");
+    if (response.ok || location === null) return response;
+    await response.body?.cancel();
+    url = new URL(location, url);
+    if (url.protocol !== "https:" && url.protocol !== first.protocol) break;
+  }
+  throw new RefusedError(`The download of ${name} was redirected too often, or to an insecure address.`);
 }
 
 function lacksScope(name: string): RefusedError {

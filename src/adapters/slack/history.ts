@@ -1,13 +1,13 @@
 import type { ConversationsHistoryResponse, ConversationsRepliesResponse, WebClient } from "@slack/web-api";
+import type { Workspace } from "../../ports/adapter.js";
 import type { Address, MessageEvent, Person, Remark } from "../../ports/events.js";
 import { clip } from "../../util/text.js";
-import { ignoring } from "./client.js";
+import { ignoring, pagesOf } from "./client.js";
 import type { Directory } from "./directory.js";
 import { type Identity, isOwn } from "./identity.js";
 import { millisOf, tsOf } from "./ids.js";
 import { isStreamable, labelOf } from "./label.js";
 import { appOf, type SlackMessage, wireTextOf } from "./message-text.js";
-import { pagesOf } from "./pages.js";
 import { readWireText } from "./wire-text.js";
 
 const PAGE_SIZE = 999;
@@ -41,10 +41,7 @@ export class History {
     return Promise.all(kept.map((message) => this.#remarkOf(message, self)));
   }
 
-  async readLatest(
-    where: Where,
-    range: { since?: number; until?: number; limit: number },
-  ): Promise<Remark[]> {
+  async readLatest(where: Where, range: Parameters<Workspace["readHistory"]>[2]): Promise<Remark[]> {
     const { since = 0, until = Date.now() + KEY_SKEW_MS, limit } = range;
     const self = await this.self();
     const isWanted = (message: Posted): boolean =>

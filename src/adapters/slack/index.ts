@@ -3,12 +3,12 @@ import type { Adapter, Workspace } from "../../ports/adapter.js";
 import type { Route } from "../../ports/chat-platform.js";
 import { SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
-import { SlackClient } from "./client.js";
+import { explain, SlackClient } from "./client.js";
 import { Delivery } from "./delivery.js";
 import { Destinations } from "./destinations.js";
 import { Directory } from "./directory.js";
 import { Drafts } from "./drafts.js";
-import { Downloads } from "./files.js";
+import { download } from "./files.js";
 import { History } from "./history.js";
 import { httpTransport } from "./http.js";
 import { identifier } from "./identity.js";
@@ -21,7 +21,6 @@ import { sdkLogger } from "./sdk-logger.js";
 import { SocketTransport } from "./socket.js";
 import { WorkingStatus } from "./status.js";
 import type { Transport } from "./transport.js";
-import { workspaceOf } from "./workspace.js";
 
 export interface SlackOptions {
   botToken: string;
@@ -60,6 +59,7 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
   const delivery = new Delivery(client, status);
   const drafts = new Drafts(quota);
   const previews = new Previews(delivery, history, drafts);
+  const destinations = new Destinations(client, directory, self);
   let reception: Reception | undefined;
 
   return {
@@ -102,11 +102,14 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
     whisper: (to, personId, markdown) => delivery.whisper(to, personId, markdown),
     showWorking: (to, signal) => status.show(to, signal),
 
-    workspace: workspaceOf(
-      history,
-      new Destinations(client, directory, self),
-      new Downloads(client, botToken),
-    ),
+    workspace: {
+      readHistory: ({ channel }, { thread }, range) =>
+        history.readLatest({ channel, thread: range.thread ? thread : undefined }, range).catch(explain),
+      destination: (requester, from, target) => destinations.resolve(requester, from, target).catch(explain),
+      threadUnder: (place, requester, messageId) => destinations.threadUnder(place, requester, messageId),
+      download: (attachment, maxBytes, signal) =>
+        download(client, attachment, maxBytes, signal).catch(explain),
+    },
   };
 }
 

@@ -1,5 +1,6 @@
 import type { BlockAction, ReceiverEvent, ViewSubmitAction } from "@slack/bolt";
 import type { WebClient } from "@slack/web-api";
+import PQueue from "p-queue";
 import type { Intake } from "../../ports/adapter.js";
 import type { Form } from "../../ports/content.js";
 import { messageOf } from "../../ports/errors.js";
@@ -22,29 +23,25 @@ interface Dependencies {
 
 /** Hands Slack's payloads to the agent, and acknowledges each only once the agent has it. */
 export class Reception {
-  readonly #inFlight = new Set<Promise<void>>();
+  readonly #inFlight = new PQueue();
   #closed = false;
 
   constructor(private readonly deps: Dependencies) {}
 
   async receive(payload: ReceiverEvent): Promise<void> {
     if (this.#closed) throw new Error("Errand is stopping");
-    const handling = this.#handle(payload);
-    this.#inFlight.add(handling);
     try {
-      await handling;
+      await this.#inFlight.add(() => this.#handle(payload));
     } catch (error) {
       this.deps.log.warn({ error: messageOf(error) }, "Left a Slack event unacknowledged");
       throw error;
-    } finally {
-      this.#inFlight.delete(handling);
     }
   }
 
   /** Refuses further payloads, and waits for the acknowledgements that are still to be sent. */
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.allSettled(this.#inFlight);
+    await this.#inFlight.onIdle();
   }
 
   async #handle({ body, ack }: ReceiverEvent): Promise<void> {

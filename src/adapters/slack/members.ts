@@ -1,7 +1,7 @@
-import type { UsersInfoResponse, WebClient } from "@slack/web-api";
+import type { UsersInfoResponse, UsersListResponse, WebClient } from "@slack/web-api";
 import type { Person } from "../../ports/events.js";
+import { pagesOf } from "./client.js";
 import type { Identity } from "./identity.js";
-import { pagesOf } from "./pages.js";
 
 /** Each list is read as far as its first 10,000 entries. */
 const PAGE_SIZE = 500;
@@ -18,21 +18,8 @@ export interface Member {
   isActive: boolean;
 }
 
-type User = Pick<
-  NonNullable<UsersInfoResponse["user"]>,
-  | "name"
-  | "tz"
-  | "team_id"
-  | "deleted"
-  | "is_admin"
-  | "is_bot"
-  | "is_restricted"
-  | "is_ultra_restricted"
-  | "is_stranger"
-> & {
-  profile?: { display_name?: string; real_name?: string };
-  enterprise_user?: { enterprise_id?: string; teams?: string[] };
-};
+type ListedUser = NonNullable<UsersListResponse["members"]>[number] & { is_stranger?: boolean };
+type User = ListedUser | NonNullable<UsersInfoResponse["user"]>;
 
 export function memberOf(id: string, user: User, self: Identity): Member {
   const { team_id, enterprise_user: org, profile } = user;

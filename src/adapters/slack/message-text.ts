@@ -1,3 +1,4 @@
+import type { FilesInfoResponse } from "@slack/web-api";
 import type { Person } from "../../ports/events.js";
 import { escapeWireText } from "./wire-text.js";
 
@@ -18,14 +19,10 @@ export interface SlackMessage {
   streaming_state?: string;
 }
 
-export interface SlackFile {
-  id?: string;
-  name?: string;
-  title?: string;
-  mimetype?: string;
-  size?: number;
-  file_access?: string;
-}
+export type SlackFile = Pick<
+  NonNullable<FilesInfoResponse["file"]>,
+  "id" | "name" | "title" | "mimetype" | "size" | "file_access"
+>;
 
 interface Attachment {
   is_share?: boolean;

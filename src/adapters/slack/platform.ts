@@ -4,14 +4,9 @@ import { failureFrom } from "../../ports/findings.js";
 import type { Variables } from "../../ports/variables.js";
 import { readToken, readUrl } from "../../util/variables.js";
 import { isChannel, isGroup, isUser, isWorkspace, PLATFORM } from "./ids.js";
+import type { SlackOptions } from "./index.js";
 
-export interface SlackConfig {
-  botToken: string;
-  /** It has this, a signing secret or both. */
-  appToken?: string;
-  signingSecret?: string;
-  apiUrl?: string;
-}
+type SlackConfig = Omit<SlackOptions, "log">;
 
 const MANIFEST = new URL("../../../slack-manifest.yaml", import.meta.url);
 
@@ -99,7 +94,7 @@ function read(variables: Variables): SlackConfig | undefined {
   if (appToken && !appToken.startsWith("xapp-")) {
     variables.refuse("SLACK_APP_TOKEN", `is not an app-level token. ${FIND_APP_TOKEN}`);
   }
-  if (signingSecret && isSlackToken(signingSecret)) {
+  if (signingSecret && /^(xox[a-z]|xapp)[-.]/.test(signingSecret)) {
     const fix = 'Copy the Signing Secret from the Slack app\'s "Basic Information" page.';
     variables.refuse("SLACK_SIGNING_SECRET", `holds a token. ${fix}`);
   }
@@ -112,8 +107,4 @@ function read(variables: Variables): SlackConfig | undefined {
     variables.refuseAlone(present, `needs SLACK_BOT_TOKEN beside it. ${FIND_BOT_TOKEN}`);
   }
   return botToken ? { botToken, appToken, signingSecret, apiUrl } : undefined;
-}
-
-function isSlackToken(value: string): boolean {
-  return /^(xox[a-z]|xapp)[-.]/.test(value);
 }

@@ -1,6 +1,5 @@
 import { LRUCache } from "lru-cache";
-
-const MINUTE_MS = 60_000;
+import { MINUTE_MS } from "../../util/time.js";
 
 /** Slack counts posts for each channel, and every other method for the whole workspace. */
 export function bucketOf(method: string, channel: unknown): string {

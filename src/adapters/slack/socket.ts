@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Logger, SocketModeClient } from "@slack/socket-mode";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
+import { pause } from "../../util/async.js";
 import { asRefusal } from "./client.js";
 import { unreachable } from "./identity.js";
 import type { Receive, Transport } from "./transport.js";
@@ -90,8 +90,7 @@ export class SocketTransport implements Transport {
       await spent;
       // A link that drops as soon as it is made counts as a failure, so that it cannot spin.
       if (Date.now() - since > STEADY_AFTER_MS) delayMs = 0;
-      await sleep(delayMs, undefined, { signal }).catch(() => {});
-      if (signal.aborted) return;
+      if (!(await pause(delayMs, signal))) return;
       delayMs = Math.min(Math.max(delayMs * 2, FIRST_RETRY_MS), LAST_RETRY_MS);
       try {
         ({ spent } = await this.#connect(receive));
