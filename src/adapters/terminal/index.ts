@@ -37,7 +37,8 @@ export function createTerminalAdapter({
   filesDirectory = "data/files",
 }: TerminalOptions): TerminalAdapter {
   const interactive = isTerminal(input) && isTerminal(output) && process.env.TERM !== "dumb";
-  const person = localPerson();
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const person: Person = { id: OPERATOR_ID, name: userName(), timeZone };
   const typeset = new Typesetter(person, interactive && !process.env.NO_COLOR);
   const menu = new Menu(suggestions);
   const transcript = new Transcript((text) => (screen ?? output).write(text), typeset, menu);
@@ -149,10 +150,6 @@ export function createTerminalAdapter({
 
 function isTerminal(stream: object): boolean {
   return "isTTY" in stream && stream.isTTY === true;
-}
-
-function localPerson(): Person {
-  return { id: OPERATOR_ID, name: userName(), timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
 }
 
 function userName(): string {

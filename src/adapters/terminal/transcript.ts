@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { LRUCache } from "lru-cache";
 import type { Card, Checklist, Content, TextFile } from "../../ports/content.js";
 import { oneLine } from "../../util/text.js";
 import { controlsOf, type Menu, type Suggestion } from "./menu.js";
@@ -16,7 +17,7 @@ type Printable = Exclude<Content, TextFile>;
 /** Output that can only grow: a message that changes is continued if it can be, or else repeated. */
 export class Transcript {
   /** By message id: the Markdown printed so far, a card's footer, or a checklist as JSON. */
-  readonly #printed = new Map<string, string>();
+  readonly #printed = new LRUCache<string, string>({ max: MAX_REMEMBERED });
   /** The answer whose last line is still open. */
   #streaming: string | undefined;
 
@@ -62,7 +63,7 @@ export class Transcript {
   post(id: string, content: Printable): void {
     if ("footer" in content) {
       this.card(content);
-      this.#remember(id, content.footer);
+      this.#printed.set(id, content.footer);
     } else {
       this.edit(id, content);
     }
@@ -73,12 +74,12 @@ export class Transcript {
     if ("footer" in content) {
       if (!controlsOf(content).every((control) => this.menu.lists(control))) this.card(content);
       else if (content.footer && isNew(content.footer)) this.say(this.typeset.markdown(content.footer));
-      this.#remember(id, content.footer);
+      this.#printed.set(id, content.footer);
     } else if (content.kind === "plan") {
       this.#checklist(id, content);
     } else if (content.kind === "notice") {
       if (isNew(content.markdown)) this.say(this.typeset.markdown(content.markdown));
-      this.#remember(id, content.markdown);
+      this.#printed.set(id, content.markdown);
     } else {
       this.#extend(id, content.markdown.trimEnd());
       this.endStream(id);
@@ -88,7 +89,7 @@ export class Transcript {
   /** `outcome` is from the typesetter. */
   file(id: string, { name, markdown }: TextFile, outcome: string): void {
     this.say([this.typeset.markdown(markdown).trimEnd(), outcome].filter(Boolean).join("\n"));
-    this.#remember(id, name);
+    this.#printed.set(id, name);
   }
 
   preview(id: string, markdown: string): void {
@@ -119,14 +120,14 @@ export class Transcript {
       markdown !== before.markdown && typeset.markdown(markdown),
     ].filter(Boolean);
     if (lines.length > 0) this.say(lines.join("\n"));
-    this.#remember(id, JSON.stringify(checklist));
+    this.#printed.set(id, JSON.stringify(checklist));
   }
 
   #extend(id: string, markdown: string): void {
     const before = this.#printed.get(id) ?? "";
     const continues = markdown.startsWith(before);
     const rest = continues ? markdown.slice(before.length) : markdown;
-    this.#remember(id, markdown);
+    this.#printed.set(id, markdown);
     if (rest === "") return;
     if (!continues || this.#streaming !== id) this.endStream();
     this.write(this.typeset.answer(rest));
@@ -135,11 +136,5 @@ export class Transcript {
 
   #item(number: number, text: string): string {
     return `  ${this.typeset.plain(`${number}.`, "bold")} ${text}`;
-  }
-
-  #remember(id: string, text: string): void {
-    this.#printed.set(id, text);
-    const [oldest] = this.#printed.keys();
-    if (oldest !== undefined && this.#printed.size > MAX_REMEMBERED) this.#printed.delete(oldest);
   }
 }
