@@ -3,8 +3,8 @@ import { createRequire } from "node:module";
 import { dirname, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-export interface ConsoleFile {
-  body: string | Uint8Array;
+interface ConsoleFile {
+  body: string;
   contentType: string;
 }
 

@@ -125,10 +125,8 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       const conversationId = idOf(namesIn(context));
       const controlId = `${conversationId}.${interaction}.${action}`;
       const cards = await readOpenCards(store, conversationId);
-      checkAction(
-        cards.find((card) => card.interaction === interaction),
-        action,
-      );
+      const card = cards.find((each) => each.interaction === interaction);
+      if (card) checkAction(card, action);
       if (!parseControlId(controlId)) {
         throw new ApiError("not_found", "There is no such interaction, or no such action.");
       }
@@ -176,12 +174,12 @@ const holdsRequest = (entries: Entry[], id: string): boolean =>
 const idOf = (names: Names): string => conversationIdOf(placeOf(names));
 
 /** A card that is not open is left to the agent, since the request may be a repeat of the one that closed it. */
-function checkAction(card: CardEntry | undefined, action: string): void {
-  if (card?.type === "approval" && card.routed) {
+function checkAction(card: CardEntry, action: string): void {
+  if (card.type === "approval" && card.routed) {
     throw new ApiError("forbidden", "That card is on Slack or Discord, and can be decided only there.");
   }
-  const actions = card?.actions.map(({ id }) => id);
-  if (actions && !actions.includes(action)) {
+  const actions = card.actions.map(({ id }) => id);
+  if (!actions.includes(action)) {
     throw new ApiError("invalid_request", `action must be one of ${actions.join(", ")}.`);
   }
 }

@@ -1,14 +1,16 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
+import type { Environment } from "../../config/environment.js";
+import type { Route } from "../../ports/chat-platform.js";
 import type { Log } from "../../ports/log.js";
-import type { Store } from "../../ports/store.js";
+import type { Settings } from "../../ports/settings.js";
 import type { WebAdapter } from "../adapter.js";
 import { consoleFile } from "../console/index.js";
 import { agentRoutes } from "./agent-routes.js";
 import { ApiError, answerErrors } from "./errors.js";
-import { type Exposure, requireKnownCaller, requireScraper, requireToken } from "./guards.js";
-import type { Health } from "./health.js";
+import { requireKnownCaller, requireScraper, requireToken } from "./guards.js";
+import { Health, type Parts } from "./health.js";
 import type { Metrics } from "./metrics.js";
 import { operatorRoutes } from "./operator-routes.js";
 
@@ -28,26 +30,20 @@ const SECURE_HEADERS = secureHeaders({
   strictTransportSecurity: false,
 });
 
-export interface AppOptions {
-  store: Store;
-  health: Health;
-  metrics: Metrics;
-  exposure: Exposure;
+export interface AppOptions extends Parts {
+  variables: Environment["http"];
+  settings: Settings["http"];
   /** Absent while the API is off. */
   web: WebAdapter | undefined;
-  hasConsole: boolean;
+  routes: Route[];
   log: Log;
 }
 
-export function createApp({
-  store,
-  health,
-  metrics,
-  exposure,
-  web,
-  hasConsole,
-  log,
-}: AppOptions): Hono<{ Bindings: HttpBindings }> {
+export function createApp(options: AppOptions, metrics: Metrics): Hono<{ Bindings: HttpBindings }> {
+  const { variables, settings, web, routes, backend, log } = options;
+  const { host, token } = variables;
+  const exposure = { host, token, publicHosts: settings.hosts, takesEvents: routes.length > 0 };
+  const health = new Health(options);
   const app = new Hono<{ Bindings: HttpBindings }>();
   app.onError(answerErrors(log));
   app.use(SECURE_HEADERS, (context, next) => {
@@ -67,17 +63,17 @@ export function createApp({
   if (web) {
     app.use(requireKnownCaller(exposure));
     app.use("/api/*", requireToken(exposure));
-    app.route("/api/conversations", agentRoutes(store, web));
+    app.route("/api/conversations", agentRoutes(backend.store, web));
   }
-  if (hasConsole) {
-    app.route("/api/operator", operatorRoutes(store, health));
+  if (settings.console) {
+    app.route("/api/operator", operatorRoutes(backend.store, health));
     app.get("*", (context, next) => {
       const file = consoleFile(context.req.path);
-      return file ? context.body(Buffer.from(file.body), 200, { "Content-Type": file.contentType }) : next();
+      return file ? context.body(file.body, 200, { "Content-Type": file.contentType }) : next();
     });
   }
 
-  const hint = hasConsole
+  const hint = settings.console
     ? ""
     : ` The ${web ? "console is" : "API and the console are"} off: see \`http\` in errand.yaml.`;
   return app.all("*", () => {

@@ -1,4 +1,4 @@
-import type { Context, ErrorHandler } from "hono";
+import type { ErrorHandler } from "hono";
 import type { Log } from "../../ports/log.js";
 
 const STATUSES = {
@@ -23,20 +23,15 @@ export class ApiError extends Error {
   }
 }
 
+const UNEXPECTED = new ApiError("unavailable", "Errand could not answer just now. Its log says why.");
+
 export function answerErrors(log: Log): ErrorHandler {
   return (error, context) => {
-    if (error instanceof ApiError) return answer(context, error);
-    log.warn({ err: error }, "HTTP request failed");
-    return answer(
-      context,
-      new ApiError("unavailable", "Errand could not answer just now. Its log says why."),
-    );
+    if (!(error instanceof ApiError)) log.warn({ err: error }, "HTTP request failed");
+    const { code, message } = error instanceof ApiError ? error : UNEXPECTED;
+    const retryable = code === "busy" || code === "unavailable";
+    if (retryable) context.header("Retry-After", "1");
+    if (code === "unauthorized") context.header("WWW-Authenticate", "Bearer");
+    return context.json({ error: { code, message, retryable } }, STATUSES[code]);
   };
-}
-
-function answer(context: Context, { code, message }: ApiError): Response {
-  const retryable = code === "busy" || code === "unavailable";
-  if (retryable) context.header("Retry-After", "1");
-  if (code === "unauthorized") context.header("WWW-Authenticate", "Bearer");
-  return context.json({ error: { code, message, retryable } }, STATUSES[code]);
 }

@@ -62,13 +62,10 @@ export function requireScraper(exposure: Exposure): MiddlewareHandler<Env> {
     const isLocal = isFromLoopback(context) && LOOPBACK_NAMES.includes(name);
     const isNear = !isProxied(context) && (isLocal || (host !== undefined && !takesEvents));
     if ((isNear && isKnown) || hasToken(context, token)) return next();
-    if (isNear) {
-      throw new ApiError(
-        "unauthorized",
-        "Add this host name to http.hosts in errand.yaml, or send ERRAND_API_TOKEN as a bearer token.",
-      );
-    }
-    throw new ApiError("unauthorized", "From here, metrics need ERRAND_API_TOKEN as a bearer token.");
+    const message = isNear
+      ? "Add this host name to http.hosts in errand.yaml, or send ERRAND_API_TOKEN as a bearer token."
+      : "From here, metrics need ERRAND_API_TOKEN as a bearer token.";
+    throw new ApiError("unauthorized", message);
   };
 }
 

@@ -2,28 +2,15 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { type Environment, MAKE_API_TOKEN } from "../../config/environment.js";
-import type { Route } from "../../ports/chat-platform.js";
+import { MAKE_API_TOKEN } from "../../config/environment.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
-import type { Log } from "../../ports/log.js";
 import type { Observer } from "../../ports/observer.js";
-import type { Settings } from "../../ports/settings.js";
-import type { WebAdapter } from "../adapter.js";
-import { createApp } from "./app.js";
-import { Health, type Parts } from "./health.js";
+import { type AppOptions, createApp } from "./app.js";
 import { Metrics } from "./metrics.js";
 
 const DEFAULT_PORT = 3000;
 /** A request that is under way ends within the store's time-out. */
 const CLOSE_MS = 3000;
-
-export interface ListenerOptions extends Parts {
-  variables: Environment["http"];
-  settings: Settings["http"];
-  web: WebAdapter | undefined;
-  routes: Route[];
-  log: Log;
-}
 
 export interface Listener {
   url: string;
@@ -32,7 +19,7 @@ export interface Listener {
 }
 
 /** The one port: platforms' events, health, metrics, the API and the console. */
-export async function listen(options: ListenerOptions): Promise<Listener> {
+export async function listen(options: AppOptions): Promise<Listener> {
   const { variables, settings, web, routes, backend, log } = options;
   const { port = DEFAULT_PORT, host, token } = variables;
   if (web && !token) {
@@ -41,15 +28,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   }
 
   const metrics = new Metrics(backend.store);
-  const app = createApp({
-    store: backend.store,
-    health: new Health(options),
-    metrics,
-    exposure: { host, token, publicHosts: settings.hosts, takesEvents: routes.length > 0 },
-    web,
-    hasConsole: settings.console,
-    log,
-  });
+  const app = createApp(options, metrics);
   // By default it would replace Request and Response for the SDKs and users' tools too.
   const serveApp = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = createServer((request, response) => {

@@ -74,12 +74,7 @@ export class Metrics implements Observer {
   }
 
   #histogram(name: string, help: string, labelNames: string[] = []): Histogram {
-    return new Histogram({
-      name: `errand_${name}`,
-      help,
-      labelNames,
-      buckets: SECONDS,
-      registers: [this.registry],
-    });
+    const registers = [this.registry];
+    return new Histogram({ name: `errand_${name}`, help, labelNames, buckets: SECONDS, registers });
   }
 }

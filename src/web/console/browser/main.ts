@@ -10,7 +10,7 @@ import { brand, placeholder } from "./pieces.js";
 import { currentRoute, type Route } from "./routes.js";
 import { signInPage } from "./sign-in.js";
 
-const SECTIONS: { name: string; title: string; view: (route: Route) => HTMLElement }[] = [
+const SECTIONS = [
   { name: "chat", title: "Chat", view: chatView },
   { name: "approvals", title: "Approvals", view: approvalsView },
   { name: "timelines", title: "Timelines", view: timelinesView },
@@ -30,10 +30,7 @@ function show(signOutReason = ""): void {
 
 function showSignIn(reason: string): void {
   document.title = "Sign in · Errand";
-  fill(
-    document.body,
-    signInPage(reason, () => show()),
-  );
+  fill(document.body, signInPage(reason, show));
   document.querySelector("input")?.focus();
 }
 

@@ -1,17 +1,11 @@
 import { el } from "../dom.js";
 
-interface Composer {
-  element: HTMLElement;
-  showStop(shown: boolean): void;
-  /** Does nothing on a touch screen, where it would raise the keyboard. */
-  focus(): void;
-}
-
 /** `send` resolves with whether the message was taken. If it was not, its text comes back. */
-export function composer(on: { send(text: string): Promise<boolean>; stop(): void }): Composer {
+export function composer(on: { send(text: string): Promise<boolean>; stop(): void }) {
   const input = el("textarea", { rows: 1, "aria-label": "Message", placeholder: "Message Errand" });
   const stop = el("button", { type: "button", class: "danger", hidden: true, onclick: on.stop }, "Stop");
   const element = el("form", { class: "composer" }, input, stop, el("button", { class: "primary" }, "Send"));
+  // Not on a touch screen, where it would raise the keyboard.
   const focus = (): void => {
     if (matchMedia("(pointer: fine)").matches) input.focus();
   };

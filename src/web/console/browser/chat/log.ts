@@ -7,14 +7,8 @@ import { keyOf, type Shown, type Transcript } from "./transcript.js";
 /** Within this distance of the end, the reader is following along. */
 const FOLLOWING_PX = 24;
 
-interface Log {
-  element: HTMLElement;
-  draw(): void;
-  scrollToEnd(): void;
-}
-
 /** The scrolling part of the chat. */
-export function chatLog(transcript: Transcript, handlers: Handlers): Log {
+export function chatLog(transcript: Transcript, handlers: Handlers) {
   const entries = el("div", { class: "entries", role: "log", "aria-label": "Messages" });
   // Outside the log, so that a screen reader hears an answer once, when it is whole.
   const unfinished = el("div", { class: "entries" });

@@ -19,18 +19,12 @@ export const placeName = ({ platform, label, web }: Place): string =>
     ? ["web", web.channel && `#${web.channel}`, web.conversation].filter(Boolean).join(" / ")
     : `${platform} / ${label}`;
 
-interface Live {
-  element: HTMLElement;
-  /** Asks again at once, as after a change of filter. */
-  refresh(): void;
-}
-
 /** Shows an operator's route, and keeps it fresh. While Errand cannot be reached, the last answer stays. */
 export function live<Answer>(
   signal: AbortSignal,
   path: () => string,
   render: (answer: Answer) => HTMLElement,
-): Live {
+) {
   const problem = problemLine();
   const content = el("div", {}, loading());
   let shown = "";
@@ -58,6 +52,7 @@ export function live<Answer>(
     }
   }
 
+  /** Asks again at once, as after a change of filter. */
   function refresh(): void {
     round.abort();
     round = new AbortController();
