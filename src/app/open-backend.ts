@@ -4,7 +4,7 @@ import type { Log } from "../ports/log.js";
 import type { Backend } from "../ports/store.js";
 
 /** `errand chat` has a store of its own, so that it never takes up a running bot's conversations. */
-export type StoreUser = "bot" | "chat";
+type StoreUser = "bot" | "chat";
 
 export const sqliteDirectory = (folder: string, user: StoreUser): string =>
   join(folder, "data", user === "chat" ? "chat" : "");
@@ -26,4 +26,14 @@ export async function openBackend(options: {
   }
   const { openSqlite } = await import("../store/sqlite/index.js");
   return openSqlite({ directory: sqliteDirectory(folder, user), log, readOnly });
+}
+
+/** The bot's store, to be read beside a running bot. Undefined if the bot has never made one. */
+export async function peekAtBackend(
+  folder: string,
+  redisUrl: string | undefined,
+  log: Log,
+): Promise<Backend | undefined> {
+  if (!redisUrl && !hasSqliteStore(folder, "bot")) return undefined;
+  return openBackend({ folder, redisUrl, user: "bot", log, readOnly: true });
 }

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
-import { openBackend } from "../app/open-backend.js";
-import { type Environment, loadEnvironment } from "../config/environment.js";
-import { createLog } from "../config/log.js";
+import { peekAtBackend } from "../app/open-backend.js";
+import { loadEnvironment } from "../config/environment.js";
+import { SILENT_LOG } from "../config/log.js";
 import { loadMcpConfig } from "../config/mcp.js";
 import { SetupError } from "../ports/errors.js";
 import type { Shelf } from "../ports/store.js";
@@ -12,7 +12,7 @@ import { hasOwnToken } from "../tools/mcp/sign-in.js";
 
 export async function mcpLogin(folder: string, serverName: string, terminal = thisTerminal()): Promise<void> {
   const env = { ...process.env };
-  const environment = loadEnvironment(folder, env);
+  const { redisUrl } = loadEnvironment(folder, env);
   const servers = loadMcpConfig(folder, env);
   const server = servers.find(({ name }) => name === serverName);
   if (!server) {
@@ -31,7 +31,7 @@ export async function mcpLogin(folder: string, serverName: string, terminal = th
     );
   }
 
-  await withCredentials(folder, environment, (credentials) => logIn(server, credentials, terminal));
+  await withCredentials(folder, redisUrl, (shelf) => logIn(server, shelf, terminal));
   terminal.print(`Signed in to ${serverName}. A running bot needs no restart.`);
 }
 
@@ -41,22 +41,18 @@ export async function mcpLogout(
   serverName: string,
   terminal = thisTerminal(),
 ): Promise<void> {
-  const environment = loadEnvironment(folder, { ...process.env });
-  const wasSignedIn = await withCredentials(folder, environment, (credentials) =>
-    logOut(serverName, credentials),
-  );
+  const { redisUrl } = loadEnvironment(folder, { ...process.env });
+  const wasSignedIn = await withCredentials(folder, redisUrl, (shelf) => logOut(serverName, shelf));
   terminal.print(wasSignedIn ? `Signed out of ${serverName}.` : `There is no sign-in for ${serverName}.`);
 }
 
 async function withCredentials<Result>(
   folder: string,
-  { redisUrl, secrets }: Environment,
+  redisUrl: string | undefined,
   use: (credentials: Shelf) => Promise<Result>,
 ): Promise<Result> {
-  if (!redisUrl) return use(openCredentials(folder));
-  const log = createLog({ level: "silent", secrets });
-  const backend = await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true });
-  return use(openCredentials(folder, backend.store.shelf("mcp"))).finally(() => backend.close());
+  const backend = redisUrl ? await peekAtBackend(folder, redisUrl, SILENT_LOG) : undefined;
+  return use(openCredentials(folder, backend?.store.shelf("mcp"))).finally(() => backend?.close());
 }
 
 function thisTerminal(): Terminal {

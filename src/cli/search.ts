@@ -1,9 +1,8 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Typesetter } from "../adapters/terminal/text.js";
-import { openBackend, sqliteDirectory } from "../app/open-backend.js";
+import { peekAtBackend } from "../app/open-backend.js";
 import { loadEnvironment } from "../config/environment.js";
-import { createLog } from "../config/log.js";
+import { SILENT_LOG } from "../config/log.js";
 import { loadSettings } from "../config/settings.js";
 import { openKnowledge, type Progress } from "../knowledge/index.js";
 import { messageOf, SetupError } from "../ports/errors.js";
@@ -29,10 +28,10 @@ export async function search(folder: string, words: string[], options: SearchOpt
   if (!query) throw new SetupError('Say what to search for, as in: errand search "refund policy"');
   const limit = readLimit(options.limit);
   const place = options.channel === undefined ? undefined : placeOf(options.channel);
-  const { redisUrl, secrets, embeddings } = loadEnvironment(folder, process.env);
+  const { redisUrl, embeddings } = loadEnvironment(folder, process.env);
   const settings = loadSettings(folder);
 
-  const backend = await openBotStore(folder, redisUrl, createLog({ level: "silent", secrets }));
+  const backend = await openBotStore(folder, redisUrl);
   const shelf = backend?.store.shelf("documents");
   const onProgress = process.stderr.isTTY ? showProgress : undefined;
   const knowledge = openKnowledge({ folder, settings, log: warnings(), shelf, embeddings, onProgress });
@@ -72,16 +71,11 @@ function placeOf(typed: string): Place {
   return { platform: "terminal", workspace: "", channel: key, channelName: key, direct: /^dm$/i.test(typed) };
 }
 
-async function openBotStore(
-  folder: string,
-  redisUrl: string | undefined,
-  log: Log,
-): Promise<Backend | undefined> {
-  if (!redisUrl && !existsSync(join(sqliteDirectory(folder, "bot"), "errand.db"))) return undefined;
+async function openBotStore(folder: string, redisUrl: string | undefined): Promise<Backend | undefined> {
   let backend: Backend | undefined;
   try {
-    backend = await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true });
-    await backend.store.shelf("documents").list();
+    backend = await peekAtBackend(folder, redisUrl, SILENT_LOG);
+    await backend?.store.shelf("documents").list();
     return backend;
   } catch (error) {
     await backend?.close();
@@ -93,13 +87,12 @@ async function openBotStore(
 /** Shows each kind of warning once. Those about unreadable files come from the summary instead. */
 function warnings(): Log {
   const shown = new Set<string>();
-  const ignore = (): void => {};
   const warn = (fields: object, message: string): void => {
     if ("reason" in fields || shown.has(message)) return;
     shown.add(message);
     tell(`Warning: ${message}.${"error" in fields ? ` ${fields.error}` : ""}`);
   };
-  return { debug: ignore, info: ignore, warn, error: ignore };
+  return { ...SILENT_LOG, warn };
 }
 
 function showProgress({ stage, done, total }: Progress): void {

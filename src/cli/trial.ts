@@ -1,4 +1,4 @@
-import { openBackend } from "../app/open-backend.js";
+import { openBackend, peekAtBackend } from "../app/open-backend.js";
 import { type RunningBot, type StartOptions, startBot } from "../app/start.js";
 
 /** A bot to try things on, whose conversations are apart from a running bot's. */
@@ -7,9 +7,7 @@ export async function startTrial(options: Omit<StartOptions, "backend" | "shelve
   const { redisUrl } = options.environment;
   const backend = await openBackend({ folder, redisUrl, user: "chat", log });
   // On Redis, the running bot's sign-ins and uploaded documents serve here too.
-  const shared = redisUrl
-    ? await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true })
-    : undefined;
+  const shared = redisUrl ? await peekAtBackend(folder, redisUrl, log) : undefined;
   const bot = await startBot({ ...options, backend, shelves: shared?.store });
   return { ...bot, stop: () => bot.stop().finally(() => shared?.close()) };
 }

@@ -1,4 +1,5 @@
 import { type DestinationStream, destination, type LevelWithSilent, type Logger, pino } from "pino";
+import type { Log } from "../ports/log.js";
 import { Mask } from "../util/secrets.js";
 
 export interface LogOptions {
@@ -11,6 +12,8 @@ export interface LogOptions {
 }
 
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+
+export const SILENT_LOG: Log = { debug() {}, info() {}, warn() {}, error() {} };
 
 export function createLog(options: LogOptions): Logger {
   return pino(

@@ -1,6 +1,6 @@
 import type { BotFolder } from "../app/bot-folder.js";
 import { connectModels } from "../app/models.js";
-import { hasSqliteStore, openBackend } from "../app/open-backend.js";
+import { peekAtBackend } from "../app/open-backend.js";
 import { openToolSources } from "../app/tool-sources.js";
 import type { Log } from "../ports/log.js";
 import type { EvalCase } from "./cases.js";
@@ -22,10 +22,7 @@ export async function openSetup(
   const { settings, modelServers } = forEval(configured, chosenModel);
   const models = await connectModels(modelServers, settings, log);
   // The bot's own sign-ins and uploaded documents serve here too.
-  const shared =
-    redisUrl || hasSqliteStore(folder, "bot")
-      ? await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true })
-      : await openScratchBackend(log);
+  const shared = (await peekAtBackend(folder, redisUrl, log)) ?? (await openScratchBackend(log));
   const sources = await openToolSources(configured, shared.store, log);
   const close = (): Promise<void> => sources.close().finally(() => shared.close());
   const setup = { settings, sources, models, platform, log, close };

@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { join } from "node:path";
-import { openBackend, sqliteDirectory } from "../../app/open-backend.js";
+import { openBackend, peekAtBackend, sqliteDirectory } from "../../app/open-backend.js";
 import { messageOf } from "../../ports/errors.js";
 import { type Finding, failure, ok, warning } from "../../ports/findings.js";
 import type { Log } from "../../ports/log.js";
@@ -31,9 +31,7 @@ export async function* checkSqlite(folder: string, log: Log): AsyncGenerator<Fin
       `The disk that holds ${directory} has only ${Math.round(free / MB)} MB left. Free space on it.`,
     );
   }
-  if (existsSync(join(directory, "errand.db"))) {
-    await (await openBackend({ folder, redisUrl: undefined, user: "bot", log, readOnly: true })).close();
-  }
+  await (await peekAtBackend(folder, undefined, log))?.close();
   yield ok(`State is kept in SQLite, in ${directory}.`);
 }
 

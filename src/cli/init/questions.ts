@@ -1,6 +1,6 @@
 import { CHAT_PLATFORMS } from "../../adapters/platforms.js";
 import { type Environment, readEnvironment } from "../../config/environment.js";
-import { createLog } from "../../config/log.js";
+import { SILENT_LOG as log } from "../../config/log.js";
 import { findSecrets } from "../../config/secrets.js";
 import type { Wizard } from "../../ports/chat-platform.js";
 import { SetupError } from "../../ports/errors.js";
@@ -24,8 +24,6 @@ interface Field extends Omit<Question, "faultOf"> {
   /** Left out of `.env` if it gets no answer. */
   isOptional?: boolean;
 }
-
-const log = createLog({ level: "silent", secrets: [] });
 
 /** Each value comes from its flag, else from the environment or an existing `.env`, else from a question. */
 export class Questions {
