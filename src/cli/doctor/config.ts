@@ -9,9 +9,10 @@ import { loadSettings } from "../../config/settings.js";
 import { loadVariables, VARIABLES } from "../../config/variables.js";
 import { type Finding, failure, failureFrom, ok, warning } from "../../ports/findings.js";
 import type { Settings } from "../../ports/settings.js";
+import type { ProbeMode } from "./context.js";
 
 /** As much of a bot folder as can be read. What has a fault is undefined. */
-export interface Config {
+interface Config {
   findings: Finding[];
   /** The environment, unless a variable with this prefix has a fault: a token could go to the wrong host. */
   environmentFor(prefix: string): Environment | undefined;
@@ -19,6 +20,17 @@ export interface Config {
   mcpServers: McpServerConfig[] | undefined;
   /** The default model's and those of `models`, by key. */
   modelServers: Map<string, ModelServer> | undefined;
+}
+
+/** What the checks go by. */
+export interface Examination extends Config {
+  folder: string;
+  env: NodeJS.ProcessEnv;
+  probe: ProbeMode;
+  /** In place of each check's own time limit. */
+  limitMs?: number;
+  /** Told what is about to cost money or time. */
+  announce(text: string): void;
 }
 
 /** Adds the folder's `.env` to `env`. */

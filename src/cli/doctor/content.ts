@@ -1,19 +1,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { SILENT_LOG } from "../../config/log.js";
 import { read } from "../../knowledge/documents.js";
 import { load } from "../../knowledge/files.js";
 import { scan } from "../../knowledge/scan.js";
 import { scopeOf } from "../../knowledge/visibility.js";
 import { type Finding, failure, ok, warning } from "../../ports/findings.js";
-import type { Log } from "../../ports/log.js";
 import type { Settings } from "../../ports/settings.js";
 import { loadSkills } from "../../skills/index.js";
 
 const FIX = "Errand searches without it until it is mended or taken out of knowledge/.";
 
-export function* checkSkills(folder: string, log: Log): Generator<Finding> {
-  const { list, problems } = loadSkills(folder, log);
+export function* checkSkills(folder: string): Generator<Finding> {
+  const { list, problems } = loadSkills(folder, SILENT_LOG);
   const names = list().map(({ name }) => name);
   yield ok(`Loaded: ${names.join(", ") || "none"}.`);
   for (const { file, reason } of problems) yield failure(`${file} is left out. ${reason}`);

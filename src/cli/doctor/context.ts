@@ -2,7 +2,7 @@ import ipaddr from "ipaddr.js";
 import { sharesOf } from "../../agent/memory/tokens.js";
 import { SetupError } from "../../ports/errors.js";
 import { type Finding, failure, info, ok, warning } from "../../ports/findings.js";
-import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../ports/model.js";
+import { type Model, ModelError, type ModelRequest } from "../../ports/model.js";
 import { explaining, type Naming, newCode } from "./model.js";
 
 export type ProbeMode = "auto" | "full" | "skip";
@@ -44,7 +44,7 @@ export async function* probeContext(
   const codes = Array.from({ length: CODES }, newCode);
   const sent = `a prompt of about ${count(words)} tokens`;
   const fix = fixFor(named);
-  const reply = await model
+  const { message, tokens } = await model
     .complete(requestFor(codes, words, maxOutputTokens), { signal })
     .catch((error: unknown) => {
       if (!(error instanceof ModelError) || error.code !== "context_overflow") throw error;
@@ -53,7 +53,19 @@ export async function* probeContext(
       );
     })
     .catch(explaining(named));
-  yield verdict(reply, codes, words, sent, fix);
+  const found = codes.filter((code) => message.text.includes(code)).length;
+  const evidence = `the model repeated ${found} of the ${CODES} codes in it`;
+  // A weak model also loses codes, so the server's own count is believed where it gives one.
+  const isCut = tokens ? tokens < words : found > 0;
+  if (found === CODES) yield ok(`The model read ${sent} from end to end.`);
+  else if (isCut) {
+    const counted = tokens ? `, and the server counted ${count(tokens)} tokens` : "";
+    yield failure(`The server cut ${sent} without saying so: ${evidence}${counted}. ${fix}`);
+  } else {
+    yield warning(
+      `The server took ${sent}, but ${evidence}. Either it was cut, or the model is poor at long texts. ${fix}`,
+    );
+  }
   if (size < contextTokens) {
     yield info(
       `To save money, only ${count(size)} of the ${count(contextTokens)} configured tokens were tried. ` +
@@ -72,26 +84,6 @@ function requestFor(codes: string[], words: number, maxOutputTokens: number): Mo
     tools: [],
     maxOutputTokens,
   };
-}
-
-/** A weak model also loses codes, so the server's own count is believed where it gives one. */
-function verdict(
-  { message, tokens }: ModelReply,
-  codes: string[],
-  words: number,
-  sent: string,
-  fix: string,
-): Finding {
-  const found = codes.filter((code) => message.text.includes(code)).length;
-  if (found === codes.length) return ok(`The model read ${sent} from end to end.`);
-  const evidence = `the model repeated ${found} of the ${codes.length} codes in it`;
-  if (tokens ? tokens < words : found > 0) {
-    const counted = tokens ? `, and the server counted ${count(tokens)} tokens` : "";
-    return failure(`The server cut ${sent} without saying so: ${evidence}${counted}. ${fix}`);
-  }
-  return warning(
-    `The server took ${sent}, but ${evidence}. Either it was cut, or the model is poor at long texts. ${fix}`,
-  );
 }
 
 export const count = (tokens: number): string => tokens.toLocaleString("en");

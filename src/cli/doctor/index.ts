@@ -3,6 +3,7 @@ import { Typesetter } from "../../adapters/terminal/text.js";
 import { LONGEST_TIMER_MS, readDuration } from "../../config/durations.js";
 import { SetupError } from "../../ports/errors.js";
 import type { Finding } from "../../ports/findings.js";
+import { readConfig } from "./config.js";
 import type { ProbeMode } from "./context.js";
 import { examine, type Section } from "./examine.js";
 
@@ -39,7 +40,14 @@ export async function doctor(
   stdout.on("error", () => {});
 
   const all: Finding[] = [];
-  for await (const section of examine(folder, env, { probe, limitMs, announce })) {
+  for await (const section of examine({
+    ...readConfig(folder, env),
+    folder,
+    env,
+    probe,
+    limitMs,
+    announce,
+  })) {
     all.push(...section.findings);
     stdout.write(json ? asJsonLines(section, typesetter) : asText(section, typesetter));
   }

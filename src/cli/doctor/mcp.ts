@@ -1,29 +1,29 @@
-import { openBackend } from "../../app/open-backend.js";
-import type { McpServerConfig } from "../../config/mcp.js";
+import { peekAtBackend } from "../../app/open-backend.js";
+import { SILENT_LOG as log } from "../../config/log.js";
 import { within } from "../../knowledge/timing.js";
 import { type Finding, failure, ok } from "../../ports/findings.js";
-import type { Log } from "../../ports/log.js";
 import type { SchemaTool } from "../../tools/source.js";
+import { unchecked } from "./check.js";
+import type { Examination } from "./config.js";
+
+const LIMIT_MS = 60_000;
 
 export interface McpResult {
   findings: Finding[];
   tools: SchemaTool[];
 }
 
-/** Connects to each server as the bot would, lists its tools, and hangs up. It calls none of them. */
-export async function visitServers(options: {
-  servers: McpServerConfig[];
-  folder: string;
-  redisUrl: string | undefined;
-  log: Log;
-  limitMs: number;
-}): Promise<McpResult> {
-  const { servers, folder, redisUrl, log, limitMs } = options;
+/**
+ * Connects to each server as the bot would, lists its tools, and hangs up. It calls none of them.
+ * It keeps its own time, so that it can end the programs that it starts.
+ */
+export async function visitServers(examination: Examination): Promise<McpResult> {
+  const { mcpServers: servers, folder, environmentFor, limitMs = LIMIT_MS } = examination;
+  if (!servers?.length) return { findings: servers ? [] : unchecked("mcp.json"), tools: [] };
+  const redisUrl = environmentFor("REDIS")?.redisUrl;
   const { connectMcp, openCredentials } = await import("../../tools/mcp/index.js");
   // A Redis that is down is the storage check's to report, and most servers need no sign-in from it.
-  const backend = redisUrl
-    ? await openBackend({ folder, redisUrl, user: "bot", log, readOnly: true }).catch(() => undefined)
-    : undefined;
+  const backend = redisUrl ? await peekAtBackend(folder, redisUrl, log).catch(() => undefined) : undefined;
   const credentials = openCredentials(folder, backend?.store.shelf("mcp"));
   const source = connectMcp({ servers, folder, log, credentials, startTimeoutMs: limitMs });
   try {

@@ -3,6 +3,7 @@ import { settingOf } from "../../agent/models/failures.js";
 import type { Environment } from "../../config/environment.js";
 import { createEmbedder, variablesOf } from "../../model/embeddings.js";
 import { CHECK_URL } from "../../model/failures.js";
+import { asObject, parseJson } from "../../model/loose-json.js";
 import { SetupError } from "../../ports/errors.js";
 import { type Finding, failure, ok } from "../../ports/findings.js";
 import { type Model, ModelError, type ModelFailure, type ModelRequest } from "../../ports/model.js";
@@ -80,7 +81,7 @@ export async function* checkToolCall(
   if (!call) {
     return yield failure(`${model.name} answered without calling the tool that it needed. ${TOOLS_FIX}`);
   }
-  if (orderIn(call.arguments) !== order) {
+  if (String(asObject(parseJson(call.arguments)).order) !== order) {
     return yield failure(`${model.name} called a tool with the wrong arguments. ${TOOLS_FIX}`);
   }
 
@@ -89,14 +90,6 @@ export async function* checkToolCall(
     .complete({ ...request, messages: [...request.messages, message, ...results] }, { signal })
     .catch(explaining(named));
   yield ok(`${model.name} called a tool and took its result.`);
-}
-
-function orderIn(json: string): string | undefined {
-  try {
-    return String(JSON.parse(json).order);
-  } catch {
-    return undefined;
-  }
 }
 
 export async function* checkEmbeddings(

@@ -1,19 +1,19 @@
 import { configuredPolicies } from "../../agent/access/rules.js";
-import type { Environment } from "../../config/environment.js";
+import { SILENT_LOG as log } from "../../config/log.js";
 import type { ChatPlatform } from "../../ports/chat-platform.js";
 import type { Approvals, Finding } from "../../ports/findings.js";
-import type { Log } from "../../ports/log.js";
 import type { Settings } from "../../ports/settings.js";
+import { runCheck, unchecked } from "./check.js";
+import type { Examination } from "./config.js";
 
-export function checkPlatform(
-  platform: ChatPlatform,
-  { platforms }: Environment,
-  settings: Settings | undefined,
-  log: Log,
-): AsyncIterable<Finding> | Finding[] {
+export async function checkPlatform(platform: ChatPlatform, examination: Examination): Promise<Finding[]> {
+  const { environmentFor, settings, limitMs } = examination;
+  const platforms = environmentFor(platform.name.toUpperCase())?.platforms;
+  if (!platforms) return unchecked(".env");
   const config = platforms[platform.name];
   const isAlone = Object.keys(platforms).length === 1;
-  return config ? platform.check(config, { settings, approvals: approvalsIn(settings), isAlone, log }) : [];
+  const context = { settings, approvals: approvalsIn(settings), isAlone, log };
+  return config ? runCheck(() => platform.check(config, context), limitMs) : [];
 }
 
 function approvalsIn(settings: Settings | undefined): Approvals {
