@@ -5,7 +5,8 @@ import { type Node, type ParseError, parseTree, printParseErrorCode } from "json
 import { setupError } from "./problems.js";
 import { readTextFile, refuseMisnamed } from "./text-file.js";
 
-export interface LocalServer {
+interface LocalServer {
+  name: string;
   transport: "stdio";
   command: string;
   args: string[];
@@ -15,13 +16,14 @@ export interface LocalServer {
 }
 
 export interface RemoteServer {
+  name: string;
   transport: "http" | "sse";
   url: string;
   headers: Record<string, string>;
   oauth: { clientId?: string; clientSecret?: string; scope?: string; callbackPort?: number };
 }
 
-export type McpServerConfig = { name: string } & (LocalServer | RemoteServer);
+export type McpServerConfig = LocalServer | RemoteServer;
 
 /** Other clients keep settings of their own beside these, so only a near miss is a fault. */
 const KEYS = ["command", "args", "env", "cwd", "url", "headers", "oauth", "type", "disabled"];
@@ -92,19 +94,15 @@ function readTransport(file: ConfigFile, type: Entry): McpServerConfig["transpor
   return known?.[1] ?? file.refuse(type, 'must be "stdio", "http" or "sse".');
 }
 
-function readLocal(file: ConfigFile, command: Entry, keys: Section): Omit<LocalServer, "transport"> {
+function readLocal(file: ConfigFile, command: Entry, keys: Section) {
   const program = file.text(command)?.trim();
   if (program === "") file.refuse(command, "is empty. Name the program to run.");
   const env = file.texts(keys.get("env"));
-  return {
-    command: program ?? "",
-    args: file.list(keys.get("args"), env),
-    env,
-    cwd: file.text(keys.get("cwd")),
-  };
+  const args = file.list(keys.get("args"), env);
+  return { command: program ?? "", args, env, cwd: file.text(keys.get("cwd")) };
 }
 
-function readRemote(file: ConfigFile, address: Entry, keys: Section): Omit<RemoteServer, "transport"> {
+function readRemote(file: ConfigFile, address: Entry, keys: Section) {
   const url = file.text(address)?.trim();
   if (url !== undefined && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
     file.refuse(address, "must be an http:// or https:// URL.");
@@ -156,13 +154,12 @@ const REFERENCE = /\$\{(?:(\w+):(?!-))?([\w.-]+?)(?::-([^}]*))?\}/g;
 class ConfigFile {
   readonly problems = new Set<string>();
   readonly root: Entry | undefined;
-  readonly #path: string;
   readonly #source: string;
-  readonly #variables: NodeJS.ProcessEnv;
 
-  constructor(path: string, variables: NodeJS.ProcessEnv) {
-    this.#path = path;
-    this.#variables = variables;
+  constructor(
+    private readonly path: string,
+    private readonly variables: NodeJS.ProcessEnv,
+  ) {
     // Text copied from a web page is laid out with no-break spaces.
     this.#source = (readTextFile(path) ?? refuseMisnamed(path) ?? "")
       .replace(/\r\n?/g, "\n")
@@ -224,7 +221,7 @@ class ConfigFile {
   #expand(entry: Entry, text: string, own: NodeJS.ProcessEnv): string | undefined {
     let isWhole = true;
     const expanded = text.replace(REFERENCE, (typed, kind = "env", name: string, fallback?: string) => {
-      const value = kind === "env" ? this.#variables[name] || fallback : undefined;
+      const value = kind === "env" ? this.variables[name] || fallback : undefined;
       if (value !== undefined) return value;
       if (typed === `\${${name}}` && Object.hasOwn(own, name)) return typed;
       isWhole = false;
@@ -238,7 +235,7 @@ class ConfigFile {
   }
 
   #placeOf({ offset }: { offset: number }): string {
-    return `${this.#path}:${this.#source.slice(0, offset).split("\n").length}`;
+    return `${this.path}:${this.#source.slice(0, offset).split("\n").length}`;
   }
 
   #explain({ error, offset }: ParseError): string {

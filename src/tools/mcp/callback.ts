@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createInterface } from "node:readline";
+import { within } from "../../knowledge/timing.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
 
 const WAIT_MINUTES = 10;
@@ -52,8 +53,7 @@ export async function listenForCallback(port: number, state: string): Promise<Ca
           print(`That is not from this sign-in. Paste the whole address, from ${url} on.`);
         }
       });
-      const late = once(AbortSignal.timeout(WAIT_MINUTES * 60_000), "abort").then(() => undefined);
-      const query = await Promise.race([arrived, late]).finally(() => lines.close());
+      const query = await within(WAIT_MINUTES * 60_000, arrived).finally(() => lines.close());
       if (!query) {
         throw new SetupError(`Nobody signed in within ${WAIT_MINUTES} minutes. Run the command again.`);
       }

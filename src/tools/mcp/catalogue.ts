@@ -21,16 +21,13 @@ export type Send = (
 export class Catalogue {
   tools: SchemaTool[] = [];
   instructions: string | undefined;
-  readonly #server: string;
-  readonly #send: Send;
-  readonly #log: Log;
   #listing: string | undefined;
 
-  constructor(server: string, send: Send, log: Log) {
-    this.#server = server;
-    this.#send = send;
-    this.#log = log;
-  }
+  constructor(
+    private readonly server: string,
+    private readonly send: Send,
+    private readonly log: Log,
+  ) {}
 
   get isListed(): boolean {
     return this.#listing !== undefined;
@@ -46,17 +43,14 @@ export class Catalogue {
         if (tools.has(tool.name)) throw new Error("another tool has the same name");
         tools.set(tool.name, tool);
       } catch (error) {
-        const tool = nameOf(definition);
-        this.#log.warn(
-          { server: this.#server, tool, reason: clip(messageOf(error), 300) },
-          "MCP tool skipped",
-        );
+        const reason = clip(messageOf(error), 300);
+        this.log.warn({ server: this.server, tool: nameOf(definition), reason }, "MCP tool skipped");
       }
       // Compiling hundreds of schemas in one go would delay chat acknowledgements.
       await setImmediate();
     }
-    for (const own of listing.hasResources ? resourceTools(this.#server) : []) {
-      const isTaken = tools.has(toolName(this.#server, own.name));
+    for (const own of listing.hasResources ? resourceTools(this.server) : []) {
+      const isTaken = tools.has(toolName(this.server, own.name));
       const tool = this.#adopt(isTaken ? { ...own, name: `mcp_${own.name}` } : own);
       if (!tools.has(tool.name)) tools.set(tool.name, tool);
     }
@@ -68,14 +62,14 @@ export class Catalogue {
 
   #adopt({ name, title, description, effect, inputSchema, request }: ServerTool): SchemaTool {
     const tool: SchemaTool = {
-      name: toolName(this.#server, name),
-      server: this.#server,
+      name: toolName(this.server, name),
+      server: this.server,
       title,
       description,
       effect,
       ...describeArguments(inputSchema),
       execute: (args, { signal }) =>
-        this.#send(async (client, options) => {
+        this.send(async (client, options) => {
           // Reconnecting reloads the list, and what was approved was the tool as it stood.
           if (!this.#stillOffers(tool)) {
             throw new ToolError("Not run: the server has changed or removed this tool.");

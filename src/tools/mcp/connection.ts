@@ -1,15 +1,15 @@
 import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
 import PQueue from "p-queue";
 import type { McpServerConfig } from "../../config/mcp.js";
+import { within } from "../../knowledge/timing.js";
 import { messageOf } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import type { Shelf } from "../../ports/store.js";
-import { pause } from "../../util/async.js";
 import { ToolError } from "../define-tool.js";
 import { Catalogue, type Send } from "./catalogue.js";
 import { diagnose, isSessionRefused, nothingWasDone, type Problem, withoutSecrets } from "./failures.js";
 import { Session } from "./session.js";
-import { SignIn } from "./sign-in.js";
+import { hasOwnToken, SignIn } from "./sign-in.js";
 
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 60_000;
@@ -30,12 +30,10 @@ export interface ServerStatus {
 
 /** Keeps one server connected, and carries calls to it. */
 export class Connection {
-  readonly server: McpServerConfig;
   readonly catalogue: Catalogue;
   readonly firstTry: Promise<void>;
-  readonly #log: Log;
-  readonly #signIn: SignIn;
-  readonly #startTimeoutMs: number;
+  /** Absent where no stored sign-in applies. */
+  readonly #signIn: SignIn | undefined;
   /** Also those that are opening or retired. */
   readonly #sessions = new Set<Session>();
   readonly #checks = new PQueue({ concurrency: 1 });
@@ -48,11 +46,12 @@ export class Connection {
   #timer: NodeJS.Timeout | undefined;
   #isClosed = false;
 
-  constructor(server: McpServerConfig, options: { credentials: Shelf; log: Log; startTimeoutMs: number }) {
-    this.server = server;
-    this.#log = options.log;
-    this.#startTimeoutMs = options.startTimeoutMs;
-    this.#signIn = new SignIn(server, options.credentials);
+  constructor(
+    readonly server: McpServerConfig,
+    private readonly options: { credentials: Shelf; log: Log; startTimeoutMs: number },
+  ) {
+    const maySignIn = server.transport !== "stdio" && !hasOwnToken(server);
+    this.#signIn = maySignIn ? new SignIn(server, options.credentials) : undefined;
     this.catalogue = new Catalogue(server.name, this.#send, options.log);
     this.firstTry = this.connect();
   }
@@ -79,21 +78,22 @@ export class Connection {
     this.#session = undefined;
     clearTimeout(this.#timer);
     await Promise.all([...this.#sessions].map((session) => session.close()));
-    await this.#signIn.settled();
+    await this.#signIn?.settled();
   }
 
   async #open(): Promise<void> {
+    const { log, startTimeoutMs } = this.options;
     const session: Session = new Session({
       server: this.server,
-      withSignIn: (fetch) => this.#signIn.wrap(fetch),
-      log: this.#log,
+      withSignIn: (fetch) => this.#signIn?.wrap(fetch) ?? fetch,
+      log,
       onToolsChanged: () => this.#check(),
       // Its output is left out here, since by now it may hold what people wrote.
       onClose: (cause) => this.#drop(session, diagnose(cause, this.server)),
     });
     this.#sessions.add(session);
     try {
-      await session.open(this.#startTimeoutMs);
+      await session.open(startTimeoutMs);
       await this.catalogue.update(await session.list());
       if (this.#isClosed) return;
       // Throws if it has ended meanwhile.
@@ -103,7 +103,7 @@ export class Connection {
       return this.#fail(diagnose(error, this.server, session.stderr));
     }
     if (!this.#reported.has("ready")) {
-      this.#log.info({ server: this.server.name, tools: this.catalogue.tools.length }, "MCP server ready");
+      log.info({ server: this.server.name, tools: this.catalogue.tools.length }, "MCP server ready");
     }
     this.#reported.add("ready");
     this.#problem = undefined;
@@ -149,7 +149,7 @@ export class Connection {
     if (this.#isClosed) return;
     this.#problem = problem;
     if (problem && !this.#reported.has(problem.summary)) {
-      this.#log.warn({ server: this.server.name, problem: textOf(problem) }, "MCP server unavailable");
+      this.options.log.warn({ server: this.server.name, problem: textOf(problem) }, "MCP server unavailable");
       this.#reported.add(problem.summary).delete("ready");
     }
     this.#after(Math.min(FIRST_RETRY_MS * 2 ** this.#failures++, LAST_RETRY_MS), () => this.connect());
@@ -173,11 +173,7 @@ export class Connection {
   };
 
   async #sessionFor(signal: AbortSignal): Promise<Session> {
-    if (!this.#session) {
-      const connected = new AbortController();
-      void this.connect().then(() => connected.abort());
-      await pause(CALL_WAITS_MS, AbortSignal.any([signal, connected.signal]));
-    }
+    if (!this.#session) await within(CALL_WAITS_MS, this.connect(), signal);
     if (signal.aborted) throw new ToolError("Not run: it was cancelled before it was sent.");
     if (this.#session) return this.#session;
     const reason = this.#problem?.summary ?? "It is still starting.";

@@ -28,13 +28,8 @@ export interface McpSource extends ToolSource {
 }
 
 /** Returns at once. Each server's tools appear when it has connected. */
-export function connectMcp({
-  servers,
-  folder,
-  log,
-  credentials,
-  startTimeoutMs = 60_000,
-}: McpOptions): McpSource {
+export function connectMcp(options: McpOptions): McpSource {
+  const { servers, folder, log, credentials, startTimeoutMs = 60_000 } = options;
   const connections = servers
     .map((server) =>
       server.transport === "stdio" ? { ...server, cwd: resolve(folder, server.cwd ?? "") } : server,

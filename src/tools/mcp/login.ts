@@ -2,10 +2,7 @@ import { randomBytes } from "node:crypto";
 import {
   auth,
   extractWWWAuthenticateParams,
-  type OAuthClientInformation,
   type OAuthClientProvider,
-  type OAuthDiscoveryState,
-  type OAuthTokens,
   RegistrationRejectedError,
 } from "@modelcontextprotocol/client";
 import type { RemoteServer } from "../../config/mcp.js";
@@ -20,10 +17,8 @@ import { audienceOf, configuredClient, OAUTH_TIMEOUT_MS, oauthFetch, type Stored
 /** A client that was registered by hand has a fixed redirect address. */
 const REGISTERED_PORT = 8976;
 
-type Server = RemoteServer & { name: string };
-
 /** The authorisation code flow with PKCE. An earlier sign-in stays until this one has succeeded. */
-export async function logIn(server: Server, credentials: Shelf, terminal: Terminal): Promise<void> {
+export async function logIn(server: RemoteServer, credentials: Shelf, terminal: Terminal): Promise<void> {
   const state = randomBytes(24).toString("base64url");
   const { clientId, callbackPort = clientId ? REGISTERED_PORT : 0 } = server.oauth;
   const callback = await listenForCallback(callbackPort, state);
@@ -41,18 +36,13 @@ export async function logOut(name: string, credentials: Shelf): Promise<boolean>
 }
 
 async function authorise(
-  server: Server,
+  server: RemoteServer,
   state: string,
   callback: Callback,
   terminal: Terminal,
 ): Promise<StoredSignIn> {
   const configured = configuredClient(server);
-  const held: {
-    client?: OAuthClientInformation;
-    discovery?: OAuthDiscoveryState;
-    tokens?: OAuthTokens;
-    verifier?: string;
-  } = { client: configured };
+  const held: Partial<StoredSignIn> & { verifier?: string } = {};
   const provider: OAuthClientProvider = {
     redirectUrl: callback.url,
     clientMetadata: {
@@ -63,8 +53,8 @@ async function authorise(
     },
     sdkLogger: { warn() {} },
     state: () => state,
-    clientInformation: () => held.client,
-    saveClientInformation: (client) => void Object.assign(held, { client }),
+    clientInformation: () => held.registered ?? configured,
+    saveClientInformation: (registered) => void Object.assign(held, { registered }),
     discoveryState: () => held.discovery,
     saveDiscoveryState: (discovery) => void Object.assign(held, { discovery }),
     codeVerifier: () => held.verifier ?? "",
@@ -81,26 +71,22 @@ async function authorise(
     },
   };
 
-  const { resourceMetadataUrl, scope } = await challengeOf(server);
-  const options = {
-    serverUrl: server.url,
-    resourceMetadataUrl,
-    scope: server.oauth.scope ?? scope,
-    fetchFn: oauthFetch,
-  };
+  const { resourceMetadataUrl, scope: asked } = await challengeOf(server);
+  const { scope = asked } = server.oauth;
+  const options = { serverUrl: server.url, resourceMetadataUrl, scope, fetchFn: oauthFetch };
   await auth(provider, options);
   const answer = await callback.answer(terminal);
   const authorizationCode = answer.get("code");
   if (!authorizationCode) throw new Error(`It was refused (${answer.get("error") ?? "no code was given"}).`);
   await auth(provider, { ...options, authorizationCode, iss: answer.get("iss") ?? undefined });
 
-  const { client, discovery, tokens } = held;
+  const { registered, discovery, tokens } = held;
   if (!discovery || !tokens) throw new Error("It gave no token.");
-  return { audience: audienceOf(server), discovery, tokens, registered: configured ? undefined : client };
+  return { audience: audienceOf(server), discovery, tokens, registered: configured ? undefined : registered };
 }
 
 /** A server's refusal says where to sign in, and for which scopes. */
-async function challengeOf(server: Server): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
+async function challengeOf(server: RemoteServer): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
   const headers = new Headers(server.headers);
   headers.set("content-type", "application/json");
   headers.set("accept", "application/json, text/event-stream");
@@ -113,7 +99,7 @@ async function challengeOf(server: Server): Promise<{ resourceMetadataUrl?: URL;
   return extractWWWAuthenticateParams(response);
 }
 
-function explain(error: unknown, server: Server): SetupError {
+function explain(error: unknown, server: RemoteServer): SetupError {
   if (error instanceof SetupError) return error;
   const failed = `Could not sign in to ${server.name}.`;
   if (error instanceof TypeError && error.cause) {

@@ -12,9 +12,9 @@ import {
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import type { McpServerConfig } from "../../config/mcp.js";
+import { within } from "../../knowledge/timing.js";
 import { isObject, type JsonObject } from "../../ports/json.js";
 import type { Log } from "../../ports/log.js";
-import { aborted, pause } from "../../util/async.js";
 import { statusOf, withoutSecrets } from "./failures.js";
 import { createFetch } from "./fetch.js";
 import { AnswerTooLarge } from "./limit.js";
@@ -35,7 +35,7 @@ export interface Listing {
   instructions?: string;
 }
 
-export interface SessionOptions {
+interface SessionOptions {
   server: McpServerConfig;
   withSignIn(fetch: FetchLike): FetchLike;
   log: Log;
@@ -47,7 +47,6 @@ export interface SessionOptions {
 export class Session {
   /** The end of what the process has written there. */
   stderr = "";
-  readonly #options: SessionOptions;
   readonly #ended = new AbortController();
   readonly #requests = new Set<Promise<unknown>>();
   #client: Client | undefined;
@@ -56,9 +55,7 @@ export class Session {
   /** Set if that is why the session ends. */
   #overflow: AnswerTooLarge | undefined;
 
-  constructor(options: SessionOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: SessionOptions) {}
 
   get isBusy(): boolean {
     return this.#requests.size > 0;
@@ -66,14 +63,14 @@ export class Session {
 
   async open(timeoutMs: number): Promise<void> {
     const isOpen = this.#negotiate().then(() => true);
-    if (!(await Promise.race([isOpen, pause(timeoutMs, this.#ended.signal).then(() => false)]))) {
+    if (!(await within(timeoutMs, isOpen, this.#ended.signal))) {
       throw this.#overflow ?? new SdkError(SdkErrorCode.RequestTimeout, "No answer.");
     }
   }
 
   /** Asking a process for its generation starts it twice, so there the older handshake goes first. */
   async #negotiate(): Promise<void> {
-    const isLocal = this.#options.server.transport !== "http";
+    const isLocal = this.options.server.transport !== "http";
     try {
       await this.#connect(isLocal ? "legacy" : "auto");
     } catch (error) {
@@ -87,15 +84,15 @@ export class Session {
   /** Many clients write no "type" for a server on the older transport. */
   async #connectOverSse(refusal: unknown): Promise<void> {
     await this.#transport?.close();
-    const server = { ...this.#options.server, transport: "sse" } as McpServerConfig;
+    const server = { ...this.options.server, transport: "sse" } as McpServerConfig;
     await this.#connect("legacy", server).catch((error) =>
       Promise.reject(statusOf(error) === 401 ? error : refusal),
     );
   }
 
-  async #connect(mode: "legacy" | "auto", server = this.#options.server): Promise<void> {
+  async #connect(mode: "legacy" | "auto", server = this.options.server): Promise<void> {
     this.#ended.signal.throwIfAborted();
-    const { withSignIn, log, onToolsChanged, onClose } = this.#options;
+    const { withSignIn, log, onToolsChanged, onClose } = this.options;
     const debug = (said: unknown): void =>
       log.debug({ server: server.name, said: withoutSecrets(String(said), server) }, "MCP output");
     const client = new Client(
@@ -169,10 +166,7 @@ export class Session {
     this.#ended.abort();
     const transport = this.#transport;
     if (transport instanceof StreamableHTTPClientTransport) {
-      await Promise.race([
-        transport.terminateSession().catch(() => {}),
-        aborted(AbortSignal.timeout(GOODBYE_MS)),
-      ]);
+      await within(GOODBYE_MS, transport.terminateSession()).catch(() => {});
     }
     await transport?.close();
   }

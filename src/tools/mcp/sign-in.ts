@@ -48,19 +48,15 @@ export class SignInUnavailable extends Error {
 
 /** Puts a server's stored token on its requests, and refreshes it. It never removes a sign-in. */
 export class SignIn {
-  readonly #server: McpServerConfig;
-  readonly #shelf: Shelf;
   #renewing: Promise<unknown> = Promise.resolve();
 
-  constructor(server: McpServerConfig, shelf: Shelf) {
-    this.#server = server;
-    this.#shelf = shelf;
-  }
+  constructor(
+    private readonly server: RemoteServer,
+    private readonly shelf: Shelf,
+  ) {}
 
   /** For one session. */
   wrap(fetch: FetchLike): FetchLike {
-    const server = this.#server;
-    if (server.transport === "stdio" || hasOwnToken(server)) return fetch;
     // Reading it each time makes a sign-out count at once. A server that needs none is spared that.
     let isAnonymous = false;
     return async (url, init) => {
@@ -70,10 +66,10 @@ export class SignIn {
         if (token) headers.set("authorization", `Bearer ${token}`);
         return fetch(url, { ...init, headers });
       };
-      const token = isAnonymous ? undefined : (await this.#read(server))?.tokens.access_token;
+      const token = isAnonymous ? undefined : (await this.#read())?.tokens.access_token;
       const response = await send(token);
       if (response.status !== 401) return response;
-      const renewed = await this.#replace(server, token);
+      const renewed = await this.#replace(token);
       return renewed ? send(renewed) : response;
     };
   }
@@ -83,23 +79,23 @@ export class SignIn {
     await this.#renewing;
   }
 
-  async #read(server: RemoteServer): Promise<StoredSignIn | undefined> {
-    const stored = (await this.#shelf.get(this.#server.name).catch(() => {
+  async #read(): Promise<StoredSignIn | undefined> {
+    const stored = (await this.shelf.get(this.server.name).catch(() => {
       throw new SignInUnavailable("Its sign-in cannot be read. Check Redis, or who owns data/mcp.");
     })) as StoredSignIn | undefined;
-    return stored?.audience === audienceOf(server) ? stored : undefined;
+    return stored?.audience === audienceOf(this.server) ? stored : undefined;
   }
 
   /** A token other than the refused one, if there is any to be had. */
-  #replace(server: RemoteServer, refused: string | undefined): Promise<string | undefined> {
+  #replace(refused: string | undefined): Promise<string | undefined> {
     const renewal = this.#renewing.then(async () => {
-      const seen = await this.#read(server);
+      const seen = await this.#read();
       if (!seen || seen.tokens.access_token !== refused) return seen?.tokens.access_token;
       // A refresh token that is used twice can revoke the whole sign-in.
-      return exclusively(this.#shelf, this.#server.name, async () => {
-        const stored = await this.#read(server);
+      return exclusively(this.shelf, this.server.name, async () => {
+        const stored = await this.#read();
         if (!stored || stored.tokens.access_token !== refused) return stored?.tokens.access_token;
-        return this.#refresh(server, stored);
+        return this.#refresh(stored);
       });
     });
     this.#renewing = renewal.catch(() => {});
@@ -110,10 +106,10 @@ export class SignIn {
     });
   }
 
-  async #refresh(server: RemoteServer, stored: StoredSignIn): Promise<string | undefined> {
+  async #refresh(stored: StoredSignIn): Promise<string | undefined> {
     const { discovery, registered } = stored;
     const refreshToken = stored.tokens.refresh_token;
-    const clientInformation = registered ?? configuredClient(server);
+    const clientInformation = registered ?? configuredClient(this.server);
     if (!refreshToken || !clientInformation) return undefined;
     try {
       const tokens = await refreshAuthorization(discovery.authorizationServerUrl, {
@@ -134,7 +130,7 @@ export class SignIn {
   /** The old refresh token is spent, so this is worth more than one try. */
   async #save(signIn: StoredSignIn, tries = SAVE_TRIES): Promise<void> {
     try {
-      await this.#shelf.put(this.#server.name, signIn);
+      await this.shelf.put(this.server.name, signIn);
     } catch (error) {
       if (tries === 1) throw error;
       await pause(500);
