@@ -6,8 +6,7 @@ const EXPECTED = "one host name such as docs.example.com, which also covers its 
 
 /** A host name as `URL.hostname` gives it: lower-case ASCII. A pasted address or a leading `*.` is understood. */
 export const domain: z.ZodType<string> = text.transform((typed, context) => {
-  const address = `http://${typed.replace(/^https?:\/\//i, "").replace(/^\*?\./, "")}`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(`http://${typed.replace(/^https?:\/\//i, "").replace(/^\*?\./, "")}`);
   const host = url?.hostname.replace(/\.$/, "") ?? "";
   if (url?.username || url?.password) return refuse(context, `holds an @, but must be ${EXPECTED}.`);
   if (!url || !isHost(host)) return refuse(context, mustBe(EXPECTED, typed));

@@ -5,7 +5,6 @@ import { CHAT_PLATFORMS } from "../adapters/platforms.js";
 import type { Variables } from "../ports/variables.js";
 import { readChoice, readToken, readUrl } from "../util/variables.js";
 import { setupError } from "./problems.js";
-import { readRedisUrl } from "./redis-url.js";
 import { findSecrets } from "./secrets.js";
 import { loadVariables } from "./variables.js";
 
@@ -27,6 +26,7 @@ const DEFAULT_MODEL = "gpt-5.4-mini" satisfies ChatModel;
 const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"] as const;
 export const MAKE_API_TOKEN = "Make one with `openssl rand -hex 24`.";
 const SHORTEST_API_TOKEN = 24;
+
 /** Reads `env` and the folder's `.env`, which it adds to `env`. Throws one `SetupError` for all faults. */
 export function loadEnvironment(folder: string, env: NodeJS.ProcessEnv): Environment {
   const variables = loadVariables(folder, env);
@@ -120,6 +120,13 @@ function faultOfEmbeddingUrl(baseUrl: string, apiKey: string | undefined): strin
 
 export function isOpenAi(baseUrl: string | undefined): boolean {
   return !baseUrl || /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
+}
+
+function readRedisUrl(variables: Variables): string | undefined {
+  const url = variables.get("REDIS_URL");
+  // A list of Sentinels is no URL to Node. The store checks its form.
+  if (url && /^rediss?[+-]sentinel:/.test(url)) return url;
+  return readUrl(variables, "REDIS_URL", "redis", "redis://localhost:6379");
 }
 
 function readListener(variables: Variables): Environment["http"] {

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import {
   DEFAULT_MODEL,
   type ModelSettings,
@@ -8,18 +8,7 @@ import {
 } from "../ports/settings.js";
 import { MINUTE_MS } from "../util/time.js";
 import { timeout } from "./durations.js";
-import {
-  byForm,
-  list,
-  named,
-  nonBlank,
-  oneOf,
-  refuse,
-  scalar,
-  section,
-  text,
-  wholeNumber,
-} from "./fields.js";
+import { byForm, list, named, nonBlank, oneOf, refuse, scalar, section, wholeNumber } from "./fields.js";
 
 /** The Responses API takes no less. */
 const LEAST_OUTPUT_TOKENS = 16;
@@ -65,14 +54,13 @@ const address = scalar(
   },
 );
 
-/** Refused without being quoted. */
-const addressWithPassword = text.transform((_, context) =>
-  refuse(context, "must not hold a user or password. Name the key's variable in apiKey."),
-);
-
-const baseUrl = byForm((value) =>
-  typeof value === "string" && value.includes("@") ? addressWithPassword : address,
-);
+/** One with a password is refused without being quoted. */
+const baseUrl = z
+  .custom(
+    (value) => typeof value !== "string" || !value.includes("@"),
+    "must not hold a user or password. Name the key's variable in apiKey.",
+  )
+  .pipe(address);
 
 /** Unlike other values, a wrong one is not quoted: it may be the key itself. */
 const keyVariable = nonBlank("a variable").transform(

@@ -16,58 +16,59 @@ interface Problem {
   message: string;
 }
 
-interface YamlFile {
-  /** Undefined if the text is not YAML. */
-  content?: { value: unknown };
-  problems: Problem[];
+interface Checked<Value> {
+  /** Undefined if there are problems. */
+  value?: Value;
+  /** Each names its file, line and key. */
+  problems: string[];
   /** The line of the key or list item at `path`, or of the nearest one above it. */
   lineOf(path: PropertyKey[]): number;
 }
 
-/** `value` is undefined if there are problems. Each names its file, line and key. */
 export function checkYaml<Value>(
-  text: string,
+  original: string,
   file: string,
   schema: z.ZodType<Value>,
-  reading: Reading,
-): { value?: Value; problems: string[] } & Pick<YamlFile, "lineOf"> {
-  const { content, problems, lineOf } = readYaml(text, reading);
-  const result = content && schema.safeParse(content.value);
-  if (result?.success && problems.length === 0) return { value: result.data, problems: [], lineOf };
-
-  const misread = new Set(problems.map(({ line }) => line));
-  const wrong = (result?.error?.issues ?? [])
-    .map(({ path, message }) => ({ line: lineOf(path), message: `${nameOf(path)} ${message}` }))
-    .filter(({ line }) => !misread.has(line));
-  const inFileOrder = [...problems, ...wrong].sort((a, b) => a.line - b.line);
-  return { problems: inFileOrder.map(({ line, message }) => `${file}:${line}: ${message}`), lineOf };
-}
-
-/** The line number picks out a list's item, so its index is left out. */
-export function nameOf(path: PropertyKey[]): string {
-  return path.filter((step) => typeof step === "string").join(".") || "the file";
-}
-
-function readYaml(original: string, { typed, prose }: Reading): YamlFile {
+  { typed, prose }: Reading,
+): Checked<Value> {
   const text = tidy(original);
   const document = parseDocument(text, { stringKeys: true, merge: true, prettyErrors: false });
   const lineAt = (offset: number): number => text.slice(0, offset).split("\n").length;
   const lineOf = (path: PropertyKey[]): number => lineAt(offsetOf(document, path));
   const locate = ({ offset, message }: Mistake): Problem => ({ line: lineAt(offset), message });
+  const refused = (problems: Problem[]): Checked<Value> => ({
+    problems: problems
+      .sort((a, b) => a.line - b.line)
+      .map(({ line, message }) => `${file}:${line}: ${message}`),
+    lineOf,
+  });
 
   const errors = syntaxErrors(document)
     .map(locate)
     .filter(({ line }, index, all) => all.findIndex((other) => other.line === line) === index)
     .map(({ line, message }) => ({ line, message: explainSyntaxError(message, text.split("\n")[line - 1]) }));
-  if (errors.length > 0) return { problems: errors, lineOf };
+  if (errors.length > 0) return refused(errors);
 
-  const problems = findMisreadings(document, text, prose).map(locate);
+  const misread = findMisreadings(document, text, prose).map(locate);
   keepAsTyped(document, typed);
+  let content: unknown;
   try {
-    return { content: { value: document.toJS() }, problems, lineOf };
+    content = document.toJS();
   } catch (error) {
-    return { problems: [{ line: 1, message: `${messageOf(error)}. Use fewer aliases.` }], lineOf };
+    return refused([{ line: 1, message: `${messageOf(error)}. Use fewer aliases.` }]);
   }
+
+  const result = schema.safeParse(content);
+  if (result.success && misread.length === 0) return { value: result.data, problems: [], lineOf };
+  const wrong = (result.error?.issues ?? [])
+    .map(({ path, message }) => ({ line: lineOf(path), message: `${nameOf(path)} ${message}` }))
+    .filter(({ line }) => !misread.some((problem) => problem.line === line));
+  return refused([...misread, ...wrong]);
+}
+
+/** The line number picks out a list's item, so its index is left out. */
+export function nameOf(path: PropertyKey[]): string {
+  return path.filter((step) => typeof step === "string").join(".") || "the file";
 }
 
 /** Text copied from a web page or a chat is laid out with no-break spaces, which YAML takes for letters. */
