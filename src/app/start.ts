@@ -91,7 +91,8 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
     const attachments = new Attachments(adapters);
     const sources = await openToolSources(options, options.shelves ?? backend.store, log);
     resources.push(sources.close);
-    const tools = sources.toolboxFor({ settings, backend, adapters, attachments });
+    const parts = { settings, backend, adapters, attachments, log };
+    const tools = sources.toolboxFor(parts);
     // With nothing to serve and no PORT, replicas on one machine need not fight over a port.
     const listens = !options.adapters && (web || routes.length > 0 || environment.http.port !== undefined);
     const listener = listens
@@ -116,17 +117,7 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
       ...(web ? [transcriptChanges] : []),
       ...(settings.http.console ? [timelineChanges] : []),
     ];
-    const started = new Agent({
-      settings,
-      backend,
-      tools,
-      models,
-      adapters,
-      attachments,
-      log,
-      observer,
-      projections,
-    });
+    const started = new Agent({ ...parts, tools, models, observer, projections });
     agent = started;
     workers.push(() => started.stop(), ...adapters.map((adapter) => () => adapter.stop()));
 

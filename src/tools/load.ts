@@ -124,11 +124,8 @@ function explainLoadFailure(file: string, error: unknown): string {
 
 function draftsIn(exported: unknown): Draft[] {
   // A CommonJS file may export one tool as the module itself.
-  return isDraft(exported)
-    ? [exported]
-    : Object.values(exported ?? {})
-        .flat()
-        .filter(isDraft);
+  const candidates = isDraft(exported) ? [exported] : Object.values(exported ?? {}).flat();
+  return candidates.filter(isDraft);
 }
 
 /** Loose enough to catch a tool with parts missing, and not a database client or a row of data. */
@@ -138,41 +135,24 @@ function isDraft(value: unknown): value is Draft {
 }
 
 function faultsOf(draft: Draft): string[] {
-  const {
-    name,
-    description,
-    effect,
-    schema,
-    execute,
-    timeoutMs = 1,
-    idempotent = false,
-    secrets = [],
-  } = draft;
+  const { name, description, effect, execute, timeoutMs = 1, idempotent = false, secrets = [] } = draft;
   const misplaced = Object.keys(draft).find((key) => OPERATORS_KEYS.test(key));
-  const checks: [passes: boolean, fault: string][] = [
-    [
-      typeof name === "string" && /^[\w-]{1,64}$/.test(name),
+  return [
+    !(typeof name === "string" && /^[\w-]{1,64}$/.test(name)) &&
       "needs a name of 1 to 64 letters, digits, _ and -.",
-    ],
-    [
-      typeof description === "string" && description.trim() !== "",
+    !(typeof description === "string" && description.trim()) &&
       "needs a description that tells the model when to use it.",
-    ],
-    [effect === "read" || effect === "write", 'needs effect: "read", or "write" if it changes anything.'],
-    [typeof execute === "function", "needs an execute function."],
-    [
-      typeof timeoutMs === "number" && timeoutMs >= 1 && timeoutMs <= LONGEST_TIMER_MS,
+    effect !== "read" && effect !== "write" && 'needs effect: "read", or "write" if it changes anything.',
+    typeof execute !== "function" && "needs an execute function.",
+    !(typeof timeoutMs === "number" && timeoutMs >= 1 && timeoutMs <= LONGEST_TIMER_MS) &&
       `needs timeoutMs to be a number from 1 to ${LONGEST_TIMER_MS} (24 days).`,
-    ],
-    [!("timeout" in draft), "has a timeout, which is not read. Use timeoutMs, in milliseconds."],
-    [!misplaced, `has ${misplaced}, which is not read. Set it under tools in errand.yaml.`],
-    [typeof idempotent === "boolean", "needs idempotent to be true or false."],
-    [
-      Array.isArray(secrets) && secrets.every((secret) => typeof secret === "string"),
+    "timeout" in draft && "has a timeout, which is not read. Use timeoutMs, in milliseconds.",
+    misplaced !== undefined && `has ${misplaced}, which is not read. Set it under tools in errand.yaml.`,
+    typeof idempotent !== "boolean" && "needs idempotent to be true or false.",
+    !(Array.isArray(secrets) && secrets.every((secret) => typeof secret === "string")) &&
       "needs secrets to be an array of argument names.",
-    ],
-  ];
-  return [...checks.filter(([passes]) => !passes).map(([, fault]) => fault), ...faultsOfSchema(schema)];
+    ...faultsOfSchema(draft.schema),
+  ].filter((fault) => fault !== false);
 }
 
 function faultsOfSchema(schema: unknown): string[] {
