@@ -11,14 +11,12 @@ import { PLATFORM_FLAGS } from "./init/flags.js";
 import type { InitOptions } from "./init/index.js";
 import type { SearchOptions } from "./search.js";
 
-const { version, description } = createRequire(import.meta.url)("../../package.json") as Record<
-  string,
-  string
->;
+const require = createRequire(import.meta.url);
+const { version, description } = require("../../package.json") as { version: string; description: string };
 
 const program = new Command("errand")
   .description(`${description}\nThe working directory is the bot folder.`)
-  .version(version ?? "")
+  .version(version)
   .showHelpAfterError();
 
 const init = program

@@ -5,7 +5,7 @@ import type { CaseStep, EvalCase } from "./cases.js";
 import { type Observation, unmet } from "./judge.js";
 import { openStage, type Setup, type Stage } from "./stage.js";
 
-export interface StepResult extends Observation {
+interface StepResult extends Observation {
   /** Such as `say "hello"`. */
   action: string;
   /** What was expected and did not happen. */
@@ -70,14 +70,12 @@ async function playStep(step: CaseStep, { people }: EvalCase, stage: Stage): Pro
   const { say, press = "", text, as: name, channel, thread, expect } = step;
   const person = join(room, name, people.get(name));
   const action = say === undefined ? `press ${JSON.stringify(press)}` : `say ${JSON.stringify(say)}`;
-  const cards = new Set(room.messages.all.filter(({ buttons }) => buttons.length > 0));
   let messages: Message[];
   if (say !== undefined) messages = await person.say(say, { channel, thread });
   else {
-    const found = findButton([...cards], press, text !== undefined, stage);
-    const said = [...cards].map(
-      (card) => `${card.text} ${card.buttons.map((each) => `[${each}]`).join(" ")}`,
-    );
+    const cards = room.messages.all.filter(({ buttons }) => buttons.length > 0);
+    const found = findButton(cards, press, text !== undefined, stage);
+    const said = cards.map((card) => `${card.text} ${card.buttons.map((each) => `[${each}]`).join(" ")}`);
     const wanted = `a button ${JSON.stringify(press)}${text === undefined ? "" : " that opens a form"}`;
     if (!found) return { action, unmet: [wanted], calls: [], said, cited: [] };
     messages = await person.press(found.label, { card: found.card, text });

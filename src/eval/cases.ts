@@ -76,13 +76,11 @@ const evalCase = section({
   }
 });
 
-export const caseList = byForm((value) =>
-  Array.isArray(value) || isObject(value)
-    ? list(evalCase)
-    : z
-        .unknown()
-        .transform((found, context) => refuse(context, mustBe('a list of "- name: …" cases', found))),
-);
+export const caseList = z
+  .custom((value) => Array.isArray(value) || isObject(value), {
+    error: ({ input }) => mustBe('a list of "- name: …" cases', input),
+  })
+  .pipe(list(evalCase));
 
 export interface ExpectedCall {
   tool: string;

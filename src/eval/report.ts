@@ -11,15 +11,7 @@ const SHOWN_CHARACTERS = 500;
 const MOST_ROWS = 40;
 const SERVER_FAULTS = ["server_error", "rate_limited", "stalled", "cut_off"];
 
-interface Totals {
-  passed: number;
-  attempts: number;
-  tokens: number;
-  cost?: number;
-  ms: number;
-}
-
-function totalsOf(attempts: Attempt[]): Totals {
+function totalsOf(attempts: Attempt[]) {
   const costs = attempts.flatMap(({ cost }) => cost ?? []);
   return {
     passed: attempts.filter(({ passed }) => passed).length,

@@ -7,8 +7,6 @@ import type { Log } from "../ports/log.js";
 import type { Model } from "../ports/model.js";
 import type { ModelCall, Observer } from "../ports/observer.js";
 import type { Settings } from "../ports/settings.js";
-import type { Store } from "../ports/store.js";
-import type { Toolbox } from "../ports/tools.js";
 import { Room } from "../testing/room.js";
 import { Recorder } from "./recorder.js";
 import { openScratchBackend } from "./scratch.js";
@@ -22,17 +20,7 @@ export interface Setup {
   log: Log;
 }
 
-/** A real agent with an empty memory, in a chat that exists only in this process. */
-export interface Stage {
-  room: Room;
-  store: Store;
-  tools: Toolbox;
-  recorder: Recorder;
-  modelCalls: ModelCall[];
-  /** The codes of the requests that failed. */
-  failures: string[];
-  close(): Promise<void>;
-}
+export type Stage = Awaited<ReturnType<typeof openStage>>;
 
 /** It has nothing in it, but gets the model the same tools as a team's platform does. */
 const EMPTY_WORKSPACE: Workspace = {
@@ -42,7 +30,8 @@ const EMPTY_WORKSPACE: Workspace = {
   download: () => Promise.reject(new RefusedError("A case has no attachments.")),
 };
 
-export async function openStage({ settings, sources, models, platform, log }: Setup): Promise<Stage> {
+/** A real agent with an empty memory, in a chat that exists only in this process. */
+export async function openStage({ settings, sources, models, platform, log }: Setup) {
   const backend = await openScratchBackend(log);
   try {
     const room = Object.assign(new Room(platform, "eval"), { workspace: EMPTY_WORKSPACE });
@@ -51,6 +40,7 @@ export async function openStage({ settings, sources, models, platform, log }: Se
     const recorder = new Recorder();
     const tools = recorder.guard(sources.toolboxFor({ settings, backend, adapters, attachments }));
     const modelCalls: ModelCall[] = [];
+    /** The codes of the requests that failed. */
     const failures: string[] = [];
     const observer: Observer = {
       committed(activity) {

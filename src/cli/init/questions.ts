@@ -56,7 +56,7 @@ export class Questions {
       askToken: (name, question, check) =>
         this.#settle(
           [{ name, flag: flagged(options, name), message: `${question}, ${LATER}`, isSecret: true }],
-          (variables) => () => check(variables[name] ?? ""),
+          () => check(this.#variables[name] ?? ""),
         ),
     };
   }
@@ -81,12 +81,11 @@ export class Questions {
           ];
     this.#inherit("OPENAI_API");
     if (provider === "openai") this.#inherit("OPENAI_MODEL", model);
-    const check = (): Check => {
+    const check: Check = (signal) => {
       const { model: server } = this.#read().environment;
-      if (!server) return () => [];
+      if (!server) return [];
       this.interview.tell(`Trying ${server.model} with one small tool call…`);
-      return (signal) =>
-        checkToolCall(createModel({ ...server, idleTimeoutMs: MODEL_LIMIT_MS, log }), signal);
+      return checkToolCall(createModel({ ...server, idleTimeoutMs: MODEL_LIMIT_MS, log }), signal);
     };
     await this.#settle(fields, check, MODEL_LIMIT_MS);
   }
@@ -106,18 +105,14 @@ export class Questions {
   }
 
   /** Fills the fields in and checks them together, until they pass or the user keeps them as they are. */
-  async #settle(
-    fields: Field[],
-    checkOf: (variables: Answers["variables"]) => Check,
-    limitMs?: number,
-  ): Promise<void> {
+  async #settle(fields: Field[], check: Check, limitMs?: number): Promise<void> {
     for (let isRetry = false; ; isRetry = true) {
       for (const field of fields) await this.#fill(field, isRetry);
       const faults = fields.flatMap(({ name }) => this.#read().faults.get(name) ?? []);
       const isWhole = fields.every(({ name }) => this.#variables[name] !== "");
       const mayCheck = faults.length === 0 && isWhole && this.options.check !== false;
       const secrets = findSecrets({ ...this.env, ...this.#variables });
-      const found = mayCheck ? await runCheck(checkOf(this.#variables), limitMs) : [];
+      const found = mayCheck ? await runCheck(check, limitMs) : [];
       for (const finding of found.map((each) => withoutSecrets(each, secrets))) {
         if (finding.status === "failure") faults.push(finding.message);
         else this.interview.show(finding);
