@@ -9,6 +9,7 @@ import { blankSecrets } from "../util/secrets.js";
 import { printable } from "../util/table.js";
 import { oneLine } from "../util/text.js";
 import { plural } from "../util/wording.js";
+import { readCount } from "./count.js";
 import { logToFile } from "./log-file.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
 
@@ -19,12 +20,10 @@ export interface EvalOptions {
   json?: boolean;
 }
 
-const MOST = { repeat: 100, concurrency: 32 };
-
 /** Says whether every case passed. */
 export async function evaluate(folder: string, filters: string[], options: EvalOptions): Promise<boolean> {
-  const repeat = readCount("repeat", options);
-  const concurrency = readCount("concurrency", options);
+  const repeat = readCount("--repeat", options.repeat, 100);
+  const concurrency = readCount("--concurrency", options.concurrency, 32);
   const cases = select(loadCases(folder), filters);
   const configured = await readBotFolder(folder, process.env);
   const log = logToFile(configured, "eval.log");
@@ -56,12 +55,6 @@ export async function evaluate(folder: string, filters: string[], options: EvalO
   process.stdout.write(blankSecrets(`${lines.join("\n")}\n`, configured.environment.secrets));
   if (run.stopped) console.error(`Stopped after ${done} of ${total}. ${run.stopped}`);
   return hasPassed(run);
-}
-
-function readCount(name: keyof typeof MOST, options: EvalOptions): number {
-  const typed = options[name];
-  if (/^[1-9]\d*$/.test(typed) && Number(typed) <= MOST[name]) return Number(typed);
-  throw new SetupError(`--${name} must be a whole number from 1 to ${MOST[name]}, not "${typed}".`);
 }
 
 function select(cases: EvalCase[], filters: string[]): EvalCase[] {

@@ -11,6 +11,7 @@ import type { Passage } from "../ports/knowledge.js";
 import type { Log } from "../ports/log.js";
 import type { Backend } from "../ports/store.js";
 import { oneLine } from "../util/text.js";
+import { readCount } from "./count.js";
 
 export interface SearchOptions {
   json?: boolean;
@@ -26,7 +27,7 @@ const typesetter = new Typesetter({ id: "", name: "" }, false);
 export async function search(folder: string, words: string[], options: SearchOptions): Promise<void> {
   const query = words.join(" ").trim();
   if (!query) throw new SetupError('Say what to search for, as in: errand search "refund policy"');
-  const limit = readLimit(options.limit);
+  const limit = options.limit === undefined ? DEFAULT_LIMIT : readCount("--limit", options.limit, 9999);
   const place = options.channel === undefined ? undefined : placeOf(options.channel);
   const { redisUrl, embeddings } = loadEnvironment(folder, process.env);
   const settings = loadSettings(folder);
@@ -57,12 +58,6 @@ export async function search(folder: string, words: string[], options: SearchOpt
     await knowledge.close();
     await backend?.close();
   }
-}
-
-function readLimit(typed: string | undefined): number {
-  if (typed === undefined) return DEFAULT_LIMIT;
-  if (/^[1-9]\d{0,3}$/.test(typed)) return Number(typed);
-  throw new SetupError(`--limit must be a whole number from 1 to 9999, not "${typed}".`);
 }
 
 /** The channel is known by what was typed alone, be that its name or its id. */

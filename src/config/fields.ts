@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { isObject } from "../ports/json.js";
+import { isObject, type JsonObject } from "../ports/json.js";
 
 /**
  * Building blocks for the schema of `errand.yaml`. Outside `when` and `body`, every scalar arrives as the text
@@ -52,26 +52,31 @@ export function list<T>(item: z.ZodType<T>): z.ZodType<T[]> {
   );
 }
 
-/** Fixed keys. A key with nothing after it counts as absent, and so does the whole section. */
+/** Keys and their values. One that is absent or has nothing in it counts as empty. */
+function mapping<T>(expected: string, read: (given: JsonObject, context: z.RefinementCtx) => T) {
+  return z
+    .unknown()
+    .transform((value, context) => {
+      const given = value ?? {};
+      return isObject(given) ? read(given, context) : refuse(context, mustBe(expected, value));
+    })
+    .prefault({});
+}
+
+/** Fixed keys. A key with nothing after it counts as absent. */
 export function section<Shape extends z.ZodRawShape>(
   shape: Shape,
   advice = "",
 ): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const known = Object.keys(shape);
   const schema = z.object(shape);
-  return z
-    .unknown()
-    .transform((value, context) => {
-      const given = value ?? {};
-      if (!isObject(given))
-        return refuse(context, mustBe(`a section with the keys ${known.join(", ")}`, value));
-      for (const key of Object.keys(given).filter((key) => !known.includes(key))) {
-        refuse(context, `is not a known key. ${suggest(key, known, advice)}`, [key]);
-      }
-      const filled = Object.entries(given).filter(([, entry]) => entry !== null);
-      return readWith(schema, Object.fromEntries(filled), context);
-    })
-    .prefault({});
+  return mapping(`a section with the keys ${known.join(", ")}`, (given, context) => {
+    for (const key of Object.keys(given).filter((key) => !known.includes(key))) {
+      refuse(context, `is not a known key. ${suggest(key, known, advice)}`, [key]);
+    }
+    const filled = Object.entries(given).filter(([, entry]) => entry !== null);
+    return readWith(schema, Object.fromEntries(filled), context);
+  });
 }
 
 function suggest(key: string, known: string[], advice: string): string {
@@ -85,20 +90,15 @@ function suggest(key: string, known: string[], advice: string): string {
 
 /** Keys that the operator chooses, such as the names of channels. */
 export function named<T>(name: z.ZodType<string>, entry: z.ZodType<T>): z.ZodType<Map<string, T>> {
-  return z
-    .unknown()
-    .transform((value, context) => {
-      const given = value ?? {};
-      if (!isObject(given)) return refuse(context, mustBe('a section of "name: …" lines', value));
-      const entries = new Map<string, T>();
-      for (const [typed, content] of Object.entries(given)) {
-        const key = readWith(name, typed, context, typed) ?? typed;
-        if (entries.has(key)) refuse(context, `is a second entry for ${key}. Merge the two.`, [typed]);
-        entries.set(key, readWith(entry, content, context, typed));
-      }
-      return entries;
-    })
-    .prefault({});
+  return mapping('a section of "name: …" lines', (given, context) => {
+    const entries = new Map<string, T>();
+    for (const [typed, content] of Object.entries(given)) {
+      const key = readWith(name, typed, context, typed) ?? typed;
+      if (entries.has(key)) refuse(context, `is a second entry for ${key}. Merge the two.`, [typed]);
+      entries.set(key, readWith(entry, content, context, typed));
+    }
+    return entries;
+  });
 }
 
 export function oneOf<const Option extends string>(...options: Option[]): z.ZodType<Option> {
