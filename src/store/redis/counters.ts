@@ -1,35 +1,22 @@
-import { RateLimiterRedis } from "rate-limiter-flexible";
 import type { Store } from "../../ports/store.js";
 import { encode, wholeMs } from "../encoding.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
-import { COUNT, COUNT_ALL } from "./scripts.js";
-
-const atLeastOneMs = (ms: number): number => Math.max(wholeMs(ms), 1);
+import { COUNT } from "./scripts.js";
 
 export function createCounters(link: Link, keys: Keys): Pick<Store, "count" | "countAll"> {
-  const countAll = link.script<number[]>("errandCountAll", COUNT_ALL);
-  const limiter = new RateLimiterRedis({
-    storeClient: link.client,
-    keyPrefix: keys.counters,
-    customIncrTtlLuaScript: COUNT,
-    // Callers apply their own limits and windows.
-    points: 0,
-    duration: 0,
-  });
+  const count = link.script<[total: number, resetInMs: number][]>("errandCount", COUNT);
+  const add = (counters: { key: string; windowMs: number }[], amount: number) =>
+    count(
+      counters.map(({ key }) => keys.counter(encode(key))),
+      [Math.ceil(amount), ...counters.map(({ windowMs }) => Math.max(wholeMs(windowMs), 1))],
+    );
 
   return {
     async count(key, amount, windowMs) {
-      // The limiter hands the duration to our script untouched, and that reads it as milliseconds.
-      const window = { customDuration: atLeastOneMs(windowMs) };
-      const counter = await link.request(() => limiter.penalty(encode(key), Math.ceil(amount), window));
-      return { total: counter.consumedPoints, resetInMs: counter.msBeforeNext };
+      const [[total, resetInMs] = [0, 0]] = await add([{ key, windowMs }], amount);
+      return { total, resetInMs };
     },
-
-    countAll: async (counters, amount) =>
-      countAll(
-        counters.map(({ key }) => limiter.getKey(encode(key))),
-        [Math.ceil(amount), ...counters.map(({ windowMs }) => atLeastOneMs(windowMs))],
-      ),
+    countAll: async (counters, amount) => (await add(counters, amount)).map(([total]) => total),
   };
 }

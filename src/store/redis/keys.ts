@@ -3,7 +3,6 @@ import { shardOf } from "../../ports/store.js";
 /** Every name that Errand uses in Redis. Keys that one script touches share a hash tag. */
 export class Keys {
   readonly format: string;
-  readonly counters: string;
   readonly queue: string;
   readonly nudges: string;
   readonly replicas: string;
@@ -12,7 +11,6 @@ export class Keys {
   constructor(prefix: string) {
     this.#prefix = prefix;
     this.format = `${prefix}:format`;
-    this.counters = `${prefix}:{count}`;
     this.queue = `${prefix}:{queue}`;
     this.nudges = `${prefix}:nudges`;
     this.replicas = `${prefix}:replicas`;
@@ -51,6 +49,10 @@ export class Keys {
 
   audit(shard: number): string {
     return `${this.#shard(shard)}:audit`;
+  }
+
+  counter(name: string): string {
+    return `${this.#prefix}:{count}:${name}`;
   }
 
   bookmarks(platform: string): [values: string, order: string] {

@@ -201,8 +201,11 @@ for _, oldest in ipairs(redis.call('ZRANGE', order, 0, -${MAX_BOOKMARKS} - 1)) d
 end
 `;
 
-/** The one operation that must not run twice, so the client that carries it never resends. */
-const COUNTERS = `
+/**
+ * The one operation that must not run twice, so the client that carries it never resends. After the
+ * amount comes each counter's window. Returns each counter's total, and the time that it has left.
+ */
+export const COUNT = `
 local function add(counter, amount, windowMs)
   -- Changes nothing, but counts as a write.
   if amount ~= 0 then redis.call('GETEX', counter) end
@@ -213,17 +216,10 @@ local function add(counter, amount, windowMs)
   redis.call('SET', counter, string.format('%.0f', total), 'KEEPTTL')
   return total
 end
-`;
 
-/** Replaces rate-limiter-flexible's own script, which has whole seconds only and goes below zero. */
-export const COUNT = `${COUNTERS}
-local total = add(KEYS[1], tonumber(ARGV[1]), ARGV[2])
-return { total, math.max(redis.call('PTTL', KEYS[1]), 0) }
-`;
-
-/** After the amount comes each counter's window. */
-export const COUNT_ALL = `${COUNTERS}
-local totals = {}
-for index, counter in ipairs(KEYS) do totals[index] = add(counter, tonumber(ARGV[1]), ARGV[index + 1]) end
-return totals
+local counts = {}
+for index, counter in ipairs(KEYS) do
+  counts[index] = { add(counter, tonumber(ARGV[1]), ARGV[index + 1]), math.max(redis.call('PTTL', counter), 0) }
+end
+return counts
 `;

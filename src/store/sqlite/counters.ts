@@ -1,52 +1,22 @@
-import { RateLimiterSQLite } from "rate-limiter-flexible";
-import type { Store } from "../../ports/store.js";
 import { encode, wholeMs } from "../encoding.js";
-import type { Database, Parameter, Sql } from "./database.js";
+import type { Sql } from "./database.js";
 
-export function createCounters(database: Database): Store["count"] {
-  const limiter = new RateLimiterSQLite({
-    storeClient: asBetterSqlite3(database),
-    storeType: "better-sqlite3",
-    tableName: "counters",
-    tableCreated: true,
-    keyPrefix: "",
-    // Callers apply their own limits and windows.
-    points: 0,
-    duration: 0,
-  });
+/** Opens a new window if the last one has ended. */
+const ADD = `INSERT INTO counters (key, points, expire) VALUES (?1, ?2, ?3 + ?4)
+  ON CONFLICT DO UPDATE SET points = iif(expire > ?3, points, 0) + ?2, expire = iif(expire > ?3, expire, ?3 + ?4)
+  RETURNING points, expire`;
+/** Never goes below zero, and opens no window just to hold a credit. */
+const GIVE_BACK = `UPDATE counters SET points = max(points + ?2, 0) WHERE key = ?1 AND expire > ?3
+  RETURNING points, expire`;
 
-  return async (key, amount, windowMs) => {
-    const points = Math.ceil(amount);
-    if (points <= 0) return database.write((sql) => giveBack(sql, encode(key), -points));
-    const window = { customDuration: Math.max(wholeMs(windowMs), 1) / 1000 };
-    const counter = await limiter.penalty(encode(key), points, window);
-    return { total: counter.consumedPoints, resetInMs: Math.round(counter.msBeforeNext) };
-  };
-}
+type Counter = { points: number; expire: number };
 
-/** The limiter's own `reward` goes below zero, and opens a window just to hold that credit. */
-function giveBack(sql: Sql, key: string, points: number): { total: number; resetInMs: number } {
+export function count(sql: Sql, key: string, amount: number, windowMs: number) {
+  const points = Math.ceil(amount);
   const now = Date.now();
-  const [counter] = sql.all<{ points: number; expire: number }>(
-    "UPDATE counters SET points = max(points - ?, 0) WHERE key = ? AND expire > ? RETURNING points, expire",
-    points,
-    key,
-    now,
-  );
+  const [counter] =
+    points > 0
+      ? sql.all<Counter>(ADD, encode(key), points, now, Math.max(wholeMs(windowMs), 1))
+      : sql.all<Counter>(GIVE_BACK, encode(key), points, now);
   return { total: counter?.points ?? 0, resetInMs: counter ? Math.round(counter.expire - now) : 0 };
-}
-
-/** What the limiter's `penalty` needs of better-sqlite3, so that it too goes through the wrapper. */
-function asBetterSqlite3(database: Database): object {
-  let current: Sql | undefined;
-  return {
-    transaction: (work: () => unknown) => () =>
-      database.write((sql) => {
-        current = sql;
-        return work();
-      }),
-    prepare: (statement: string) => ({
-      get: (...parameters: Parameter[]) => current?.all(statement, ...parameters)[0],
-    }),
-  };
 }

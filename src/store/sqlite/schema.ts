@@ -64,7 +64,6 @@ const TABLES = `
     PRIMARY KEY (shelf, name)
   );
 
-  -- The columns that rate-limiter-flexible expects.
   CREATE TABLE counters (key TEXT PRIMARY KEY, points INTEGER NOT NULL DEFAULT 0, expire INTEGER);
   CREATE INDEX counters_by_expiry ON counters (expire);
 `;

@@ -2,13 +2,12 @@ import { type JournalEntry, MAX_BOOKMARKS, type Store, shardOf } from "../../por
 import { decode, encode, wholeMs } from "../encoding.js";
 import { PAGE_SIZE } from "../limits.js";
 import { append, claimDue, commit, load } from "./conversations.js";
-import { createCounters } from "./counters.js";
+import { count } from "./counters.js";
 import type { Database, Sql } from "./database.js";
 import { readJournal, replaceEntries } from "./journals.js";
 import { createShelf } from "./shelves.js";
 
 export function createStore(database: Database): Store {
-  const count = createCounters(database);
   return {
     append: (request) => database.write((sql) => append(sql, request)),
     load: (conversationId) => database.read((sql) => load(sql, conversationId)),
@@ -20,9 +19,9 @@ export function createStore(database: Database): Store {
     waitingCards: () => waitingCards(database),
     countWaitingCards: () => database.read(countWaitingCards),
     readAudit: ({ since = 0, channelId }) => readAudit(database, since, channelId),
-    count,
+    count: (key, amount, windowMs) => database.write((sql) => count(sql, key, amount, windowMs)),
     countAll: (counters, amount) =>
-      Promise.all(counters.map(async ({ key, windowMs }) => (await count(key, amount, windowMs)).total)),
+      database.write((sql) => counters.map(({ key, windowMs }) => count(sql, key, amount, windowMs).total)),
     setBookmark: (platform, key, value) => database.write((sql) => setBookmark(sql, platform, key, value)),
     bookmarks: (platform) => database.read((sql) => bookmarks(sql, platform)),
     shelf: (name) => createShelf(database, name),
