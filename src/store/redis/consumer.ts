@@ -18,9 +18,6 @@ interface Run {
 
 /** Takes wake jobs and nudges from Redis for this process. A job's data is its conversation's id. */
 export class Consumer {
-  readonly #worker: Worker;
-  readonly #link: Link;
-  readonly #keys: Keys;
   readonly #jobClient: Client;
   readonly #nudgeClient: Client;
   readonly #jobs: JobWorker;
@@ -28,11 +25,13 @@ export class Consumer {
   readonly #runs = new Map<string, Run>();
   #stopping = false;
 
-  constructor(worker: Worker, link: Link, keys: Keys, address: Address) {
+  constructor(
+    private readonly worker: Worker,
+    private readonly link: Link,
+    private readonly keys: Keys,
+    address: Address,
+  ) {
     const report = (error: unknown): void => link.report(error);
-    this.#worker = worker;
-    this.#link = link;
-    this.#keys = keys;
     this.#jobClient = jobClient(address, link.client.isCluster).on("error", report);
     this.#nudgeClient = subscriberClient(address, link.client).on("error", report);
     this.#jobs = new JobWorker(QUEUE_NAME, (job, token) => this.#process(job, token), {
@@ -58,12 +57,12 @@ export class Consumer {
   /** Resolves once nudges arrive, or sooner if Redis is away: then they begin when it is back. */
   async listen(): Promise<void> {
     this.#nudgeClient.on("message", (_channel: string, conversationId: string) => {
-      if (this.#runs.has(conversationId)) this.#worker.nudge(conversationId);
+      if (this.#runs.has(conversationId)) this.worker.nudge(conversationId);
     });
     const subscribed = new Promise<void>((resolve) => {
       this.#nudgeClient.on("ready", () => this.#subscribe().then(resolve));
     });
-    await within(COMMAND_TIMEOUT_MS, subscribed).catch((error) => this.#link.report(error));
+    await within(COMMAND_TIMEOUT_MS, subscribed).catch((error) => this.link.report(error));
   }
 
   /** Nudges keep arriving, since a running step must still hear of a stop. */
@@ -81,9 +80,9 @@ export class Consumer {
   }
 
   async #subscribe(): Promise<void> {
-    await this.#nudgeClient.subscribe(this.#keys.nudges).catch((error) => this.#link.report(error));
+    await this.#nudgeClient.subscribe(this.keys.nudges).catch((error) => this.link.report(error));
     // Any that were sent while the connection was down are gone.
-    for (const conversationId of this.#runs.keys()) this.#worker.nudge(conversationId);
+    for (const conversationId of this.#runs.keys()) this.worker.nudge(conversationId);
   }
 
   async #process(job: Job<string>, token: string | undefined): Promise<void> {
@@ -98,7 +97,7 @@ export class Consumer {
       throw new WaitingError();
     }
     const lost = new AbortController();
-    const returned = this.#worker
+    const returned = this.worker
       .step(conversationId, lost.signal)
       .finally(() => this.#runs.delete(conversationId));
     this.#runs.set(conversationId, { jobId: job.id, lost, returned });
@@ -107,7 +106,7 @@ export class Consumer {
 
   #takeNoMoreJobs(): Promise<void> {
     this.#stopping = true;
-    return this.#jobs.close().catch((error) => this.#link.report(error));
+    return this.#jobs.close().catch((error) => this.link.report(error));
   }
 
   /** An orderly close hands jobs on at once, but it would wait for ever on a Redis that is away. */

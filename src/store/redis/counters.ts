@@ -5,9 +5,9 @@ import type { Link } from "./link.js";
 import { COUNT } from "./scripts.js";
 
 export function createCounters(link: Link, keys: Keys): Pick<Store, "count" | "countAll"> {
-  const count = link.script<[total: number, resetInMs: number][]>("errandCount", COUNT);
   const add = (counters: { key: string; windowMs: number }[], amount: number) =>
-    count(
+    link.run<[total: number, resetInMs: number][]>(
+      COUNT,
       counters.map(({ key }) => keys.counter(encode(key))),
       [Math.ceil(amount), ...counters.map(({ windowMs }) => Math.max(wholeMs(windowMs), 1))],
     );

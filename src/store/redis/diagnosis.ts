@@ -4,14 +4,16 @@ import { type Finding, failure, ok, warning } from "../../ports/findings.js";
 import type { Log } from "../../ports/log.js";
 import type { Store } from "../../ports/store.js";
 import { parseAddress } from "./address.js";
-import { type Client, requestClient } from "./clients.js";
+import { requestClient } from "./clients.js";
 import { Keys } from "./keys.js";
 import { Link } from "./link.js";
-import { connect, primariesOf, probeServer, readInfo, warnOfDataLoss } from "./preflight.js";
+import { connect, findRisks, primariesOf, probeServer, readInfo } from "./preflight.js";
 import { MAKE_ROOM } from "./refusals.js";
 import { Replication } from "./replication.js";
 
 const NEARLY_FULL_PERCENT = 90;
+const NO_RISKS =
+  "It reports no setting that loses data in a crash of its own. A power cut needs `appendfsync always`.";
 
 /** For `errand doctor`, given the bot's store at `url`. Writes nothing. */
 export async function* diagnoseRedis(url: string, store: Store, log: Log): AsyncGenerator<Finding> {
@@ -23,7 +25,9 @@ export async function* diagnoseRedis(url: string, store: Store, log: Log): Async
   const link = new Link(requestClient(address, cluster), log);
   try {
     await connect(link.client);
-    yield* await findRisks(link.client);
+    const risks = await findRisks(link.client);
+    for (const { level, message } of risks) yield (level === "warn" ? failure : warning)(`${message}.`);
+    if (risks.length === 0) yield ok(NO_RISKS);
     if (refusal) return;
     const percent = Math.max(...(await Promise.all(primariesOf(link.client).map(percentUsed))));
     if (percent >= NEARLY_FULL_PERCENT)
@@ -32,16 +36,6 @@ export async function* diagnoseRedis(url: string, store: Store, log: Log): Async
   } finally {
     link.close();
   }
-}
-
-async function findRisks(client: Client): Promise<Finding[]> {
-  const risks: Finding[] = [];
-  // What a starting bot warns of loses data for certain; what it only mentions, after a crash.
-  const as = (finding: typeof failure) => (_: object, message: string) => risks.push(finding(`${message}.`));
-  await warnOfDataLoss(client, { debug() {}, info: as(warning), warn: as(failure), error: as(failure) });
-  const verdict =
-    "It reports no setting that loses data in a crash of its own. A power cut needs `appendfsync always`.";
-  return risks.length > 0 ? risks : [ok(verdict)];
 }
 
 async function percentUsed(node: Redis): Promise<number> {

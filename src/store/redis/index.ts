@@ -5,9 +5,9 @@ import { parseAddress } from "./address.js";
 import { requestClient } from "./clients.js";
 import { Keys } from "./keys.js";
 import { Link } from "./link.js";
-import { connect, explainFailure, probeServer, warnOfDataLoss } from "./preflight.js";
+import { connect, explainFailure, findRisks, probeServer } from "./preflight.js";
 import { Replication } from "./replication.js";
-import { RedisScheduler } from "./scheduler.js";
+import { createScheduler } from "./scheduler.js";
 import { createStore } from "./store.js";
 
 export interface RedisOptions {
@@ -38,7 +38,8 @@ export async function openRedis({
     if (!readOnly) await recordFormat(link, keys, log);
     const version = await link.request((client) => client.get(keys.format));
     requireKnownFormat(Number(version), `Redis at ${address.label}`);
-    if (!readOnly) await warnOfDataLoss(link.client, log);
+    const risks = readOnly ? [] : await findRisks(link.client);
+    for (const { level, message, fields = {} } of risks) log[level](fields, message);
   } catch (error) {
     link.close();
     throw explainFailure(error, address);
@@ -46,7 +47,7 @@ export async function openRedis({
 
   if (!readOnly) await replication.watch();
 
-  const scheduler = new RedisScheduler({ link, keys, log, address, readOnly });
+  const scheduler = createScheduler(link, keys, address, readOnly, log);
   return {
     name: "Redis",
     store: createStore(link, keys, replication),

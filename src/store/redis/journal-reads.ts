@@ -11,14 +11,14 @@ interface Batch {
 
 /** Reads of one shard that are asked for together, as before each model call, share one command. */
 export function createJournalReader(link: Link, keys: Keys): Store["readJournal"] {
-  const readJournals = link.script<string[][]>("errandReadJournals", READ_JOURNALS);
   const gathering = new Map<number, Batch>();
 
   function open(shard: number): Batch {
     const journals: string[] = [];
     const reply = Promise.resolve().then(() => {
       gathering.delete(shard);
-      return readJournals(journals.flatMap((journal) => keys.journal(journal)));
+      const wanted = journals.flatMap((journal) => keys.journal(journal));
+      return link.run<string[][]>(READ_JOURNALS, wanted);
     });
     gathering.set(shard, { journals, reply });
     return { journals, reply };

@@ -1,17 +1,15 @@
+import { LRUCache } from "lru-cache";
 import type { Commit } from "../../ports/store.js";
 
 const MAX_REVISIONS = 10_000;
 
 /** Which revision each of this process's latest commits was built on. Revisions have no order of their own. */
 export class Lineage {
-  readonly #parents = new Map<string, string>();
+  /** Reading an entry renews it, so that a long wait does not outlast it. */
+  readonly #parents = new LRUCache<string, string>({ max: MAX_REVISIONS });
 
   add({ revision, expected }: Pick<Commit, "revision" | "expected">): void {
-    if (expected === undefined) return;
-    this.#parents.delete(revision);
-    this.#parents.set(revision, expected);
-    const [oldest] = this.#parents.keys();
-    if (oldest && this.#parents.size > MAX_REVISIONS) this.#parents.delete(oldest);
+    if (expected !== undefined) this.#parents.set(revision, expected);
   }
 
   /** Whether `stored` is `revision`, or was built on it here. */
@@ -19,10 +17,7 @@ export class Lineage {
     const seen = new Set<string>();
     while (stored !== undefined && stored !== revision && !seen.has(stored)) {
       seen.add(stored);
-      const expected = this.#parents.get(stored);
-      // Renewed, so that a long wait does not outlast it.
-      this.add({ revision: stored, expected });
-      stored = expected;
+      stored = this.#parents.get(stored);
     }
     return stored === revision;
   }

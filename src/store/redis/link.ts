@@ -8,20 +8,20 @@ import { explainRefusal } from "./refusals.js";
 
 const QUIET_MS = 30_000;
 
-type Argument = string | number;
-export type Script<Reply> = (keys: string[], args?: Argument[]) => Promise<Reply>;
+type Script = <Reply>(...args: unknown[]) => Promise<Reply>;
 
 /** The connection that carries requests. It bounds each one, and logs an outage once. */
 export class Link {
-  readonly client: Client;
-  readonly #log: Log;
+  /** By their Lua text. */
+  readonly #scripts = new Map<string, Script>();
   #state: "opening" | "up" | "down" | "closed" = "opening";
   #quietUntil = 0;
   #wantsOneSlot: boolean;
 
-  constructor(client: Client, log: Log) {
-    this.client = client;
-    this.#log = log;
+  constructor(
+    readonly client: Client,
+    private readonly log: Log,
+  ) {
     this.#wantsOneSlot = client.isCluster;
     client.on("error", (error) => this.report(error));
     client.on("ready", () => {
@@ -45,10 +45,9 @@ export class Link {
     }
   }
 
-  script<Reply>(name: string, lua: string): Script<Reply> {
-    this.client.defineCommand(name, { lua });
-    const command = Reflect.get(this.client, name).bind(this.client);
-    return (keys, args = []) => this.request(() => command(keys.length, keys, args));
+  run<Reply>(lua: string, keys: string[], args: (string | number)[] = []): Promise<Reply> {
+    const script = this.#scripts.get(lua) ?? this.#define(lua);
+    return this.request(() => script(keys.length, keys, args));
   }
 
   /**
@@ -78,12 +77,20 @@ export class Link {
   report(error: unknown): void {
     const isNews = this.#state === "up" && Date.now() >= this.#quietUntil;
     if (isNews) this.#quietUntil = Date.now() + QUIET_MS;
-    this.#log[isNews ? "warn" : "debug"]({ error: messageOf(error) }, "Redis reported an error");
+    this.log[isNews ? "warn" : "debug"]({ error: messageOf(error) }, "Redis reported an error");
   }
 
   close(): void {
     this.#state = "closed";
     this.client.disconnect();
+  }
+
+  #define(lua: string): Script {
+    const name = `errand${this.#scripts.size}`;
+    this.client.defineCommand(name, { lua });
+    const script: Script = Reflect.get(this.client, name).bind(this.client);
+    this.#scripts.set(lua, script);
+    return script;
   }
 
   /** A write to the socket costs more than the command in it, so those of one event-loop turn share one. */

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cluster, type Redis } from "ioredis";
 import { messageOf, SetupError } from "../../ports/errors.js";
-import type { Log } from "../../ports/log.js";
 import type { Address } from "./address.js";
 import { type Client, probeClient } from "./clients.js";
 import { within } from "./deadline.js";
@@ -95,45 +94,40 @@ export function primariesOf(client: Client): Redis[] {
   return client instanceof Cluster ? client.nodes("master") : [client];
 }
 
-export async function warnOfDataLoss(client: Client, log: Log): Promise<void> {
-  const risks = await Promise.all(primariesOf(client).map(readRisks));
+/** A `warn` loses data for certain, and an `info` after a crash. */
+type Risk = { level: "warn" | "info"; message: string; fields?: object };
 
-  if (risks.some((risk) => risk.keepsNothing)) {
-    log.warn(
-      {},
-      "Redis keeps nothing on disk, so its restart loses conversations and approvals. Set `appendonly yes`",
-    );
-  } else if (risks.some((risk) => risk.lacksAppendOnlyFile)) {
-    log.info({}, "Redis has no append-only file, so its crash can lose recent work. Set `appendonly yes`");
+/** The settings that lose data, on any primary. */
+export async function findRisks(client: Client): Promise<Risk[]> {
+  const nodes = await Promise.all(primariesOf(client).map(readSettings));
+  const withoutFile = nodes.filter(({ info }) => info.get("aof_enabled") === "0");
+  const policy = nodes
+    .map(({ info }) => info.get("maxmemory_policy"))
+    .find((each) => each && each !== "noeviction");
+
+  const risks: Risk[] = [];
+  if (withoutFile.some(({ lacksSnapshots }) => lacksSnapshots)) {
+    const message =
+      "Redis keeps nothing on disk, so its restart loses conversations and approvals. Set `appendonly yes`";
+    risks.push({ level: "warn", message });
+  } else if (withoutFile.length > 0) {
+    const message = "Redis has no append-only file, so its crash can lose recent work. Set `appendonly yes`";
+    risks.push({ level: "info", message });
   }
-  const policy = risks.find((risk) => risk.evicts)?.evicts;
   if (policy) {
-    log.warn(
-      { policy },
-      "Redis may evict keys, which loses conversations and approvals. Set `maxmemory-policy noeviction`",
-    );
+    const message =
+      "Redis may evict keys, which loses conversations and approvals. Set `maxmemory-policy noeviction`";
+    risks.push({ level: "warn", message, fields: { policy } });
   }
+  return risks;
 }
 
 type Info = Map<string | undefined, string | undefined>;
 
-interface Risks {
-  lacksAppendOnlyFile: boolean;
-  keepsNothing: boolean;
-  /** The eviction policy, if it is one that evicts. */
-  evicts: string | undefined;
-}
-
-async function readRisks(node: Redis): Promise<Risks> {
+async function readSettings(node: Redis): Promise<{ info: Info; lacksSnapshots: boolean }> {
   // Many hosts forbid CONFIG, and only it tells whether snapshots are on.
   const [info, save] = await Promise.all([readInfo(node), node.config("GET", "save").catch(() => undefined)]);
-  const lacksAppendOnlyFile = info.get("aof_enabled") === "0";
-  const policy = info.get("maxmemory_policy");
-  return {
-    lacksAppendOnlyFile,
-    keepsNothing: lacksAppendOnlyFile && Array.isArray(save) && save[1] === "",
-    evicts: policy === "noeviction" ? undefined : policy,
-  };
+  return { info, lacksSnapshots: Array.isArray(save) && save[1] === "" };
 }
 
 /** Empty where the user may not run INFO. */

@@ -5,7 +5,7 @@ import { Acknowledgements } from "./acknowledgements.js";
 import { within } from "./deadline.js";
 import type { Keys } from "./keys.js";
 import { Lineage } from "./lineage.js";
-import type { Link, Script } from "./link.js";
+import type { Link } from "./link.js";
 import { parseInfo } from "./preflight.js";
 import { isForbidden } from "./refusals.js";
 import { READ_PRIMARY } from "./scripts.js";
@@ -21,6 +21,8 @@ const forbidden = (command: string): Finding =>
       `repeat one. If it has a replica, allow ${command}.`,
   );
 
+type PrimaryReply = [info: string | null, revision: string | null];
+
 interface Primary {
   /** Changes at a restart or a promotion. */
   id: string;
@@ -35,7 +37,6 @@ interface Primary {
  */
 export class Replication {
   readonly lineage = new Lineage();
-  readonly #readPrimary: Script<[info: string | null, revision: string | null]>;
   readonly #acknowledgements = new Map<string, Acknowledgements>();
   #timer: NodeJS.Timeout | undefined;
   #mayWait: boolean | undefined;
@@ -46,9 +47,7 @@ export class Replication {
     private readonly link: Link,
     private readonly keys: Keys,
     private readonly log: Log,
-  ) {
-    this.#readPrimary = link.script("errandReadPrimary", READ_PRIMARY);
-  }
+  ) {}
 
   /** Replicas must be counted while they are there, even if nothing is written meanwhile. */
   async watch(): Promise<void> {
@@ -66,7 +65,7 @@ export class Replication {
   async survey(): Promise<Finding> {
     const records = await this.link.request((client) => client.hgetall(this.keys.replicas));
     const primaries = await this.link.acrossShards(async (shards) => {
-      const [info] = await this.#readPrimary(this.keys.probes(shards));
+      const [info] = await this.link.run<PrimaryReply>(READ_PRIMARY, this.keys.probes(shards));
       return [info === null ? undefined : await this.#count(info, shards, records)];
     });
     const known = primaries.filter((primary) => primary !== undefined);
@@ -106,7 +105,7 @@ export class Replication {
   async #check(conversationId: string, revision: string): Promise<boolean> {
     const shard = shardOf(conversationId);
     const [[info, stored], record] = await Promise.all([
-      this.#readPrimary(this.keys.conversation(conversationId)),
+      this.link.run<PrimaryReply>(READ_PRIMARY, this.keys.conversation(conversationId)),
       this.link.request((client) => client.hget(this.keys.replicas, String(shard))),
     ]);
     // After a failover, the commit may be gone.

@@ -1,10 +1,4 @@
-import {
-  type AppendResult,
-  type CommitResult,
-  type Store,
-  StoreFullError,
-  shardOf,
-} from "../../ports/store.js";
+import { type Store, StoreFullError, shardOf } from "../../ports/store.js";
 import { decode, encode, wholeMs } from "../encoding.js";
 import { eventMark, firstCommitMark } from "../marks.js";
 import { commitArgument, replacementArgument } from "./arguments.js";
@@ -15,28 +9,24 @@ import type { Link } from "./link.js";
 import { countWaitingCards, readAudit, waitingCards } from "./readers.js";
 import type { Replication } from "./replication.js";
 import { APPEND, COMMIT, LOAD, REPLACE_ENTRIES, SET_BOOKMARK, TRY_WRITE } from "./scripts.js";
-import { createShelves } from "./shelves.js";
-import { createSweep } from "./sweep.js";
+import { createShelf } from "./shelves.js";
+import { claimDue } from "./sweep.js";
+
+type Loaded = [revision: string | null, state: string | null, inbox: string[]];
 
 export function createStore(link: Link, keys: Keys, replication: Replication): Store {
-  const append = link.script<AppendResult>("errandAppend", APPEND);
-  const load = link.script<[string | null, string | null, string[]]>("errandLoad", LOAD);
-  const commit = link.script<CommitResult>("errandCommit", COMMIT);
-  const replaceEntries = link.script<0 | 1>("errandReplaceEntries", REPLACE_ENTRIES);
-  const setBookmark = link.script<null>("errandSetBookmark", SET_BOOKMARK);
-  const tryWrite = link.script<null>("errandTryWrite", TRY_WRITE);
-
   return {
     async append(request) {
       const { conversationId: id, event, dueAt, maxDepth, onlyIfKnown } = request;
-      return append(
+      return link.run(
+        APPEND,
         [...keys.conversation(id), keys.due(shardOf(id)), keys.mark(id, eventMark(request))],
         [id, encode(event), wholeMs(dueAt), maxDepth, String(onlyIfKnown)],
       );
     },
 
     async load(conversationId) {
-      const [revision, state, inbox] = await load(keys.conversation(conversationId));
+      const [revision, state, inbox] = await link.run<Loaded>(LOAD, keys.conversation(conversationId));
       return {
         revision: revision ?? undefined,
         state: state === null ? undefined : decode(state),
@@ -48,7 +38,8 @@ export function createStore(link: Link, keys: Keys, replication: Replication): S
       const id = request.conversationId;
       const shard = shardOf(id);
       replication.lineage.add(request);
-      return commit(
+      return link.run(
+        COMMIT,
         [
           ...keys.conversation(id),
           keys.due(shard),
@@ -61,13 +52,15 @@ export function createStore(link: Link, keys: Keys, replication: Replication): S
       );
     },
 
-    claimDue: createSweep(link, keys),
+    claimDue: (now, retryAt) => claimDue(link, keys, now, retryAt),
 
     readJournal: createJournalReader(link, keys),
 
     async replaceEntries(journal, ids, entry) {
       if (ids.length === 0) return false;
-      return (await replaceEntries(keys.journal(journal), [replacementArgument(ids, entry)])) === 1;
+      return (
+        (await link.run(REPLACE_ENTRIES, keys.journal(journal), [replacementArgument(ids, entry)])) === 1
+      );
     },
 
     waitingCards: () => waitingCards(link, keys),
@@ -77,7 +70,7 @@ export function createStore(link: Link, keys: Keys, replication: Replication): S
     ...createCounters(link, keys),
 
     async setBookmark(platform, key, value) {
-      await setBookmark(keys.bookmarks(platform), [encode(key), encode(value)]);
+      await link.run(SET_BOOKMARK, keys.bookmarks(platform), [encode(key), encode(value)]);
     },
 
     async bookmarks(platform) {
@@ -87,14 +80,14 @@ export function createStore(link: Link, keys: Keys, replication: Replication): S
       );
     },
 
-    shelf: createShelves(link, keys),
+    shelf: (name) => createShelf(link, keys.shelf(name)),
 
     isReplicated: (conversationId, revision) => replication.isReplicated(conversationId, revision),
 
     async checkWritable() {
       // The rest of a cluster carries on while one node is down, but a full node needs an operator.
       const [full] = await link.acrossShards((shards) =>
-        tryWrite(keys.probes(shards)).then(
+        link.run(TRY_WRITE, keys.probes(shards)).then(
           () => [],
           (error) => (error instanceof StoreFullError ? [error] : Promise.reject(error)),
         ),

@@ -6,19 +6,16 @@ import { MAX_CONCURRENT_STEPS } from "../limits.js";
 
 /** Schedules steps within this process, which the file's lock makes the only one. */
 export class EmbeddedScheduler implements Scheduler {
-  readonly #log: Log;
   readonly #queue = new PQueue({ concurrency: MAX_CONCURRENT_STEPS, autoStart: false });
   /** Conversations that are owed a step which has not begun. */
   readonly #woken = new Set<string>();
   readonly #running = new Map<string, AbortController>();
   #worker: Worker | undefined;
 
-  constructor(log: Log) {
-    this.#log = log;
-  }
+  constructor(private readonly log: Log) {}
 
   async start(worker: Worker): Promise<void> {
-    this.#worker = guarded(worker, this.#log);
+    this.#worker = guarded(worker, this.log);
     this.#queue.start();
   }
 
