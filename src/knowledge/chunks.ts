@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Passage } from "../ports/knowledge.js";
+import { headInBytes } from "../util/text.js";
 import type { Document } from "./readers/index.js";
 
 /** Bytes follow tokens more closely than characters do: this is about 500 tokens in any script. */
@@ -9,18 +10,13 @@ const MAX_HEADING_BYTES = 200;
 /** Where to cut, best first: after a paragraph, a line, a sentence, a word. */
 const BREAKS = [/^.*\n\s*\n/s, /^.*\n/s, /^.*(?:[.!?]\s|[。！？])/s, /^.*[\s、，]/s];
 
-const encoder = new TextEncoder();
-
 export type Chunk = Pick<Passage, "headings" | "page" | "text">;
 
-export interface Content {
-  title: string;
-  url?: string;
-  chunks: Chunk[];
-}
-
 /** No chunk crosses a heading or a page. */
-export function chunkDocument(path: string, document: Document): Content {
+export function chunkDocument(
+  path: string,
+  document: Document,
+): { title: string; url?: string; chunks: Chunk[] } {
   const [top, ...otherTops] = new Set(document.sections.map(({ headings }) => headings[0]));
   return {
     title: asHeading(document.title || (otherTops.length === 0 && top) || posix.parse(path).name),
@@ -35,11 +31,12 @@ export function chunkDocument(path: string, document: Document): Content {
 function* piecesOf(text: string): Generator<string> {
   for (let start = 0; start < text.length; ) {
     const rest = text.slice(start);
-    let piece = startOf(rest, MAX_CHUNK_BYTES);
+    let piece = headInBytes(rest, MAX_CHUNK_BYTES);
     if (piece.length < rest.length) {
       // A last piece of a few words would make no sense alone.
       const leavesLittle = rest.length < piece.length * 1.5;
-      piece = upToBreak(leavesLittle ? startOf(rest, Math.floor((Buffer.byteLength(rest) * 2) / 3)) : piece);
+      if (leavesLittle) piece = headInBytes(piece, Math.floor((Buffer.byteLength(rest) * 2) / 3));
+      piece = upToBreak(piece);
     }
     start += piece.length;
     if (piece.trim()) yield piece.trim();
@@ -51,14 +48,8 @@ function upToBreak(text: string): string {
   return pieces.find((piece) => piece.length > text.length / 2) ?? text;
 }
 
-/** The whole characters that fit, within the chunk limit. */
-function startOf(text: string, maxBytes: number): string {
-  const room = new Uint8Array(Math.min(maxBytes, MAX_CHUNK_BYTES));
-  return text.slice(0, encoder.encodeInto(text.slice(0, room.length), room).read);
-}
-
 function asHeading(text: string): string {
-  return startOf(storable(text), MAX_HEADING_BYTES);
+  return headInBytes(storable(text), MAX_HEADING_BYTES);
 }
 
 /** SQLite takes neither NUL nor half a surrogate pair. */

@@ -1,61 +1,42 @@
 import type { ErrorResponse } from "./error-response.js";
 
-/** How a server wants its requests. Each field is absent until a refusal has taught it. */
-export interface Dialect {
-  /** `max_tokens` is tried first: servers that lack the newer name ignore it in silence. */
-  maxCompletionTokens?: boolean;
-  outputCap?: number;
-  toolsNeedReasoningOff?: boolean;
-  refusesEffort?: boolean;
-  /** The server wants these even on messages that it did not write. */
-  needsReasoningContent?: boolean;
-  needsThoughtSignature?: boolean;
-  /** Mistral's rule: call ids of nine letters or digits. */
-  needsShortIds?: boolean;
-  /** Llama 3's rule: one call in a message. */
-  needsSingleCalls?: boolean;
-  /** Gemma 2's rule: no role for results, so past calls are retold as text. */
-  refusesToolRole?: boolean;
-  refusesReplay?: boolean;
-  /** Stored reasoning cannot be read with this key. That is true of one history, not of the server. */
-  staleReplay?: boolean;
-  refusesStreamOptions?: boolean;
-  refusesInclude?: boolean;
-  refusesStore?: boolean;
-  refusesStrict?: boolean;
-  refusesWebSearch?: boolean;
-  refusesStream?: boolean;
-}
-
-type Flag = Exclude<keyof Dialect, "outputCap">;
-
 const REFUSED =
   /unsupported|not (\w+ )?(support|allow|permit)|unknown|unrecogni[sz]ed|unexpected|extra_forbidden|must be verified/i;
 
-/** A flag is set when all of its patterns match. */
-const SIGNS: [Flag, ...RegExp[]][] = [
-  ["maxCompletionTokens", /\bmax_tokens\b/, REFUSED],
-  ["refusesWebSearch", /web_search/],
-  ["toolsNeedReasoningOff", /reasoning_effort/, /\btools\b(?![.[])/i, REFUSED],
-  ["refusesEffort", /reasoning[._]effort|not support thinking/, REFUSED],
-  ["needsReasoningContent", /reasoning_content/, /missing|passed back|required/i],
-  ["needsThoughtSignature", /thought_?signature/i, /missing/i],
-  ["needsShortIds", /tool call id/i, /length (of )?9/],
-  ["needsSingleCalls", /single tool.calls?/i],
+/** A flag is set when all of its patterns match. They are tried in this order. */
+const SIGNS = {
+  /** `max_tokens` is tried first: servers that lack the newer name ignore it in silence. */
+  maxCompletionTokens: [/\bmax_tokens\b/, REFUSED],
+  refusesWebSearch: [/web_search/],
+  toolsNeedReasoningOff: [/reasoning_effort/, /\btools\b(?![.[])/i, REFUSED],
+  refusesEffort: [/reasoning[._]effort|not support thinking/, REFUSED],
+  /** The server wants these two even on messages that it did not write. */
+  needsReasoningContent: [/reasoning_content/, /missing|passed back|required/i],
+  needsThoughtSignature: [/thought_?signature/i, /missing/i],
+  /** Mistral's rule: call ids of nine letters or digits. */
+  needsShortIds: [/tool call id/i, /length (of )?9/],
+  /** Llama 3's rule: one call in a message. */
+  needsSingleCalls: [/single tool.calls?/i],
+  // Gemma 2's rule: no role for results, so past calls are retold as text.
   // Users and assistants always do alternate, so it is a result that the template objects to.
-  ["refusesToolRole", /roles must alternate/i],
-  [
-    "staleReplay",
+  refusesToolRole: [/roles must alternate/i],
+  /** Stored reasoning cannot be read with this key. That is true of one history, not of the server. */
+  staleReplay: [
     /encrypted.content|signature/i,
     /invalid_encrypted|could not be|corrupt|not valid|invalid `?sig/i,
   ],
-  ["refusesStreamOptions", /stream_options|include_usage/, REFUSED],
-  ["refusesInclude", /\binclude\b|encrypted.content/i, REFUSED],
-  ["refusesReplay", /\b(reasoning(_content|_details)?|extra_content)\b/, REFUSED],
-  ["refusesStore", /\bstore\b/, REFUSED],
-  ["refusesStrict", /\bstrict\b/, REFUSED],
-  ["refusesStream", /\bstream\b/, REFUSED],
-];
+  refusesStreamOptions: [/stream_options|include_usage/, REFUSED],
+  refusesInclude: [/\binclude\b|encrypted.content/i, REFUSED],
+  refusesReplay: [/\b(reasoning(_content|_details)?|extra_content)\b/, REFUSED],
+  refusesStore: [/\bstore\b/, REFUSED],
+  refusesStrict: [/\bstrict\b/, REFUSED],
+  refusesStream: [/\bstream\b/, REFUSED],
+};
+
+type Flag = keyof typeof SIGNS;
+
+/** How a server wants its requests. Each field is absent until a refusal has taught it. */
+export type Dialect = Partial<Record<Flag, boolean>> & { outputCap?: number };
 
 const OPTIONAL_PARTS: Dialect[] = [
   { refusesEffort: true },
@@ -83,8 +64,9 @@ export function lessonFrom(
   const outputCap = statedOutputCap(text);
   if (outputCap && outputCap < limit && tried.outputCap === undefined) return { outputCap };
 
-  const sign = SIGNS.find(([flag, ...patterns]) => !tried[flag] && patterns.every((each) => each.test(text)));
-  return sign && { [sign[0]]: true };
+  const flags = Object.keys(SIGNS) as Flag[];
+  const flag = flags.find((each) => !tried[each] && SIGNS[each].every((pattern) => pattern.test(text)));
+  return flag && { [flag]: true };
 }
 
 function statedOutputCap(text: string): number | undefined {

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../ports/json.js";
 import { ModelError } from "../ports/model.js";
+import { headInBytes } from "../util/text.js";
 import { Connection, type ConnectionOptions } from "./connection.js";
 import { CHECK_URL, toModelError } from "./failures.js";
 import { asNumber, asObjects } from "./loose-json.js";
@@ -14,7 +15,6 @@ const MIN_TEXT_BYTES = 250;
 const IDLE_TIMEOUT_MS = 120_000;
 
 export interface Embedder {
-  readonly model: string;
   /**
    * A vector for each text, all of one length. Of a text too long for the model, the start is used.
    * Makes one attempt. Rejects with the signal's reason if aborted, otherwise with a `ModelError`.
@@ -87,7 +87,6 @@ export function createEmbedder(
   }
 
   return {
-    model,
     async embed(texts, signal) {
       const vectors: Float32Array[] = [];
       for (let start = 0; start < texts.length; start += BATCH_SIZE) {
@@ -110,10 +109,9 @@ class ListReader implements EventReader {
   }
 }
 
-/** Whole characters, well formed, and never empty. */
+/** Never empty. */
 function startOf(text: string, maxBytes: number): string {
-  const bytes = Buffer.alloc(maxBytes);
-  return bytes.toString("utf8", 0, bytes.write(text.trim())) || "(empty)";
+  return headInBytes(text.trim(), maxBytes) || "(empty)";
 }
 
 /** Gemini leaves out an index of zero, and some servers every index. */

@@ -15,7 +15,7 @@ import { Connection, type ConnectionOptions } from "./connection.js";
 import { type Dialect, GUESSES, lessonFrom } from "./dialect.js";
 import { ErrorResponse } from "./error-response.js";
 import { toModelError } from "./failures.js";
-import { preparePrompt, wrapReplay } from "./prompt.js";
+import { preparePrompt } from "./prompt.js";
 import type { Protocol } from "./protocol.js";
 import { ResponsesReader } from "./responses/reader.js";
 import { responsesBody } from "./responses/request.js";
@@ -71,7 +71,7 @@ export function createModel(options: ModelOptions): Model {
         role: "assistant",
         text: filter.text,
         calls: truncated ? [] : tidyCalls(calls),
-        ...(replay && { replay: wrapReplay(origin, replay) }),
+        ...(replay && { replay: { ...origin, data: replay } }),
       },
       truncated,
       ...usage,

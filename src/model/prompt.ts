@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { isObject, type Json, type JsonObject } from "../ports/json.js";
+import { isObject, type Json } from "../ports/json.js";
 import type {
   AssistantMessage,
   Image,
@@ -26,6 +26,7 @@ export interface Origin {
 
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 const ESCAPED_SURROGATE = /\\ud[89a-f]/i;
+const BACKSLASH_OR_SURROGATE = /\\\\|\\ud[89a-f]../g;
 const RESULT_END = /<(?=\s{0,9}\/\s{0,9}result\b)/gi;
 const SHORT_ID = /^[a-zA-Z0-9]{9}$/;
 
@@ -34,10 +35,6 @@ const BRIDGE: ModelMessage = { role: "assistant", text: "(More arrived before I 
 
 /** The same tools come with every request, and are most of its text. */
 const repairedTools = new WeakMap<ToolSpec, ToolSpec>();
-
-export function wrapReplay({ api, model }: Origin, data: JsonObject): Json {
-  return { api, model, data };
-}
 
 export function dataUrl({ mimeType, base64 }: Image): string {
   return `data:${mimeType};base64,${base64}`;
@@ -117,9 +114,14 @@ function oneCallAtATime(messages: ModelMessage[]): ModelMessage[] {
   });
 }
 
-/** Looking is far cheaper than copying, and there is almost never a lone surrogate. */
+/**
+ * Replaces lone surrogates, which are left where a text was cut inside an emoji. JSON escapes only
+ * those. Looking is far cheaper than copying, and there is almost never one.
+ */
 function repairText<Value>(value: Value): Value {
-  return ESCAPED_SURROGATE.test(JSON.stringify(value)) ? wellFormed(value) : value;
+  const json = JSON.stringify(value);
+  if (!ESCAPED_SURROGATE.test(json)) return value;
+  return JSON.parse(json.replace(BACKSLASH_OR_SURROGATE, (found) => (found === "\\\\" ? found : "\uFFFD")));
 }
 
 function repairTool(tool: ToolSpec): ToolSpec {
@@ -152,23 +154,12 @@ function repairCall({ name, arguments: args }: ToolRequest, id: string): ToolReq
 function repairArguments(args: string): string {
   const parsed = parseJson(args);
   if (!isObject(parsed) || nestsDeeperThan(parsed, 64)) return "{}";
-  return ESCAPED_SURROGATE.test(args) ? JSON.stringify(wellFormed(parsed)) : args;
+  return ESCAPED_SURROGATE.test(args) ? JSON.stringify(repairText(parsed)) : args;
 }
 
 function nestsDeeperThan(value: Json, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(child, levels - 1));
-}
-
-/** Replaces lone surrogates, which are left where a text was cut inside an emoji. */
-function wellFormed<T>(value: T): T;
-function wellFormed(value: unknown): unknown {
-  if (typeof value === "string") return value.replace(/\p{Surrogate}/gu, "\uFFFD");
-  if (Array.isArray(value)) return value.map(wellFormed);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, child]) => [wellFormed(key), wellFormed(child)]),
-  );
 }
 
 /** Keeps each stored call id that the server will accept, and derives a stable one for the rest. */

@@ -4,6 +4,12 @@ export function headOf(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
 
+/** The whole characters that fit in that much UTF-8, well formed. */
+export function headInBytes(text: string, maxBytes: number): string {
+  const bytes = Buffer.alloc(maxBytes);
+  return bytes.toString("utf8", 0, bytes.write(text.slice(0, maxBytes)));
+}
+
 /** Ends in an ellipsis if anything was cut. */
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${headOf(text, length - 1)}…`;

@@ -104,14 +104,8 @@ export class ChatReader implements ReplyReader {
 }
 
 /** A server may send the same reasoning under several names, so only the first counts. */
-function unseenText({
-  reasoning_content,
-  reasoning,
-  reasoning_details,
-  content,
-  tool_calls,
-  function_call,
-}: JsonObject): string {
+function unseenText(delta: JsonObject): string {
+  const { reasoning_content, reasoning, reasoning_details, content, tool_calls, function_call } = delta;
   const parts = [
     ...asObjects(reasoning_details),
     ...asObjects(content).flatMap(({ thinking }) => asObjects(thinking)),

@@ -122,16 +122,8 @@ function mustReturn({ type, phase }: JsonObject): boolean {
 }
 
 /** Reasoning and searches are kept. Of other items only the place and id are, as the message holds the rest. */
-function toOutline({
-  type,
-  id,
-  phase,
-  summary,
-  content,
-  encrypted_content,
-  status,
-  action,
-}: JsonObject): JsonObject[] {
+function toOutline(output: JsonObject): JsonObject[] {
+  const { type, id, phase, summary, content, encrypted_content, status, action } = output;
   const identity = id ? { id } : undefined;
   if (type === "web_search_call") {
     return [{ type, ...identity, status: status ?? "completed", ...(action ? { action } : {}) }];
