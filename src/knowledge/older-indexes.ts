@@ -5,7 +5,8 @@ import { select } from "./select.js";
 
 /** The older index whose vectors have today's form and hashes. */
 const WITH_SAME_VECTORS = "index-2.db";
-const PAGE_ROWS = 1000;
+const PAGE =
+  "SELECT rowid AS id, hash, model, hex(vector) AS hex FROM vectors WHERE rowid > ? ORDER BY rowid LIMIT 1000";
 
 type Row = { id: number; hash: string; model: string; hex: string };
 
@@ -31,26 +32,16 @@ async function* vectorsIn(file: string): AsyncGenerator<Row[]> {
   let older: Database | undefined;
   try {
     older = Database.openReadOnly(file);
-    for (let after: number | undefined = 0; after !== undefined; ) {
-      const rows = await pageOf(older, after);
+    for (let after = 0; ; ) {
+      const rows: Row[] = await older.read((sql) => select(sql, ["id", "hash", "model", "hex"], PAGE, after));
+      const last = rows.at(-1);
+      if (!last) return;
       yield rows;
-      after = rows.at(-1)?.id;
+      after = last.id;
     }
   } catch {
     // It is damaged, or another process has copied and deleted it. Whatever is missing is embedded again.
   } finally {
     await older?.close();
   }
-}
-
-function pageOf(older: Database, after: number): Promise<Row[]> {
-  return older.read((sql) =>
-    select<Row>(
-      sql,
-      ["id", "hash", "model", "hex"],
-      "SELECT rowid AS id, hash, model, hex(vector) AS hex FROM vectors WHERE rowid > ? ORDER BY rowid LIMIT ?",
-      after,
-      PAGE_ROWS,
-    ),
-  );
 }

@@ -4,6 +4,7 @@ import { startWorker } from "./readers/worker.js";
 import { within } from "./timing.js";
 
 const CLOSE_MS = 3000;
+const CLOSED = "The knowledge index is closed.";
 
 /** The index proved damaged and has been deleted. Indexing again builds a new one. */
 export class DamagedIndex extends Error {
@@ -39,7 +40,7 @@ export function notify<Notice>(notice: Notice): void {
 
 /** A module that runs in a thread of its own, from its first call. If it dies, the next call starts it anew. */
 export class Thread<Methods extends Service<Methods>, Notice = never> {
-  readonly #waiting = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
+  readonly #waiting = new Map<number, (reply: Reply) => void>();
   #worker: Worker | undefined;
   #lastId = 0;
   #isClosed = false;
@@ -50,31 +51,33 @@ export class Thread<Methods extends Service<Methods>, Notice = never> {
     private readonly onNotice?: (notice: Notice) => void,
   ) {}
 
-  call<Name extends keyof Methods & string>(
+  async call<Name extends keyof Methods & string>(
     method: Name,
     ...parameters: Parameters<Methods[Name]>
   ): Promise<Awaited<ReturnType<Methods[Name]>>> {
-    if (this.#isClosed) return Promise.reject(new Error("The knowledge index is closed."));
-    return this.#send(method, parameters) as Promise<Awaited<ReturnType<Methods[Name]>>>;
+    if (this.#isClosed) throw new Error(CLOSED);
+    const { result, failure } = await this.#send(method, parameters);
+    if (!failure) return result as Awaited<ReturnType<Methods[Name]>>;
+    throw new (KNOWN_ERRORS.find(({ name }) => name === failure.name) ?? Error)(failure.message);
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    if (this.#worker) await within(CLOSE_MS, Promise.allSettled([this.#send("close", [])]));
+    if (this.#worker) await within(CLOSE_MS, this.#send("close", []));
     await this.#worker?.terminate();
   }
 
-  #send(method: string, parameters: unknown[]): Promise<unknown> {
-    return new Promise((resolve, reject) => {
+  #send(method: string, parameters: unknown[]): Promise<Reply> {
+    return new Promise((resolve) => {
       const id = ++this.#lastId;
       this.#worker ??= this.#start();
       this.#worker.postMessage({ id, method, parameters } satisfies Request);
-      this.#waiting.set(id, { resolve, reject });
+      this.#waiting.set(id, resolve);
     });
   }
 
   #start(): Worker {
-    let cause = new Error("The knowledge index is closed.");
+    let cause = new Error(CLOSED);
     return startWorker(this.module, { workerData: this.workerData })
       .on("message", (message: Reply | { notice: Notice }) =>
         "notice" in message ? this.onNotice?.(message.notice) : this.#settle(message),
@@ -86,12 +89,8 @@ export class Thread<Methods extends Service<Methods>, Notice = never> {
       });
   }
 
-  #settle({ id, result, failure }: Reply): void {
-    const caller = this.#waiting.get(id);
-    this.#waiting.delete(id);
-    if (!failure) caller?.resolve(result);
-    else {
-      caller?.reject(new (KNOWN_ERRORS.find(({ name }) => name === failure.name) ?? Error)(failure.message));
-    }
+  #settle(reply: Reply): void {
+    this.#waiting.get(reply.id)?.(reply);
+    this.#waiting.delete(reply.id);
   }
 }

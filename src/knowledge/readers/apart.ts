@@ -14,12 +14,8 @@ export interface Job {
 
 export type Outcome = { document: Document } | { refusal: string };
 
-interface Limits {
-  timeMs: number;
-  memoryMb: number;
-}
-
-const LIMITS: Limits = { timeMs: 60_000, memoryMb: 768 };
+const LIMITS = { timeMs: 60_000, memoryMb: 768 };
+type Limits = Partial<typeof LIMITS>;
 /** Files up to these sizes are not worth starting a thread for. */
 const MAX_INLINE_BYTES: Record<Format, number> = {
   text: 16_384,
@@ -39,18 +35,17 @@ export async function readApart(
   bytes: Uint8Array,
   mimeType: string | undefined,
   signal: AbortSignal,
-  limits: Partial<Limits> = {},
+  limits: Limits = {},
 ): Promise<Document> {
   signal.throwIfAborted();
   const format = formatOf(name, mimeType);
   const isRefusedUnread = format === undefined || bytes.length > MAX_FILE_BYTES;
   if (isRefusedUnread || bytes.length <= MAX_INLINE_BYTES[format]) return readDocument(name, bytes, mimeType);
-  return threads.add(() => readInThread({ name, bytes, mimeType }, signal, { ...LIMITS, ...limits }), {
-    signal,
-  });
+  return threads.add(() => readInThread({ name, bytes, mimeType }, signal, limits), { signal });
 }
 
-async function readInThread(job: Job, signal: AbortSignal, { timeMs, memoryMb }: Limits): Promise<Document> {
+async function readInThread(job: Job, signal: AbortSignal, limits: Limits): Promise<Document> {
+  const { timeMs, memoryMb } = { ...LIMITS, ...limits };
   const tooLarge = new RefusedError(
     `${job.name} is too large: reading it takes more than ${memoryMb} MB of memory.`,
   );

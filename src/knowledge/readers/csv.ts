@@ -23,7 +23,7 @@ export function readCsv(text: string): Document {
 }
 
 /** The filled rows of text with `\n` line ends. None for a single column, or a quote that is never closed. */
-export function parseCsv(source: string): string[][] {
+function parseCsv(source: string): string[][] {
   const [sepLine = "", named] = SEP_LINE.exec(source) ?? [];
   const text = source.slice(sepLine.length);
   const delimiter = named ?? guessDelimiter(text);

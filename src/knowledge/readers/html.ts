@@ -54,12 +54,8 @@ const FORMATTERS: Record<string, FormatCallback> = {
   },
   // Unmarked, an old price would pass for the current one, or run into it.
   struckOut(element, walk, builder, options) {
-    builder.options.formatters[textOf(element).trim() ? "inlineSurround" : "inline"]?.(
-      element,
-      walk,
-      builder,
-      options,
-    );
+    const format = textOf(element).trim() ? "inlineSurround" : "inline";
+    builder.options.formatters[format]?.(element, walk, builder, options);
   },
   // Run together, 10<sup>3</sup> would read as 103.
   sup(element, walk, builder) {
