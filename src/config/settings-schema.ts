@@ -1,20 +1,12 @@
 import type { z } from "zod";
 import type { Settings } from "../ports/settings.js";
-import { DAY_MS, MINUTE_MS } from "../util/time.js";
+import { DAY_MS, MINUTE_MS, readTimeZone } from "../util/time.js";
 import { domain } from "./domains.js";
 import { duration, rate, timeout } from "./durations.js";
 import { flag, list, named, nonBlank, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
 import { channel, person, server } from "./ids.js";
 import { checkModels, defaultModel, modelKey, money, namedModels } from "./models.js";
 import { type ToolEntries, toolEntries, toolPattern } from "./tool-settings.js";
-
-function readTimeZone(timeZone: string | undefined): string | undefined {
-  try {
-    return new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
-  } catch {
-    return undefined;
-  }
-}
 
 /** With an empty or wrong `TZ`, the system names a zone that it cannot itself use. */
 function systemTimeZone(): string {

@@ -3,10 +3,10 @@ import type { Embedder } from "../model/embeddings.js";
 import { messageOf } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import { ModelError } from "../ports/model.js";
+import { within } from "../util/async.js";
 import type { Indexer, Progress } from "./indexer.js";
 import type { Vector } from "./queries.js";
 import type { Thread } from "./thread.js";
-import { within } from "./timing.js";
 import type { View } from "./view.js";
 
 const BATCH_SIZE = 16;

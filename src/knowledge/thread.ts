@@ -1,7 +1,7 @@
 import { parentPort, type Worker } from "node:worker_threads";
 import { messageOf, RefusedError } from "../ports/errors.js";
+import { within } from "../util/async.js";
 import { startWorker } from "./readers/worker.js";
-import { within } from "./timing.js";
 
 const CLOSE_MS = 3000;
 const CLOSED = "The knowledge index is closed.";

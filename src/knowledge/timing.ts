@@ -1,5 +1,3 @@
-import { pause } from "../util/async.js";
-
 /** Polling, because file events are lost on network drives and in containers' mounts. */
 const POLL_MS = 1000;
 /** A large folder is looked at less often, so that looking takes at most this share of one core. */
@@ -7,17 +5,6 @@ const SCAN_SHARE = 0.05;
 
 export function pollInterval(scanMs = 0): number {
   return Math.max(POLL_MS, scanMs / SCAN_SHARE);
-}
-
-/** The work's result, or undefined if the time runs out or the signal aborts first. The work goes on. */
-export async function within<Result>(
-  ms: number,
-  work: Promise<Result>,
-  signal?: AbortSignal,
-): Promise<Result | undefined> {
-  const done = new AbortController();
-  const waited = pause(ms, signal ? AbortSignal.any([signal, done.signal]) : done.signal);
-  return Promise.race([work, waited.then(() => undefined)]).finally(() => done.abort());
 }
 
 /** Makes the job run one at a time. Each call is served by a run that begins after it, shared with others. */

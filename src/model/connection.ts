@@ -1,11 +1,11 @@
 import OpenAI, { APIConnectionError, APIError, type ClientOptions } from "openai";
 import { VERSION } from "openai/version";
 import { messageOf, SetupError } from "../ports/errors.js";
+import { parseJson } from "../ports/json.js";
 import { ModelError } from "../ports/model.js";
 import { type LightResponse, lightFetch } from "../util/light-fetch.js";
 import { ErrorResponse } from "./error-response.js";
 import { readEvents } from "./events.js";
-import { parseJson } from "./loose-json.js";
 import type { EventReader } from "./protocol.js";
 
 const OPENAI_URL = "https://api.openai.com/v1";

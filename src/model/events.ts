@@ -1,11 +1,11 @@
 import type { Readable } from "node:stream";
 import { createParser } from "eventsource-parser";
 import { messageOf } from "../ports/errors.js";
-import { isObject, type JsonObject } from "../ports/json.js";
+import { isObject, type JsonObject, parseJson } from "../ports/json.js";
 import { ModelError } from "../ports/model.js";
 import { ErrorResponse } from "./error-response.js";
 import { CHECK_URL } from "./failures.js";
-import { asObject, parseJson } from "./loose-json.js";
+import { asObject } from "./loose-json.js";
 import type { ServerEvent } from "./protocol.js";
 
 /** Room for 128,000 tokens sent one to an event. */

@@ -22,11 +22,3 @@ export function asNumber(value: unknown): number | undefined {
 export function asJsonText(value: Json | undefined): string {
   return typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
 }
-
-export function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { isObject, type Json } from "../ports/json.js";
+import { isObject, type Json, parseJson } from "../ports/json.js";
 import type {
   AssistantMessage,
   Image,
@@ -10,7 +10,7 @@ import type {
 } from "../ports/model.js";
 import type { ReasoningEffort } from "../ports/settings.js";
 import type { Dialect } from "./dialect.js";
-import { asObject, parseJson } from "./loose-json.js";
+import { asObject } from "./loose-json.js";
 
 /** A request that any server accepts. Each `replay` in it is this model's own, and unwrapped. */
 export interface Prompt extends ModelRequest {

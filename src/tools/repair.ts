@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../ports/json.js";
+import { isObject, type Json, type JsonObject, parseJson } from "../ports/json.js";
 import { partsOf } from "./schema-parts.js";
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
@@ -67,12 +67,7 @@ function isOneItem(value: Json): boolean {
 
 function parsed(text: string): Json | undefined {
   if (/^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
-  if (!JSON_NUMBER.test(text) && !/^[[{]/.test(text)) return undefined;
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return undefined;
-  }
+  return JSON_NUMBER.test(text) || /^[[{]/.test(text) ? parseJson(text) : undefined;
 }
 
 function spelledAsListed(value: string, forms: JsonObject[]): Json {

@@ -38,3 +38,14 @@ export class Bell {
     this.#rung = false;
   }
 }
+
+/** The work's result, or undefined if the time runs out or the signal aborts first. The work goes on. */
+export async function within<Result>(
+  ms: number,
+  work: Promise<Result>,
+  signal?: AbortSignal,
+): Promise<Result | undefined> {
+  const done = new AbortController();
+  const waited = pause(ms, signal ? AbortSignal.any([signal, done.signal]) : done.signal);
+  return Promise.race([work, waited.then(() => undefined)]).finally(() => done.abort());
+}

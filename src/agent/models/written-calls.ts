@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type Json } from "../../ports/json.js";
+import { isObject, type Json, parseJson } from "../../ports/json.js";
 import { type AssistantMessage, BadSample, type ToolRequest, type ToolSpec } from "../../ports/model.js";
 import { blankCode } from "../../util/markdown/regions.js";
 
@@ -77,12 +77,8 @@ function callsIn(text: string): ToolRequest[] | undefined {
     .split(WRAPPING)
     .flatMap((piece) => piece.split(/(?<=\})\s*\n(?=\{)/))
     .filter((piece) => piece.trim());
-  try {
-    const calls = pieces.flatMap((piece) => JSON.parse(piece) as Json).map(toCall);
-    return calls.length > 0 && calls.every((call) => call !== undefined) ? calls : undefined;
-  } catch {
-    return undefined;
-  }
+  const calls = pieces.flatMap((piece) => parseJson(piece) ?? null).map(toCall);
+  return calls.length > 0 && calls.every((call) => call !== undefined) ? calls : undefined;
 }
 
 function toCall(written: Json): ToolRequest | undefined {

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../ports/json.js";
+import { isObject, parseJson } from "../../ports/json.js";
 import type { ModelMessage, ModelRequest, ToolRequest } from "../../ports/model.js";
 import { LOAD_SKILL, type Skill } from "../../ports/tools.js";
 import { isAllowedIn, mayUseTools } from "../access/rules.js";
@@ -66,11 +66,6 @@ function withLostSkills(material: Material, loaded: Skill[]): Material {
 }
 
 function loadsSkill({ name, arguments: json }: ToolRequest, skill: string): boolean {
-  if (name !== LOAD_SKILL) return false;
-  try {
-    const args = JSON.parse(json) as JsonObject;
-    return args.name === skill && !args.file;
-  } catch {
-    return false;
-  }
+  const args = name === LOAD_SKILL && parseJson(json);
+  return isObject(args) && args.name === skill && !args.file;
 }

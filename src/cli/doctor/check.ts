@@ -1,5 +1,5 @@
-import { within } from "../../knowledge/timing.js";
 import { type Finding, failure, failureFrom, info } from "../../ports/findings.js";
+import { within } from "../../util/async.js";
 import { blankSecrets } from "../../util/secrets.js";
 
 export type Check = (signal: AbortSignal) => AsyncIterable<Finding> | Iterable<Finding> | Promise<Finding[]>;

@@ -1,8 +1,8 @@
 import { peekAtBackend } from "../../app/open-backend.js";
 import { SILENT_LOG as log } from "../../config/log.js";
-import { within } from "../../knowledge/timing.js";
 import { type Finding, failure, ok } from "../../ports/findings.js";
 import type { SchemaTool } from "../../tools/source.js";
+import { within } from "../../util/async.js";
 import { unchecked } from "./check.js";
 import type { Examination } from "./config.js";
 

@@ -3,9 +3,10 @@ import { settingOf } from "../../agent/models/failures.js";
 import type { Environment } from "../../config/environment.js";
 import { createEmbedder, variablesOf } from "../../model/embeddings.js";
 import { CHECK_URL } from "../../model/failures.js";
-import { asObject, parseJson } from "../../model/loose-json.js";
+import { asObject } from "../../model/loose-json.js";
 import { SetupError } from "../../ports/errors.js";
 import { type Finding, failure, ok } from "../../ports/findings.js";
+import { parseJson } from "../../ports/json.js";
 import { type Model, ModelError, type ModelFailure, type ModelRequest } from "../../ports/model.js";
 import { DEFAULT_MODEL } from "../../ports/settings.js";
 

@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject } from "../../ports/json.js";
+import { isObject, type Json, type JsonObject, parseJson } from "../../ports/json.js";
 import type { ToolRequest } from "../../ports/model.js";
-import { asJsonText, asNumber, asObject, asText, parseJson } from "../loose-json.js";
+import { asJsonText, asNumber, asObject, asText } from "../loose-json.js";
 
 /** A piece of a call or, once the pieces are joined, all of it. What was not sent is empty. */
 interface Piece extends ToolRequest {

@@ -3,7 +3,7 @@ import type { Worker } from "../../ports/store.js";
 import { MAX_CONCURRENT_STEPS } from "../limits.js";
 import type { Address } from "./address.js";
 import { type Client, COMMAND_TIMEOUT_MS, jobClient, subscriberClient } from "./clients.js";
-import { within } from "./deadline.js";
+import { beforeDeadline } from "./deadline.js";
 import { JobWorker } from "./job-worker.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
@@ -62,7 +62,7 @@ export class Consumer {
     const subscribed = new Promise<void>((resolve) => {
       this.#nudgeClient.on("ready", () => this.#subscribe().then(resolve));
     });
-    await within(COMMAND_TIMEOUT_MS, subscribed).catch((error) => this.link.report(error));
+    await beforeDeadline(COMMAND_TIMEOUT_MS, subscribed).catch((error) => this.link.report(error));
   }
 
   /** Nudges keep arriving, since a running step must still hear of a stop. */
@@ -112,7 +112,7 @@ export class Consumer {
   /** An orderly close hands jobs on at once, but it would wait for ever on a Redis that is away. */
   async #release(closed: Promise<void>): Promise<void> {
     const patienceMs = this.#jobClient.status === "ready" ? COMMAND_TIMEOUT_MS : 0;
-    await Promise.allSettled([within(patienceMs, closed)]);
+    await Promise.allSettled([beforeDeadline(patienceMs, closed)]);
     await this.#jobs.abandon();
     this.#jobClient.disconnect();
   }

@@ -1,5 +1,5 @@
 /** Rejects if `work` has not settled in time. The work itself carries on. */
-export function within<Result>(ms: number, work: Promise<Result>): Promise<Result> {
+export function beforeDeadline<Result>(ms: number, work: Promise<Result>): Promise<Result> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(new Error(`no answer within ${ms} ms`)), ms);
     work.then(resolve, reject).then(() => clearTimeout(timer));

@@ -3,7 +3,7 @@ import { messageOf } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import { ALL_SHARDS } from "../../ports/store.js";
 import { type Client, COMMAND_TIMEOUT_MS } from "./clients.js";
-import { within } from "./deadline.js";
+import { beforeDeadline } from "./deadline.js";
 import { explainRefusal } from "./refusals.js";
 
 const QUIET_MS = 30_000;
@@ -39,7 +39,7 @@ export class Link {
     if (this.client.status !== "ready") throw new Error("Redis cannot be reached.");
     this.#gatherWrites();
     try {
-      return await within(COMMAND_TIMEOUT_MS, send(this.client));
+      return await beforeDeadline(COMMAND_TIMEOUT_MS, send(this.client));
     } catch (error) {
       throw explainRefusal(error);
     }

@@ -3,7 +3,7 @@ import { Cluster, type Redis } from "ioredis";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Address } from "./address.js";
 import { type Client, probeClient } from "./clients.js";
-import { within } from "./deadline.js";
+import { beforeDeadline } from "./deadline.js";
 
 const CONNECT_TIMEOUT_MS = 8000;
 
@@ -53,7 +53,7 @@ export function explainFailure(error: unknown, { label }: Address): SetupError {
 /** `connect` alone says only that the connection closed, and ignores a refused database number. */
 export async function connect(client: Client): Promise<void> {
   const failed = new Promise<never>((_, reject) => client.once("error", reject));
-  await within(CONNECT_TIMEOUT_MS, Promise.race([failed, client.connect()]));
+  await beforeDeadline(CONNECT_TIMEOUT_MS, Promise.race([failed, client.connect()]));
 }
 
 /** Refuses a server that is too old, and tells how to connect to it. */
@@ -62,7 +62,7 @@ export async function probeServer(address: Address): Promise<{ address: Address;
   const probe = probeClient(address).on("error", () => {});
   try {
     await connect(probe);
-    const [info, cluster] = await within(CONNECT_TIMEOUT_MS, readOnceLoaded(probe));
+    const [info, cluster] = await beforeDeadline(CONNECT_TIMEOUT_MS, readOnceLoaded(probe));
     if ((info.get("redis_mode") ?? info.get("server_mode")) === "sentinel")
       throw new Error("it is a Sentinel");
     const version = info.get("redis_version");

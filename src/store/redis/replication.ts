@@ -2,7 +2,7 @@ import { type Finding, ok, warning } from "../../ports/findings.js";
 import type { Log } from "../../ports/log.js";
 import { shardOf } from "../../ports/store.js";
 import { Acknowledgements } from "./acknowledgements.js";
-import { within } from "./deadline.js";
+import { beforeDeadline } from "./deadline.js";
 import type { Keys } from "./keys.js";
 import { Lineage } from "./lineage.js";
 import type { Link } from "./link.js";
@@ -90,7 +90,7 @@ export class Replication {
   }
 
   isReplicated(conversationId: string, revision: string): Promise<boolean> {
-    return within(CHECK_MS, this.#check(conversationId, revision)).catch((error) => {
+    return beforeDeadline(CHECK_MS, this.#check(conversationId, revision)).catch((error) => {
       this.link.report(error);
       return false;
     });

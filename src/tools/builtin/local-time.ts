@@ -1,16 +1,15 @@
 import { Cron } from "croner";
 import { RefusedError } from "../../ports/errors.js";
+import { readTimeZone } from "../../util/time.js";
 
 const LOCAL_TIME =
   /^(\d{4}-\d\d-\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$/;
 
 /** The zone's canonical name. */
 export function checkTimeZone(timeZone: string): string {
-  try {
-    return new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
-  } catch {
-    throw new RefusedError(`"${timeZone}" is not a time zone. Use a name such as Europe/Berlin.`);
-  }
+  const name = readTimeZone(timeZone);
+  if (!name) throw new RefusedError(`"${timeZone}" is not a time zone. Use a name such as Europe/Berlin.`);
+  return name;
 }
 
 /** Reads a date and time as it stands on the wall in that zone, unless it names an offset itself. */

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createInterface } from "node:readline";
-import { within } from "../../knowledge/timing.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
+import { within } from "../../util/async.js";
 
 const WAIT_MINUTES = 10;
 

@@ -1,10 +1,10 @@
 import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
 import PQueue from "p-queue";
 import type { McpServerConfig } from "../../config/mcp.js";
-import { within } from "../../knowledge/timing.js";
 import { messageOf } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import type { Shelf } from "../../ports/store.js";
+import { within } from "../../util/async.js";
 import { ToolError } from "../define-tool.js";
 import { Catalogue, type Send } from "./catalogue.js";
 import { diagnose, isSessionRefused, nothingWasDone, type Problem, withoutSecrets } from "./failures.js";

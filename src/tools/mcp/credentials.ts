@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { parseJson } from "../../ports/json.js";
 import type { Shelf } from "../../ports/store.js";
 
 const ENDING = ".json";
@@ -23,12 +24,8 @@ export function openCredentials(folder: string, redisShelf?: Shelf): Shelf {
     },
     async get(name) {
       const text = await readFile(pathOf(name), "utf8").catch(ifMissing);
-      try {
-        return text === undefined ? undefined : JSON.parse(text);
-      } catch {
-        // A damaged sign-in is none, and the parser's message would quote it.
-        return undefined;
-      }
+      // A damaged sign-in is none, and the parser's message would quote it.
+      return parseJson(text ?? "");
     },
     remove: (name) => rm(pathOf(name), { force: true }),
     async list() {

@@ -1,4 +1,5 @@
 import type { CallToolResult, ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
+import { parseJson } from "../../ports/json.js";
 import { plural } from "../../util/wording.js";
 
 export function resultText({ content = [], structuredContent }: CallToolResult): string {
@@ -49,14 +50,6 @@ function repeats(structured: unknown, content: ContentBlock[]): boolean {
   return content.some(
     (block) =>
       block.type === "text" &&
-      (forms.includes(JSON.stringify(block.text)) || forms.includes(compact(block.text))),
+      (forms.includes(JSON.stringify(block.text)) || forms.includes(JSON.stringify(parseJson(block.text)))),
   );
-}
-
-function compact(text: string): string {
-  try {
-    return JSON.stringify(JSON.parse(text));
-  } catch {
-    return "";
-  }
 }

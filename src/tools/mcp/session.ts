@@ -12,9 +12,9 @@ import {
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import type { McpServerConfig } from "../../config/mcp.js";
-import { within } from "../../knowledge/timing.js";
 import { isObject, type JsonObject } from "../../ports/json.js";
 import type { Log } from "../../ports/log.js";
+import { within } from "../../util/async.js";
 import { statusOf, withoutSecrets } from "./failures.js";
 import { createFetch } from "./fetch.js";
 import { AnswerTooLarge } from "./limit.js";

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { conversationIdOf, digest, idForEvent, LIMITS, parseControlId } from "../../agent/index.js";
 import type { Person } from "../../ports/events.js";
 import type { Store } from "../../ports/store.js";
+import { readTimeZone } from "../../util/time.js";
 import type { Deed, WebAdapter } from "../adapter.js";
 import { type Names, personNamed, placeOf } from "../places.js";
 import { WEB_NAME, WEB_PREFIX } from "../platform.js";
@@ -42,7 +43,7 @@ const OPTIONS = z.object({
 const MESSAGE = z.strictObject({
   person,
   text: text(LIMITS.messageCharacters),
-  timeZone: text(64).refine(isTimeZone, "must be a time zone such as Europe/Berlin").optional(),
+  timeZone: text(64).refine(readTimeZone, "must be a time zone such as Europe/Berlin").optional(),
 });
 const ANSWER = z.strictObject({
   person,
@@ -181,13 +182,5 @@ function checkAction(card: CardEntry, action: string): void {
   const actions = card.actions.map(({ id }) => id);
   if (!actions.includes(action)) {
     throw new ApiError("invalid_request", `action must be one of ${actions.join(", ")}.`);
-  }
-}
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
   }
 }
