@@ -8,8 +8,8 @@ describe.each(PLATFORMS)("a vote typed on %s while the platform is still posting
     const scene = await stage({ platform, tools: [refund] });
     const { chat, alice } = scene;
     const [posting, posted] = [gate(), gate()];
-    chat.beforePost = (body) => body.includes("9000") && Promise.all([posting.open(), posted.opened]);
-    scene.script(call("refund", { order: 1 }), call("refund", { order: 2, amount: 9000 }), "Both paid.");
+    chat.beforePost = (body) => body.includes("987654") && Promise.all([posting.open(), posted.opened]);
+    scene.script(call("refund", { order: 1 }), call("refund", { order: 2, amount: 987654 }), "Both paid.");
     const thread = await chat.mention(alice, scene.support, "refund both");
     await chat.click(alice, await scene.card(thread), "Approve");
 
@@ -17,7 +17,7 @@ describe.each(PLATFORMS)("a vote typed on %s while the platform is still posting
     await chat.say(alice, thread, word);
     posted.open();
     await scene.see(thread, "That came before the card did");
-    await scene.card(thread, "Approve", "9000");
+    await scene.card(thread, "Approve", "987654");
     expect(refund.runs).toHaveLength(1);
 
     await chat.say(alice, thread, "approve");
