@@ -8,7 +8,7 @@ export {
   type Parcel,
   type Workspace,
 } from "./ports/adapter.js";
-export type { Card, Content } from "./ports/content.js";
+export type { Card, Content, Form, FormField } from "./ports/content.js";
 export { RefusedError, SetupError } from "./ports/errors.js";
 export type {
   Address,

@@ -22,7 +22,7 @@ export function idForEvent(conversationId: string, eventKey: string): string {
 export const turnIdOf = (key: string): string => key.slice(0, 14);
 
 /** Short enough to type, and never a word, so that `forget f3a90c` cannot be a sentence. */
-export function typableId(prefix: "f" | "s", seed: string, taken: { id: string }[]): string {
+export function typableId(prefix: "f" | "g" | "s", seed: string, taken: { id: string }[]): string {
   const hex = digest([seed], 8);
   const id = `${prefix}${Number.parseInt(hex.slice(4), 16) % 10}${hex.slice(0, 4)}`;
   return taken.some((other) => other.id === id) ? typableId(prefix, `${seed}+`, taken) : id;
@@ -32,8 +32,21 @@ export const historyJournal = (conversationId: string): string => `${conversatio
 export const exchangeJournal = (place: Place): string => `${channelIdOf(place)}-exchanges`;
 export const factJournal = (place: Place): string => `${channelIdOf(place)}-facts`;
 
-/** `o3` picks a question's fourth option. `other` and `reason` open a form. */
-export type Action = "approve" | "deny" | "reason" | "ran" | "again" | "giveup" | "other" | `o${number}`;
+const ACTIONS = [
+  "approve",
+  "allow",
+  "edit",
+  "deny",
+  "reason",
+  "ran",
+  "again",
+  "giveup",
+  "undo",
+  "other",
+] as const;
+
+/** `o3` picks a question's fourth option. `other`, `reason` and `edit` open a form. */
+export type Action = (typeof ACTIONS)[number] | `o${number}`;
 
 export interface ControlTarget {
   conversationId: string;
@@ -45,8 +58,9 @@ export function controlId({ conversationId, interactionId, action }: ControlTarg
   return `${conversationId}.${interactionId}.${action}`;
 }
 
-const CONTROL_ID =
-  /^([0-9a-f]{20}-[0-9a-f]{16})\.([0-9a-f]{14}\.\d{1,5})\.(approve|deny|reason|ran|again|giveup|other|o\d{1,2})$/;
+const CONTROL_ID = new RegExp(
+  String.raw`^([0-9a-f]{20}-[0-9a-f]{16})\.([0-9a-f]{14}\.\d{1,5})\.(${ACTIONS.join("|")}|o\d{1,2})$`,
+);
 
 export function parseControlId(id: string): ControlTarget | undefined {
   const [, conversationId, interactionId, action] = CONTROL_ID.exec(id) ?? [];

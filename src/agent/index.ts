@@ -1,6 +1,6 @@
 // All that `tools/` and `web/` may use of the agent.
 export { isAllowedIn, maySaveFacts, mayUseTools } from "./access/rules.js";
-export { holds, uncomparable } from "./approvals/policy.js";
+export { holds, mayNeedApproval, rulesOf, uncomparable } from "./approvals/policy.js";
 export { findWaitingCards } from "./approvals/waiting-cards.js";
 export {
   type AuditRecord,
@@ -9,7 +9,6 @@ export {
   latestAudit,
   maskSecrets,
 } from "./calls/audit.js";
-export type { Call } from "./calls/state.js";
 export type { OutboxMessage } from "./delivery/state.js";
 export {
   channelIdOf,
@@ -37,7 +36,7 @@ export {
 export { channelTokens, USAGE_DAYS } from "./models/budgets.js";
 export { sharesIn } from "./models/choice.js";
 export { activitiesOf } from "./runtime/activities.js";
-export type { Change, DomainEvent } from "./runtime/change.js";
+export type { Change, DomainEvent, ShownState } from "./runtime/change.js";
 export type { ResolvedEvent } from "./runtime/events.js";
 export { isFromPlatform } from "./runtime/inputs.js";
 export type { Services } from "./runtime/services.js";

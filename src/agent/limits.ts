@@ -14,6 +14,10 @@ export const LIMITS = {
   attachmentBytes: 20_000_000,
   imageBytes: 5_000_000,
   imagesPerTurn: 4,
+  editsPerCall: 20,
+  /** Of a preview, a card shows this much. All of it is compared. */
+  previewCharacters: 3000,
+  undoOffers: 20,
   planSteps: 20,
   schedulesPerChannel: 50,
   /** A schedule ends once nothing of it could be posted for this long. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { showArguments } from "../agent/approvals/cards.js";
+import { showArguments } from "../agent/approvals/arguments.js";
 import { type AuditRecord, type CallOutcome, latestAudit } from "../agent/calls/audit.js";
 import { hasSqliteStore, openBackend } from "../app/open-backend.js";
 import { readDuration } from "../config/durations.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isObject } from "../ports/json.js";
 import { type ApprovalRule, DEFAULT_POLICY, type Policy } from "../ports/settings.js";
-import { conditions } from "./conditions.js";
+import { conditions, total } from "./conditions.js";
 import { duration } from "./durations.js";
 import { byForm, flag, list, refuse, scalar, section, wholeNumber } from "./fields.js";
 import { channelAddress, isSingleUser, person } from "./ids.js";
@@ -12,6 +12,7 @@ const policyKeys = {
   quorum: wholeNumber().default(DEFAULT_POLICY.quorum),
   allowSelf: flag.default(DEFAULT_POLICY.allowSelf),
   expires: duration.default(DEFAULT_POLICY.expiresMs),
+  grant: duration.optional(),
   channel: list(channelAddress)
     .refine(
       (channels) => new Set(channels.map(({ platform }) => platform)).size === channels.length,
@@ -21,7 +22,7 @@ const policyKeys = {
 };
 
 function toPolicy(given: z.output<z.ZodObject<typeof policyKeys>>, context: z.RefinementCtx): Policy {
-  const { approvers, quorum, allowSelf, expires, channel } = given;
+  const { approvers, quorum, allowSelf, expires, grant, channel } = given;
   if (approvers.length === 0 && allowSelf && quorum > 1) {
     const fix = "List approvers, or set allowSelf: false so that anyone else may approve.";
     refuse(context, `is ${quorum}, but only the requester may approve. ${fix}`, ["quorum"]);
@@ -30,7 +31,14 @@ function toPolicy(given: z.output<z.ZodObject<typeof policyKeys>>, context: z.Re
     const fix = "Add approvers or lower the quorum.";
     refuse(context, `is ${quorum}, but only ${approvers.length} can approve. ${fix}`, ["quorum"]);
   }
-  return { approvers, quorum, allowSelf, expiresMs: expires, channels: channel };
+  return {
+    approvers,
+    quorum,
+    allowSelf,
+    expiresMs: expires,
+    channels: channel,
+    ...(grant && { grantMs: grant }),
+  };
 }
 
 const word = scalar<ApprovalRule["policy"]>("always, never, or a policy such as {quorum: 1}", (typed) => {
@@ -40,15 +48,20 @@ const word = scalar<ApprovalRule["policy"]>("always, never, or a policy such as 
 
 const policy = section(policyKeys).transform(toPolicy);
 
-const inlineRule = section({ when: conditions, ...policyKeys }).transform((given, context) => ({
-  when: given.when,
-  policy: toPolicy(given, context),
-}));
+const matchKeys = { when: conditions, whenTotal: total.optional() };
+
+const inlineRule = section({ ...matchKeys, ...policyKeys }).transform(
+  ({ when, whenTotal, ...given }, context) => ({
+    when,
+    ...(whenTotal && { whenTotal }),
+    policy: toPolicy(given, context),
+  }),
+);
 
 const nestedRule = section(
-  { when: conditions, approval: byForm((value) => (isObject(value) ? policy : word)) },
+  { ...matchKeys, approval: byForm((value) => (isObject(value) ? policy : word)) },
   "A policy's keys go either inside approval, or beside when with no approval.",
-).transform(({ when, approval }) => ({ when, policy: approval }));
+).transform(({ approval, ...match }) => ({ ...match, policy: approval }));
 
 const emptyWhen = z
   .unknown()
@@ -80,7 +93,7 @@ const ruleList = z
 
 function refuseUnreachable(rules: ApprovalRule[], context: z.RefinementCtx): ApprovalRule[] {
   for (const [index, { when }] of rules.entries()) {
-    const earlier = rules.slice(0, index).findIndex((other) => covers(other.when, when));
+    const earlier = rules.slice(0, index).findIndex((other) => !other.whenTotal && covers(other.when, when));
     if (!canMatch(when)) {
       refuse(context, "can never apply: no arguments meet all of its conditions. Correct its when.", [index]);
     } else if (earlier !== -1) {

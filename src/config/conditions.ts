@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { isObject, type Json } from "../ports/json.js";
-import type { Condition } from "../ports/settings.js";
+import type { Bound, Condition, Total } from "../ports/settings.js";
+import { duration } from "./durations.js";
 import { byForm, list, mustBe, named, readSwitch, refuse, scalar, section } from "./fields.js";
 
-const argumentPath = scalar("an argument's name, or a path such as customer.tier", (typed) =>
+export const argumentPath = scalar("an argument's name, or a path such as customer.tier", (typed) =>
   typed.split(".").includes("") ? undefined : typed,
 );
 
@@ -37,12 +38,16 @@ const values = z
   .pipe(list(spellings))
   .transform((each) => each.flat());
 
+const boundKeys = {
+  gt: bound.optional(),
+  gte: bound.optional(),
+  lt: bound.optional(),
+  lte: bound.optional(),
+};
+
 const operators = section(
   {
-    gt: bound.optional(),
-    gte: bound.optional(),
-    lt: bound.optional(),
-    lte: bound.optional(),
+    ...boundKeys,
     eq: spellings.optional(),
     ne: spellings.optional(),
     in: values.optional(),
@@ -60,12 +65,15 @@ const tests = byForm<Operators>((value) =>
   isObject(value) ? operators : values.transform((allowed) => ({ in: allowed })),
 );
 
-function toConditions(path: string[], given: Operators): Condition[] {
-  const conditions: Condition[] = [];
-  for (const test of ["gt", "gte", "lt", "lte"] as const) {
+function boundsIn(given: Partial<Record<Bound["test"], number>>): Bound[] {
+  return (["gt", "gte", "lt", "lte"] as const).flatMap((test) => {
     const value = given[test];
-    if (value !== undefined) conditions.push({ path, test, value });
-  }
+    return value === undefined ? [] : { test, value };
+  });
+}
+
+function toConditions(path: string[], given: Operators): Condition[] {
+  const conditions: Condition[] = boundsIn(given).map((each) => ({ path, ...each }));
   for (const value of [given.eq, given.in]) if (value) conditions.push({ path, test: "in", value });
   for (const value of [given.ne, given.notIn]) if (value) conditions.push({ path, test: "notIn", value });
   return conditions;
@@ -75,3 +83,21 @@ function toConditions(path: string[], given: Operators): Condition[] {
 export const conditions: z.ZodType<Condition[]> = named(argumentPath, tests).transform((byPath) =>
   [...byPath].flatMap(([path, given]) => toConditions(path.split("."), given)),
 );
+
+/** The `whenTotal` of an approval rule. */
+export const total: z.ZodType<Total> = section({
+  of: argumentPath.optional(),
+  by: list(argumentPath).default([]),
+  within: duration,
+  ...boundKeys,
+}).transform(({ of, by, within, ...given }, context) => {
+  const bounds = boundsIn(given);
+  if (bounds.length === 0) refuse(context, "tests nothing. Give it a test such as gt: 100.");
+  return {
+    of: of?.split("."),
+    by: by.filter((path) => path !== "requester").map((path) => path.split(".")),
+    byRequester: by.includes("requester"),
+    withinMs: within,
+    bounds,
+  };
+});

@@ -8,7 +8,7 @@ import { readTextFile, refuseMisnamed } from "./text-file.js";
 import { checkYaml, nameOf, type Reading } from "./yaml-file.js";
 
 const READING: Reading = {
-  typed: /^tools\.[^.]+\.(approval\.(.+\.)?when|http\.body)\b/,
+  typed: /^tools\.[^.]+\.(approval\.(.+\.)?when|http\.body|(preview|undo)\.args)\b/,
   prose: /(^|\.)(instructions|match|description|command|pattern)$/,
 };
 

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { ToolSettings } from "../ports/settings.js";
 import { approval } from "./approval.js";
+import { cardKeys } from "./cards.js";
 import { type Declaration, declarationKeys, toDeclaration } from "./declared/declaration.js";
 import { rate, timeout } from "./durations.js";
 import { flag, list, named, oneOf, refuse, scalar, section } from "./fields.js";
@@ -22,6 +23,7 @@ const entry = section({
   rateLimitPerUser: rate.optional(),
   rateLimitPerChannel: rate.optional(),
   approval: approval.optional(),
+  ...cardKeys,
   ...declarationKeys,
 }).transform((given, context) => {
   const { timeout: timeoutMs, description, parameters, http, command, env, cwd, ...rest } = given;

@@ -1,4 +1,4 @@
-import { parametersOf } from "../agent/commands/run.js";
+import { parametersOf } from "../agent/calls/typed-arguments.js";
 import { emptyWorkingSet } from "../agent/memory/working-set.js";
 import { setupError } from "../config/problems.js";
 import { OPERATOR_ID } from "../ports/events.js";

@@ -115,6 +115,12 @@ export interface Workspace {
     requester: Person,
     messageId: string,
   ): Promise<{ place: Place; address: Address } | undefined>;
+  /** An address that opens this conversation in the platform's app, for those who may read it. */
+  linkTo?(place: Place): Promise<string | undefined>;
+
+  /** `@name` for a person's id and `#name` for a public channel's. Undefined for any other text. */
+  nameOf?(id: string, from: Place): Promise<string | undefined>;
+
   /** Stops, and refuses, past `maxBytes`. Credentials go only to the platform's own hosts. */
   download(attachment: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
 }

@@ -38,12 +38,16 @@ export interface TextFile {
   markdown: string;
 }
 
-/** Shown in the order of its fields. A decided card has no choices and no controls. */
+/** Shown in the order of its fields. A decided card has nothing to press, except perhaps Undo. */
 export interface Card {
   kind: "question" | "approval";
+  /** For a notification: plain text on one line. `markdown` begins with the same words. */
+  title?: string;
   markdown: string;
   /** Shown verbatim and whole, in fixed width, however long. It holds no backticks. */
   details?: string;
+  /** All that `details` says, as Markdown that is easier to read. Show one or the other, whole. */
+  readable?: string;
   /** Markdown, at most 1,500 characters: who may decide, or who decided what. */
   footer: string;
   /** People, groups or roles from the operator's settings. The only ids that a card may ping. */
@@ -66,9 +70,31 @@ export interface Control {
 
 export const MAX_CHOICE_BUTTONS = 4;
 
-/** A form with one multi-line text field. */
+/** A form with one multi-line text field, which comes back as a click's `text`. */
 export interface Form {
   title: string;
   label: string;
   maxLength: number;
+  /**
+   * To be shown in place of that field, and sent back as `values`. Where they do not all fit, show the
+   * first of them and that field, in which the others can be set.
+   */
+  fields?: FormField[];
+}
+
+export const MAX_FORM_FIELDS = 20;
+export const MAX_FIELD_LENGTH = 3000;
+
+/** Every value is text, and an empty one means none. The agent validates them. */
+export interface FormField {
+  /** Its key in `values`. */
+  name: string;
+  /** Plain text, at most 45 characters. */
+  label: string;
+  /** To begin with. */
+  value: string;
+  optional: boolean;
+  multiline: boolean;
+  /** The values to choose from: at most 25, of at most 75 characters. `value` is one of them, or empty. */
+  options?: string[];
 }

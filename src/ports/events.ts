@@ -79,6 +79,8 @@ export interface ClickEvent extends PersonEvent {
   typed?: boolean;
   /** What was typed into the control's form. */
   text?: string;
+  /** What its form's fields then held, by name. One that is absent keeps its value. */
+  values?: Record<string, string>;
 }
 
 /** The platform's own Stop button. */

@@ -13,3 +13,16 @@ export function parseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** `["customer", "tier"]` leads to `customer.tier`. */
+export function valueAt(root: Json | undefined, path: string[]): Json | undefined {
+  return path.reduce((parent: Json | undefined, key) => {
+    const has = typeof parent === "object" && parent !== null && Object.hasOwn(parent, key);
+    return has ? (parent as JsonObject)[key] : undefined;
+  }, root);
+}
+
+/** YAML's `4521` and an argument's `"4521"` are the same value. */
+export function asText(value: Json | undefined): string {
+  return typeof value === "string" ? value : JSON.stringify(value ?? null);
+}

@@ -1,5 +1,5 @@
 import type { Address } from "./events.js";
-import type { Json } from "./json.js";
+import type { Json, JsonObject } from "./json.js";
 import type { Platform } from "./platform.js";
 
 /** `errand.yaml`, checked and with its defaults. "People" are users, Slack user groups or Discord roles. */
@@ -129,7 +129,23 @@ export interface ToolSettings {
   rateLimitPerChannel?: Rate;
   /** The first rule that matches decides. If none does, the tool's effect decides. */
   approval?: ApprovalRule[];
+  /** A card's headline, with `{argument}` for an argument's value. */
+  title?: string;
+  /** A read that shows what a call will touch. */
+  preview?: LinkedCall;
+  /** The arguments that identify the thing acted on, as dotted paths. */
+  subject?: string[];
+  /** Its `args` may also hold `{result}` and `{result.path}`. */
+  undo?: LinkedCall & { withinMs: number };
 }
+
+/** A call that code makes on behalf of another. The strings in `args` hold `{argument}`, as a title does. */
+export interface LinkedCall {
+  tool: string;
+  args: JsonObject;
+}
+
+export const DEFAULT_UNDO_MS = 3_600_000;
 
 /** A tool without code. Its action's strings are templates, which hold `{parameter}` and `${VARIABLE}`. */
 export interface DeclaredTool {
@@ -178,14 +194,29 @@ export interface CommandAction {
 export interface ApprovalRule {
   /** All must hold. */
   when: Condition[];
+  whenTotal?: Total;
   policy: Policy | "never";
 }
 
+/** A sum or a count over the calls that meet a rule's `when`: this one, those that ran and those that wait. */
+export interface Total {
+  /** The path of the argument to add up. Without it, calls are counted. */
+  of?: string[];
+  /** Each value of these arguments has a total of its own. */
+  by: string[][];
+  byRequester: boolean;
+  withinMs: number;
+  /** All must hold. */
+  bounds: Bound[];
+}
+
+export interface Bound {
+  test: "gt" | "gte" | "lt" | "lte";
+  value: number;
+}
+
 /** `path` leads into the arguments: `customer.tier` is `["customer", "tier"]`. */
-export type Condition = { path: string[] } & (
-  | { test: "gt" | "gte" | "lt" | "lte"; value: number }
-  | { test: "in" | "notIn"; value: Json[] }
-);
+export type Condition = { path: string[] } & (Bound | { test: "in" | "notIn"; value: Json[] });
 
 export interface Policy {
   /** Empty means the requester, or with `allowSelf: false` anyone else. */
@@ -195,6 +226,10 @@ export interface Policy {
   expiresMs: number;
   /** Where the card goes instead of the conversation: at most one channel for each platform. */
   channels: Address[];
+  /** How long its approvers may allow further calls for. */
+  grantMs?: number;
+  /** On a card with `allowSelf: false`, the ids of those who have edited it. They cannot sign. */
+  editors?: string[];
 }
 
 export const DEFAULT_POLICY: Policy = {

@@ -1,15 +1,16 @@
 import type { Content } from "./content.js";
 import type { Address, Person, Place } from "./events.js";
-import type { JsonObject } from "./json.js";
+import type { Json, JsonObject } from "./json.js";
 import type { ToolSpec } from "./model.js";
-import type { ApprovalRule } from "./settings.js";
+import type { ApprovalRule, LinkedCall } from "./settings.js";
 import type { JournalChange } from "./store.js";
 import type { WorkingSet } from "./working-set.js";
 
 /** The one tool that a person carries out, by answering a card. */
 export const ASK_USER = "ask_user";
-/** The state machine carries this one out too. */
+/** The state machine carries these out too. */
 export const PLAN = "plan";
+export const WITHDRAW = "withdraw";
 /** These two it calls unasked: for each attached file, and for a question when there is no model. */
 export const READ_ATTACHMENT = "read_attachment";
 export const SEARCH_KNOWLEDGE = "search_knowledge";
@@ -45,6 +46,8 @@ export interface Scope {
   place: Place;
   /** A schedule or another app began the turn. */
   unattended?: boolean;
+  /** A card of the requester's waits for approval in this conversation. */
+  hasCards?: boolean;
   workingSet: WorkingSet;
 }
 
@@ -58,7 +61,24 @@ export interface ToolTraits {
   approval: ApprovalRule[];
   /** Lets a call through that would otherwise need approval. */
   isWaived?(args: JsonObject, workingSet: WorkingSet): boolean;
+  /** What the tool does, for a card with no title. */
+  summary?: string;
+  /** The JSON Schema of its arguments. */
+  parameters?: JsonObject;
+  title?(args: JsonObject): string | undefined;
+  /** The thing that a call acts on. Equal things give equal JSON. */
+  subject?(args: JsonObject): Json;
+  hasPreview?: boolean;
 }
+
+/** A call's arguments, once valid. `given` is what they were made from, if the schema changed a value. */
+export interface Arguments {
+  args: JsonObject;
+  given?: JsonObject;
+}
+
+/** The call that takes a finished one back, and for how long it is offered. */
+export type Undo = (LinkedCall & { withinMs: number }) | { problem: string };
 
 export interface Invocation extends Scope {
   tool: string;
@@ -84,6 +104,7 @@ export interface Effects {
   show?: Content;
   /** The id of a file on the working set, to be shown to the model for the rest of the turn. */
   imageId?: string;
+  undo?: Undo;
 }
 
 export interface ToolResult extends Effects {
@@ -137,7 +158,12 @@ export interface Toolbox {
   /** Undefined for a tool that does not exist or is disabled. */
   traits(tool: string): ToolTraits | undefined;
   /** Validates untrusted arguments and fills in defaults. `problem` is written for the caller. */
-  check(tool: string, json: string, scope: Scope): Promise<{ args: JsonObject } | { problem: string }>;
+  check(tool: string, json: string, scope: Scope): Promise<Arguments | { problem: string }>;
+  /** What the call would touch, whole. `inSlot` is for a call that holds a slot already. Never rejects unless aborted. */
+  preview(
+    invocation: Invocation,
+    options: { signal: AbortSignal; inSlot: boolean },
+  ): Promise<{ text: string } | { problem: string }>;
   /** Applies rate limits, concurrency, the time-out and the cap on results. */
   run(invocation: Invocation, options: RunOptions): Promise<ToolResult>;
 }

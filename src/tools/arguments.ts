@@ -4,12 +4,13 @@ import { LIMITS } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
 import { isObject, type Json, type JsonObject } from "../ports/json.js";
 import type { ToolSpec } from "../ports/model.js";
+import type { Arguments } from "../ports/tools.js";
 import { clip } from "../util/text.js";
 import { repair } from "./repair.js";
 
 const MOST_ISSUES = 10;
 
-export type Checked = { args: JsonObject } | { problem: string };
+export type Checked = Arguments | { problem: string };
 
 /** Turns what a model or a person wrote into the JSON that will be stored, shown and run. */
 export async function checkArguments(

@@ -1,5 +1,7 @@
 import type { z } from "zod";
 import type { Person, Place } from "../ports/events.js";
+import type { Json, JsonObject } from "../ports/json.js";
+import type { LinkedCall } from "../ports/settings.js";
 
 export interface ToolContext {
   /** Aborts at the time-out, and for a read also when someone says "stop". */
@@ -9,6 +11,11 @@ export interface ToolContext {
   requester: Person;
   place: Place;
 }
+
+/** Declared as a method, so that a tool with any schema is still a `Tool`. */
+type OfArguments<Schema extends z.ZodType, Result, Rest extends unknown[] = []> = {
+  call(args: z.output<Schema>, ...rest: Rest): Result;
+}["call"];
 
 export interface Tool<Schema extends z.ZodType = z.ZodType> {
   /** Up to 64 letters, digits, `_` and `-`. */
@@ -25,6 +32,18 @@ export interface Tool<Schema extends z.ZodType = z.ZodType> {
   idempotent?: boolean;
   /** Names of arguments to mask in the audit log. */
   secrets?: string[];
+  /** A card's headline: a function, or text such as "Refund {amount} of order {order}". */
+  title?: string | OfArguments<Schema, string>;
+  /** Shows on the card what a call will touch, and must give the same just before it runs. It must change nothing. */
+  preview?: LinkedCall | OfArguments<Schema, unknown, [context: ToolContext]>;
+  /** The arguments that identify the thing acted on. Only one call for it can wait or run. */
+  subject?: string[] | OfArguments<Schema, Json>;
+  /** The write that takes a call back. The finished card offers it for `withinMs`: an hour by default. */
+  undo?: {
+    tool: string;
+    args: JsonObject | OfArguments<Schema, JsonObject, [result: unknown]>;
+    withinMs?: number;
+  };
   /** Return a string, or anything that can be written as JSON. */
   execute(args: z.output<Schema>, context: ToolContext): unknown;
 }

@@ -4,7 +4,8 @@ import type { ToolSpec } from "../ports/model.js";
 import type { Effects, Invocation, Scope, ToolTraits } from "../ports/tools.js";
 import { oneLine } from "../util/text.js";
 import { type Checked, isEmpty, parseWithZod } from "./arguments.js";
-import type { Tool } from "./define-tool.js";
+import type { CardParts } from "./cards/traits.js";
+import type { Tool, ToolContext } from "./define-tool.js";
 import type { SchemaTool } from "./source.js";
 
 /**
@@ -36,6 +37,7 @@ export interface Definition
   shape: unknown;
   /** The JSON Schema of its arguments after validation, which is what rules and the audit log see. */
   validated(): unknown;
+  card?: CardParts;
   isOffered?(scope: Scope): boolean;
   validate(given: JsonObject, scope: Scope): Checked | Promise<Checked>;
   run(invocation: Run, signal: AbortSignal): Promise<Output>;
@@ -70,9 +72,19 @@ export function builtin<Schema extends z.ZodType>(tool: Builtin<Schema>): Defini
 }
 
 export function fromTool(tool: Tool): Definition {
+  const { title, preview, subject, undo } = tool;
   return {
     ...fromAuthor(tool),
     ...describeZod(tool, dropWhatIsImplied),
+    card: {
+      title,
+      subject,
+      undo,
+      preview:
+        typeof preview === "function"
+          ? (invocation, signal) => preview(structuredClone(invocation.args), contextOf(invocation, signal))
+          : preview,
+    },
     tier: "team",
     validate: (given) => parseWithZod(tool.schema, given),
   };
@@ -83,6 +95,7 @@ export function fromSchemaTool(tool: SchemaTool): Definition {
   const spec = { name, description, parameters };
   return {
     ...fromAuthor(tool),
+    ...(tool.title && { summary: tool.title }),
     spec,
     shape: parameters,
     validated: () => parameters,
@@ -97,18 +110,23 @@ function fromAuthor(
 ): Omit<Definition, "spec" | "shape" | "validated" | "tier" | "validate"> {
   const { effect, timeoutMs, idempotent, secrets } = tool;
   return {
-    summary: ("title" in tool && tool.title) || firstSentence(tool.description) || tool.name,
+    summary: firstSentence(tool.description) || tool.name,
     effect,
     timeoutMs,
     idempotent,
     secrets,
-    async run({ args, callId, requester: { groups: _groups, ...requester }, place }, signal) {
-      // Copies, so that a tool cannot alter what was approved and is audited.
-      return {
-        value: await tool.execute(structuredClone(args), { signal, callId, requester, place: { ...place } }),
-      };
-    },
+    // Copies, so that a tool cannot alter what was approved and is audited.
+    run: async (invocation, signal) => ({
+      value: await tool.execute(structuredClone(invocation.args), contextOf(invocation, signal)),
+    }),
   };
+}
+
+function contextOf(
+  { callId, requester: { groups: _groups, ...requester }, place }: Invocation,
+  signal: AbortSignal,
+): ToolContext {
+  return { signal, callId, requester, place: { ...place } };
 }
 
 const sentences = new Intl.Segmenter("en", { granularity: "sentence" });

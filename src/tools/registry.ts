@@ -1,8 +1,10 @@
-import { digest, isAllowedIn, mayUseTools, toolTokens } from "../agent/index.js";
+import { digest, isAllowedIn, mayUseTools, rulesOf, toolTokens } from "../agent/index.js";
 import { SetupError } from "../ports/errors.js";
 import type { ApprovalRule, Settings, ToolSettings } from "../ports/settings.js";
 import { READ_ATTACHMENT, type Scope, type ToolTraits } from "../ports/tools.js";
 import { mergeMatching } from "../util/globs.js";
+import type { CardParts } from "./cards/traits.js";
+import { cardPartsOf, cardTraits } from "./cards/traits.js";
 import { checkSettings } from "./check-settings.js";
 import { type Definition, fromSchemaTool } from "./definitions.js";
 import type { SchemaTool, ToolSource } from "./source.js";
@@ -14,6 +16,7 @@ export interface Entry
   extends Pick<Definition, "spec" | "summary" | "tier" | "server" | "isOffered" | "validate" | "run"> {
   traits: ToolTraits;
   settings: ToolSettings;
+  card: CardParts;
   timeoutMs: number;
   /** What it costs in a prompt. */
   tokens: number;
@@ -60,10 +63,18 @@ export class Registry {
     const entry = this.entries.get(name);
     if (entry || !this.source?.isPending(name)) return entry?.traits;
     // Its card may be waiting from before a restart, and must keep its policy meanwhile.
-    const { enabled, approval = [], secrets = [] } = mergeMatching(this.settings.tools, name);
+    const settings = mergeMatching(this.settings.tools, name);
+    const { enabled, approval = [], secrets = [] } = settings;
     return enabled === false
       ? undefined
-      : { effect: "write", fingerprint: undefined, idempotent: false, secrets, approval };
+      : {
+          effect: "write",
+          fingerprint: undefined,
+          idempotent: false,
+          secrets,
+          approval,
+          ...cardTraits(settings),
+        };
   }
 
   #isOffered({ spec: { name }, tier, isOffered }: Entry, scope: Scope): boolean {
@@ -89,7 +100,11 @@ function configure(definition: Definition, { tools, declared }: Settings): Entry
   const named = tools.get(name)?.approval;
   const effect = settings.effect ?? definition.effect;
   const action = declared.get(name)?.action;
+  const card = cardPartsOf(definition.card ?? {}, settings);
   const traits: ToolTraits = {
+    ...cardTraits(card),
+    summary,
+    parameters: definition.spec.parameters,
     effect,
     fingerprint: digest([effect, JSON.stringify({ shape, action })], 16),
     idempotent: settings.idempotent ?? definition.idempotent ?? false,
@@ -107,6 +122,7 @@ function configure(definition: Definition, { tools, declared }: Settings): Entry
     validate,
     run,
     settings,
+    card,
     timeoutMs: settings.timeoutMs ?? definition.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     tokens: toolTokens(spec),
     traits,
@@ -114,9 +130,9 @@ function configure(definition: Definition, { tools, declared }: Settings): Entry
 }
 
 /** Tells the model what a call sets off. It names no threshold, which would invite splitting a sum. */
-function markOf({ effect, approval, isWaived }: ToolTraits): string {
-  const asks = approval.map(({ policy }) => policy !== "never");
-  if (!approval.some(({ when }) => when.length === 0)) asks.push(effect === "write");
+function markOf(traits: ToolTraits): string {
+  const { effect, isWaived } = traits;
+  const asks = rulesOf(traits).map(({ policy }) => policy !== "never");
   const gate = asks.includes(false) || isWaived ? "may need approval" : "needs approval";
   if (!asks.includes(true)) return effect === "write" ? " [write, runs at once]" : "";
   return effect === "write" ? ` [write, ${gate}]` : ` [${gate}]`;
@@ -128,8 +144,8 @@ function markOf({ effect, approval, isWaived }: ToolTraits): string {
  */
 function keepGuard(own: ApprovalRule[], named: ApprovalRule[] | undefined): ApprovalRule[] {
   const approvers = own.flatMap(({ policy }) => (policy === "never" ? [] : policy.approvers));
-  const guarded = (named ?? []).map(({ when, policy }) => ({
-    when,
+  const guarded = (named ?? []).map(({ policy, ...conditions }) => ({
+    ...conditions,
     policy: policy !== "never" && policy.approvers.length === 0 ? { ...policy, approvers } : policy,
   }));
   return [...guarded, ...own];

@@ -7,6 +7,8 @@ import type { Invocation, RunOptions, ToolResult } from "../ports/tools.js";
 import { aborted, NO_LONGER_NEEDED } from "../util/async.js";
 import { FairQueue } from "../util/fair-queue.js";
 import { duration } from "../util/wording.js";
+import { asLines } from "./cards/results.js";
+import { undoOf } from "./cards/traits.js";
 import { passRateLimits } from "./rate-limits.js";
 import type { Entry } from "./registry.js";
 
@@ -25,10 +27,31 @@ export class Runner {
     this.#queue = new FairQueue(settings.limits.toolConcurrency);
   }
 
-  async run(entry: Entry, invocation: Invocation, options: RunOptions): Promise<ToolResult> {
+  /** The whole result of a read that is for people to see. */
+  async read(
+    entry: Entry,
+    invocation: Invocation,
+    { signal, inSlot }: { signal: AbortSignal; inSlot: boolean },
+  ): Promise<{ text: string } | { problem: string }> {
+    let whole = "";
+    const run: Entry["run"] = async (...given) => {
+      whole = resultText((await entry.run(...given)).value);
+      return { value: "" };
+    };
+    const options = { signal, inSlot, begin: async () => true, onLateResult: () => {} };
+    const { status, text } = await this.run({ ...entry, run, card: {} }, invocation, options);
+    return status === "ok" ? { text: asLines(whole) } : { problem: text };
+  }
+
+  async run(
+    entry: Entry,
+    invocation: Invocation,
+    options: RunOptions & { inSlot?: boolean },
+  ): Promise<ToolResult> {
     const { signal } = options;
     const refusal = await passRateLimits(this.store, entry.settings, invocation, signal);
     if (refusal) return { status: "rate_limited", text: refusal };
+    if (options.inSlot) return this.#execute(entry, invocation, options);
 
     const queued = setTimeout(() => options.onQueued?.(), LIMITS.unannouncedWaitMs);
     const task = (): Promise<ToolResult> => {
@@ -68,7 +91,9 @@ export class Runner {
     const forModel = (text: string): string => withoutForgedMessages(clipToTokens(text, resultTokens));
     try {
       const { value, ...effects } = await entry.run({ resultTokens, ...invocation }, signal);
-      return { status: "ok", text: forModel(asText(value)), ...effects };
+      const text = resultText(value);
+      const undo = entry.traits.effect === "write" && undoOf(entry.card, invocation.args, value, text);
+      return { status: "ok", text: forModel(text), ...effects, ...(undo && { undo }) };
     } catch (error) {
       const text = forModel(messageOf(error));
       const name = error instanceof Error ? error.name : "thrown";
@@ -82,7 +107,7 @@ export class Runner {
   }
 }
 
-function asText(value: unknown): string {
+function resultText(value: unknown): string {
   if (typeof value === "string") return value || "(empty)";
   try {
     return (

@@ -3,7 +3,7 @@ import type { Guide } from "../ports/tools.js";
 import type { Tool, ToolContext } from "./define-tool.js";
 
 /** A tool whose arguments are described by JSON Schema. */
-export interface SchemaTool extends Omit<Tool, "schema" | "execute"> {
+export interface SchemaTool extends Omit<Tool, "schema" | "title" | "execute"> {
   /** The server that runs it. */
   server?: string;
   /** For people. */

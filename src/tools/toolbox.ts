@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { sharesIn, uncomparable } from "../agent/index.js";
+import { messageOf } from "../ports/errors.js";
 import type { JsonObject } from "../ports/json.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
@@ -6,11 +8,13 @@ import type { Store } from "../ports/store.js";
 import { LOAD_SKILL, type Scope, type Skill, type Toolbox } from "../ports/tools.js";
 import { pause } from "../util/async.js";
 import { clip } from "../util/text.js";
-import { type Checked, checkArguments } from "./arguments.js";
+import { type Checked, checkArguments, isEmpty } from "./arguments.js";
 import { askUser } from "./builtin/ask-user.js";
 import { factTools } from "./builtin/facts.js";
 import { findTools } from "./builtin/find-tools.js";
 import { planTool } from "./builtin/plan.js";
+import { withdraw } from "./builtin/withdraw.js";
+import { previewCall } from "./cards/preview.js";
 import type { Tool } from "./define-tool.js";
 import { type Definition, fromTool } from "./definitions.js";
 import { type Entry, Registry } from "./registry.js";
@@ -72,6 +76,15 @@ export function createToolbox({
       };
     },
 
+    async preview(invocation, options) {
+      await toolbox.whenListed(invocation.tool);
+      const entry = registry.find(invocation.tool, invocation);
+      return previewCall(entry, invocation, { registry, toolbox }).then(
+        (call) => runner.read(...call, options),
+        (error: unknown) => ({ problem: messageOf(error) }),
+      );
+    },
+
     async run(invocation, options) {
       await toolbox.whenListed(invocation.tool);
       const entry = registry.find(invocation.tool, invocation);
@@ -83,15 +96,29 @@ export function createToolbox({
     },
   };
 
-  const own = [askUser, ...factTools(store, settings), planTool(toolbox), findTools(() => registry)];
+  const own = [
+    askUser,
+    withdraw,
+    ...factTools(store, settings),
+    planTool(toolbox),
+    findTools(() => registry),
+  ];
   const registry: Registry = new Registry([...own, ...tools.map(fromTool), ...builtins], source, settings);
   return toolbox;
 }
 
 async function validate(entry: Entry, given: JsonObject, scope: Scope): Promise<Checked> {
   const checked = await entry.validate(given, scope);
-  const path = "args" in checked ? uncomparable(entry.traits, checked.args) : undefined;
-  return path
-    ? { problem: `${path} must be a plain number, such as 1500.50, since its approval depends on it.` }
-    : checked;
+  if ("problem" in checked) return checked;
+  const { args } = checked;
+  const path = uncomparable(entry.traits, args);
+  if (path)
+    return { problem: `${path} must be a plain number, such as 1500.50, since its approval depends on it.` };
+  // If its author's function throws, that is better known now than at the gate.
+  entry.traits.subject?.(args);
+  // An edit must start from what was given, or the schema would convert a value twice.
+  const isConverted = Object.entries(given).some(
+    ([key, value]) => !isEmpty(value) && !isDeepStrictEqual(value, args[key]),
+  );
+  return isConverted ? { args, given } : { args };
 }

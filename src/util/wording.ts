@@ -41,3 +41,9 @@ export function codeBlock(text: string): string {
 }
 
 export const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join("\n");
+
+/** As in "26 Dec, 10:32 UTC". */
+export function clockTime(at: number, timeZone: string): string {
+  const time = { hour: "2-digit", minute: "2-digit", timeZoneName: "short" } as const;
+  return new Date(at).toLocaleString("en-GB", { day: "numeric", month: "short", ...time, timeZone });
+}

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { showArguments } from "../../src/agent/approvals/cards.js";
+import { showArguments } from "../../src/agent/approvals/arguments.js";
 import { parseCommand } from "../../src/agent/commands/parse.js";
 import { z } from "../../src/index.js";
 import { stage } from "../support/scene.js";

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { openCards } from "../../src/agent/approvals/open-cards.js";
+import { keyOf } from "../../src/agent/approvals/state.js";
 import { type Action, controlId, conversationIdOf } from "../../src/agent/ids.js";
 import { advance } from "../../src/agent/runtime/advance.js";
 import { newConversation } from "../../src/agent/runtime/conversation.js";
@@ -107,7 +108,11 @@ class Simulation {
       content && "controls" in content && content.controls.length > 0 ? [key] : [],
     );
     const cards = openCards(turns).map(({ interaction }) => interaction.id);
-    expect(live.sort()).toEqual(cards.sort());
+    expect(live.sort()).toEqual(
+      openCards(turns)
+        .map(({ interaction }) => keyOf(interaction))
+        .sort(),
+    );
     for (const id of cards) this.controls.add(id);
     for (const { calls } of turns) {
       const started = calls.findIndex(({ state }) => state === "started");
@@ -206,6 +211,11 @@ class Simulation {
         modelMs: 1,
         notices: [],
       });
+    } else if (work.type === "review") {
+      const review = { totals: {}, repeats: [], isForCard: true };
+      this.apply({ type: "call_reviewed", callId: work.call.id, round: work.call.round, review });
+    } else if (work.type === "release") {
+      this.apply({ type: "claims_released", callId: work.release.callId });
     } else if (work.type === "call") {
       this.runCall(work, settling ? "ok" : (this.pick(STATUSES) ?? "ok"));
     }

@@ -105,7 +105,7 @@ function orEllipsis(texts: string[]): string[] {
 function renderCard(card: Card, pings: Pings): Part[] {
   const blocks = [
     ...split(card.markdown),
-    ...codeBlocks(card.details ?? ""),
+    ...(card.readable === undefined ? codeBlocks(card.details ?? "") : split(card.readable)),
     ...split([card.footer, pings.missingFrom("")].join("\n").trim()),
   ];
   return markedParts(blocks, pings).map((part, index, all) =>

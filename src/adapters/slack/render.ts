@@ -86,16 +86,17 @@ function renderFile({ name, text, markdown }: TextFile): SlackPart[] {
 
 function renderCard(content: Card, groupName: (id: string) => string): SlackPart[] {
   const { kind } = content;
-  const texts = textsOf(content.markdown);
+  const texts = textsOf([content.markdown, content.readable].filter(Boolean).join("\n\n"));
   const messages = pack([
     ...texts.map((text): Piece => [{ type: "markdown", text }, text.length]),
-    ...cutVerbatim(content.details ?? "").map(
+    ...cutVerbatim(content.readable === undefined ? (content.details ?? "") : "").map(
       (text): Piece => [{ type: "rich_text", elements: [preformatted(text)] }, text.length],
     ),
     ...footerOf(content, groupName),
   ]);
   messages.at(-1)?.push(...mentionsOf(content.notify), ...actionsOf(content));
-  return messages.map((blocks) => ({ kind, text: summaryOf(texts[0] ?? ""), blocks }));
+  const text = content.title ? escapeWireText(inertText(content.title)) : summaryOf(texts[0] ?? "");
+  return messages.map((blocks) => ({ kind, text, blocks }));
 }
 
 function textsOf(markdown: string): string[] {

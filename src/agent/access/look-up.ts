@@ -21,11 +21,11 @@ export async function memberOf(
 
 /** Why a request would be refused if it were made now. It may have waited for days since it was let in. */
 export async function refusalNow(
-  { requester, place }: Pick<Turn, "requester" | "place">,
+  { requester, place, address }: Pick<Turn, "requester" | "place" | "address">,
   services: Pick<Services, "settings" | "adapters" | "log">,
 ): Promise<string | undefined> {
   const { settings } = services;
-  const lookUp = { platform: place.platform, candidates: accessCandidates(settings), fresh: true };
+  const lookUp = { platform: address.platform, candidates: accessCandidates(settings), fresh: true };
   const person = await memberOf(requester, lookUp, services);
   return (person.app ? undefined : refusePerson(settings, person)) ?? refusePlace(settings, person, place);
 }

@@ -1,15 +1,20 @@
 import type { Card, Control } from "../../ports/content.js";
-import type { Json, JsonObject } from "../../ports/json.js";
 import type { Policy } from "../../ports/settings.js";
 import { clip, oneLine } from "../../util/text.js";
-import { code, duration, literal, mention, plural } from "../../util/wording.js";
+import { code, duration, literal, mention } from "../../util/wording.js";
 import { isForeign } from "../access/rules.js";
 import type { Call } from "../calls/state.js";
 import { type Action, controlId } from "../ids.js";
-import type { World } from "../runtime/change.js";
+import type { Change, World } from "../runtime/change.js";
+import { describeCall, forCard } from "./approval-card.js";
+import { briefOf } from "./arguments.js";
+import { currentPolicy } from "./call-policy.js";
+import { editableFields } from "./edit-form.js";
+import { approvalFooter } from "./footers.js";
 import { FORMS } from "./forms.js";
-import type { OpenCard } from "./open-cards.js";
-import { isMet, isRequestersAlone, votesFor } from "./policy.js";
+import type { CardView, OpenCard } from "./open-cards.js";
+import { isMet } from "./policy.js";
+import { warningsOn } from "./warnings.js";
 
 const MAX_LABEL_LENGTH = 75;
 const MAX_CHOICES = 100;
@@ -20,37 +25,48 @@ const MAX_UNNUMBERED_OPTIONS = 25;
 
 type Button = [action: Action, label: string, style?: Control["style"]];
 
-const BUTTONS: Record<"approval" | "unknown", Button[]> = {
-  approval: [
+const UNKNOWN_BUTTONS: Button[] = [
+  ["ran", "It ran"],
+  ["again", "Run again"],
+  ["giveup", "Give up", "danger"],
+];
+
+function approvalButtons(world: World, card: OpenCard): Button[] {
+  const { grantMs } = currentPolicy(world, card) ?? {};
+  // An undo is for one call, with the arguments that take it back.
+  const isFree = !card.turn.undoes;
+  const buttons: (Button | false)[] = [
     ["approve", "Approve", "primary"],
+    isFree && grantMs !== undefined && ["allow", `Allow for ${duration(grantMs)}`],
     ["deny", "Deny", "danger"],
     ["reason", "Deny with reason…"],
-  ],
-  unknown: [
-    ["ran", "It ran"],
-    ["again", "Run again", "primary"],
-    ["giveup", "Give up", "danger"],
-  ],
-};
+    isFree && editableFields(world, card.call).length > 0 && ["edit", "Edit…"],
+  ];
+  return buttons.filter((button) => button !== false);
+}
 
 export function optionsOf(call: Call): string[] {
   return Array.isArray(call.args.options) ? call.args.options.map(String) : [];
 }
 
-export function liveCard(world: World, card: OpenCard, policies: Policy[]): Card {
+export function liveCard(world: Change, card: OpenCard, policies: Policy[]): Card {
   const { conversationId } = world;
   const { turn, call, interaction } = card;
   const toControl = ([action, label, style]: Button): Control => ({
     id: controlId({ conversationId, interactionId: interaction.id, action }),
     label,
     ...(style && { style }),
-    ...(FORMS[action] && { form: FORMS[action] }),
+    ...(FORMS[action] && {
+      form: { ...FORMS[action], ...(action === "edit" && { fields: editableFields(world, call) }) },
+    }),
   });
   if (interaction.kind !== "question") {
     return {
-      ...closedCard(world, card, approvalFooter(card, policies)),
+      ...closedCard(world, card, approvalFooter(world, card, policies), warningsOn(world, card)),
       notify: approversToNotify(world, card, policies),
-      controls: BUTTONS[interaction.kind].map(toControl),
+      controls: (interaction.kind === "unknown" ? UNKNOWN_BUTTONS : approvalButtons(world, card)).map(
+        toControl,
+      ),
     };
   }
   const options = optionsOf(call);
@@ -71,8 +87,8 @@ export function liveCard(world: World, card: OpenCard, policies: Policy[]): Card
 }
 
 /** The same card with nothing left to press. */
-export function closedCard(world: World, card: OpenCard, footer: string): Card {
-  const { turn, call, interaction } = card;
+export function closedCard(world: World, card: CardView, footer: string, warnings: string[] = []): Card {
+  const { call, interaction } = card;
   const bare = { footer: forCard(world, card, footer), notify: [], choices: [], controls: [] };
   if (interaction.kind === "question") {
     const options = optionsOf(call);
@@ -81,17 +97,7 @@ export function closedCard(world: World, card: OpenCard, footer: string): Card {
       : [];
     return { kind: "question", markdown: [call.args.question, "", ...list].join("\n").trim(), ...bare };
   }
-  const origin = turn.place.direct ? "in a DM" : `in <#${turn.place.channel}>`;
-  const requester = forCard(world, card, mention(turn.requester));
-  const isNearby = interaction.routed && turn.place.platform === interaction.address.platform;
-  const requested = `Requested by ${requester}${isNearby ? ` ${origin}` : ""}`;
-  const title = interaction.kind === "approval" ? `Run ${code(call.tool)}?` : `Did ${code(call.tool)} run?`;
-  return {
-    kind: "approval",
-    markdown: [`**${title}** ${requested}.`, interaction.note].filter(Boolean).join("\n\n"),
-    details: showArguments(call.args),
-    ...bare,
-  };
+  return { kind: "approval", ...describeCall(world, card, warnings), ...bare };
 }
 
 export function reminderCard(world: World, card: OpenCard, policies: Policy[]): Card {
@@ -99,26 +105,12 @@ export function reminderCard(world: World, card: OpenCard, policies: Policy[]): 
   const requester = forCard(world, card, mention(turn.requester));
   return {
     kind: "approval",
-    markdown: `Reminder: ${code(call.tool)}, requested by ${requester}, still waits for a decision.`,
+    markdown: `Reminder: ${call.title ? literal(briefOf(call)) : code(call.tool)}, requested by ${requester}, still waits for a decision.`,
     footer: `Its card above expires in ${duration(interaction.expiresAt - world.now)}.`,
     notify: approversToNotify(world, card, policies),
     choices: [],
     controls: [],
   };
-}
-
-/** Every argument as JSON. Whatever could hide text or leave a code block is spelled as an escape. */
-export function showArguments(args: JsonObject): string {
-  const show = (value: Json): string =>
-    JSON.stringify(value, null, 2).replace(/[`\p{Cf}\p{Zl}\p{Zp}\x7f-\x9f]/gu, spell);
-  const lines = Object.entries(args).map(
-    ([key, value]) => `${/^[\w-]+$/.test(key) ? key : show(key)}: ${show(value)}`,
-  );
-  return lines.join("\n") || "(no arguments)";
-}
-
-function spell(character: string): string {
-  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 function isNumbered(options: string[]): boolean {
@@ -127,47 +119,18 @@ function isNumbered(options: string[]): boolean {
   );
 }
 
-/** A card on another platform than its request cannot mention the requester, so it names them. */
-function forCard({ settings }: World, { turn, interaction }: OpenCard, markdown: string): string {
-  const { requester, place } = turn;
-  if (place.platform === interaction.address.platform) return markdown;
-  const whence = settings.platforms.get(place.platform)?.whence ?? `on ${place.platform}`;
-  return markdown.replaceAll(mention(requester), () => `${code(requester.name)} (${whence})`);
-}
-
 function approversToNotify(
   { settings }: World,
   { turn, interaction }: OpenCard,
   policies: Policy[],
 ): string[] {
-  const skipped = [turn.requester, ...interaction.votes].map(({ id }) => id);
+  const skipped = [
+    ...[turn.requester, ...interaction.votes].map(({ id }) => id),
+    ...policies.flatMap(({ editors = [] }) => editors),
+  ];
   const unmet = policies.filter((policy) => !isMet(policy, turn.requester.id, interaction.votes));
   const approvers = [...new Set(unmet.flatMap((policy) => policy.approvers))];
   return approvers.filter(
     (id) => !skipped.includes(id) && !isForeign(settings, id, interaction.address.platform),
   );
-}
-
-function approvalFooter({ turn, interaction }: OpenCard, policies: Policy[]): string {
-  const { requester } = turn;
-  const describe = (policy: Policy): string => {
-    const votes = votesFor(policy, requester.id, interaction.votes);
-    if (isRequestersAlone([policy], requester.id)) {
-      return `${votes.length > 0 ? "Confirmed by" : "Waiting for"} ${mention(requester)}.`;
-    }
-    const needs = interaction.kind === "unknown" ? "Running it again needs" : "Needs";
-    const from = policy.approvers.length > 0 ? "from its approvers" : "from anyone here";
-    const tally =
-      votes.length > 0
-        ? ` ${votes.length} of ${policy.quorum} so far: ${votes.map(mention).join(", ")}.`
-        : "";
-    return `${needs} ${plural(policy.quorum, "approval")} ${from}${policy.allowSelf ? "" : ", not the requester"}.${tally}`;
-  };
-  const expiry = `Expires after ${duration(interaction.expiresAt - interaction.openedAt)}.`;
-  if (policies.length === 1) return `${policies.map(describe)} ${expiry}`;
-  const each = policies.map(
-    (policy) =>
-      `${isMet(policy, requester.id, interaction.votes) ? "Met" : "Still open"}: ${describe(policy)}`,
-  );
-  return ["The policy has changed, so each version must be met.", ...each, expiry].join("\n");
 }

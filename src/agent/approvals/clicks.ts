@@ -5,10 +5,12 @@ import { type Action, parseControlId } from "../ids.js";
 import type { Change } from "../runtime/change.js";
 import type { ResolvedClick } from "../runtime/events.js";
 import { refuseTurn } from "../turn/stop.js";
+import { takeUndo } from "../undo/press.js";
 import { optionsOf } from "./cards.js";
-import { answer, decide, STALE_CARD } from "./decisions.js";
+import { answer, decide } from "./decisions.js";
+import { takeEdit } from "./edits.js";
 import type { OpenCard } from "./open-cards.js";
-import { findCard } from "./open-cards.js";
+import { findCard, STALE_CARD } from "./open-cards.js";
 import { takeTypedVote } from "./typed-votes.js";
 
 export function takeClick(change: Change, click: ResolvedClick): void {
@@ -18,8 +20,10 @@ export function takeClick(change: Change, click: ResolvedClick): void {
   // A look-up that failed closes nothing. Access is checked again before the call.
   if (card && refusal && refusal !== LOOK_UP_FAILED) refuseTurn(change, card.turn, { refusal });
   else if (click.refusal) whisper(change, click, click.refusal);
+  else if (target?.action === "undo") takeUndo(change, click, target.interactionId);
   else if (!target || !card) whisper(change, click, STALE_CARD, "interaction_closed");
   else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
+  else if (target.action === "edit") takeEdit(change, card, click);
   else if (click.typed) {
     takeTypedVote(change, card, { ...click, denies: target.action === "deny" });
   } else decide(change, card, click, target.action, click.text);

@@ -3,20 +3,21 @@ import { clip } from "../../util/text.js";
 import { literal, mention } from "../../util/wording.js";
 import { LOOK_UP_FAILED, refusePerson } from "../access/rules.js";
 import { retryCall } from "../calls/attempts.js";
+import { recordVote } from "../calls/audit-record.js";
 import { dropCall, settleCall } from "../calls/calls.js";
 import { frontCalls } from "../calls/order.js";
 import { waiveUnknownOutcomes } from "../calls/unknown-outcomes.js";
 import { whisper } from "../delivery/outbox.js";
+import { giveGrant } from "../grants/grants.js";
 import type { Action } from "../ids.js";
 import { nameAndId } from "../memory/quote.js";
 import { type Change, listenTo, setCallState } from "../runtime/change.js";
 import type { ResolvedEvent } from "../runtime/events.js";
-import { closeCard, markApproved, policiesOf, showCard } from "./interactions.js";
+import { hasSay, isParty, policiesOf } from "./call-policy.js";
+import { closeCard, markApproved, showCard } from "./interactions.js";
 import type { OpenCard } from "./open-cards.js";
-import { isMet, isRequestersAlone, mayDecide } from "./policy.js";
-
-export const STALE_CARD =
-  "That card is no longer open: it was decided, withdrawn or has expired. Ask me again if you still need it.";
+import { STALE_CARD } from "./open-cards.js";
+import { isMet, isRequestersAlone } from "./policy.js";
 
 const ELSEWHERE = "That card is on another platform, and can be decided only there.";
 const QUOTED_LENGTH = 500;
@@ -44,8 +45,7 @@ export function decide(
   const { person } = event;
   const isApproval = interaction.kind === "approval";
   const denies = isApproval && (action === "deny" || action === "reason");
-  // Requesters may always take back their own request.
-  const isAllowed = hasSay(change, card, person) || (denies && person.id === turn.requester.id);
+  const isAllowed = (denies ? isParty : hasSay)(change, card, person);
   // A platform vouches only for its own people.
   const isOutsider = event.address.platform !== interaction.address.platform;
 
@@ -55,17 +55,22 @@ export function decide(
       fields: { interaction: interaction.id, code: "not_an_approver" },
     });
     whisper(change, event, isOutsider ? ELSEWHERE : whyNot(change, card, person), "not_an_approver");
-  } else if (action === (isApproval ? "approve" : "again")) {
-    vote(change, card, event);
+  } else if (
+    (action === "approve" || action === "allow" || action === "again") &&
+    isApproval === (action !== "again")
+  ) {
+    vote(change, card, event, action);
   } else if (denies) {
     call.decidedBy = person;
     const given = reason?.trim() ? clip(reason.trim(), QUOTED_LENGTH) : undefined;
+    recordVote(change, call, person, "deny", given);
     const footer = `Denied by ${mention(person)}${given ? `: ${literal(given)}` : "."}`;
     const next = given
       ? `, saying ${JSON.stringify(given)}. If that says what to change, call ${call.tool} again now with the change: they will be asked anew. Otherwise, stop.`
       : ". Do not ask again unprompted.";
     dropCall(change, turn, call, "denied", footer, `${nameAndId(person)} denied it${next}`);
   } else if (!isApproval && action === "ran") {
+    recordVote(change, call, person, action);
     call.decidedBy = person;
     closeCard(change, turn, call, `${mention(person)} confirmed that it ran.`);
     settleCall(
@@ -76,6 +81,7 @@ export function decide(
       `Its result was lost, but ${nameAndId(person)} confirmed that it ran.`,
     );
   } else if (!isApproval && action === "giveup") {
+    recordVote(change, call, person, action);
     call.decidedBy = person;
     dropCall(
       change,
@@ -90,10 +96,6 @@ export function decide(
   }
 }
 
-function hasSay(change: Change, card: OpenCard, person: Member): boolean {
-  return policiesOf(change, card).some((policy) => mayDecide(policy, card.turn.requester.id, person));
-}
-
 function whyNot(change: Change, card: OpenCard, person: Member): string {
   const { requester } = card.turn;
   const policies = policiesOf(change, card);
@@ -101,10 +103,17 @@ function whyNot(change: Change, card: OpenCard, person: Member): string {
   if (person.id === requester.id && policies.some(({ allowSelf }) => !allowSelf)) {
     return "Someone else has to approve your own request.";
   }
+  if (policies.some(({ editors }) => editors?.includes(person.id)))
+    return "Someone else has to approve what you edited.";
   return person.groups ? "You aren't one of this request's approvers, so that didn't count." : LOOK_UP_FAILED;
 }
 
-function vote(change: Change, card: OpenCard, event: ResolvedEvent): void {
+function vote(
+  change: Change,
+  card: OpenCard,
+  event: ResolvedEvent,
+  cast: "approve" | "allow" | "again",
+): void {
   const { turn, call, interaction } = card;
   const counts = (voter: Member): boolean =>
     hasSay(change, card, voter) && !refusePerson(change.settings, voter);
@@ -116,6 +125,10 @@ function vote(change: Change, card: OpenCard, event: ResolvedEvent): void {
     return;
   }
   const isRepeat = others.length < interaction.votes.length;
+  const { id } = event.person;
+  const isNewlyAllowing = cast === "allow" && !interaction.allowing?.includes(id);
+  if (isNewlyAllowing) interaction.allowing = [...(interaction.allowing ?? []), id];
+  if (!isRepeat || isNewlyAllowing) recordVote(change, call, event.person, cast);
   // Someone who has left the group or lost access since voting no longer counts.
   interaction.votes = [...others.filter(counts), event.person];
 
@@ -128,7 +141,7 @@ function vote(change: Change, card: OpenCard, event: ResolvedEvent): void {
     fields: { turn: turn.id, tool: call.tool, interaction: interaction.id },
   });
   showCard(change, card);
-  if (isRepeat) {
+  if (isRepeat && !isNewlyAllowing) {
     whisper(
       change,
       event,
@@ -152,5 +165,5 @@ function approve(change: Change, card: OpenCard): void {
   if (note) waiveUnknownOutcomes(change, call.tool);
   setCallState(change, turn, call, "ready");
   const order = frontCalls(turn).includes(call) ? "" : "It runs after the steps before it.";
-  markApproved(change, card, `Approved by ${names}.`, order);
+  markApproved(change, card, `Approved by ${names}.${giveGrant(change, card)}`, order);
 }

@@ -1,53 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Address } from "../../ports/events.js";
-import { DEFAULT_POLICY, type Policy, type Settings } from "../../ports/settings.js";
-import { code } from "../../util/wording.js";
+import type { Card, Control } from "../../ports/content.js";
+import { code, literal } from "../../util/wording.js";
 import type { Call } from "../calls/state.js";
 import { findInOutbox, newKey, release, revise, send, tell } from "../delivery/outbox.js";
 import { digest } from "../ids.js";
-import { type Change, listenTo, setCallState, type World } from "../runtime/change.js";
+import { siblingsOf } from "../intents/siblings.js";
+import { type Change, listenTo, setCallState } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
+import { briefOf } from "./arguments.js";
+import { policiesOf, policyOf, routeOf } from "./call-policy.js";
 import { closedCard, liveCard, reminderCard } from "./cards.js";
-import type { OpenCard } from "./open-cards.js";
-import { isRequestersAlone, mayDecide, policyFor, withPolicy } from "./policy.js";
+import type { CardView, OpenCard } from "./open-cards.js";
+import { isRequestersAlone, mayDecide } from "./policy.js";
 import type { Interaction } from "./state.js";
+import { keyOf } from "./state.js";
 
 const LATEST_REMINDER_MS = 4 * 3_600_000;
-
-type Subject = Pick<OpenCard, "turn" | "call">;
-
-/** What today's settings ask of this call, if anything. */
-export function currentPolicy({ tools, settings }: World, { turn, call }: Subject): Policy | undefined {
-  const traits = tools.traits(call.tool);
-  const policy = traits && policyFor(traits, call.args);
-  return policy && forRequester(policy, turn, settings);
-}
-
-/** An app never approves, so what would be the requester's decision goes to the admins, or to anyone. */
-function forRequester(policy: Policy, { requester }: Turn, { admins }: Settings): Policy {
-  const fallsToApp = requester.app && policy.approvers.length === 0;
-  return fallsToApp ? { ...policy, approvers: admins, allowSelf: false } : policy;
-}
-
-/** For a card that is opened now, which it may be for a call that no policy covers. */
-function policyOf(world: World, subject: Subject): Policy {
-  return currentPolicy(world, subject) ?? forRequester(DEFAULT_POLICY, subject.turn, world.settings);
-}
-
-/** All must be met: those printed on the card, and today's, since settings change and replicas may differ. */
-export function policiesOf(world: World, card: OpenCard): Policy[] {
-  const { policies = [policyOf(world, card)] } = card.interaction;
-  const current = currentPolicy(world, card);
-  return current ? withPolicy(policies, current) : policies;
-}
-
-/** The approvers' channel to which this call's cards go, if they leave their conversation. */
-export function routeOf(world: World, turn: Turn, call: Call): Address | undefined {
-  const { channels } = policyOf(world, { turn, call });
-  const route = channels.find(({ platform }) => platform === turn.place.platform) ?? channels[0];
-  // A request made in the approvers' channel itself keeps its card in its thread.
-  return route?.channel === turn.address.channel ? undefined : route;
-}
 
 export function openCard(
   change: Change,
@@ -58,14 +26,13 @@ export function openCard(
 ): void {
   updateApprovedCard(change, turn, call, "");
   const policy = policyOf(change, { turn, call });
-  const route = routeOf(change, turn, call);
+  const route = routeOf(change, { turn, call });
   const awaitsOthers = !isRequestersAlone([policy], turn.requester.id);
   const interaction: Interaction = {
-    // After a failover the turn's keys come round again, maybe for another call than a posted card shows.
-    id: newKey(turn, digest([turn.id, kind, call.tool, JSON.stringify(call.args)], 14)),
+    id: newCardId(turn, call, kind),
     kind,
     address: route ?? turn.address,
-    routed: route !== undefined,
+    routed: route !== undefined || !!turn.undoes?.routed,
     openedAt: change.now,
     expiresAt: change.now + policy.expiresMs,
     remindAt: awaitsOthers ? change.now + Math.min(policy.expiresMs / 2, LATEST_REMINDER_MS) : undefined,
@@ -75,6 +42,7 @@ export function openCard(
   call.interaction = interaction;
   setCallState(change, turn, call, kind === "unknown" ? "unknown" : "waiting");
   showCard(change, { turn, call, interaction });
+  refreshSiblings(change, turn, call);
   listenTo(change, turn.requester.id);
 
   const needsOthers = policy.quorum > 1 || !mayDecide(policy, turn.requester.id, turn.requester);
@@ -82,22 +50,49 @@ export function openCard(
     const matter =
       kind === "unknown"
         ? `I can't tell whether ${code(call.tool)} ran`
-        : `${code(call.tool)} needs approval`;
-    const where = route.platform === turn.place.platform ? `<#${route.channel}>` : "the approvers' channel";
+        : `${call.title ? `**${literal(briefOf(call))}**` : code(call.tool)} needs approval`;
+    const where = route.platform === turn.address.platform ? `<#${route.channel}>` : "the approvers' channel";
     tell(change, turn, `${matter}, so I've asked in ${where}. Say \`stop\` to cancel.`);
-  } else if (turn.place.direct && needsOthers) {
+  } else if (turn.place.direct && !interaction.routed && needsOthers) {
     const fix =
       "Say `stop` and ask in a channel with them, or have an admin give this tool an approvers' `channel`.";
     tell(change, turn, `This needs other people's approval, and they can't see this DM. ${fix}`);
   }
 }
 
+/** After a failover the turn's keys come round again, maybe for something else than a posted card shows. */
+export function newCardId(turn: Turn, call: Call, kind: Interaction["kind"]): string {
+  const shown = [call.args, call.review?.preview?.digest, call.review?.repeats, turn.forerunners];
+  return newKey(turn, digest([turn.id, kind, call.tool, JSON.stringify(shown)], 14));
+}
+
 export function showCard(change: Change, card: OpenCard): void {
+  const { interaction } = card;
   const policies = policiesOf(change, card);
-  if (card.interaction.kind !== "question") card.interaction.policies = policies;
+  if (interaction.kind !== "question") interaction.policies = policies;
   const content = liveCard(change, card, policies);
-  send(change, card.interaction.id, card.interaction.address, content, { keep: true });
-  change.events.push({ type: "card", ...card, content });
+  if (isShown(change, interaction, content)) return;
+  send(change, keyOf(interaction), interaction.address, content, { keep: true });
+  change.events.push({ type: "card", ...card, content, isOpen: true });
+}
+
+/** The cards that name this call must go on saying what is true of it. */
+export function refreshSiblings(change: Change, turn: Turn, call: Call): void {
+  for (const sibling of siblingsOf(change, turn, call)) {
+    const { interaction } = sibling.call;
+    if (interaction) showCard(change, { turn: sibling.turn, call: sibling.call, interaction });
+  }
+}
+
+/** A new version in the same message, for a card that nobody has signed. A click on the old one no longer counts. */
+export function renewCard(change: Change, card: OpenCard): void {
+  const { turn, call, interaction: old } = card;
+  const content = closedCard(change, card, "Another request like it has gone ahead, so I've asked again.");
+  change.events.push({ type: "card", turn, call, interaction: old, content, isOpen: false });
+  const { shownAt: _shown, postedAt: _posted, heldVotes: _held, ...kept } = old;
+  call.version = (call.version ?? 1) + 1;
+  call.interaction = { ...kept, id: newCardId(turn, call, old.kind), key: keyOf(old) };
+  showCard(change, { turn, call, interaction: call.interaction });
 }
 
 /** For a call that will not run on this card. One that was approved then says so too. */
@@ -109,10 +104,21 @@ export function closeCard(change: Change, turn: Turn, call: Call, footer: string
 }
 
 /** Takes the buttons off, but keeps the card in the outbox until its call has ended. */
-export function markApproved(change: Change, card: OpenCard, footer: string, remark: string): void {
-  showClosed(change, card, [footer, remark].join(" ").trim(), { keep: true });
-  card.call.approved = { interaction: card.interaction, footer };
-  card.call.interaction = undefined;
+export function markApproved(
+  change: Change,
+  { turn, call, interaction }: OpenCard,
+  footer: string,
+  remark: string,
+): void {
+  call.approved = { interaction, footer };
+  call.interaction = undefined;
+  showProgressOnCard(change, turn, call, remark);
+}
+
+export function showProgressOnCard(change: Change, turn: Turn, call: Call, remark: string): void {
+  if (!call.approved) return;
+  const { interaction, footer } = call.approved;
+  showClosed(change, { turn, call, interaction }, `${footer} ${remark}`.trim(), { keep: true });
 }
 
 /** Gives an approved card its last words, in place of any remark that it had. */
@@ -123,14 +129,23 @@ export function updateApprovedCard(change: Change, turn: Turn, call: Call, remar
   showClosed(change, { turn, call, interaction }, [footer, remark].join(" ").trim());
 }
 
-function showClosed(change: Change, card: OpenCard, footer: string, options?: { keep: boolean }): void {
-  const content = closedCard(change, card, footer);
-  if (isDeepStrictEqual(findInOutbox(change, card.interaction.id)?.content, content)) {
-    release(change, card.interaction.id);
-    return;
-  }
-  revise(change, card.interaction.id, content, options);
-  change.events.push({ type: "card", ...card, content });
+/** With `keep` it will change again. `controls` are those that outlast a decision. */
+export function showClosed(
+  change: Change,
+  card: CardView,
+  footer: string,
+  { keep = false, controls = [] }: { keep?: boolean; controls?: Control[] } = {},
+): void {
+  const { turn, call, interaction } = card;
+  const content = { ...closedCard(change, card, footer), controls };
+  if (!isShown(change, interaction, content)) {
+    revise(change, keyOf(interaction), content, { keep });
+    change.events.push({ type: "card", turn, call: { ...call }, interaction, content, isOpen: false });
+  } else if (!keep) release(change, keyOf(interaction));
+}
+
+function isShown(change: Change, interaction: Interaction, content: Card): boolean {
+  return isDeepStrictEqual(findInOutbox(change, keyOf(interaction))?.content, content);
 }
 
 export function remind(change: Change, card: OpenCard): void {

@@ -1,28 +1,59 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Json, JsonObject } from "../../ports/json.js";
+import { asText, valueAt } from "../../ports/json.js";
+import type { ApprovalRule } from "../../ports/settings.js";
 import { type Condition, DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
 import type { Member, ToolTraits } from "../../ports/tools.js";
 import { isAmong } from "../access/rules.js";
 
-/** The policy that a call must meet, or undefined if it may run at once. */
-export function policyFor(traits: ToolTraits, args: JsonObject): Policy | undefined {
-  const isTrue = (condition: Condition): boolean => holds(condition, valueAt(args, condition.path));
-  const rule = traits.approval.find(({ when }) => when.every(isTrue));
-  if (rule) return rule.policy === "never" ? undefined : rule.policy;
-  return traits.effect === "write" ? DEFAULT_POLICY : undefined;
+/** A tool's rules, with the one that its effect implies for the calls that they leave. */
+export function rulesOf({ approval, effect }: Pick<ToolTraits, "approval" | "effect">): ApprovalRule[] {
+  const last = approval.findIndex(({ when, whenTotal }) => when.length === 0 && !whenTotal);
+  if (last !== -1) return approval.slice(0, last + 1);
+  return [...approval, { when: [], policy: effect === "write" ? DEFAULT_POLICY : "never" }];
 }
 
-/** An argument that a rule compares with a bound, and that is there but no number. It could slip past the rule. */
+export function meets(args: JsonObject, { when }: ApprovalRule): boolean {
+  return when.every((condition) => holds(condition, valueAt(args, condition.path)));
+}
+
+/** The first rule that matches. One with a total does so only once that is known. */
+export function ruleFor(
+  traits: ToolTraits,
+  args: JsonObject,
+  totalFor: (rule: ApprovalRule) => number | undefined,
+): ApprovalRule | undefined {
+  return rulesOf(traits).find((rule) => {
+    if (!meets(args, rule)) return false;
+    const total = rule.whenTotal && totalFor(rule);
+    return (
+      rule.whenTotal?.bounds.every((bound) => total !== undefined && holds({ path: [], ...bound }, total)) ??
+      true
+    );
+  });
+}
+
+/** Whatever its totals come to. */
+export function mayNeedApproval(traits: ToolTraits, args: JsonObject): boolean {
+  const matching = rulesOf(traits).filter((rule) => meets(args, rule));
+  const deciding = matching.slice(0, matching.findIndex(({ whenTotal }) => !whenTotal) + 1);
+  return deciding.some(({ policy }) => policy !== "never");
+}
+
+/** An argument that a rule compares with a bound or adds up, and that is there but no number. It could slip past the rule. */
 export function uncomparable({ approval }: ToolTraits, args: JsonObject): string | undefined {
-  const bounds = approval.flatMap(({ when }) => when).filter(({ test }) => test !== "in" && test !== "notIn");
+  const paths = approval.flatMap(({ when, whenTotal }) => [
+    ...when.filter(({ test }) => test !== "in" && test !== "notIn").map(({ path }) => path),
+    ...(whenTotal?.of ? [whenTotal.of] : []),
+  ]);
   const isOdd = (value: Json | undefined): boolean =>
-    value !== undefined && value !== null && Number.isNaN(asNumber(value));
-  return bounds.find(({ path }) => isOdd(valueAt(args, path)))?.path.join(".");
+    value !== undefined && value !== null && !Number.isFinite(asNumber(value));
+  return paths.find((path) => isOdd(valueAt(args, path)))?.join(".");
 }
 
 export function mayDecide(policy: Policy, requesterId: string, person: Member): boolean {
   const isRequester = person.id === requesterId;
-  if (person.app || (isRequester && !policy.allowSelf)) return false;
+  if (person.app || (isRequester && !policy.allowSelf) || policy.editors?.includes(person.id)) return false;
   if (policy.approvers.length > 0) return isAmong(person, policy.approvers);
   return policy.allowSelf ? isRequester : !person.guest;
 }
@@ -70,17 +101,4 @@ export function holds(condition: Condition, value: Json | undefined): boolean {
 /** An amount held as "150" must not slip under `gt: 100`. */
 export function asNumber(value: Json | undefined): number {
   return Number(asText(value).trim() || Number.NaN);
-}
-
-const valueAt = (args: JsonObject, path: string[]): Json | undefined =>
-  path.reduce<Json | undefined>(child, args);
-
-function child(parent: Json | undefined, key: string): Json | undefined {
-  if (typeof parent !== "object" || parent === null || !Object.hasOwn(parent, key)) return undefined;
-  return (parent as JsonObject)[key];
-}
-
-/** YAML's `4521` and an argument's `"4521"` are the same value. */
-function asText(value: Json | undefined): string {
-  return typeof value === "string" ? value : JSON.stringify(value ?? null);
 }

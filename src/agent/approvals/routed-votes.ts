@@ -6,7 +6,7 @@ import type { Conversation } from "../runtime/conversation.js";
 import type { ReceivedEvent, ResolvedMessage } from "../runtime/events.js";
 import { loadConversation } from "../runtime/format.js";
 import type { Services } from "../runtime/services.js";
-import { openCards } from "./open-cards.js";
+import { cardUnder, openCards } from "./open-cards.js";
 import { AMBIGUOUS_VOTE } from "./typed-votes.js";
 import { findWaitingCards, type WaitingCard } from "./waiting-cards.js";
 
@@ -53,8 +53,8 @@ async function isUnder(
   { place, person, repliesTo }: MessageEvent,
   { store, adapters }: Services,
 ): Promise<boolean> {
-  const { outbox } = (await loadConversation(store, card.conversationId)).conversation;
-  const messageId = outbox.find((message) => message.key === card.id)?.ids.at(-1);
+  const { outbox, turns } = (await loadConversation(store, card.conversationId)).conversation;
+  const messageId = outbox.find(({ key }) => cardUnder(turns, key)?.interaction.id === card.id)?.ids.at(-1);
   if (!messageId) return false;
   if (repliesTo) return repliesTo === messageId;
   const { workspace } = adapters.get(place.platform) ?? {};

@@ -1,9 +1,9 @@
-import { decline } from "../delivery/outbox.js";
+import { decline, findInOutbox } from "../delivery/outbox.js";
 import type { Delivered } from "../delivery/state.js";
 import type { Change } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
 import { decide } from "./decisions.js";
-import { findCard, type OpenCard, openCards } from "./open-cards.js";
+import { cardUnder, type OpenCard, openCards } from "./open-cards.js";
 import type { Interaction, TypedVote } from "./state.js";
 
 export const AMBIGUOUS_VOTE = "More than one card waits here, so please use the buttons on the one you mean.";
@@ -40,9 +40,16 @@ function cameAfter({ at, receivedAt }: TypedVote, { openedAt, shownAt, postedAt 
 }
 
 export function markShown(change: Change, { key, shownAt, postedAt }: Delivered): void {
-  const card = findCard(change.conversation.turns, key);
+  const card = cardUnder(change.conversation.turns, key);
   if (!card || card.interaction.shownAt !== undefined) return;
+  // A version that took another's place was shown by the edit, not by the post.
+  const isRenewed = card.interaction.key !== undefined;
+  if (isRenewed && findInOutbox(change, key)?.status !== "sent") return;
   const { heldVotes = [] } = card.interaction;
-  Object.assign(card.interaction, { shownAt, postedAt, heldVotes: undefined });
+  Object.assign(card.interaction, {
+    shownAt,
+    postedAt: isRenewed ? undefined : postedAt,
+    heldVotes: undefined,
+  });
   for (const vote of heldVotes) if (card.call.interaction) takeTypedVote(change, card, vote);
 }

@@ -3,13 +3,17 @@ import { DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
 import type { JournalEntry, Store } from "../../ports/store.js";
 import type { World } from "../runtime/change.js";
 import type { Conversation } from "../runtime/conversation.js";
-import { policiesOf } from "./interactions.js";
+import { briefOf } from "./arguments.js";
+import { policiesOf } from "./call-policy.js";
 import { openCards } from "./open-cards.js";
 
-/** An entry in the index of cards that wait for a decision. It holds no arguments: those stay on the card. */
+/** An entry in the index of cards that wait for a decision. Its arguments stay on the card, but for `brief`. */
 export interface WaitingCard extends JournalEntry {
   conversationId: string;
   tool: string;
+  /** Its title, or the start of its arguments, with secrets masked. */
+  brief?: string;
+  reasons?: string[];
   requesterId: string;
   address: Address;
   /** It sits in the requester's DM, where nobody else can reach it. */
@@ -30,6 +34,8 @@ export function waitingCardsOf(conversation: Conversation, world: World): Waitin
       expiresAt: interaction.expiresAt,
       conversationId: world.conversationId,
       tool: call.tool,
+      brief: briefOf(call),
+      reasons: call.reasons,
       requesterId: turn.requester.id,
       address: interaction.address,
       inDm: turn.place.direct && !interaction.routed,

@@ -1,28 +1,31 @@
 import type { Effects, ToolResult } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { code, duration, literal } from "../../util/wording.js";
-import { closeCard, openCard, routeOf } from "../approvals/interactions.js";
+import { routeOf } from "../approvals/call-policy.js";
+import { closeCard, openCard, showProgressOnCard, updateApprovedCard } from "../approvals/interactions.js";
 import { newKey, notice, send, tell } from "../delivery/outbox.js";
+import { noteForerunner } from "../intents/forerunners.js";
 import { LIMITS } from "../limits.js";
 import { addToWorkingSet } from "../memory/working-set.js";
 import { type Change, findCall, setCallState } from "../runtime/change.js";
-import type { CallFinished } from "../runtime/inputs.js";
+import type { CallFinished, CallStarted } from "../runtime/inputs.js";
 import type { Turn } from "../turn/state.js";
 import { announceWait } from "../turn/waits.js";
 import { dropCall, endProgress, settleCall } from "./calls.js";
 import { runnableCalls } from "./order.js";
 import type { Call } from "./state.js";
-import { reportLateResult } from "./unknown-outcomes.js";
+import { PLEASE_CHECK, reportLateResult } from "./unknown-outcomes.js";
+import { passesGate } from "./verdicts.js";
 
-export function startCall(
-  change: Change,
-  { callId, attemptId }: { callId: string; attemptId: string },
-): void {
+export function startCall(change: Change, { callId, attemptId, review }: CallStarted): void {
   const { turn, call } = findCall(change, callId) ?? {};
   if (!turn || call?.state !== "ready" || !runnableCalls(turn).includes(call)) return;
+  if (!passesGate(change, turn, call, review)) return;
   call.attemptId = attemptId;
   call.startedAt = change.now;
   setCallState(change, turn, call, "started");
+  showProgressOnCard(change, turn, call, "Running…");
+  if (call.approvers.length > 0) noteForerunner(change, turn, call);
 }
 
 export function showElapsed(
@@ -72,7 +75,10 @@ function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult):
         "Not run: the request was ended early.",
         "the request was ended early.",
       );
-    else retryCall(change, turn, call);
+    else {
+      showProgressOnCard(change, turn, call, "");
+      retryCall(change, turn, call);
+    }
   } else if (status !== "ok" && call.unknownAttempts.length > 0) {
     askWhetherItRan(
       change,
@@ -85,7 +91,7 @@ function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult):
     const isUnreadableFile = status === "failed" && call.requestId === undefined && !call.stepId;
     if (isUnreadableFile) tell(change, turn, literal(text));
     if (status === "rate_limited" && !turn.command) tell(change, turn, text);
-    settleCall(change, turn, call, status, text);
+    settleCall(change, turn, call, status, text, result.undo);
   }
 }
 
@@ -110,10 +116,10 @@ function loseAttempt(change: Change, turn: Turn, call: Call, attemptId: string, 
 function askWhetherItRan(change: Change, turn: Turn, call: Call, cause: string): void {
   endProgress(change, call);
   // The cause is the tool's own text, which stays in the channel that asked.
-  const isRouted = routeOf(change, turn, call) !== undefined;
+  const isRouted = routeOf(change, { turn, call }) !== undefined;
   if (isRouted) tell(change, turn, cause);
-  const unknown = "It may or may not have taken effect. Please check, then tell me.";
-  openCard(change, turn, call, "unknown", isRouted ? unknown : `${cause}\n${unknown}`);
+  updateApprovedCard(change, turn, call, "Its outcome was unknown, so I've asked whether it ran.");
+  openCard(change, turn, call, "unknown", isRouted ? PLEASE_CHECK : `${cause}\n${PLEASE_CHECK}`);
 }
 
 /** The result of an attempt that had been given up for lost. */

@@ -20,6 +20,18 @@ export type CallOutcome = (typeof CALL_OUTCOMES)[number];
 
 export type Named = Pick<Person, "id" | "name">;
 
+/** What someone did about a call. Only votes on its last version counted. */
+export interface Vote {
+  by: Named;
+  vote: "approve" | "allow" | "deny" | "ran" | "again" | "giveup" | "withdraw" | "stop";
+  version: number;
+  at: string;
+  /** Given with a denial. */
+  reason?: string;
+}
+
+export const named = ({ id, name }: Named): Named => ({ id, name });
+
 /** One tool call, from request to outcome. Times are ISO 8601, in UTC. */
 export interface AuditRecord {
   version: typeof FORMAT_VERSION;
@@ -37,6 +49,16 @@ export interface AuditRecord {
   approvers: Named[];
   /** Who denied it, or settled its unknown outcome. */
   decidedBy?: Named;
+  title?: string;
+  /** Why it needed approval. */
+  reasons?: string[];
+  votes?: Vote[];
+  /** Each with the arguments as they were before it, and the version that it made. */
+  edits?: { by: Named; at: string; version: number; before: JsonObject }[];
+  /** The grant that it gave rise to or, with no approvers, ran under. */
+  grant?: { id: string; by: Named[]; until: string };
+  /** The id of the call that it takes back. */
+  undoes?: string;
   outcome: CallOutcome;
   requestedAt: string;
   startedAt?: string;

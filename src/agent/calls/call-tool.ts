@@ -4,10 +4,10 @@ import type { ToolResult } from "../../ports/tools.js";
 import { NO_LONGER_NEEDED, pause } from "../../util/async.js";
 import { refusalNow } from "../access/look-up.js";
 import { LIMITS, REPLICA_RETRY_MS } from "../limits.js";
-import { scopeOf } from "../runtime/conversation.js";
-import type { CallFinished } from "../runtime/inputs.js";
+import type { CallFinished, CallStarted } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
+import { invocationOf, reviewAgain } from "./review.js";
 import type { Call } from "./state.js";
 
 const FIRST_PROGRESS_MS = 5000;
@@ -39,10 +39,12 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
   });
 
   async function begin(): Promise<boolean> {
+    const review = call.effect === "write" || call.review ? await reviewAgain(turn, call, job) : undefined;
+    if (job.signal.aborted) return false;
     startedAt = Date.now();
     if (call.effect === "write") {
       attemptId = randomBytes(7).toString("hex");
-      const verdict = await recordAttempt(call.id, attemptId, job);
+      const verdict = await recordAttempt({ type: "call_started", callId: call.id, attemptId, review }, job);
       unreplicated = verdict === "unreplicated";
       if (verdict !== "recorded") return false;
     }
@@ -50,25 +52,14 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
     return true;
   }
 
-  const { tool, args, fingerprint } = call;
   const result = await job.tools
-    .run(
-      {
-        tool,
-        args,
-        fingerprint,
-        callId: call.id,
-        address: turn.address,
-        ...scopeOf(turn, job.current()),
-      },
-      {
-        signal: job.signal,
-        begin,
-        onQueued: () =>
-          void job.report({ type: "waiting", turnId: turn.id, on: "tools" }).catch(() => undefined),
-        onLateResult: (late) => void postResult(finished(late), job),
-      },
-    )
+    .run(invocationOf(turn, call, job.current()), {
+      signal: job.signal,
+      begin,
+      onQueued: () =>
+        void job.report({ type: "waiting", turnId: turn.id, on: "tools" }).catch(() => undefined),
+      onLateResult: (late) => void postResult(finished(late), job),
+    })
     .finally(() => ended.abort(NO_LONGER_NEEDED));
 
   if (!attemptId) return job.signal.aborted ? undefined : job.report(finished(result));
@@ -77,13 +68,12 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
 
 /** A write may begin only just after the commit that records its attempt, and only if no failover can undo that. */
 async function recordAttempt(
-  callId: string,
-  attemptId: string,
+  started: CallStarted,
   job: Job,
 ): Promise<"recorded" | "unreplicated" | "refused"> {
   const deadline = Date.now() + LIMITS.attemptWindowMs;
   try {
-    await job.report({ type: "call_started", callId, attemptId });
+    await job.report(started);
     if (!(await job.isReplicated())) return "unreplicated";
   } catch {
     return "refused";
@@ -91,7 +81,7 @@ async function recordAttempt(
   // In a task of its own, so that no other conversation's work comes between the check and the write.
   await setImmediate();
   const calls = job.current().turns.flatMap((turn) => turn.calls);
-  return calls.some((call) => call.attemptId === attemptId) && Date.now() <= deadline
+  return calls.some((call) => call.attemptId === started.attemptId) && Date.now() <= deadline
     ? "recorded"
     : "refused";
 }

@@ -1,23 +1,23 @@
+import type { Undo } from "../../ports/tools.js";
 import { ASK_USER } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { code, duration } from "../../util/wording.js";
-import { closeCard, updateApprovedCard } from "../approvals/interactions.js";
+import { outcomeRemark } from "../approvals/footers.js";
+import { closeCard, refreshSiblings, updateApprovedCard } from "../approvals/interactions.js";
 import { notice, revise } from "../delivery/outbox.js";
-import { auditRecord, recordAction } from "../memory/record.js";
+import { repeatKey } from "../intents/keys.js";
+import { releaseClaims } from "../intents/releases.js";
+import { recordAction } from "../memory/record.js";
 import { type Change, setCallState } from "../runtime/change.js";
 import type { Proposal } from "../runtime/inputs.js";
 import { hasNews, type Turn } from "../turn/state.js";
+import { offerUndo } from "../undo/offers.js";
 import type { CallOutcome } from "./audit.js";
+import { auditRecord } from "./audit-record.js";
 import type { Call } from "./state.js";
 import { noteUnknownOutcome } from "./unknown-outcomes.js";
 
 export const NEW_MESSAGE_FIRST = "Not run: a new message came first. Read it, then decide again.";
-const CARD_REMARKS: Partial<Record<CallOutcome, string>> = {
-  skipped: "Not run: a new message came first.",
-  rate_limited: "Not run: the tool is at its rate limit.",
-  failed: "It failed.",
-};
-
 export function propose(change: Change, turn: Turn, proposals: Proposal[]): void {
   for (const proposal of proposals) {
     const call = addCall(change, turn, proposal);
@@ -35,6 +35,7 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
     requestId: proposal.requestId,
     tool: clip(proposal.tool, 64),
     args: "args" in proposal ? proposal.args : {},
+    given: "args" in proposal ? proposal.given : undefined,
     effect: traits?.effect ?? "read",
     fingerprint: traits?.fingerprint ?? "",
     secrets: traits?.secrets ?? [],
@@ -49,9 +50,17 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
   return call;
 }
 
-export function settleCall(change: Change, turn: Turn, call: Call, outcome: CallOutcome, text: string): void {
+export function settleCall(
+  change: Change,
+  turn: Turn,
+  call: Call,
+  outcome: CallOutcome,
+  text: string,
+  undo?: Undo,
+): void {
   endProgress(change, call);
-  updateApprovedCard(change, turn, call, CARD_REMARKS[outcome] ?? "");
+  if (undo && !("problem" in undo)) offerUndo(change, turn, call, undo);
+  else updateApprovedCard(change, turn, call, outcomeRemark(outcome, text, undo?.problem));
   call.result = { outcome, text };
   setCallState(change, turn, call, "done");
   const record = auditRecord(turn, call, outcome, change.now);
@@ -60,6 +69,21 @@ export function settleCall(change: Change, turn: Turn, call: Call, outcome: Call
   const isMoot = outcome === "ok" && change.tools.traits(call.tool)?.idempotent;
   if (call.unknownAttempts.length > 0 && !isMoot) noteUnknownOutcome(change, turn, call, record);
   recordAction(change, turn, call);
+  settleIntent(change, turn, call, outcome);
+}
+
+/** Tells the calls that are like this one how it ended. */
+function settleIntent(change: Change, turn: Turn, call: Call, outcome: CallOutcome): void {
+  if (outcome === "invalid") return;
+  if (outcome === "ok" || call.unknownAttempts.length > 0) {
+    if (call.effect === "write") turn.writes = [...(turn.writes ?? []), repeatKey(call)];
+    if (turn.undoes) turn.undoes.outcome = outcome;
+  } else {
+    releaseClaims(change, turn, call);
+    for (const other of change.conversation.turns)
+      other.forerunners &&= other.forerunners.filter(({ callId }) => callId !== call.id);
+  }
+  refreshSiblings(change, turn, call);
 }
 
 /** Ends a call that has a card, or has not started, without running it. */

@@ -1,63 +1,89 @@
-import { ASK_USER } from "../../ports/tools.js";
-import { code } from "../../util/wording.js";
-import { currentPolicy, openCard, updateApprovedCard } from "../approvals/interactions.js";
-import { isMet, policyFor } from "../approvals/policy.js";
+import type { ApprovalRule } from "../../ports/settings.js";
+import { currentPolicy, currentRule } from "../approvals/call-policy.js";
+import { isMet } from "../approvals/policy.js";
+import { describeConditions } from "../approvals/rule-wording.js";
+import { grantFor } from "../grants/grants.js";
+import type { Grant } from "../grants/state.js";
+import { repeatKey, totalKey, totalsOf } from "../intents/keys.js";
+import type { Holder, Repeat } from "../intents/state.js";
 import type { Change } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
-import { settleCall } from "./calls.js";
-import type { Call } from "./state.js";
+import type { Call, Review } from "./state.js";
 import { mayRepeatUnknown } from "./unknown-outcomes.js";
 
-const EARLIER_WRITE_FAILED = "Not run: an earlier write did not succeed. Call again if still wanted.";
+export type Verdict =
+  | { action: "run"; grant?: Grant }
+  /** Its claims must be taken before anything can be said. */
+  | { action: "review" }
+  | { action: "ask"; reasons: string[] }
+  /** It was approved, and that no longer holds. */
+  | { action: "ask_again"; reason: string }
+  | { action: "refuse"; holder: Holder };
 
-const QUESTION_FIRST = "Not run: a question came first. Call again if the answer allows it.";
+export type Situation = Pick<Change, "settings" | "tools" | "now" | "conversation">;
 
-/** Puts a card in front of every call that may not run without a person. */
-export function gateCalls(change: Change, turn: Turn): void {
-  let afterQuestion = false;
-  let afterFailedWrite = false;
-  for (const call of turn.calls) {
-    const isWrite = call.effect === "write";
-    if (call.state === "ready" && call.approvers.length === 0) {
-      // Otherwise the answer would start it, whatever the answer was.
-      if (isWrite && afterQuestion) settleCall(change, turn, call, "skipped", QUESTION_FIRST);
-      else gateCall(change, turn, call, isWrite && afterFailedWrite);
-    } else if (call.state === "ready" && !call.attemptId && isOutgrown(change, turn, call)) {
-      updateApprovedCard(change, turn, call, "Not run: its policy has changed since, so I've asked again.");
-      call.approvers = [];
-      openCard(change, turn, call, "approval");
-    }
-    // A plan says itself what depends on its steps.
-    if (call.stepId) continue;
-    const { outcome = "ok" } = call.result ?? {};
-    afterQuestion ||= call.tool === ASK_USER;
-    afterFailedWrite ||= isWrite && outcome !== "ok" && outcome !== "confirmed";
+/**
+ * The one place that decides what a call needs, and why. The reasons are plain text, for cards, the
+ * audit log and the console. `latest` is a review made just before a write would begin.
+ */
+export function gate(situation: Situation, turn: Turn, call: Call, latest?: Review): Verdict {
+  const { review } = call;
+  const holder = (latest ?? review)?.holder;
+  if (holder) return { action: "refuse", holder };
+  if (call.approvers.length > 0) {
+    const reason = lapseOf(situation, turn, call, latest);
+    return reason ? { action: "ask_again", reason } : { action: "run" };
   }
+  const traits = situation.tools.traits(call.tool);
+  if (!review && (traits?.subject || totalsOf({ turn, call }, traits).size > 0)) return { action: "review" };
+
+  const rule = currentRule(situation, { turn, call });
+  const isWaived = traits?.isWaived?.(call.args, situation.conversation.workingSet);
+  const ruled = rule && rule.policy !== "never" && !isWaived ? rule : undefined;
+  const doubts = [
+    ...(mayRepeatUnknown(situation, call.tool) ? [`an earlier ${call.tool} here may have run`] : []),
+    ...(repeatsWrite(turn, call) ? ["this request has made the very same call before"] : []),
+  ];
+  if (doubts.length === 0 && call.askedAgain === undefined) {
+    const grant = ruled && grantFor(situation, turn, call, ruled);
+    if (!ruled || grant) return { action: "run", grant };
+  }
+  const reasons = [...(ruled ? [reasonFor(ruled, turn, call)] : []), ...doubts];
+  return {
+    action: "ask",
+    reasons: reasons.length > 0 ? reasons : ["an earlier version of it needed approval"],
+  };
 }
 
-function gateCall(change: Change, turn: Turn, call: Call, lacksPrecursor: boolean): void {
-  const traits = change.tools.traits(call.tool);
-  const { tool, args } = call;
-  if (tool === ASK_USER) {
-    openCard(change, turn, call, "question");
-  } else if (mayRepeatUnknown(change, tool)) {
-    openCard(
-      change,
-      turn,
-      call,
-      "approval",
-      `An earlier ${code(tool)} here may have run. This could repeat it.`,
-    );
-  } else if (traits && policyFor(traits, args) && !traits.isWaived?.(args, change.conversation.workingSet)) {
-    openCard(change, turn, call, "approval");
-  } else if (lacksPrecursor) {
-    // Nobody will look at this write, so it must not go ahead as if the one before had happened.
-    settleCall(change, turn, call, "skipped", EARLIER_WRITE_FAILED);
-  }
+/** Why the votes for a call do not cover it any more. */
+function lapseOf(
+  situation: Situation,
+  turn: Turn,
+  call: Call,
+  latest: Review | undefined,
+): string | undefined {
+  const { preview, repeats = [] } = call.review ?? {};
+  if (latest && preview && latest.preview?.digest !== preview.digest) return "its preview has changed";
+  const isUnwarned = ({ id, hasRun }: Repeat): boolean => hasRun && !repeats.some((shown) => shown.id === id);
+  if (latest?.repeats.some(isUnwarned)) return "an identical call has run";
+  const policy = currentPolicy(situation, { turn, call });
+  if (!policy || isMet(policy, turn.requester.id, call.approvers)) return undefined;
+  return currentRule(situation, { turn, call })?.whenTotal ? "its total has grown" : "its policy has changed";
 }
 
-/** It was approved, and today's settings ask for more. */
-function isOutgrown(change: Change, turn: Turn, call: Call): boolean {
-  const policy = currentPolicy(change, { turn, call });
-  return policy !== undefined && !isMet(policy, turn.requester.id, call.approvers);
+function reasonFor(rule: ApprovalRule, turn: Turn, call: Call): string {
+  const conditions = describeConditions(rule, call.review?.totals[totalKey(rule, { turn, call })]);
+  return conditions || (call.effect === "write" ? "it makes a change" : "this tool is set to ask first");
+}
+
+/** An identical write of the same request has run, may have, or is ahead of this one. */
+function repeatsWrite({ calls, writes = [] }: Turn, call: Call): boolean {
+  if (call.effect !== "write") return false;
+  const ahead = calls
+    .slice(
+      0,
+      calls.findIndex(({ id }) => id === call.id),
+    )
+    .filter(({ state, tool }) => state !== "done" && tool === call.tool);
+  return [...writes, ...ahead.map(repeatKey)].includes(repeatKey(call));
 }

@@ -16,6 +16,11 @@ export function frontCalls(turn: Turn): Call[] {
   });
 }
 
+/** One at a time, so that totals and cards follow the order in which they were asked for. */
+export function nextInReview(turn: Turn): Call | undefined {
+  return turn.calls.find((call) => call.state === "in_review");
+}
+
 export function runnableCalls(turn: Turn): Call[] {
   return frontCalls(turn).filter((call) => call.state === "ready" || call.state === "started");
 }

@@ -1,8 +1,10 @@
 import type { Address } from "../../ports/events.js";
 import type { JsonObject } from "../../ports/json.js";
-import type { Member } from "../../ports/tools.js";
+import type { Arguments, Member } from "../../ports/tools.js";
 import type { Interaction } from "../approvals/state.js";
-import type { AuditRecord, CallOutcome } from "./audit.js";
+import type { Grant } from "../grants/state.js";
+import type { Standing } from "../intents/state.js";
+import type { AuditRecord, CallOutcome, Named, Vote } from "./audit.js";
 
 /** A write that ended while an attempt at it had no result. Repeating its tool needs approval. */
 export interface UnknownOutcome {
@@ -15,6 +17,33 @@ export interface UnknownOutcome {
   waived: boolean;
 }
 
+/** What had to be looked up about a call, so that the gate and the card can be pure. */
+export interface Review extends Standing {
+  /** The rest is there, as a card needs. */
+  isForCard?: boolean;
+  preview?: Preview;
+  /** The lines of the preview that differ from the version before. */
+  changes?: string;
+  /** Words for the values that are ids or cron lines. */
+  glosses?: [value: string, words: string][];
+  /** To the conversation, for a card that leaves it. */
+  link?: string;
+}
+
+export interface Preview {
+  /** Its start, or why it failed. */
+  text: string;
+  /** Of the whole. Absent if it failed. */
+  digest?: string;
+}
+
+export interface Edit extends Arguments {
+  by: Named;
+  at: number;
+  /** The version that it made. The arguments are those before. */
+  version: number;
+}
+
 export interface Call {
   /** Given to the tool, and the same on every attempt. */
   id: string;
@@ -25,19 +54,35 @@ export interface Call {
   tool: string;
   /** Stored, shown and executed as this very JSON. */
   args: JsonObject;
+  /** What those were made from, if the schema changed a value. */
+  given?: JsonObject;
+  /** From the tool's `title`, once it has been reviewed. */
+  title?: string;
   effect: "read" | "write";
   fingerprint: string;
   /** Kept here, since the tool may be gone by the time the call is audited. */
   secrets: string[];
   /** `waiting` and `unknown` have an `interaction`. Only writes are ever `started` or `unknown`. */
-  state: "waiting" | "ready" | "started" | "unknown" | "done";
+  state: "in_review" | "waiting" | "ready" | "started" | "unknown" | "done";
   interaction?: Interaction;
   /** Its card, once approved. That is shown anew if the call then ends otherwise than it says. */
   approved?: { interaction: Interaction; footer: string };
   approvers: Member[];
+  review?: Review;
+  /** Why the gate asked. */
+  reasons?: string[];
+  /** Of its card, from 2 on. */
+  version?: number;
+  /** Why its card came back. From then on it cannot run without one. */
+  askedAgain?: string;
+  edits?: Edit[];
+  /** All that were ever cast. */
+  votes?: Vote[];
+  /** The grant that it gave rise to, or ran under. */
+  grant?: Pick<Grant, "id" | "by" | "expiresAt">;
   /** Who denied it, or settled its unknown outcome. */
   decidedBy?: Member;
-  /** Counts the times it was made ready again. */
+  /** Counts the times that work on it began anew. */
   round: number;
   /** The latest attempt that did or may have run. */
   attemptId?: string;

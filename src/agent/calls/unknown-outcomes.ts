@@ -9,9 +9,11 @@ import type { Call } from "./state.js";
 
 const MOST_KEPT = 50;
 
+export const PLEASE_CHECK = "It may or may not have taken effect. Please check, then tell me.";
+
 /** Whether an earlier call to this tool may have run, so that another needs a person's approval. */
 export function mayRepeatUnknown(
-  { conversation: { unknownOutcomes, turns } }: Change,
+  { conversation: { unknownOutcomes, turns } }: Pick<Change, "conversation">,
   tool: string,
 ): boolean {
   const isOpen = (turnId: string | undefined): boolean =>

@@ -1,5 +1,6 @@
 import { SEARCH_KNOWLEDGE } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
+import { revoke } from "../grants/commands.js";
 import { forget, listMemory, reset } from "../memory/commands.js";
 import { scopeOf } from "../runtime/conversation.js";
 import type { CommandReply } from "../runtime/inputs.js";
@@ -25,22 +26,15 @@ const PLAIN_COMMANDS = {
 
 export async function runCommand(turn: Turn, job: Job): Promise<void> {
   const { command = { name: "help" } } = turn;
-  if (command.name === "run" && command.tool && command.pairs) {
-    return job.report(await proposeRun(turn, command.tool, command.pairs, job));
+  const given = command.name === "run" && (command.pairs ?? command.args);
+  if (command.name === "run" && command.tool && given) {
+    return job.report(await proposeRun(turn, command.tool, given, job));
   }
   const canSearch = (): boolean =>
     job.tools.offer(scopeOf(turn, job.current())).some(({ name }) => name === SEARCH_KNOWLEDGE);
   if (command.name === "search" && turn.text.trim() && canSearch()) {
     return job.report(
-      await proposeRun(
-        turn,
-        SEARCH_KNOWLEDGE,
-        [
-          ["query", clip(turn.text, 500)],
-          ["limit", "3"],
-        ],
-        job,
-      ),
+      await proposeRun(turn, SEARCH_KNOWLEDGE, { query: clip(turn.text, 500), limit: 3 }, job),
     );
   }
   return job.report({ type: "command_done", turnId: turn.id, ...(await replyTo(command, turn, job)) });
@@ -49,6 +43,7 @@ export async function runCommand(turn: Turn, job: Job): Promise<void> {
 function replyTo(command: Command, turn: Turn, job: Job): CommandReply | Promise<CommandReply> {
   if (command.name === "forget") return forget(command.targets, turn, job);
   if (command.name === "cancel") return cancel(command.scheduleId, turn, job);
+  if (command.name === "revoke") return revoke(command.grantId, turn, job);
   if (command.name === "run") return { markdown: RUN_USAGE };
   if (command.name === "search") return { markdown: NO_MODEL };
   return PLAIN_COMMANDS[command.name](turn, job);

@@ -1,3 +1,6 @@
+import type { JsonObject } from "../../ports/json.js";
+import { parsePairs } from "../calls/typed-arguments.js";
+
 const PLAIN_COMMANDS = [
   "help",
   "tools",
@@ -15,16 +18,15 @@ export type Command =
   /** `targets` are ids of facts, or `me`, or `all`. */
   | { name: "forget"; targets: string[] }
   | { name: "cancel"; scheduleId: string }
+  | { name: "revoke"; grantId?: string }
   /** Never typed: with no model, any other message is looked up in the documents. */
   | { name: "search" }
-  /** `pairs` is undefined if what follows the tool's name is not `key=value` pairs. */
-  | { name: "run"; tool?: string; pairs?: [string, string][] };
+  /** `pairs` is undefined if what follows the tool's name is not `key=value` pairs. Undo gives `args` instead. */
+  | { name: "run"; tool?: string; pairs?: [string, string][]; args?: JsonObject };
 
 const FACT_ID = /^f\d[0-9a-f]{4}$/;
+const GRANT_ID = /^g\d[0-9a-f]{4}$/;
 const SCHEDULE_ID = /^s\d[0-9a-f]{4}$/;
-const PAIR =
-  /\s*([\w.-]+)=(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|[“”]([^“”]*)[“”]|‘([^’]*)’|((?!["'“‘])\S*))(?=\s|$)/sy;
-
 /** A message without the capitals, closing punctuation and backticks that typing and pasting add. */
 export function bareWords(text: string): string {
   const short = text.length > 500 ? text : unwrap(text).replace(/[.!?]{1,5}$/, "");
@@ -44,6 +46,8 @@ export function parseCommand(text: string, isTool: (name: string) => boolean): C
   if (first === "cancel" && SCHEDULE_ID.test(rest.join(" "))) {
     return { name: "cancel", scheduleId: rest.join() };
   }
+  if (first === "revoke" && (rest.length === 0 || GRANT_ID.test(rest.join(" "))))
+    return { name: "revoke", grantId: rest[0] };
   if (first === "forget") {
     const isGroup = rest.length === 1 && (rest[0] === "me" || rest[0] === "all");
     return isGroup || rest.every((id) => FACT_ID.test(id)) ? { name: "forget", targets: rest } : undefined;
@@ -59,18 +63,6 @@ function parseRun(text: string, isTool: (name: string) => boolean): Command | un
   if (pairs) return isTool(tool) || pairs.length > 0 ? { name: "run", tool, pairs } : undefined;
   // "run refund reason=two words" is a command with a slip in it; "run refund for Ann" is a sentence.
   return isTool(tool) && /^[\w.-]+\s?=/.test(rest) ? { name: "run", tool } : undefined;
-}
-
-function parsePairs(text: string): [string, string][] | undefined {
-  const pairs: [string, string][] = [];
-  const scanner = new RegExp(PAIR);
-  while (scanner.lastIndex < text.length) {
-    const [, key, doubleQuoted, ...others] = scanner.exec(text) ?? [];
-    if (key === undefined) return undefined;
-    const value = doubleQuoted?.replace(/\\(["\\])/g, "$1") ?? others.find((other) => other !== undefined);
-    pairs.push([key, value ?? ""]);
-  }
-  return pairs;
 }
 
 function unwrap(text: string): string {

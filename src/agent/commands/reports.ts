@@ -2,17 +2,18 @@ import type { OfferedTool, Toolbox } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { bullets, code, duration, literal, mention, money } from "../../util/wording.js";
 import { mayManage } from "../access/rules.js";
-import { showArguments } from "../approvals/cards.js";
+import { showArguments } from "../approvals/arguments.js";
 import { mayDecide } from "../approvals/policy.js";
 import { findWaitingCards, type WaitingCard } from "../approvals/waiting-cards.js";
 import { type AuditRecord, latestAudit } from "../calls/audit.js";
+import { parametersOf } from "../calls/typed-arguments.js";
+import { listGrants } from "../grants/commands.js";
 import { channelIdOf } from "../ids.js";
 import { type Unit, usedToday } from "../models/budgets.js";
 import { scopeOf } from "../runtime/conversation.js";
 import type { CommandReply } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
-import { parametersOf } from "./run.js";
 
 const MOST_LISTED = 20;
 const MOST_TOOLS_DESCRIBED = 40;
@@ -21,7 +22,7 @@ const COMMANDS = [
   "`tools`: what I can do here",
   "`run TOOL key=value …`: call a tool yourself",
   "`approve`, `deny`: decide the card that waits here",
-  "`approvals`: the cards that wait for you",
+  "`approvals`: the cards that wait for you, and grants; `revoke ID` ends one",
   "`stop`: cancel your request",
   "`status`: what is running or waiting here",
   "`memory`: the facts saved here; `forget ID` removes one",
@@ -114,8 +115,9 @@ export async function audit({ place, requester }: Turn, { store, settings }: Job
   const line = (record: AuditRecord): string => {
     const approvers = record.approvers.map(({ name }) => literal(name)).join(" and ");
     const call = code(`${record.tool} ${clip(showArguments(record.arguments).replaceAll("\n", " "), 200)}`);
+    const grant = record.grant ? `, under grant ${record.grant.id}` : "";
     const when = record.endedAt.slice(0, 16).replace("T", " ");
-    return `${when} ${call} for ${literal(record.requester.name)}${approvers && `, approved by ${approvers}`}: ${literal(record.outcome)}`;
+    return `${when} ${call} for ${literal(record.requester.name)}${approvers ? `, approved by ${approvers}` : grant}: ${literal(record.outcome)}`;
   };
   const records = await latestAudit(store, { channelId: channelIdOf(place), limit: MOST_LISTED });
   if (records.length === 0) return { markdown: "No tool has been called here." };
@@ -127,7 +129,8 @@ export async function audit({ place, requester }: Turn, { store, settings }: Job
 }
 
 /** Private, since it names requests from other channels. */
-export async function approvals({ place, requester }: Turn, { store }: Job): Promise<CommandReply> {
+export async function approvals(turn: Turn, job: Job): Promise<CommandReply> {
+  const { place, requester } = turn;
   const waitsForMe = (card: WaitingCard): boolean =>
     card.address.platform === place.platform &&
     (!card.inDm || card.requesterId === requester.id) &&
@@ -140,17 +143,18 @@ export async function approvals({ place, requester }: Turn, { store }: Job): Pro
           card.address.channel === place.channel) &&
         mayDecide(policy, card.requesterId, requester),
     );
-  const line = ({ tool, requesterId, inDm, address, expiresAt }: WaitingCard): string =>
-    `${code(tool)} for ${mention({ id: requesterId })} in ${inDm ? "your DM" : `<#${address.channel}>`}, expires in ${duration(expiresAt - Date.now())}`;
+  const line = ({ tool, brief = tool, requesterId, inDm, address, expiresAt }: WaitingCard): string =>
+    `${literal(brief)} for ${mention({ id: requesterId })} in ${inDm ? "your DM" : `<#${address.channel}>`}, expires in ${duration(expiresAt - Date.now())}`;
 
-  const cards = await findWaitingCards(store, waitsForMe, MOST_LISTED + 1);
+  const cards = await findWaitingCards(job.store, waitsForMe, MOST_LISTED + 1);
   const lines = cards
     .slice(0, MOST_LISTED)
     .sort((a, b) => a.expiresAt - b.expiresAt)
     .map(line);
   if (cards.length > MOST_LISTED) lines.push("and more");
+  const waiting = lines.length > 0 ? `**Waiting for you**\n${bullets(lines)}` : "No card waits for you.";
   return {
-    markdown: lines.length > 0 ? `**Waiting for you**\n${bullets(lines)}` : "No card waits for you.",
+    markdown: `${waiting}\n\n${await listGrants(turn, job)}`.trim(),
     whisper: true,
   };
 }

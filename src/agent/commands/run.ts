@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../ports/json.js";
-import type { ToolSpec } from "../../ports/model.js";
+import type { JsonObject } from "../../ports/json.js";
+import { parametersOf, typedValue } from "../calls/typed-arguments.js";
 import { scopeOf } from "../runtime/conversation.js";
 import type { Replied } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
@@ -12,16 +12,16 @@ export const RUN_USAGE =
 export async function proposeRun(
   turn: Turn,
   tool: string,
-  pairs: [string, string][],
+  given: [string, string][] | JsonObject,
   job: Job,
 ): Promise<Replied> {
   const scope = scopeOf(turn, job.current());
   await job.tools.whenListed(tool);
   const spec = job.tools.offer(scope).find(({ name }) => name === tool);
   const schemas = spec ? parametersOf(spec) : new Map<string, JsonObject>();
-  const json = JSON.stringify(
-    Object.fromEntries(pairs.map(([key, text]) => [key, typedValue(text, schemas.get(key))])),
-  );
+  const pairs = Array.isArray(given) ? given : [];
+  const typed = Object.fromEntries(pairs.map(([key, text]) => [key, typedValue(text, schemas.get(key))]));
+  const json = JSON.stringify(Array.isArray(given) ? typed : given);
   const repeated = pairs.find(([key], index) => pairs.findIndex(([other]) => other === key) < index);
   const checked = repeated
     ? { problem: `${repeated[0]} is given twice.` }
@@ -35,30 +35,4 @@ export async function proposeRun(
     modelMs: 0,
     notices: [],
   };
-}
-
-export function parametersOf({ parameters }: ToolSpec): Map<string, JsonObject> {
-  return new Map(Object.entries((parameters.properties ?? {}) as Record<string, JsonObject>));
-}
-
-/** Text stays text wherever the schema takes it, so `007` and long ids keep every digit. */
-function typedValue(text: string, schema: JsonObject | undefined): Json {
-  const types = typesOf(schema);
-  if (types.includes("string")) return text;
-  if (types.includes("array") && !text.startsWith("[")) {
-    const items = text === "" ? [] : text.split(",");
-    return items.map((item) => typedValue(item.trim(), schema?.items as JsonObject | undefined));
-  }
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    // Validation will say what was expected instead.
-    return text;
-  }
-}
-
-function typesOf(schema: JsonObject | undefined): Json[] {
-  if (!schema) return [];
-  const alternatives = (schema.anyOf ?? schema.oneOf ?? []) as JsonObject[];
-  return [schema.type ?? [], ...alternatives.map(typesOf)].flat();
 }

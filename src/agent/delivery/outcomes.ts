@@ -1,5 +1,5 @@
 import { code } from "../../util/wording.js";
-import { findCard } from "../approvals/open-cards.js";
+import { cardUnder } from "../approvals/open-cards.js";
 import { markShown } from "../approvals/typed-votes.js";
 import { dropCall } from "../calls/calls.js";
 import { LIMITS } from "../limits.js";
@@ -75,7 +75,7 @@ export function abandon(change: Change, message: OutboxMessage): void {
   change.log.push({ message: "message abandoned", fields: { code: "undeliverable" } });
   change.events.push({ type: "trouble", code: "delivery_failed" });
   noteUndelivered(change, message.key);
-  const card = findCard(change.conversation.turns, message.key);
+  const card = cardUnder(change.conversation.turns, message.key);
   const plan = change.conversation.turns.find((turn) => turn.plan?.key === message.key)?.plan;
   if (plan) {
     plan.undeliverable = true;

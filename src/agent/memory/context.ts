@@ -1,5 +1,6 @@
 import type { ModelMessage, ModelRequest, ToolSpec } from "../../ports/model.js";
 import { PLAN } from "../../ports/tools.js";
+import { clip } from "../../util/text.js";
 import type { Call } from "../calls/state.js";
 import { type Turn, type TurnMessage, withoutAsides, withoutOrigins } from "../turn/state.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
@@ -93,7 +94,11 @@ export function withPendingResults({ messages, calls }: Pick<Turn, "messages" | 
   return [...withoutAsides(messages), ...results, ...steps];
 }
 
-function resultSoFar({ tool, result }: Call): string {
+function resultSoFar({ id, tool, result, interaction, edits, args }: Call): string {
+  if (interaction?.kind === "approval") {
+    const edited = edits ? ` It has been edited to ${clip(JSON.stringify(args), 1000)}.` : "";
+    return `${PENDING}${edited} If its requester corrects or cancels it, first call withdraw with the id ${id}.`;
+  }
   // Its own text asks the model to decide again, which only its own turn may do.
   if (result?.outcome === "skipped") return HELD_BACK;
   // A plan is accepted at once, but its steps may be what the turn waits for.

@@ -1,10 +1,9 @@
 import type { ModelMessage } from "../../ports/model.js";
-import { FORMAT_VERSION } from "../../ports/store.js";
 import { clip } from "../../util/text.js";
 import { code, day } from "../../util/wording.js";
-import { type AuditRecord, type CallOutcome, maskSecrets, type Named } from "../calls/audit.js";
+import { maskSecrets } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
-import { channelIdOf, exchangeJournal, historyJournal } from "../ids.js";
+import { exchangeJournal, historyJournal } from "../ids.js";
 import type { Change } from "../runtime/change.js";
 import { type Ending, type Turn, withoutAsides } from "../turn/state.js";
 import type { Memory } from "./entries.js";
@@ -18,30 +17,6 @@ type Body = Partial<Pick<Memory, "at" | "factIds">> &
 
 export function recordNote(change: Change, id: string, text: string): void {
   append(change, historyJournal(change.conversationId), id, { kind: "note", text });
-}
-
-export function auditRecord(turn: Turn, call: Call, outcome: CallOutcome, now: number): AuditRecord {
-  const named = ({ id, name }: Named): Named => ({ id, name });
-  const iso = (at: number): string => new Date(at).toISOString();
-  return {
-    version: FORMAT_VERSION,
-    callId: call.id,
-    tool: call.tool,
-    effect: call.effect,
-    arguments: maskSecrets(call.args, call.secrets),
-    requester: named(turn.requester),
-    platform: turn.place.platform,
-    channel: turn.place.channel,
-    channelName: turn.place.channelName,
-    channelId: channelIdOf(turn.place),
-    thread: turn.place.thread,
-    approvers: call.approvers.map(named),
-    decidedBy: call.decidedBy && named(call.decidedBy),
-    outcome,
-    requestedAt: iso(call.requestedAt),
-    startedAt: call.startedAt === undefined ? undefined : iso(call.startedAt),
-    endedAt: iso(now),
-  };
 }
 
 /** Other threads learn of a write at once, even if its turn goes on to wait for a day. */

@@ -1,13 +1,17 @@
 import { takeClick } from "../approvals/clicks.js";
 import { tendCards } from "../approvals/expiry.js";
 import { finishCall, showElapsed, startCall } from "../calls/attempts.js";
+import { takeReview } from "../calls/verdicts.js";
 import { openDraft, takeDelivery } from "../delivery/outcomes.js";
+import { endGrant } from "../grants/grants.js";
+import { finishRelease } from "../intents/releases.js";
 import { changeSchedules, finishFiring, tendSchedules } from "../schedules/transitions.js";
 import { takeMessage } from "../turn/messages.js";
 import type { Turn } from "../turn/state.js";
 import { refuseTurn, takeStop } from "../turn/stop.js";
 import { beginTurns, failTurn, finishCommand, settleTurn, takeReply } from "../turn/turns.js";
 import { announceWait } from "../turn/waits.js";
+import { expireOffers } from "../undo/offers.js";
 import { type Change, findTurn, type World } from "./change.js";
 import type { Conversation } from "./conversation.js";
 import { countCrash, takeOver } from "./crashes.js";
@@ -46,6 +50,9 @@ const TRANSITIONS: { [Type in Input["type"]]: Transition<Extract<Input, { type: 
   waiting: inTurn(announceWait),
   access_lost: inTurn(refuseTurn),
 
+  call_reviewed: takeReview,
+  claims_released: finishRelease,
+  grant_revoked: endGrant,
   call_started: startCall,
   call_running: showElapsed,
   call_finished: finishCall,
@@ -81,6 +88,7 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
 
   // First, so that a click cannot land on a card that has expired.
   tendCards(change);
+  expireOffers(change);
   settle(change);
   for (const input of inputs) {
     if (isProgress(input, conversation)) conversation.crashes = 0;
@@ -112,8 +120,13 @@ function copy<Value>(value: Value): Value {
   return copied;
 }
 
+/** One turn's call can end another's, so it goes round until nothing more happens. */
 function settle(change: Change): void {
-  for (const turn of [...change.conversation.turns]) settleTurn(change, turn);
+  let seen: number;
+  do {
+    seen = change.events.length;
+    for (const turn of [...change.conversation.turns]) settleTurn(change, turn);
+  } while (change.events.length > seen);
 }
 
 function apply(change: Change, input: Input): void {

@@ -2,7 +2,7 @@ import type { Card } from "../../ports/content.js";
 import type { Settings } from "../../ports/settings.js";
 import type { JournalChange } from "../../ports/store.js";
 import type { Toolbox } from "../../ports/tools.js";
-import type { OpenCard } from "../approvals/open-cards.js";
+import type { CardView } from "../approvals/open-cards.js";
 import type { AuditRecord } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
@@ -32,6 +32,9 @@ export interface LogLine {
   };
 }
 
+/** A review is brief and internal, so transcripts and timelines know nothing of it. */
+export type ShownState = Exclude<Call["state"], "in_review">;
+
 /** What a change consisted of, in order. Transcripts, timelines and metrics are made from these. */
 export type DomainEvent =
   | { type: "input"; input: Input }
@@ -39,8 +42,8 @@ export type DomainEvent =
   | { type: "cleared"; turn: Turn; conversationIds: string[] }
   | { type: "joined"; turn: Turn; requestId: string }
   | { type: "turn"; turn: Turn; state: Turn["state"]; code?: string }
-  | { type: "call"; turn: Turn; call: Call; state: Call["state"] }
-  | ({ type: "card"; content: Card } & OpenCard)
+  | { type: "call"; turn: Turn; call: Call; state: ShownState }
+  | ({ type: "card"; content: Card; isOpen: boolean } & CardView)
   | { type: "outgoing"; message: OutboxMessage }
   | { type: "trouble"; code: "delivery_delayed" | "delivery_failed" | "interrupted" };
 
@@ -70,7 +73,7 @@ export function findCall(change: Change, callId: string): { turn: Turn; call: Ca
   return undefined;
 }
 
-export function setCallState(change: Change, turn: Turn, call: Call, state: Call["state"]): void {
+export function setCallState(change: Change, turn: Turn, call: Call, state: ShownState): void {
   call.state = state;
   const { id, tool, interaction, result } = call;
   const fields = {

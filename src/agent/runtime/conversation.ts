@@ -1,11 +1,15 @@
 import { FORMAT_VERSION } from "../../ports/store.js";
 import type { Scope } from "../../ports/tools.js";
 import type { WorkingSet } from "../../ports/working-set.js";
+import { withdrawableCalls } from "../approvals/open-cards.js";
 import type { UnknownOutcome } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
+import type { Grant } from "../grants/state.js";
+import type { Release } from "../intents/state.js";
 import { emptyWorkingSet } from "../memory/working-set.js";
 import type { Firing, Schedule } from "../schedules/state.js";
 import type { Turn } from "../turn/state.js";
+import type { UndoOffer } from "../undo/state.js";
 
 /** Everything unfinished in one thread or DM. What has finished lives in its history journal. */
 export interface Conversation {
@@ -18,6 +22,9 @@ export interface Conversation {
   /** Someone has addressed Errand here, so it has read what came before. */
   joined: boolean;
   unknownOutcomes: UnknownOutcome[];
+  releases?: Release[];
+  grants?: Grant[];
+  undoOffers?: UndoOffer[];
   workingSet: WorkingSet;
   /** Only a channel's clock has these two: see `clockOf`. */
   schedules: Schedule[];
@@ -46,6 +53,12 @@ export function newConversation(): Conversation {
   };
 }
 
-export function scopeOf({ requester, place, unattended }: Turn, { workingSet }: Conversation): Scope {
-  return { requester, place, unattended, workingSet };
+export function scopeOf({ requester, place, unattended }: Turn, { workingSet, turns }: Conversation): Scope {
+  return {
+    requester,
+    place,
+    unattended,
+    hasCards: withdrawableCalls(turns, requester).length > 0,
+    workingSet,
+  };
 }

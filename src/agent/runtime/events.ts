@@ -1,5 +1,5 @@
 import type { ClickEvent, MessageEvent, PlatformEvent, StopEvent } from "../../ports/events.js";
-import type { Member } from "../../ports/tools.js";
+import type { Arguments, Member } from "../../ports/tools.js";
 
 // A platform's event as it is stored, and then as the state machine gets it.
 
@@ -38,6 +38,8 @@ export type ResolvedClick = ClickEvent &
   LookedUp & {
     /** Why the request behind its card would now be refused. */
     requestRefusal?: string;
+    /** What its card's arguments come to with the changes in its form. */
+    edited?: Arguments | { problem: string };
   };
 export type ResolvedStop = StopEvent & LookedUp;
 export type ResolvedEvent = ResolvedMessage | ResolvedClick | ResolvedStop;

@@ -1,5 +1,6 @@
 import type { Store } from "../../ports/store.js";
 import { formFor } from "../approvals/forms.js";
+import { named } from "../calls/audit.js";
 import { cardsIn } from "../delivery/state.js";
 import type { Origin } from "../turn/state.js";
 import { type Conversation, newConversation } from "./conversation.js";
@@ -33,6 +34,13 @@ export function toStored({ workingSet, unknownOutcomes, ...rest }: Conversation)
 function fromStored({ desk, doubts, ...rest }: StoredConversation): Conversation {
   for (const { messages } of rest.turns) {
     for (const message of messages) if (message.role === "user") message.origin ??= originOf(message.text);
+  }
+  for (const call of rest.turns.flatMap(({ calls }) => calls)) {
+    // Release 0.1 kept who had voted, but not when.
+    const voters = [...call.approvers, ...(call.interaction?.votes ?? [])];
+    const at = new Date(call.requestedAt).toISOString();
+    if (voters.length > 0)
+      call.votes ??= voters.map((voter) => ({ by: named(voter), vote: "approve", version: 1, at }));
   }
   for (const control of cardsIn(rest.outbox).flatMap(({ controls }) => controls)) {
     const form = control.form ?? formFor(control.id);

@@ -1,22 +1,23 @@
-import type { JsonObject } from "../../ports/json.js";
 import type { AssistantMessage } from "../../ports/model.js";
 import type { ModelCall } from "../../ports/observer.js";
 import type { JournalChange } from "../../ports/store.js";
-import type { ToolResult } from "../../ports/tools.js";
+import type { Arguments, ToolResult } from "../../ports/tools.js";
+import type { Review } from "../calls/state.js";
 import type { DeliveryOutcome } from "../delivery/state.js";
+import type { GrantRevoked } from "../grants/state.js";
 import type { Explanation } from "../models/failures.js";
 import type { ScheduleChange } from "../schedules/state.js";
 import type { Wait } from "../turn/state.js";
 import type { ReceivedEvent, ResolvedEvent } from "./events.js";
 
 /** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
-export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange;
+export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange | GrantRevoked;
 
 /** Everything that can change a conversation. */
-export type Input = ResolvedEvent | ScheduleChange | Outcome;
+export type Input = ResolvedEvent | ScheduleChange | GrantRevoked | Outcome;
 
 /** A call that the model or a `run` command asks for, after validation. */
-export type Proposal = { requestId?: string; tool: string } & ({ args: JsonObject } | { problem: string });
+export type Proposal = { requestId?: string; tool: string } & (Arguments | { problem: string });
 
 export interface Replied {
   type: "replied";
@@ -29,6 +30,21 @@ export interface Replied {
   modelCalls?: ModelCall[];
   /** Said after the reply, such as that images were left out. */
   notices: string[];
+}
+
+export interface CallReviewed {
+  type: "call_reviewed";
+  callId: string;
+  round: number;
+  review: Review;
+}
+
+export interface CallStarted {
+  type: "call_started";
+  callId: string;
+  attemptId: string;
+  /** From a moment ago. */
+  review?: Review;
 }
 
 export interface CallFinished {
@@ -58,7 +74,9 @@ export type Outcome =
   | { type: "waiting"; turnId: string; on: Wait }
   | { type: "access_lost"; turnId: string; refusal: string }
   | { type: "preview_wanted"; turnId: string }
-  | { type: "call_started"; callId: string; attemptId: string }
+  | CallReviewed
+  | CallStarted
+  | { type: "claims_released"; callId: string }
   | { type: "call_running"; callId: string; elapsedMs: number }
   | CallFinished
   | ({ type: "command_done"; turnId: string } & CommandReply)

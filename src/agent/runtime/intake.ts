@@ -4,7 +4,7 @@ import type { Settings } from "../../ports/settings.js";
 import { type AppendResult, type Backend, StoreFullError } from "../../ports/store.js";
 import { clip } from "../../util/text.js";
 import { DAY_MS, MINUTE_MS } from "../../util/time.js";
-import { STALE_CARD } from "../approvals/decisions.js";
+import { STALE_CARD } from "../approvals/open-cards.js";
 import { isStop, voteIn } from "../commands/parse.js";
 import { cardsIn } from "../delivery/state.js";
 import { conversationIdOf, digest, parseControlId } from "../ids.js";
@@ -77,10 +77,10 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
 
     async inspect(place) {
       const { conversation, inbox } = await loadConversation(store, conversationIdOf(place));
-      const { turns, outbox } = conversation;
+      const { turns, outbox, releases = [] } = conversation;
       return {
         busy:
-          inbox.length > 0 ||
+          inbox.length + releases.length > 0 ||
           turns.some((turn) => turn.state === "running") ||
           outbox.some(({ status }) => status !== "sent"),
         cards: cardsIn(outbox.filter(({ status, to }) => status === "sent" && to.channel === place.channel)),

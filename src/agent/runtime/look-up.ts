@@ -3,6 +3,7 @@ import type { Member } from "../../ports/tools.js";
 import { duration, plural } from "../../util/wording.js";
 import { memberOf, refusalNow } from "../access/look-up.js";
 import { groupCandidates, isOperator, refusePerson, refusePlace } from "../access/rules.js";
+import { checkEdit } from "../approvals/edit-form.js";
 import { findCard, openCards } from "../approvals/open-cards.js";
 import { routeVote } from "../approvals/routed-votes.js";
 import { votableCards } from "../approvals/typed-votes.js";
@@ -56,8 +57,11 @@ export async function lookUp(
   const refusal = refusePerson(settings, person);
   const resolved = { person, voters, refusal, refusalCode: refusal ? ("no_access" as const) : undefined };
   if (event.type === "stop") return { ...event, ...resolved };
-  const card = findCard(conversation.turns, parseControlId(event.controlId)?.interactionId);
-  return { ...event, ...resolved, requestRefusal: card && (await refusalNow(card.turn, services)) };
+  const target = parseControlId(event.controlId);
+  const card = findCard(conversation.turns, target?.interactionId);
+  const isEdit = card && target?.action === "edit" && !refusal;
+  const edited = isEdit ? await checkEdit(card, event, conversation, services.tools) : undefined;
+  return { ...event, ...resolved, edited, requestRefusal: card && (await refusalNow(card.turn, services)) };
 }
 
 async function admit(

@@ -1,8 +1,10 @@
 import type { Address } from "../../ports/events.js";
 import { aborted, pause } from "../../util/async.js";
 import { callTool } from "../calls/call-tool.js";
+import { reviewCall } from "../calls/review.js";
 import { runCommand } from "../commands/index.js";
 import { deliver, preview } from "../delivery/deliver.js";
+import { giveBack } from "../intents/claims.js";
 import { fire } from "../schedules/fire.js";
 import { callModel } from "../turn/call-model.js";
 import type { Job } from "./services.js";
@@ -20,6 +22,10 @@ export function perform(work: Work, job: Job): Promise<void> {
       return runCommand(work.turn, job);
     case "call":
       return callTool(work.turn, work.call, job);
+    case "review":
+      return reviewCall(work.turn, work.call, job);
+    case "release":
+      return giveBack(work.release, job);
     case "deliver":
       return deliver(work.message, job);
     case "preview":

@@ -1,7 +1,8 @@
 import type { Address } from "../../ports/events.js";
-import { runnableCalls } from "../calls/order.js";
+import { nextInReview, runnableCalls } from "../calls/order.js";
 import type { Call } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
+import type { Release } from "../intents/state.js";
 import type { Firing } from "../schedules/state.js";
 import type { Turn } from "../turn/state.js";
 import type { Conversation } from "./conversation.js";
@@ -12,25 +13,37 @@ import type { Conversation } from "./conversation.js";
  */
 export type Work = { id: string; lane: string } & (
   | { type: "model" | "command"; turn: Turn }
-  | { type: "call"; turn: Turn; call: Call }
+  | { type: "call" | "review"; turn: Turn; call: Call }
+  | { type: "release"; release: Release }
   | { type: "deliver" | "preview"; message: OutboxMessage }
   | { type: "fire"; firing: Firing; announcement: OutboxMessage }
   | { type: "show_working"; address: Address }
 );
 
 export function pendingWork(conversation: Conversation, now: number): Work[] {
-  const { turns, outbox, firings } = conversation;
+  const { turns, outbox, firings, releases = [] } = conversation;
   const fires = firings.flatMap((firing): Work[] => {
     const announcement = outbox.find(({ key, status }) => key === firing.key && status === "sent");
     return announcement ? [{ type: "fire", ...alone(`fire:${firing.key}`), firing, announcement }] : [];
   });
-  return [...turns.flatMap(turnWork), ...outboxWork(outbox, now), ...fires];
+  // In its call's lane, so that no claim lands after it. Nor is any claim counted that is about to be given back.
+  const givingBack = releases.map(
+    (release): Work => ({
+      type: "release",
+      id: `${release.callId}:${release.keys}`,
+      lane: release.callId,
+      release,
+    }),
+  );
+  const mayGo = ({ type }: Work): boolean => type !== "review" || releases.length === 0;
+  return [...givingBack, ...turns.flatMap(turnWork).filter(mayGo), ...outboxWork(outbox, now), ...fires];
 }
 
 /** The next time at which the passing of time alone changes something. */
 export function nextTimer(conversation: Conversation, now: number): number | undefined {
   const times = [
     ...conversation.schedules.map((schedule) => schedule.nextAt),
+    ...(conversation.undoOffers ?? []).map((offer) => offer.expiresAt),
     ...conversation.outbox.map((message) => message.retryAt),
     ...conversation.turns.flatMap((turn) =>
       turn.calls.flatMap(({ interaction }) => [interaction?.expiresAt, interaction?.remindAt]),
@@ -50,10 +63,19 @@ function turnWork(turn: Turn): Work[] {
     const type = turn.command ? "command" : "model";
     return [{ type, ...alone(`${turn.id}:${turn.used.steps}`), turn }, working];
   }
-  const calls = runnableCalls(turn).map(
-    (call): Work => ({ type: "call", id: `${call.id}:${call.round}`, lane: call.id, turn, call }),
-  );
-  return [...calls, working];
+  const workOn = (type: "call" | "review", call: Call): Work => ({
+    type,
+    id: `${call.id}:${call.round}:${type}`,
+    lane: call.id,
+    turn,
+    call,
+  });
+  const inReview = nextInReview(turn);
+  return [
+    ...runnableCalls(turn).map((call) => workOn("call", call)),
+    ...(inReview ? [workOn("review", inReview)] : []),
+    working,
+  ];
 }
 
 /** New messages to one address go out in order. Edits and whispers wait for nothing. */

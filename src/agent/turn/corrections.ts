@@ -1,8 +1,9 @@
 import { clip } from "../../util/text.js";
 import { mention } from "../../util/wording.js";
-import { policiesOf } from "../approvals/interactions.js";
+import { policiesOf } from "../approvals/call-policy.js";
 import { openCards } from "../approvals/open-cards.js";
 import { isRequestersAlone } from "../approvals/policy.js";
+import { recordVote } from "../calls/audit-record.js";
 import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "../calls/calls.js";
 import { frontCalls } from "../calls/order.js";
 import { quoteAsides, quoteMessage } from "../memory/quote.js";
@@ -46,7 +47,8 @@ function correctableTurns(change: Change, { person }: ResolvedMessage): Turn[] {
 function holdBackWrites(change: Change, turn: Turn): void {
   const next = frontCalls(turn);
   for (const call of turn.calls) {
-    if (call.effect !== "write" || call.state !== "ready" || call.unknownAttempts.length > 0) continue;
+    const isUnasked = call.state === "ready" || (call.state === "in_review" && call.askedAgain === undefined);
+    if (call.effect !== "write" || !isUnasked || call.unknownAttempts.length > 0) continue;
     const isApproved = call.approvers.some(({ id }) => id !== turn.requester.id || next.includes(call));
     if (!isApproved) settleCall(change, turn, call, "skipped", NEW_MESSAGE_FIRST);
   }
@@ -59,6 +61,7 @@ export function withdrawCards(change: Change, message: ResolvedMessage): void {
   for (const card of openCards(correctableTurns(change, message))) {
     const { turn, call, interaction } = card;
     if (interaction.kind === "approval" && isRequestersAlone(policiesOf(change, card), turn.requester.id)) {
+      recordVote(change, call, message.person, "withdraw");
       dropCall(change, turn, call, "withdrawn", footer, WITHDRAWN);
     }
   }

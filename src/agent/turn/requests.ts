@@ -13,6 +13,8 @@ import { NO_MODEL } from "./rounds.js";
 import type { Request } from "./state.js";
 import { openTurn } from "./turns.js";
 
+export const TOO_MANY_TURNS = `This conversation is at its limit of ${LIMITS.openTurns} open requests. Decide or \`stop\` some of them, then send that again.`;
+
 /** Commands that end at once take no place, so that `status` works when it is needed most. */
 export function isFull({ conversation }: Change): boolean {
   return conversation.turns.filter(({ command }) => !isInstant(command)).length >= LIMITS.openTurns;
@@ -28,9 +30,7 @@ export function refusesMore(change: Change, message: ResolvedMessage, command?: 
 
 export function startTurn(change: Change, message: ResolvedMessage, command?: Command): void {
   if (isFull(change) && !isInstant(command)) {
-    const fix = "Decide or `stop` some of them, then send that again.";
-    const refusal = `This conversation is at its limit of ${LIMITS.openTurns} open requests. ${fix}`;
-    whisper(change, message, refusal, "too_many_turns");
+    whisper(change, message, TOO_MANY_TURNS, "too_many_turns");
   } else if (!refusesMore(change, message, command)) openTurn(change, toRequest(change, message), command);
 }
 

@@ -1,8 +1,11 @@
+import type { JsonObject } from "../../ports/json.js";
 import type { ModelMessage } from "../../ports/model.js";
 import { ASK_USER, PLAN, SEARCH_KNOWLEDGE } from "../../ports/tools.js";
+import { clip } from "../../util/text.js";
 import { code, codeBlock, duration, literal, plural } from "../../util/wording.js";
+import type { Named } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
-import { quote } from "../memory/quote.js";
+import { nameAndId, quote } from "../memory/quote.js";
 import { clipToTokens } from "../memory/tokens.js";
 import { sharesIn } from "../models/choice.js";
 import { planReport } from "../plans/steps.js";
@@ -14,6 +17,7 @@ import type { Ending, Turn, TurnMessage } from "./state.js";
 export const NO_MODEL =
   "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `help` lists what I can do.";
 
+const EDIT_LENGTH = 2000;
 /** The tool's description says so too, but is far away by then. */
 const CITE = "\n\nEnd each statement with the id of its passage, in square brackets as above.";
 
@@ -22,8 +26,12 @@ export function resultsOf({ settings }: Change, { plan, place, found }: Turn, ca
   const stepCalls = calls.filter(({ stepId }) => stepId);
   // They share one message, so each is cut by itself and none is lost whole.
   const tokens = (2 * sharesIn(settings, place).toolResult) / stepCalls.length;
-  const stepResults = stepCalls.map(({ stepId = "", tool, result }) =>
-    quote("result", clipToTokens(result?.text ?? "", tokens), { step: stepId, tool }),
+  const stepResults = stepCalls.map(
+    (call) =>
+      quote("result", clipToTokens(call.result?.text ?? "", tokens), {
+        step: call.stepId ?? "",
+        tool: call.tool,
+      }) + decisionsOn(call),
   );
   const report = plan && [quote("note", planReport(plan)), ...stepResults].join("\n");
   const planCall = calls.findLast(({ tool, result }) => tool === PLAN && result?.outcome === "ok");
@@ -33,11 +41,27 @@ export function resultsOf({ settings }: Change, { plan, place, found }: Turn, ca
     const text = (call === planCall ? report : call.result?.text) ?? "";
     const hint = call.tool === SEARCH_KNOWLEDGE && call.result?.outcome === "ok" && found?.length ? CITE : "";
     if (call.requestId !== undefined)
-      results.push({ role: "tool", callId: call.requestId, text: text + hint });
+      results.push({ role: "tool", callId: call.requestId, text: text + hint + decisionsOn(call) });
     else if (!call.stepId) notes.push(quote("attachment", text, { id: String(call.args.id) }));
   }
   if (report && !planCall) notes.push(report);
   return [...results, ...notes.map((text): TurnMessage => ({ role: "user", text, origin: "result" }))];
+}
+
+/** What people did about a call, which its result does not say. */
+function decisionsOn({ edits = [], args, approvers, grant, result, effect }: Call): string {
+  const [first] = edits;
+  const names = (people: Named[]): string => [...new Set(people.map(nameAndId))].join(" and ");
+  const shown = (value: JsonObject): string => clip(JSON.stringify(value), EDIT_LENGTH);
+  const lines = [
+    first &&
+      `${names(edits.map(({ by }) => by))} edited its arguments from ${shown(first.args)} to ${shown(args)}.`,
+    approvers.length > 0
+      ? `Approved by ${names(approvers)}.`
+      : grant && `Allowed beforehand by ${names(grant.by)}.`,
+    effect === "write" && result?.outcome === "failed" && "It failed, and changed nothing.",
+  ].filter(Boolean);
+  return lines.length > 0 ? `\n${quote("note", lines.join(" "))}` : "";
 }
 
 /** Why the turn ends after this round, if it does not go back to the model. */

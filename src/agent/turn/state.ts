@@ -1,8 +1,10 @@
 import type { Address, Place } from "../../ports/events.js";
 import type { ModelMessage } from "../../ports/model.js";
 import type { Member } from "../../ports/tools.js";
+import type { CallOutcome } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
 import type { Command } from "../commands/parse.js";
+import type { Forerunner } from "../intents/state.js";
 import type { Plan } from "../plans/state.js";
 
 export type EndState = "completed" | "failed" | "cancelled";
@@ -50,6 +52,16 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   used: { steps: number; calls: number; modelMs: number; keys: number };
   /** One line for each write that did or may have run. */
   actions: string[];
+  /** The digest of each of those. */
+  writes?: string[];
+  forerunners?: Forerunner[];
+  /** The call whose Undo began it. If that was pressed in an approvers' channel, it is answered there. */
+  undoes?: {
+    callId: string;
+    brief: string;
+    routed: boolean /** Set if it may have run. */;
+    outcome?: CallOutcome;
+  };
   /** The facts that it saved or recalled. Its words are remembered only for as long as those are. */
   factIds?: string[];
   /** Its words are not kept: history was cleared meanwhile, they may repeat a forgotten fact, or a filter refused them. */

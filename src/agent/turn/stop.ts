@@ -1,6 +1,8 @@
 import type { Member } from "../../ports/tools.js";
 import { mention } from "../../util/wording.js";
 import { isAdmin, mayManage } from "../access/rules.js";
+import { openCards } from "../approvals/open-cards.js";
+import { recordVote } from "../calls/audit-record.js";
 import { decline, whisper } from "../delivery/outbox.js";
 import { type Change, turnsOf } from "../runtime/change.js";
 import type { ResolvedMessage, ResolvedStop } from "../runtime/events.js";
@@ -33,6 +35,8 @@ export function stopOwnTurns(change: Change, person: Member): void {
 
 function stopTurn(change: Change, turn: Turn, person: Member, notice: string | undefined): void {
   turn.unread = [];
+  for (const { call, interaction } of openCards([turn]))
+    if (interaction.kind !== "question") recordVote(change, call, person, "stop");
   haltTurn(change, turn, { state: "cancelled", code: "stopped", notice }, `Cancelled by ${mention(person)}.`);
 }
 

@@ -3,8 +3,8 @@ import { READ_ATTACHMENT } from "../../ports/tools.js";
 import { code, plural } from "../../util/wording.js";
 import { channelSettings } from "../access/channels.js";
 import { addCall, dropCall, propose } from "../calls/calls.js";
-import { gateCalls } from "../calls/gate.js";
-import { runnableCalls } from "../calls/order.js";
+import { nextInReview, runnableCalls } from "../calls/order.js";
+import { gateCalls } from "../calls/verdicts.js";
 import { type Command, isInstant } from "../commands/parse.js";
 import { newKey, notice, revise, send, tell } from "../delivery/outbox.js";
 import { historyJournal } from "../ids.js";
@@ -14,6 +14,7 @@ import type { Explanation } from "../models/failures.js";
 import { advancePlan, closePlan, hasFinishedStep, showPlan, updatePlan } from "../plans/transitions.js";
 import { type Change, setTurnState } from "../runtime/change.js";
 import type { CommandReply, Replied } from "../runtime/inputs.js";
+import { finishUndo } from "../undo/offers.js";
 import { saysNoSource, withSources } from "./citations.js";
 import { forgetRefused, readAsides } from "./corrections.js";
 import { describeResult, endingAfter, limitReached, resultsOf } from "./rounds.js";
@@ -123,7 +124,7 @@ export function settleTurn(change: Change, turn: Turn): void {
   }
   const awaitsDecision = turn.calls.some(({ interaction }) => interaction && interaction.kind !== "question");
   const waiting = awaitsDecision ? "waiting_for_approval" : "waiting_for_input";
-  const state = runnableCalls(turn).length > 0 ? "running" : waiting;
+  const state = runnableCalls(turn).length > 0 || nextInReview(turn) ? "running" : waiting;
   if (state !== turn.state) setTurnState(change, turn, state);
   if (state !== "running") passOnUnread(change, turn);
 }
@@ -187,6 +188,7 @@ export function endTurn(change: Change, turn: Turn, ending: Ending): void {
   else revise(change, replyKey(turn), undefined);
 
   closePlan(change, turn, ending.code === "answered");
+  if (turn.undoes) finishUndo(change, turn);
   recordTurn(change, turn, ending);
   setTurnState(change, turn, ending.state, ending.code);
   conversation.turns = conversation.turns.filter((other) => other !== turn);

@@ -1,4 +1,4 @@
-import { findCard } from "../approvals/open-cards.js";
+import { cardUnder } from "../approvals/open-cards.js";
 import { newKey, notice, send } from "../delivery/outbox.js";
 import type { OutboxMessage } from "../delivery/state.js";
 import type { Change } from "../runtime/change.js";
@@ -22,6 +22,6 @@ export function announceWait(change: Change, turn: Turn, { on }: { on: Wait }, o
 
 /** Privately, since any other message would queue behind the card. */
 export function announceHeldCard(change: Change, { key, status }: OutboxMessage): void {
-  const { turn } = findCard(change.conversation.turns, key) ?? {};
+  const { turn } = cardUnder(change.conversation.turns, key) ?? {};
   if (turn && status === "unsent") announceWait(change, turn, { on: "replica" }, turn.requester.id);
 }

@@ -1,15 +1,6 @@
-import { type ApprovalRule, type Condition, DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
-import type { ToolTraits } from "../../ports/tools.js";
+import { describeConditions } from "../../agent/approvals/rule-wording.js";
+import type { ApprovalRule, Policy } from "../../ports/settings.js";
 import { WEB_PREFIX } from "../../web/platform.js";
-
-const SIGNS = { gt: ">", gte: ">=", lt: "<", lte: "<=", in: "is", notIn: "is not" };
-
-/** A tool's rules, with the one that its effect implies for the calls that they leave. */
-export function rulesOf({ approval, effect }: ToolTraits): ApprovalRule[] {
-  const last = approval.findIndex(({ when }) => when.length === 0);
-  if (last !== -1) return approval.slice(0, last + 1);
-  return [...approval, { when: [], policy: effect === "write" ? DEFAULT_POLICY : "never" }];
-}
 
 /** Whoever asks may also say yes. */
 export function isSelfApproved({ policy }: ApprovalRule): boolean {
@@ -26,9 +17,11 @@ export function isMetByApiToken({ policy }: ApprovalRule): boolean {
 }
 
 export function describeRules(rules: ApprovalRule[]): string {
-  const described = rules.map(({ when, policy }, index) => {
+  const described = rules.map((rule, index) => {
+    const { policy } = rule;
+    const condition = describeConditions(rule);
     const who = policy === "never" ? "no approval" : describePolicy(policy);
-    if (when.length > 0) return `${who} if ${when.map(describeCondition).join(" and ")}`;
+    if (condition) return `${who} if ${condition}`;
     return index > 0 ? `otherwise ${who}` : who;
   });
   return described.join("; ");
@@ -41,9 +34,4 @@ function describePolicy({ approvers, quorum, allowSelf, channels }: Policy): str
   const named = `${count}${approvers.join(", ")}${allowSelf ? "" : " (not the requester)"}`;
   const where = channels.length > 0 ? ` in ${channels.map(({ channel }) => channel).join(" or ")}` : "";
   return `approved by ${approvers.length > 0 ? named : unnamed}${where}`;
-}
-
-function describeCondition({ path, test, value }: Condition): string {
-  const values = [value].flat().map((each) => (each === null ? "empty" : JSON.stringify(each)));
-  return `${path.join(".")} ${SIGNS[test]} ${values.join(" or ")}`;
 }

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { rulesOf } from "../../agent/approvals/policy.js";
 import { Attachments } from "../../agent/turn/attachments.js";
 import { openBackend } from "../../app/open-backend.js";
 import { openKnowledge } from "../../knowledge/index.js";
@@ -16,7 +17,7 @@ import type { SchemaTool } from "../../tools/source.js";
 import { createToolbox } from "../../tools/toolbox.js";
 import { matchesGlob, mergeMatching } from "../../util/globs.js";
 import { checkConditions } from "./arguments.js";
-import { describeRules, isMetByApiToken, isSelfApproved, rulesOf } from "./policies.js";
+import { describeRules, isMetByApiToken, isSelfApproved } from "./policies.js";
 
 /** They are offered only where there is an admin to approve them. */
 const ADMINS_TOOLS = ["save_document", "remove_document"];

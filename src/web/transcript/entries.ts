@@ -1,4 +1,4 @@
-import type { Call, CallOutcome } from "../../agent/index.js";
+import type { CallOutcome, ShownState } from "../../agent/index.js";
 import type { Checklist, Control, Form, TextFile } from "../../ports/content.js";
 import type { Person } from "../../ports/events.js";
 import type { JsonObject } from "../../ports/json.js";
@@ -54,7 +54,7 @@ export type EntryBody =
       call: string;
       tool: string;
       arguments: JsonObject;
-      state: Call["state"];
+      state: ShownState;
       outcome?: CallOutcome;
     }
   | ({ type: "plan"; turn: string; key: string } & Omit<Checklist, "kind">)

@@ -199,14 +199,13 @@ function messageBody({ key, content, onlyFor }: OutboxMessage): EntryBody | unde
   return { type: "message", ...common, kind: content.kind, onlyFor };
 }
 
-function cardBody({ turn, call, interaction, content }: Of<"card">): EntryBody {
+function cardBody({ turn, call, interaction, content, isOpen: open }: Of<"card">): EntryBody {
   const { markdown, details, footer, choices, controls } = content;
   const { id, kind, routed, votes, expiresAt } = interaction;
   const actions = (routed ? [] : [...choices, ...controls]).map((control) => ({
     ...control,
     id: parseControlId(control.id)?.action ?? control.id,
   }));
-  const open = controls.length > 0;
   const common = {
     turn: turn.id,
     interaction: id,

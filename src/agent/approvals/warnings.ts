@@ -1,0 +1,72 @@
+import { isDeepStrictEqual } from "node:util";
+import type { JsonObject } from "../../ports/json.js";
+import { asText } from "../../ports/json.js";
+import { clip } from "../../util/text.js";
+import { clockTime, literal } from "../../util/wording.js";
+import { channelIdOf } from "../ids.js";
+import { kindOf, siblingsOf } from "../intents/siblings.js";
+import type { Repeat } from "../intents/state.js";
+import type { Change, World } from "../runtime/change.js";
+import { briefOf, inWords, visible } from "./arguments.js";
+import type { CardView, OpenCard } from "./open-cards.js";
+
+// What a signer must know beside the call itself. Each is a line of Markdown.
+
+const MOST_SIBLINGS = 3;
+
+/** Those that stay true once the card has closed. */
+export function remarksOn({ settings }: World, { turn, call, interaction }: CardView): string[] {
+  const { askedAgain, edits = [], review } = call;
+  const edit = edits.at(-1);
+  const isEdited = edit !== undefined && edit.version === call.version;
+  // Those who read an approvers' channel are not told who did what elsewhere.
+  const channelId = interaction.routed ? undefined : channelIdOf(turn.place);
+  return [
+    turn.undoes && `This undoes: ${literal(turn.undoes.brief)}.`,
+    edit && `**Edited** by ${literal(edit.by.name)}: ${describeEdit(edit.args, call.args)}.`,
+    askedAgain && !isEdited && `**Asked again:** ${literal(askedAgain)}. Earlier votes no longer count.`,
+    ...describeRepeats(review?.repeats ?? [], channelId, settings.timeZone),
+  ].filter((line) => typeof line === "string");
+}
+
+/** Those about other calls in the conversation, which an open card keeps up to date. */
+export function warningsOn(change: Change, { turn, call }: OpenCard): string[] {
+  const kind = kindOf(change, call);
+  const ahead = (turn.forerunners ?? []).filter((forerunner) => forerunner.kind === kind);
+  const waiting = siblingsOf(change, turn, call)
+    .filter(({ isEarlier }) => isEarlier)
+    .map((other) => briefOf(other.call));
+  const more = waiting.length > MOST_SIBLINGS ? "; and more" : "";
+  return [
+    ...(ahead.length > 0
+      ? [
+          `**Warning:** another of their requests has already run: ${ahead.map(({ brief }) => literal(brief)).join("; ")}. Only votes cast since then count.`,
+        ]
+      : []),
+    ...(waiting.length > 0
+      ? [
+          `**Warning:** an earlier request of theirs still waits: ${waiting.slice(-MOST_SIBLINGS).map(literal).join("; ")}${more}. If this one corrects it, deny that.`,
+        ]
+      : []),
+  ];
+}
+
+function describeRepeats(repeats: Repeat[], channelId: string | undefined, timeZone: string): string[] {
+  return [true, false].flatMap((hasRun) => {
+    const alike = repeats.filter((repeat) => repeat.hasRun === hasRun);
+    const latest = alike.at(-1);
+    if (!latest) return [];
+    const what = hasRun ? "already ran" : "was already waiting, requested";
+    const whose = latest.channelId === channelId ? ` for ${literal(latest.requesterName)}` : "";
+    const others = alike.length > 1 ? ", and it was not the only one" : "";
+    return `**Warning:** an identical call ${what}${whose} on ${clockTime(latest.at, timeZone)}${others}.`;
+  });
+}
+
+function describeEdit(before: JsonObject, after: JsonObject): string {
+  const keys = Object.keys({ ...before, ...after }).filter(
+    (key) => !isDeepStrictEqual(before[key], after[key]),
+  );
+  const was = (key: string): string => (before[key] === undefined ? "empty" : clip(asText(before[key]), 60));
+  return literal(visible(clip(keys.map((key) => `${inWords(key)} was ${was(key)}`).join(", "), 400)));
+}

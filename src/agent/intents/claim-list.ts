@@ -1,0 +1,94 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import PQueue from "p-queue";
+import type { Commit, Store } from "../../ports/store.js";
+import { pause } from "../../util/async.js";
+import { MINUTE_MS } from "../../util/time.js";
+import type { Repeat } from "./state.js";
+
+/** Beyond this, two claims of calls that have run are kept as one. */
+const MOST_CLAIMS = 500;
+const MOST_TRIES = 200;
+
+/** One call's share in a subject, a total or a run of identical calls. */
+export interface Claim extends Repeat {
+  conversationId: string;
+  /** Exact, in decimal. */
+  amount?: string;
+  /** It stands for several, which ran from then on. */
+  since?: number;
+  expiresAt: number;
+}
+
+export type ClaimStore = Pick<Store, "load" | "commit">;
+
+/** So that a key's writers collide only across replicas. */
+const lines = new Map<string, PQueue>();
+
+/**
+ * Changes the claims under a key, atomically across replicas, and gives them as they then stand, oldest
+ * first. It needs only a store's conditional commit. `change` may be called several times.
+ */
+export async function changeClaims(
+  store: ClaimStore,
+  key: string,
+  change: (claims: Claim[]) => Claim[] | Promise<Claim[]>,
+): Promise<Claim[]> {
+  const line = lines.get(key) ?? new PQueue({ concurrency: 1 }).on("idle", () => lines.delete(key));
+  lines.set(key, line);
+  return line.add(async () => {
+    for (let tries = 1; tries <= MOST_TRIES; tries++) {
+      const { revision, state = [] } = await store.load(key);
+      const before = (state as Claim[]).filter(({ expiresAt }) => expiresAt > Date.now());
+      const after = await compacted(await change(before));
+      if (isDeepStrictEqual(before, after)) return after;
+      if ((await store.commit(commitOf(key, revision, after))) === "committed") return after;
+      await pause(Math.random() * Math.min(2 * tries, 50));
+    }
+    throw new Error("The claims kept changing.");
+  });
+}
+
+export async function sumOf(claims: Claim[]): Promise<string> {
+  const { Decimal } = await import("decimal.js");
+  const Exact = Decimal.clone({ precision: 60 });
+  return claims.reduce((sum, { amount = 0 }) => sum.plus(amount), new Exact(0)).toString();
+}
+
+/** The merged claim lasts as long as the later one, so a total can come out too high but never too low. */
+async function compacted(claims: Claim[]): Promise<Claim[]> {
+  if (claims.length <= MOST_CLAIMS) return claims;
+  const ran = claims.filter(({ hasRun }) => hasRun).sort((a, b) => a.at - b.at);
+  // The newest may still be given back. Of the rest, the pair that spans the least time loses the least.
+  const pairs = ran
+    .slice(1, -MOST_CLAIMS / 2)
+    .map((later, index) => ({ earlier: ran[index] ?? later, later }));
+  const spanOf = ({ earlier, later }: (typeof pairs)[number]): number =>
+    later.at - (earlier.since ?? earlier.at);
+  const [pair] = pairs.sort((a, b) => spanOf(a) - spanOf(b));
+  if (!pair) return claims;
+  const { earlier, later } = pair;
+  const merged = {
+    ...later,
+    id: "merged",
+    since: earlier.since ?? earlier.at,
+    amount: await sumOf([earlier, later]),
+  };
+  return [merged, ...claims.filter((claim) => claim !== earlier && claim !== later)];
+}
+
+function commitOf(key: string, expected: string | undefined, claims: Claim[]): Commit {
+  return {
+    conversationId: key,
+    expected,
+    revision: randomUUID(),
+    state: claims,
+    consumed: 0,
+    onlyIfCaughtUp: false,
+    dueAt: undefined,
+    keepMs: claims.reduce((longest, { expiresAt }) => Math.max(longest, expiresAt - Date.now()), MINUTE_MS),
+    journals: [],
+    audit: { records: [], keepMs: MINUTE_MS },
+    cards: { put: [], remove: [] },
+  };
+}

@@ -1,0 +1,16 @@
+import type { Call } from "../calls/state.js";
+import type { Change } from "../runtime/change.js";
+import type { Turn } from "../turn/state.js";
+import { repeatKey, totalsOf } from "./keys.js";
+
+/** For a call that ends unrun, or whose arguments are about to change. The giving back is work, so it outlasts a crash. */
+export function releaseClaims({ conversation, tools }: Change, turn: Turn, call: Call): void {
+  const totals = totalsOf({ turn, call }, tools.traits(call.tool));
+  const keys = [...totals.keys(), ...(call.effect === "write" ? [repeatKey(call)] : [])];
+  if (keys.length > 0) conversation.releases = [...(conversation.releases ?? []), { callId: call.id, keys }];
+}
+
+export function finishRelease({ conversation }: Change, { callId }: { callId: string }): void {
+  const first = conversation.releases?.find((release) => release.callId === callId);
+  conversation.releases = conversation.releases?.filter((release) => release !== first);
+}

@@ -1,0 +1,70 @@
+import { messageOf } from "../../ports/errors.js";
+import type { Json, JsonObject } from "../../ports/json.js";
+import { valueAt } from "../../ports/json.js";
+import type { LinkedCall, ToolSettings } from "../../ports/settings.js";
+import { DEFAULT_UNDO_MS } from "../../ports/settings.js";
+import type { Invocation, ToolTraits, Undo } from "../../ports/tools.js";
+import { dataIn } from "./results.js";
+import { fillArguments, fillTitle } from "./templates.js";
+
+/** What a card takes from a tool's author, in the form that settings have. A function stands for a template. */
+export interface CardParts {
+  title?: string | ((args: JsonObject) => string);
+  preview?: LinkedCall | ((invocation: Invocation, signal: AbortSignal) => unknown);
+  subject?: string[] | ((args: JsonObject) => Json);
+  undo?: {
+    tool: string;
+    args: JsonObject | ((args: JsonObject, result: unknown) => JsonObject);
+    withinMs?: number;
+  };
+}
+
+/** The operator's settings win over the author's. */
+export function cardPartsOf(own: CardParts, settings: ToolSettings): CardParts {
+  const { title = own.title, preview = own.preview, subject = own.subject, undo = own.undo } = settings;
+  return { title, preview, subject, undo };
+}
+
+/** Functions get copies, so that they cannot alter what is approved. */
+export function cardTraits({
+  title,
+  preview,
+  subject,
+}: CardParts): Pick<ToolTraits, "title" | "subject" | "hasPreview"> {
+  const titleOf = (args: JsonObject): string | undefined => {
+    try {
+      return typeof title === "function"
+        ? String(title(structuredClone(args)))
+        : title && fillTitle(title, args);
+    } catch {
+      // The card then has the tool's summary, and all of the arguments still.
+      return undefined;
+    }
+  };
+  const subjectOf = (args: JsonObject): Json =>
+    typeof subject === "function"
+      ? subject(structuredClone(args))
+      : (subject ?? []).map((path) => valueAt(args, path.split(".")) ?? null);
+  const hasSubject = typeof subject === "function" || !!subject?.length;
+  return { title: titleOf, hasPreview: preview !== undefined, ...(hasSubject && { subject: subjectOf }) };
+}
+
+/** Never throws, since the write has succeeded either way. */
+export function undoOf(
+  { undo }: CardParts,
+  args: JsonObject,
+  value: unknown,
+  text: string,
+): Undo | undefined {
+  if (!undo) return undefined;
+  const { tool, withinMs = DEFAULT_UNDO_MS } = undo;
+  try {
+    const filled =
+      typeof undo.args === "function"
+        ? undo.args(structuredClone(args), value)
+        : fillArguments(undo.args, args, dataIn(text)?.data ?? text);
+    return { tool, args: JSON.parse(JSON.stringify(filled)), withinMs };
+  } catch (error) {
+    return { problem: messageOf(error) };
+  }
+}
