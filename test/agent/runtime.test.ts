@@ -46,7 +46,7 @@ describe("while a bystander's look-up hangs", () => {
   it("a click counts, but no write starts, since that message may be a stop", async () => {
     const pager = await startWithSlowBob({ settings: { admins: ["pager:Bob"] } });
     await pager.say("Alice", "run refund order=1");
-    await pager.see("Run `refund`?");
+    await pager.see("Refund an order.");
     await pager.bobSays("stop");
     await pager.press("Alice", "Approve");
     await pager.see("Approved by");
@@ -59,7 +59,7 @@ describe("while a bystander's look-up hangs", () => {
   it("the write starts once the message has been read", async () => {
     const pager = await startWithSlowBob();
     await pager.say("Alice", "run refund order=1");
-    await pager.see("Run `refund`?");
+    await pager.see("Refund an order.");
     await pager.bobSays("memory");
     await pager.press("Alice", "Approve");
     await pager.see("Approved by");

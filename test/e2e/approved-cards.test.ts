@@ -8,7 +8,7 @@ describe("the second of two cards, approved first", () => {
     const scene = await stage({ tools: [refund] });
     scene.script(calls(["refund", { order: 1 }], ["refund", { order: 2 }]), "Noted.", "Noted.");
     const thread = await scene.chat.mention(scene.alice, scene.support, "refund both");
-    const second = await scene.card(thread, "Approve", "order: 2");
+    const second = await scene.card(thread, "Approve", "**Order:** 2");
     await scene.chat.click(scene.alice, second, "Approve");
     await scene.see(thread, "It runs after the steps before it.");
     const endsIn = (ending: string) =>
@@ -33,11 +33,15 @@ describe("the second of two cards, approved first", () => {
   });
 
   it.each([
-    ["ran", () => "done", ""],
-    ["failed", () => Promise.reject(Object.assign(new Error("No."), { name: "ToolError" })), " It failed."],
+    ["ran", () => "done", " Done."],
+    [
+      "failed",
+      () => Promise.reject(Object.assign(new Error("No."), { name: "ToolError" })),
+      " It failed: No.",
+    ],
   ])("no longer says that it waits, once it %s", async (_, execute, ending) => {
     const scene = await approveSecond({ execute });
-    await scene.chat.click(scene.alice, await scene.card(scene.thread, "Approve", "order: 1"), "Approve");
+    await scene.chat.click(scene.alice, await scene.card(scene.thread, "Approve", "**Order:** 1"), "Approve");
     await scene.endsIn(ending);
     expect(scene.refund.runs).toHaveLength(2);
   });

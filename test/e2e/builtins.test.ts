@@ -167,8 +167,8 @@ it.each([
     (asked) => `Model saw: ${lastText(asked)}`,
   );
   const dm = await scene.chat.dm(scene.alice, here(text));
-  const seen = await scene.see(dm, /Model saw|Run `fetch_page`/);
-  expect(seen.text).toMatch(asks ? /Run `fetch_page`/ : /Model saw: .*public/);
+  const seen = await scene.see(dm, /Model saw|Read a public web page/);
+  expect(seen.text).toMatch(asks ? /Read a public web page/ : /Model saw: .*public/);
 });
 
 it("lets no tool result or model reply approve anything", async () => {

@@ -18,7 +18,7 @@ describe.each(PLATFORMS)("cards on %s", (platform) => {
 
   it("double click: the first decision wins, and later clicks are told so", async () => {
     const { chat, alice, thread, shown, refund, ai, see, whispered } = await askForRefund();
-    expect(shown.text).toContain("order: 7\namount: 10");
+    expect(shown.text).toContain("**Order:** 7\n**Amount:** 10");
     await Promise.all([chat.click(alice, shown, "Approve"), chat.click(alice, shown, "Approve")]);
     await see(thread, "Model saw: refunded");
     await chat.click(alice, shown, "Deny");
@@ -96,7 +96,7 @@ describe.each(PLATFORMS)("cards on %s", (platform) => {
     script(call("refund", { order: 8 }));
     await chat.say(alice, thread, "make it order 8 instead");
     expect((await see(thread, "Withdrawn")).buttons).toEqual([]);
-    await see(thread, "order: 8");
+    await see(thread, "**Order:** 8");
     expect(toolResults(ai.requests[1])).toEqual([expect.stringContaining("Not run")]);
     await chat.click(alice, shown, "Approve");
     await status(alice, thread);
@@ -153,8 +153,8 @@ describe("several cards at once", () => {
     scene.script(calls(["refund", { order: 1 }], ["refund", { order: 2 }]), "Finished.");
     const thread = await scene.chat.mention(scene.alice, scene.support, "refund both");
     const cards = [
-      await scene.card(thread, "Approve", "order: 1"),
-      await scene.card(thread, "Approve", "order: 2"),
+      await scene.card(thread, "Approve", "**Order:** 1"),
+      await scene.card(thread, "Approve", "**Order:** 2"),
     ] as const;
     return { ...scene, refund, thread, cards };
   }

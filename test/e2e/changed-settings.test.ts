@@ -65,13 +65,13 @@ describe("a card whose policy changes under it", () => {
     const { chat, alice } = scene;
     scene.script(calls(["refund", { order: 1 }], ["refund", { order: 2, amount: 500 }]), "Finished.");
     const thread = await chat.mention(alice, scene.support, "refund both");
-    await chat.click(alice, await scene.card(thread, "Approve", "order: 2"), "Approve");
+    await chat.click(alice, await scene.card(thread, "Approve", "**Order:** 2"), "Approve");
     await scene.see(thread, "It runs after the steps before it.");
 
     await scene.restart({ yaml: policy(({ bob }) => `[{when: {amount: {gt: 100}}, approvers: [${bob}]}]`) });
-    await chat.click(alice, await scene.card(thread, "Approve", "order: 1"), "Approve");
+    await chat.click(alice, await scene.card(thread, "Approve", "**Order:** 1"), "Approve");
     await scene.see(thread, "Not run: its policy has changed");
-    const again = await scene.card(thread, "Approve", "order: 2");
+    const again = await scene.card(thread, "Approve", "**Order:** 2");
     await until(() => expect(refund.runs).toMatchObject([{ order: 1 }]));
     await chat.click(scene.bob, again, "Approve");
     await scene.see(thread, "Finished.");

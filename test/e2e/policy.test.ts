@@ -61,7 +61,7 @@ describe.each(PLATFORMS)("approval policy on %s", (platform) => {
     expect(card.text).not.toContain("between us");
 
     const asked = await chat.mention(bob, scene.support, "approvals");
-    await scene.whispered(bob, `\`refund\` for <@${alice}> in <#${ops}>`);
+    await scene.whispered(bob, `refund (order: 7, amount: 10) for <@${alice}> in <#${ops}>`);
     expect(scene.texts(asked).join()).not.toContain("refund");
     await chat.click(bob, card, "Approve");
     await scene.see(dm, "Finished.");
@@ -216,5 +216,5 @@ it("lists a card that names no approvers only in its own channel", async () => {
   await scene.chat.dm(scene.carol, "approvals");
   await scene.whispered(scene.carol, "No card waits for you.");
   await scene.chat.mention(scene.bob, scene.support, "approvals");
-  await scene.whispered(scene.bob, "`refund` for");
+  await scene.whispered(scene.bob, "refund (order: 7, amount: 10) for");
 });

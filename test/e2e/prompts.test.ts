@@ -40,7 +40,7 @@ describe.each(["chat", "responses"] as const)("on the %s API, the model is told"
     scene.script(call("refund", { order: 7, amount: 80 }), call("refund", { order: 7, amount: 60 }), "Fine.");
     const dm = await scene.chat.dm(scene.alice, "refund 7");
     await scene.chat.click(scene.alice, await scene.card(dm), "Deny with reason…", "make it 60");
-    await scene.chat.click(scene.alice, await scene.card(dm, "Approve", "amount: 60"), "Deny");
+    await scene.chat.click(scene.alice, await scene.card(dm, "Approve", "**Amount:** 60"), "Deny");
     await scene.see(dm, "Fine.");
     const [, withReason, without] = scene.ai.requests.map(lastText);
     expect(withReason).toMatch(/"make it 60".*call refund again now with the change/);
@@ -98,7 +98,7 @@ describe("with two requests open, one is told of the other's finished refund", (
     const scene = await stage({ tools: [refundTool()] });
     scene.script(answer, "One is.");
     const thread = await scene.chat.mention(scene.alice, scene.support, "refund 1 and 2");
-    await scene.chat.click(scene.alice, await scene.card(thread, "Approve", "order: 1"), "Approve");
+    await scene.chat.click(scene.alice, await scene.card(thread, "Approve", "**Order:** 1"), "Approve");
     await until(() =>
       expect(scene.logs).toContainEqual(expect.objectContaining({ tool: "refund", state: "done" })),
     );

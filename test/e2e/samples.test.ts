@@ -84,7 +84,7 @@ describe.each(["chat", "responses"] as const)("on the %s API", (model) => {
     scene.script(call("close", { limit: "5", labels: '["urgent"]', state: "" }), "Done.");
     const dm = await scene.chat.dm(scene.alice, "close them");
     const card = await scene.card(dm);
-    expect(card.text).toMatch(/limit: 5\nlabels: \[\s*"urgent"\s*\]\nWaiting/);
+    expect(card.text).toMatch(/Limit:\*\* 5\n\*\*Labels:\*\* urgent\nWaiting/);
     await scene.chat.click(scene.alice, card, "Approve");
     await scene.see(dm, "Done.");
     expect(tool.runs).toEqual([{ limit: 5, labels: ["urgent"] }]);

@@ -65,7 +65,11 @@ describe.each(PLATFORMS)("on %s", (platform) => {
     const { chat, alice, carol, support } = scene;
     scene.script(call("schedule", DAILY), "Scheduled.", call("refund", { order: 7 }), "Refunded.");
     const thread = await chat.mention(alice, support, "every day at 9 summarise this channel");
-    const card = await scene.card(thread, "Approve", 'timeZone: "Asia/Tokyo"');
+    const card = await scene.card(
+      thread,
+      "Approve",
+      "**Cron:** At 09:00, every day (`0 9 * * *`)\n**Time zone:** Asia/Tokyo",
+    );
     await chat.click(alice, card, "Approve");
     await scene.whispered(alice, "didn't count");
     await chat.click(carol, card, "Approve");

@@ -118,11 +118,11 @@ describe.skipIf(!redisServerPath)("a card, when a failover undoes what was done 
     await redis.settled();
     redis.replicas[0].link.cut();
     await chat.click(alice, asked, "Mine");
-    const forgotten = await scene.card(thread, "Approve", "order: 7");
+    const forgotten = await scene.card(thread, "Approve", "**Order:** 7");
     await redis.promote();
 
     await chat.say(alice, thread, "Mine");
-    await scene.card(thread, "Approve", "order: 8");
+    await scene.card(thread, "Approve", "**Order:** 8");
     await chat.click(alice, forgotten, "Approve");
     await scene.whispered(alice, "no longer open");
     expect(refund.runs).toEqual([]);
@@ -140,8 +140,8 @@ describe.skipIf(!redisServerPath)("a card, when a failover undoes what was done 
     await scene.whispered(alice, "can't reach its replica");
     await redis.promote();
 
-    const cards = chat.messages(thread).filter(({ text }) => text.includes("order:"));
-    expect(cards).toMatchObject([{ text: expect.stringMatching(/order: 7.*Waiting for/s) }]);
+    const cards = chat.messages(thread).filter(({ text }) => text.includes("Order:"));
+    expect(cards).toMatchObject([{ text: expect.stringMatching(/Order:\*\* 7.*Waiting for/s) }]);
     await chat.say(alice, thread, "approve");
     await scene.see(thread, "Finished.");
     expect(refund.runs).toMatchObject([{ order: 7 }]);

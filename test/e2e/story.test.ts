@@ -30,7 +30,8 @@ describe.each(settings)("the refund story on $platform with $store", ({ platform
     await chat.click(alice, question, "Full");
 
     const card = await scene.card(thread);
-    for (const shown of ["refund", "order: 4521", "amount: 80", alice]) expect(card.text).toContain(shown);
+    for (const shown of ["refund", "**Order:** 4521", "**Amount:** 80", alice])
+      expect(card.text).toContain(shown);
     expect(refund.runs).toEqual([]);
     await chat.click(alice, card, "Approve");
     await scene.see(thread, 'Done: refunded {"order":4521,"amount":80}');

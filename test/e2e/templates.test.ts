@@ -39,9 +39,9 @@ it.each([
 
     answers.push(call("refund", { order: 1 }), call("refund", { order: 2 }), "Refunded.");
     await chat.say(alice, dm, "refund 1");
-    await scene.card(dm, "Approve", "order: 1");
+    await scene.card(dm, "Approve", "**Order:** 1");
     await chat.say(alice, dm, "no, 2");
-    await chat.click(alice, await scene.card(dm, "Approve", "order: 2"), "Approve");
+    await chat.click(alice, await scene.card(dm, "Approve", "**Order:** 2"), "Approve");
     await scene.see(dm, "Refunded.");
     expect(refund.runs).toEqual([{ order: 2, amount: 10 }]);
 

@@ -45,21 +45,21 @@ function outcomeOf({ haltAt, platform, modelCalls, lookup, refund }: Story) {
 }
 
 /** How a story must end, given how far its first worker got. Only work with no stored result is redone. */
-function promisedFor({ haltAt, first: { stored }, modelCalls, lookup }: Story) {
+function promisedFor({ haltAt, first: { stored }, modelCalls, lookup, order }: Story) {
   const calls = modelCalls.map((count, step) => (stored.has(SAVED_BY[step]) ? 1 : count + 1));
   const isUnknown = stored.has("refund started") && !stored.has("tool message 3");
   return {
     haltAt,
     shown: [
       "Full or partial?",
-      "**Run `refund`?**",
-      ...(isUnknown ? ["**Did `refund` run?**"] : []),
+      "**Refund an order.**",
+      ...(isUnknown ? ["**Did `refund` run?** Refund an order."] : []),
       ...answerOf(calls[3]),
     ],
     liveButtons: [],
     modelCalls: calls,
     reads: stored.has("tool message 1") ? 1 : lookup.runs.length + 1,
-    writes: [{ order: 4521, amount: 80 }],
+    writes: [{ order, amount: 80 }],
   };
 }
 

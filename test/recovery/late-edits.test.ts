@@ -21,7 +21,7 @@ it.each(STORES)("keeps a card closed when a frozen worker's tally lands on it, o
     ...platform.click(platform.buttons[0]),
     person: { id: person, name: person },
   });
-  const card = () => platform.texts.find((text) => text.includes("Run `refund`?"));
+  const card = () => platform.texts.find((text) => text.includes("Refund an order."));
 
   const frozen = new Worker(outside, "before edit 1");
   await frozen.intake.accept(platform.message("run refund order=1"));

@@ -7,11 +7,14 @@ import { lookupTool, refundTool } from "../support/tools.js";
 import { Platform } from "./platform.js";
 import { Worker } from "./worker.js";
 
-const CALLS = [
-  ["lookup", { order: 4521 }],
-  ["ask_user", { question: "Full or partial?", options: ["Full", "Partial"] }],
-  ["refund", { order: 4521, amount: 80 }],
-] as const;
+let orders = 0;
+
+const callsFor = (order: number) =>
+  [
+    ["lookup", { order }],
+    ["ask_user", { question: "Full or partial?", options: ["Full", "Partial"] }],
+    ["refund", { order, amount: 80 }],
+  ] as const;
 
 /** Like a real model, it words each try differently, so a reply pieced together from two would show. */
 export const answerOf = (take: number) => [1, 2, 3, 4].map((line) => `Take ${take}, line ${line}, whole.`);
@@ -20,13 +23,15 @@ export const answerOf = (take: number) => [1, 2, 3, 4].map((line) => `Take ${tak
 export class Story {
   readonly platform = new Platform();
   readonly id = conversationIdOf(this.platform.place);
+  /** Its own, or each story's card would warn of the others' refunds. */
+  readonly order = ++orders;
   readonly lookup = lookupTool();
   readonly refund = refundTool();
   /** How often the model was asked for each of its four replies. */
   readonly modelCalls = [0, 0, 0, 0];
   readonly first: Worker;
   /** Like a platform, the story sends an event again until it is acknowledged. */
-  #unacknowledged: PlatformEvent | undefined = this.platform.message("refund order 4521");
+  #unacknowledged: PlatformEvent | undefined = this.platform.message("refund my order");
 
   constructor(
     private readonly store: Store,
@@ -67,7 +72,7 @@ export class Story {
     const complete: Model["complete"] = async ({ messages }, { onText }) => {
       const step = messages.filter(({ role }) => role === "assistant").length;
       const take = ++this.modelCalls[step];
-      const [name, args] = CALLS[step] ?? [];
+      const [name, args] = callsFor(this.order)[step] ?? [];
       if (name) return reply("", [{ id: `call${step}`, name, arguments: JSON.stringify(args) }]);
       const text = answerOf(take).join("\n");
       if (streams) await this.#stream(text, onText, worker);

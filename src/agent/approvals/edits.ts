@@ -54,7 +54,7 @@ export function takeEdit(change: Change, card: OpenCard, click: ResolvedClick): 
       given: call.given,
     };
     call.edits = [...(call.edits ?? []), edit];
-    replaceArguments(change, turn, call, edited, "it was edited");
+    replaceArguments(change, turn, call, edited, `${person.name} has edited it`);
   }
 }
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../../ports/json.js";
 import { asText } from "../../ports/json.js";
 import { clip } from "../../util/text.js";
-import { clockTime, literal } from "../../util/wording.js";
+import { clockTime, literal, plural } from "../../util/wording.js";
 import { channelIdOf } from "../ids.js";
 import { kindOf, siblingsOf } from "../intents/siblings.js";
 import type { Repeat } from "../intents/state.js";
@@ -25,7 +25,7 @@ export function remarksOn({ settings }: World, { turn, call, interaction }: Card
     turn.undoes && `This undoes: ${literal(turn.undoes.brief)}.`,
     edit && `**Edited** by ${literal(edit.by.name)}: ${describeEdit(edit.args, call.args)}.`,
     askedAgain && !isEdited && `**Asked again:** ${literal(askedAgain)}. Earlier votes no longer count.`,
-    ...describeRepeats(review?.repeats ?? [], channelId, settings.timeZone),
+    ...(review?.repeats ?? []).map((repeat) => describeRepeat(repeat, channelId, settings.timeZone)),
   ].filter((line) => typeof line === "string");
 }
 
@@ -51,16 +51,11 @@ export function warningsOn(change: Change, { turn, call }: OpenCard): string[] {
   ];
 }
 
-function describeRepeats(repeats: Repeat[], channelId: string | undefined, timeZone: string): string[] {
-  return [true, false].flatMap((hasRun) => {
-    const alike = repeats.filter((repeat) => repeat.hasRun === hasRun);
-    const latest = alike.at(-1);
-    if (!latest) return [];
-    const what = hasRun ? "already ran" : "was already waiting, requested";
-    const whose = latest.channelId === channelId ? ` for ${literal(latest.requesterName)}` : "";
-    const others = alike.length > 1 ? ", and it was not the only one" : "";
-    return `**Warning:** an identical call ${what}${whose} on ${clockTime(latest.at, timeZone)}${others}.`;
-  });
+function describeRepeat(repeat: Repeat, channelId: string | undefined, timeZone: string): string {
+  const what = repeat.hasRun ? "already ran" : "was already waiting, requested";
+  const whose = repeat.channelId === channelId ? ` for ${literal(repeat.requesterName)}` : "";
+  const others = repeat.count > 1 ? `, after ${plural(repeat.count - 1, "other")}` : "";
+  return `**Warning:** an identical call ${what}${whose} on ${clockTime(repeat.at, timeZone)}${others}.`;
 }
 
 function describeEdit(before: JsonObject, after: JsonObject): string {

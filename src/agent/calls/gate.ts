@@ -64,7 +64,8 @@ function lapseOf(
 ): string | undefined {
   const { preview, repeats = [] } = call.review ?? {};
   if (latest && preview && latest.preview?.digest !== preview.digest) return "its preview has changed";
-  const isUnwarned = ({ id, hasRun }: Repeat): boolean => hasRun && !repeats.some((shown) => shown.id === id);
+  const isUnwarned = ({ serial, hasRun }: Repeat): boolean =>
+    hasRun && repeats.every((shown) => shown.serial < serial);
   if (latest?.repeats.some(isUnwarned)) return "an identical call has run";
   const policy = currentPolicy(situation, { turn, call });
   if (!policy || isMet(policy, turn.requester.id, call.approvers)) return undefined;

@@ -4,21 +4,13 @@ import PQueue from "p-queue";
 import type { Commit, Store } from "../../ports/store.js";
 import { pause } from "../../util/async.js";
 import { MINUTE_MS } from "../../util/time.js";
-import type { Repeat } from "./state.js";
+import { newConversation } from "../runtime/conversation.js";
+import { loadConversation, toStored } from "../runtime/format.js";
+import type { Claim } from "./state.js";
 
 /** Beyond this, two claims of calls that have run are kept as one. */
 const MOST_CLAIMS = 500;
 const MOST_TRIES = 200;
-
-/** One call's share in a subject, a total or a run of identical calls. */
-export interface Claim extends Repeat {
-  conversationId: string;
-  /** Exact, in decimal. */
-  amount?: string;
-  /** It stands for several, which ran from then on. */
-  since?: number;
-  expiresAt: number;
-}
 
 export type ClaimStore = Pick<Store, "load" | "commit">;
 
@@ -38,8 +30,8 @@ export async function changeClaims(
   lines.set(key, line);
   return line.add(async () => {
     for (let tries = 1; tries <= MOST_TRIES; tries++) {
-      const { revision, state = [] } = await store.load(key);
-      const before = (state as Claim[]).filter(({ expiresAt }) => expiresAt > Date.now());
+      const { revision, conversation } = await loadConversation(store, key);
+      const before = (conversation.claims ?? []).filter(({ expiresAt }) => expiresAt > Date.now());
       const after = await compacted(await change(before));
       if (isDeepStrictEqual(before, after)) return after;
       if ((await store.commit(commitOf(key, revision, after))) === "committed") return after;
@@ -71,6 +63,7 @@ async function compacted(claims: Claim[]): Promise<Claim[]> {
   const merged = {
     ...later,
     id: "merged",
+    serial: Math.max(earlier.serial, later.serial),
     since: earlier.since ?? earlier.at,
     amount: await sumOf([earlier, later]),
   };
@@ -82,7 +75,7 @@ function commitOf(key: string, expected: string | undefined, claims: Claim[]): C
     conversationId: key,
     expected,
     revision: randomUUID(),
-    state: claims,
+    state: toStored({ ...newConversation(), claims }),
     consumed: 0,
     onlyIfCaughtUp: false,
     dueAt: undefined,

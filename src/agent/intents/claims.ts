@@ -5,12 +5,10 @@ import { channelIdOf } from "../ids.js";
 import { loadConversation } from "../runtime/format.js";
 import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
-import type { Claim, ClaimStore } from "./claim-list.js";
+import type { ClaimStore } from "./claim-list.js";
 import { changeClaims, sumOf } from "./claim-list.js";
 import { repeatKey, subjectKey, totalsOf } from "./keys.js";
-import type { Holder, Release, Standing } from "./state.js";
-
-const MOST_REPEATS = 10;
+import type { Claim, Holder, Release, Repeat, Standing } from "./state.js";
 
 type Claimant = Pick<Job, "store" | "tools" | "conversationId">;
 
@@ -35,6 +33,7 @@ export async function takeClaims(
     conversationId,
     channelId: channelIdOf(turn.place),
     requesterName: turn.requester.name,
+    serial: now,
     hasRun,
     at: hasRun ? now : call.requestedAt,
     expiresAt: now + windowMs + (hasRun ? 0 : longestWaitMs),
@@ -53,11 +52,13 @@ export async function takeClaims(
     totals[key] = Number(await sumOf(claims.filter((claim, index) => claim.hasRun || index <= place)));
   }
   const identical = call.effect === "write" ? await putClaim(store, repeatKey(call), claimFor(DAY_MS)) : [];
-  const repeats = identical
-    .filter(({ id }) => id !== call.id)
-    .sort((a, b) => Number(a.hasRun) - Number(b.hasRun) || a.at - b.at)
-    .slice(-MOST_REPEATS)
-    .map(({ id, hasRun, at, channelId, requesterName }) => ({ id, hasRun, at, channelId, requesterName }));
+  const repeats = [true, false].flatMap((ran): Repeat | [] => {
+    const alike = identical.filter((claim) => claim.id !== call.id && claim.hasRun === ran);
+    const [newest] = alike.toSorted((a, b) => b.serial - a.serial);
+    if (!newest) return [];
+    const { serial, at, channelId, requesterName } = newest;
+    return { serial, hasRun: ran, at, channelId, requesterName, count: alike.length };
+  });
   return { totals, repeats };
 }
 
@@ -72,7 +73,9 @@ export async function giveBack({ callId, keys }: Release, job: Pick<Job, "store"
 function putClaim(store: ClaimStore, key: string, claim: Claim): Promise<Claim[]> {
   return changeClaims(store, key, (claims) => {
     const place = claims.findIndex(({ id }) => id === claim.id);
-    return place === -1 ? [...claims, claim] : claims.with(place, claim);
+    const serial =
+      claims[place]?.serial ?? Math.max(claim.serial, ...claims.map((other) => other.serial + 1));
+    return place === -1 ? [...claims, { ...claim, serial }] : claims.with(place, { ...claim, serial });
   });
 }
 

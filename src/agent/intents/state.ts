@@ -2,13 +2,27 @@ import type { Address, Place } from "../../ports/events.js";
 
 // What one call has to do with others, which may be in any conversation.
 
-/** An identical call. Another channel is told only that there is one, and when. */
-export interface Repeat {
+/** One call's share in a subject, a total or a run of identical calls. */
+export interface Claim {
   id: string;
-  hasRun: boolean;
-  at: number;
+  conversationId: string;
   channelId: string;
   requesterName: string;
+  /** Higher than that of any claim that was under its key before it. */
+  serial: number;
+  hasRun: boolean;
+  /** When it ran, or else when it was requested. */
+  at: number;
+  /** Exact, in decimal. */
+  amount?: string;
+  /** It stands for several, which ran from then on. */
+  since?: number;
+  expiresAt: number;
+}
+
+/** The newest of the identical calls that have run, or of those that wait. */
+export interface Repeat extends Pick<Claim, "serial" | "hasRun" | "at" | "channelId" | "requesterName"> {
+  count: number;
 }
 
 /** The call that waits or runs for the same subject. */
@@ -27,7 +41,6 @@ export interface Standing {
   holder?: Holder;
   /** With this call, by the key of their claims. */
   totals: Record<string, number>;
-  /** The latest, oldest first. */
   repeats: Repeat[];
 }
 

@@ -1,6 +1,7 @@
 import type { ModelMessage, ModelRequest, ToolSpec } from "../../ports/model.js";
 import { PLAN } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
+import { maskSecrets } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
 import { type Turn, type TurnMessage, withoutAsides, withoutOrigins } from "../turn/state.js";
 import { type Fact, type Memory, tokensOf, transcribe } from "./entries.js";
@@ -94,9 +95,11 @@ export function withPendingResults({ messages, calls }: Pick<Turn, "messages" | 
   return [...withoutAsides(messages), ...results, ...steps];
 }
 
-function resultSoFar({ id, tool, result, interaction, edits, args }: Call): string {
+function resultSoFar({ id, tool, result, interaction, edits, args, secrets }: Call): string {
   if (interaction?.kind === "approval") {
-    const edited = edits ? ` It has been edited to ${clip(JSON.stringify(args), 1000)}.` : "";
+    const edited = edits
+      ? ` It has been edited to ${clip(JSON.stringify(maskSecrets(args, secrets)), 1000)}.`
+      : "";
     return `${PENDING}${edited} If its requester corrects or cancels it, first call withdraw with the id ${id}.`;
   }
   // Its own text asks the model to decide again, which only its own turn may do.

@@ -5,7 +5,7 @@ import { withdrawableCalls } from "../approvals/open-cards.js";
 import type { UnknownOutcome } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
 import type { Grant } from "../grants/state.js";
-import type { Release } from "../intents/state.js";
+import type { Claim, Release } from "../intents/state.js";
 import { emptyWorkingSet } from "../memory/working-set.js";
 import type { Firing, Schedule } from "../schedules/state.js";
 import type { Turn } from "../turn/state.js";
@@ -29,6 +29,8 @@ export interface Conversation {
   /** Only a channel's clock has these two: see `clockOf`. */
   schedules: Schedule[];
   firings: Firing[];
+  /** Only a conversation whose id is a claim's key has these, and nothing else. No worker steps it. */
+  claims?: Claim[];
   /** A worker has work in hand. Whoever loads this as true is taking over from one that died. */
   stepping: boolean;
   /** The keys of events that went ahead of others, and are still in the inbox. */

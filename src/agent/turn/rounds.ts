@@ -4,6 +4,7 @@ import { ASK_USER, PLAN, SEARCH_KNOWLEDGE } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { code, codeBlock, duration, literal, plural } from "../../util/wording.js";
 import type { Named } from "../calls/audit.js";
+import { maskSecrets } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
 import { nameAndId, quote } from "../memory/quote.js";
 import { clipToTokens } from "../memory/tokens.js";
@@ -49,10 +50,10 @@ export function resultsOf({ settings }: Change, { plan, place, found }: Turn, ca
 }
 
 /** What people did about a call, which its result does not say. */
-function decisionsOn({ edits = [], args, approvers, grant, result, effect }: Call): string {
+function decisionsOn({ edits = [], args, approvers, grant, result, effect, secrets }: Call): string {
   const [first] = edits;
   const names = (people: Named[]): string => [...new Set(people.map(nameAndId))].join(" and ");
-  const shown = (value: JsonObject): string => clip(JSON.stringify(value), EDIT_LENGTH);
+  const shown = (value: JsonObject): string => clip(JSON.stringify(maskSecrets(value, secrets)), EDIT_LENGTH);
   const lines = [
     first &&
       `${names(edits.map(({ by }) => by))} edited its arguments from ${shown(first.args)} to ${shown(args)}.`,
