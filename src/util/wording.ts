@@ -11,6 +11,7 @@ export function plural(count: number, noun: string): string {
 export function duration(ms: number): string {
   const seconds = Math.max(1, Math.round(ms / 1000));
   if (seconds < 120) return plural(seconds, "second");
+  if (Math.round(seconds / 60) === 60) return "1 hour";
   if (seconds < 7200) return plural(Math.round(seconds / 60), "minute");
   if (seconds < 172_800) return plural(Math.round(seconds / 3600), "hour");
   return plural(Math.round(seconds / 86_400), "day");

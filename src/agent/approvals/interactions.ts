@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Card, Control } from "../../ports/content.js";
+import type { Policy } from "../../ports/settings.js";
 import { code, literal } from "../../util/wording.js";
 import type { Call } from "../calls/state.js";
 import { findInOutbox, newKey, release, revise, send, tell } from "../delivery/outbox.js";
@@ -44,14 +45,19 @@ export function openCard(
   showCard(change, { turn, call, interaction });
   refreshSiblings(change, turn, call);
   listenTo(change, turn.requester.id);
+  sayWhereItWaits(change, { turn, call, interaction }, policy);
+}
 
+/** For a card that its requester cannot see, or that only they can. */
+function sayWhereItWaits(change: Change, { turn, call, interaction }: OpenCard, policy: Policy): void {
+  const { kind, address } = interaction;
   const needsOthers = policy.quorum > 1 || !mayDecide(policy, turn.requester.id, turn.requester);
-  if (route) {
-    const matter =
-      kind === "unknown"
-        ? `I can't tell whether ${code(call.tool)} ran`
-        : `${call.title ? `**${literal(briefOf(call))}**` : code(call.tool)} needs approval`;
-    const where = route.platform === turn.address.platform ? `<#${route.channel}>` : "the approvers' channel";
+  if (address.channel !== turn.address.channel) {
+    const what = call.title ? `**${literal(briefOf(call))}**` : code(call.tool);
+    const again = call.askedAgain ? ` again (${literal(call.askedAgain)})` : "";
+    const matter = kind === "unknown" ? `I can't tell whether ${what} ran` : `${what} needs approval${again}`;
+    const where =
+      address.platform === turn.address.platform ? `<#${address.channel}>` : "the approvers' channel";
     tell(change, turn, `${matter}, so I've asked in ${where}. Say \`stop\` to cancel.`);
   } else if (turn.place.direct && !interaction.routed && needsOthers) {
     const fix =
