@@ -1,12 +1,14 @@
 import { EventEmitter } from "node:events";
 import type { Adapter, Intake, Parcel } from "../ports/adapter.js";
 import type { Content } from "../ports/content.js";
-import type { Address, Person, PlatformEvent } from "../ports/events.js";
+import type { Address, ClickEvent, Person, PlatformEvent } from "../ports/events.js";
 import { addressOf, type Names, placeOf } from "./places.js";
 import { WEB } from "./platform.js";
 
 export type Deed =
-  { type: "message"; text: string } | { type: "click"; controlId: string; text?: string } | { type: "stop" };
+  | { type: "message"; text: string }
+  | Pick<ClickEvent, "type" | "controlId" | "text" | "values">
+  | { type: "stop" };
 
 interface Refusal {
   /** Its conversation is full, or the store is. */

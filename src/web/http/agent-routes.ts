@@ -9,8 +9,16 @@ import { readTimeZone } from "../../util/time.js";
 import type { Deed, WebAdapter } from "../adapter.js";
 import { type Names, personNamed, placeOf } from "../places.js";
 import { WEB_NAME, WEB_PREFIX } from "../platform.js";
-import type { CardEntry, Entry } from "../transcript/entries.js";
-import { entriesAfter, readOpenCards, readTranscript, resultOf, showEntry } from "../transcript/read.js";
+import type { Entry } from "../transcript/entries.js";
+import {
+  cardsIn,
+  entriesAfter,
+  readOpenCards,
+  readTranscript,
+  resultOf,
+  showEntry,
+} from "../transcript/read.js";
+import { ANSWER_FIELDS, checkAction, checkFormFits } from "./answers.js";
 import { ApiError } from "./errors.js";
 import { sendEvents } from "./events.js";
 import { Followers } from "./follow.js";
@@ -45,11 +53,7 @@ const MESSAGE = z.strictObject({
   text: text(LIMITS.messageCharacters),
   timeZone: text(64).refine(readTimeZone, "must be a time zone such as Europe/Berlin").optional(),
 });
-const ANSWER = z.strictObject({
-  person,
-  action: matching(/^[a-z0-9]+$/, "the id of one of the card's actions"),
-  text: z.string("must be text").max(2000, "must have at most 2000 characters").optional(),
-});
+const ANSWER = z.strictObject({ person, ...ANSWER_FIELDS }).superRefine(checkFormFits);
 const CANCEL = z.strictObject({ person });
 
 export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
@@ -120,18 +124,21 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       return submit(context, personNamed(person, timeZone), { type: "message", text: text.trim() });
     })
     .post("/:conversation/interactions/:interaction", async (context) => {
-      const { person, action, text } = await readBody(context, ANSWER);
+      const { person, action, text, values } = await readBody(context, ANSWER);
       const interaction = context.req.param("interaction");
+      const names = namesIn(context);
       // Made from a web conversation's id, it cannot reach a card of any other platform's.
-      const conversationId = idOf(namesIn(context));
+      const conversationId = idOf(names);
       const controlId = `${conversationId}.${interaction}.${action}`;
       const cards = await readOpenCards(store, conversationId);
-      const card = cards.find((each) => each.interaction === interaction);
+      const card =
+        cards.find((each) => each.interaction === interaction) ??
+        (action === "undo" && cardsIn(await readTranscript(store, placeOf(names))).get(interaction));
       if (card) checkAction(card, action);
       if (!parseControlId(controlId)) {
         throw new ApiError("not_found", "There is no such interaction, or no such action.");
       }
-      return submit(context, personNamed(person), { type: "click", controlId, text });
+      return submit(context, personNamed(person), { type: "click", controlId, text, values });
     })
     .post("/:conversation/cancel", async (context) => {
       const { person } = await readBody(context, CANCEL);
@@ -173,14 +180,3 @@ const holdsRequest = (entries: Entry[], id: string): boolean =>
   entries.some((entry) => entry.type === "request" && entry.request === id);
 
 const idOf = (names: Names): string => conversationIdOf(placeOf(names));
-
-/** A card that is not open is left to the agent, since the request may be a repeat of the one that closed it. */
-function checkAction(card: CardEntry, action: string): void {
-  if (card.type === "approval" && card.routed) {
-    throw new ApiError("forbidden", "That card is on Slack or Discord, and can be decided only there.");
-  }
-  const actions = card.actions.map(({ id }) => id);
-  if (!actions.includes(action)) {
-    throw new ApiError("invalid_request", `action must be one of ${actions.join(", ")}.`);
-  }
-}

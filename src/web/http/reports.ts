@@ -46,6 +46,8 @@ export async function waitingApprovals(store: Store) {
       interaction: card.id,
       conversation: card.conversationId,
       tool: card.tool,
+      brief: card.brief,
+      reasons: card.reasons,
       requester: card.requesterId,
       place: showPlace({ ...address, direct: card.inDm, channelName: channelNames.get(address.channel) }),
       routed: card.routed,

@@ -9,6 +9,7 @@ import type { JournalEntry } from "../../ports/store.js";
 interface CardFields {
   turn: string;
   interaction: string;
+  /** It waits for a decision. A finished card may still have an action: Undo. */
   open: boolean;
   markdown: string;
   details?: string;
@@ -42,6 +43,11 @@ export type EntryBody =
   | ({
       type: "approval";
       closesAt: number;
+      /** The same on every version of a card. */
+      call?: string;
+      title?: string;
+      readable?: string;
+      reasons?: string[];
       tool: string;
       arguments: JsonObject;
       votes: string[];

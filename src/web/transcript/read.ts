@@ -25,9 +25,20 @@ export function entriesAfter(entries: Entry[], id: string | undefined): Entry[] 
   return entries.slice(entries.findIndex((entry) => entry.id === id) + 1);
 }
 
-function openCardsIn(entries: Entry[]): CardEntry[] {
+/** Each as it last stood, by its interaction. */
+export function cardsIn(entries: Entry[]): Map<string, CardEntry> {
   const cards = entries.filter((entry) => entry.type === "question" || entry.type === "approval");
-  return [...new Map(cards.map((card) => [card.interaction, card])).values()].filter(({ open }) => open);
+  return new Map(cards.map((card) => [card.interaction, card]));
+}
+
+/** A turn may wait on several cards. The one that was pressed, or its new version, comes first. */
+function awaitedCard(entries: Entry[], turn: string | undefined, pressed = ""): CardEntry | undefined {
+  const cards = cardsIn(entries);
+  const callOf = (card?: CardEntry): string | undefined =>
+    card?.type === "approval" ? card.call : undefined;
+  const call = callOf(cards.get(pressed));
+  const open = [...cards.values()].filter((card) => card.open && card.turn === turn);
+  return open.find((card) => call !== undefined && callOf(card) === call) ?? open[0];
 }
 
 /** What became of a request, once its turn has ended or needs a person, or nothing runs. Later entries never change it. */
@@ -61,7 +72,7 @@ export function resultOf(
   const outcome =
     last.type === "completed" || last.type === "failed"
       ? last
-      : openCardsIn(transcript.slice(0, start + end)).find((card) => card.turn === turn);
+      : awaitedCard(transcript.slice(0, start + end), turn, request.interaction);
   return { outcome, entries: entries.slice(0, end + 1) };
 }
 

@@ -84,12 +84,14 @@ function bodiesByConversation(change: Change): Map<string, EntryBody[]> {
     if (address && body) add(conversationIdOf({ ...address, workspace: "", direct: false }), body);
   }
   const changed = turnsIn(change.events);
-  for (const { id, state, address } of change.conversation.turns) {
-    if (address.platform === WEB && state !== "running" && changed.includes(id)) {
+  // An undo that was pressed on Slack or Discord is a turn here too, but has no entries.
+  const turns = change.conversation.turns.filter(({ address }) => address.platform === WEB);
+  for (const { id, state } of turns) {
+    if (state !== "running" && changed.includes(id)) {
       add(change.conversationId, { type: "waiting", turn: id });
     }
   }
-  if (change.conversation.turns.every(({ state }) => state !== "running")) {
+  if (turns.every(({ state }) => state !== "running")) {
     found.get(change.conversationId)?.set("idle", { type: "idle" });
   }
   return new Map([...found].map(([conversationId, bodies]) => [conversationId, [...bodies.values()]]));
@@ -150,6 +152,8 @@ function bodyOf(event: DomainEvent, change: Change): EntryBody | undefined {
       return cardBody(event);
     case "call": {
       const { turn, call, state } = event;
+      // It is not ready after all, and its review will say what it is.
+      if (call.state === "in_review") return undefined;
       const masked = maskSecrets(call.args, call.secrets);
       const { id, tool, result } = call;
       return {
@@ -200,7 +204,7 @@ function messageBody({ key, content, onlyFor }: OutboxMessage): EntryBody | unde
 }
 
 function cardBody({ turn, call, interaction, content, isOpen: open }: Of<"card">): EntryBody {
-  const { markdown, details, footer, choices, controls } = content;
+  const { title, markdown, details, readable, footer, choices, controls } = content;
   const { id, kind, routed, votes, expiresAt } = interaction;
   const actions = (routed ? [] : [...choices, ...controls]).map((control) => ({
     ...control,
@@ -220,6 +224,10 @@ function cardBody({ turn, call, interaction, content, isOpen: open }: Of<"card">
   return {
     type: "approval",
     ...common,
+    call: call.id,
+    title,
+    readable,
+    reasons: call.reasons,
     tool: call.tool,
     arguments: call.args,
     votes: votes.map((voter) => voter.id),

@@ -43,6 +43,8 @@ export function clientOf(url: string) {
       say: (person: string, text: string, key?: string) => post("/messages", { person, text }, key),
       answer: (person: string, card: Item, action: string, key?: string) =>
         post(`/interactions/${card.interaction}`, { person, action }, key),
+      edit: (person: string, card: Item, values: unknown) =>
+        post(`/interactions/${card.interaction}`, { person, action: "edit", values }),
       cancel: (person: string) => post("/cancel", { person }),
       async follow(headers = {}) {
         const events: Item[] = [];

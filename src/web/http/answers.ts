@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { MAX_FIELD_LENGTH, MAX_FORM_FIELDS } from "../../ports/content.js";
+import { asText, type Json } from "../../ports/json.js";
+import type { CardEntry } from "../transcript/entries.js";
+import { ApiError } from "./errors.js";
+import { matching } from "./input.js";
+
+// What a caller may send to a card.
+
+const LONGEST_ANSWER = 2000;
+
+const isRounded = (value: Json): boolean =>
+  typeof value === "object" && value !== null
+    ? Object.values(value).some(isRounded)
+    : typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+
+/** As it would be typed into a form. */
+const fieldValue = z
+  .custom<Json>()
+  .refine((value) => !isRounded(value), "holds a number too long to keep its digits. Send it as text")
+  .transform((value) => asText(value ?? ""))
+  .refine(({ length }) => length <= MAX_FIELD_LENGTH, `must have at most ${MAX_FIELD_LENGTH} characters`);
+
+export const ANSWER_FIELDS = {
+  action: matching(/^[a-z0-9]+$/, "the id of one of the card's actions"),
+  text: z.string("must be text").optional(),
+  values: z
+    .record(z.string(), fieldValue, 'must be an object, such as {"amount": 30}')
+    .refine(
+      (values) => Object.keys(values).length <= MAX_FORM_FIELDS,
+      `must have at most ${MAX_FORM_FIELDS} fields`,
+    )
+    .optional(),
+};
+
+export function checkFormFits(
+  { action, text = "", values }: { action: string; text?: string; values?: object },
+  context: z.RefinementCtx,
+): void {
+  const refuse = (field: string, message: string): void =>
+    context.addIssue({ code: "custom", path: [field], message });
+  const most = action === "edit" ? MAX_FIELD_LENGTH : LONGEST_ANSWER;
+  if (text.length > most) refuse("text", `must have at most ${most} characters`);
+  // Ignoring them would approve other arguments than the caller has in mind.
+  if (values && action !== "edit")
+    refuse("values", "go only with the action edit. Edit first, then answer the new card");
+}
+
+export function checkAction(card: CardEntry, action: string): void {
+  if (card.type === "approval" && card.routed) {
+    throw new ApiError("forbidden", "That card is on Slack or Discord, and can be decided only there.");
+  }
+  const actions = card.actions.map(({ id }) => id);
+  // A card that is not open is left to the agent, since the request may be a repeat of the one that closed it.
+  if (card.open && !actions.includes(action)) {
+    throw new ApiError("invalid_request", `action must be one of ${actions.join(", ")}.`);
+  }
+}
