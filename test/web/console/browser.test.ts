@@ -1,6 +1,7 @@
 import { text } from "node:stream/consumers";
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
+import { z } from "../../../src/index.js";
 import { call, stage } from "../../support/scene.js";
 import { gate, lookupTool, refundTool } from "../../support/tools.js";
 import { chromiumPath, openTab, overflowing } from "./browser.js";
@@ -11,12 +12,11 @@ http: {console: true}
 tools: {refund: {approval: {approvers: ["web:bob", "web:carol"], quorum: 2}}}`;
 const NO_CHROMIUM = "No Chromium was found. Put chromium on PATH, or name a browser in ERRAND_TEST_CHROMIUM.";
 
-async function openConsole() {
-  const refund = refundTool();
+async function openConsole({ yaml = YAML, refund = refundTool() } = {}) {
   const scene = await stage({
-    yaml: YAML,
+    yaml,
     env: { ERRAND_API_TOKEN: TOKEN, PORT: "0" },
-    tools: [refund, lookupTool()],
+    tools: [refund, lookupTool(), refundTool({ name: "charge" })],
   });
   const { origin, port } = new URL(String(scene.logs.find(({ msg }) => msg === "listening")?.url));
   return { scene, refund, port, page: await openTab(origin) };
@@ -49,13 +49,13 @@ describe.skipIf(!chromiumPath)("the console in a browser", { timeout: 90_000 }, 
     scene.script(call("refund", { order: 4521, amount: 30 }));
     await type(page, "Token", TOKEN);
     await type(page, "Message", "Refund my teapot");
-    await see(page, "order: 4521");
+    await see(page, "Order: 4521");
     await page.getByLabel("Speaking as").selectOption("bob");
     await type(page, "Message", "reset");
-    await see(page, /order: 4521.*starts afresh/s);
+    await see(page, /Order: 4521.*starts afresh/s);
     expect(await page.locator("main").innerText()).not.toContain("teapot");
     await page.reload();
-    await see(page, /starts afresh.*order: 4521/s);
+    await see(page, /starts afresh.*Order: 4521/s);
   });
 
   it("carries a request through a question and two approvals, and shows the operator what happened", async () => {
@@ -80,14 +80,17 @@ describe.skipIf(!chromiumPath)("the console in a browser", { timeout: 90_000 }, 
     await press(page, "Other…");
     await page.getByRole("dialog").getByRole("textbox").fill("Thirty dollars");
     await press(page, "Submit");
-    await see(page, /Thirty dollars.*order: 4521\namount: 30/s);
+    await see(page, /Thirty dollars.*Order: 4521\nAmount: 30/s);
 
     await pressAs(page, "alice", "Approve");
     await see(page, "Only for alice");
     await pressAs(page, "bob", "Approve");
     await see(page, "1 of 2 so far: @bob");
     await visit(page, "Approvals");
-    await see(page, /refund\s+alice.*bob, carol\s+1 of 2\s+bob/s);
+    await see(
+      page,
+      /refund\s+refund \(order: 4521, amount: 30\)\s+Why: it makes a change\s+alice.*bob, carol\s+1 of 2\s+bob/s,
+    );
     expect(refund.runs).toEqual([]);
 
     await visit(page, "web / console");
@@ -116,6 +119,71 @@ describe.skipIf(!chromiumPath)("the console in a browser", { timeout: 90_000 }, 
     await press(page, "Sign out");
     await page.reload();
     await see(page, "Sign in to the console");
+  });
+
+  it("edits a card, shows what changed, allows more and undoes, and the audit tells it all", async () => {
+    let refunded = 0;
+    const refund = refundTool({
+      schema: z.object({
+        order: z.number(),
+        amount: z.number(),
+        method: z.enum(["card", "voucher"]),
+        note: z.string().optional(),
+        urgent: z.boolean().optional(),
+      }),
+      title: "Refund {amount} EUR of order {order}",
+      preview: () => ({ customer: "Ann Lee", refunded, remark: "The lid arrived in two pieces. ".repeat(4) }),
+      undo: { tool: "charge", args: { order: "{order}", amount: "{amount}" } },
+    });
+    const yaml = `http: {console: true}
+tools: {refund: {approval: {approvers: ["web:bob"], grant: 2h}}, charge: {approval: never}}`;
+    const { scene, page } = await openConsole({ yaml, refund });
+    const note = "Dear Ann,\r\nwe are sorry.";
+    scene.script(call("refund", { order: 4521, amount: 69.8, method: "card", note }), "Refunded.");
+    await type(page, "Token", TOKEN);
+    await type(page, "Message", "Refund the teapot");
+    await see(page, /Refund 69.8 EUR.*Amount: 69.8.*customer: Ann Lee/s, ".card.open");
+    const sideways = (blocks: Element[]) =>
+      blocks.filter((each) => each.scrollWidth > each.clientWidth).length;
+    expect(await page.locator(".card pre").evaluateAll(sideways)).toBe(0);
+
+    await press(page, "Edit…");
+    expect(await page.getByLabel("Amount").inputValue()).toBe("69.8");
+    expect(await page.getByLabel("Method").inputValue()).toBe("card");
+    await type(page, "Amount", "lots");
+    await see(page, /That edit was not taken.*amount: lots/s);
+    await press(page, "Edit…");
+    await page.getByLabel("Method").selectOption("voucher");
+    await type(page, "Amount", "100");
+    await see(page, /Refund 100 EUR.*Method: voucher/s, ".card.open");
+
+    refunded = 20;
+    await pressAs(page, "bob", "Approve");
+    await page.locator(".card.open ins").waitFor();
+    expect(await page.locator(".card.open :is(del, ins)").allInnerTexts()).toEqual([
+      expect.stringContaining("- refunded: 0"),
+      expect.stringContaining("+ refunded: 20"),
+    ]);
+    expect(await page.getByRole("log").locator(".call").count()).toBe(0);
+    await visit(page, "Approvals");
+    await see(page, /Refund 100 EUR of order 4521\s+Why: it makes a change/);
+    await visit(page, "web / console");
+    await pressAs(page, "bob", "Allow for 2 hours");
+    await see(page, "Refunded.", "[role=log]");
+    expect(refund.runs).toEqual([{ order: 4521, amount: 100, method: "voucher", note }]);
+    await press(page, "Undo");
+    await see(page, "Undone at @bob's request");
+    expect(await page.getByRole("log").getByRole("button").count()).toBe(0);
+
+    await visit(page, "Audit");
+    await see(page, /Undoes refund.*Refund 100 EUR.*Gave grant g\w+, from bob.*Undone by charge/s);
+    await page.locator("summary", { hasText: "refund" }).click();
+    await see(
+      page,
+      /alice edited it, from .*69.8.*version 2: bob approved.*version 3: bob approved and allowed/s,
+    );
+    await page.setViewportSize({ width: 340, height: 700 });
+    expect(await overflowing(page)).toEqual([]);
   });
 
   it("keeps hostile text as text, and fits a phone in every view", async () => {

@@ -43,8 +43,10 @@ function leaf(token: Token): Child {
     case "code_inline":
       return el("code", {}, token.content);
     case "code_block":
-    case "fence":
-      return el("pre", { tabindex: 0 }, token.content.replace(/\n$/, ""));
+    case "fence": {
+      const text = token.content.replace(/\n$/, "");
+      return el("pre", { tabindex: 0 }, token.info.trim() === "diff" ? diffLines(text) : text);
+    }
     case "hardbreak":
     case "softbreak":
       return el("br");
@@ -55,6 +57,13 @@ function leaf(token: Token): Child {
     default:
       return withMentions(token.content);
   }
+}
+
+function diffLines(text: string): Child[] {
+  return text.split(/(?<=\n)/).map((line) => {
+    if (line.startsWith("+")) return el("ins", {}, line);
+    return line.startsWith("-") ? el("del", {}, line) : line;
+  });
 }
 
 function link(target: string | number | null, label?: string): HTMLElement {

@@ -11,6 +11,7 @@ export type { PreviewEvent as Preview } from "../../transcript/entries.js";
 export type Entry = ReturnType<typeof showEntry>;
 export type EntryOf<Type extends Entry["type"]> = Extract<Entry, { type: Type }>;
 export type Action = EntryOf<"question">["actions"][number];
+export type Form = NonNullable<Action["form"]>;
 export type Approvals = Awaited<ReturnType<typeof waitingApprovals>>;
 export type ConversationSummary = Awaited<ReturnType<typeof recentConversations>>[number];
 export type Place = ConversationSummary["place"];

@@ -1,6 +1,7 @@
 import { follow, get, post, query, randomName } from "../api.js";
 import { messageOf } from "../format.js";
 import type { Entry, Preview, Room } from "../wire.js";
+import type { Filled } from "./form.js";
 import { type Shown, Transcript } from "./transcript.js";
 
 const RECONNECT_MS = 2000;
@@ -30,8 +31,8 @@ export class ChatClient {
     this.unsure = undefined;
   }
 
-  answer(person: string, interaction: string, action: string, text?: string): Promise<void> {
-    return post(this.path(`/interactions/${encodeURIComponent(interaction)}`), { person, action, text });
+  answer(person: string, interaction: string, action: string, filled?: Filled): Promise<void> {
+    return post(this.path(`/interactions/${encodeURIComponent(interaction)}`), { person, action, ...filled });
   }
 
   stop(person: string): Promise<void> {

@@ -51,7 +51,9 @@ function card(entry: EntryOf<"question" | "approval">, on: Handlers): HTMLElemen
     "article",
     { class: `panel stack card${entry.open ? " open" : ""}`, "aria-label": kind },
     markdown(entry.markdown),
-    entry.details && el("pre", {}, entry.details),
+    entry.type === "approval" && entry.readable
+      ? markdown(entry.readable)
+      : entry.details && el("pre", {}, entry.details),
     el("div", { class: "muted" }, markdown(entry.footer)),
     buttons.length > 0 && el("div", { class: "row" }, buttons),
   );

@@ -35,6 +35,8 @@ export class Transcript {
       this.busy = false;
       this.previews.clear();
     }
+    // It may have been about to run, and is back on a card.
+    if (entry.type === "tool_call" && entry.state === "waiting") this.items.delete(keyOf(entry));
     if (isShown(entry)) this.items.set(keyOf(entry), entry);
   }
 

@@ -1,11 +1,11 @@
-import { openForm } from "../dialog.js";
 import { el } from "../dom.js";
 import { messageOf } from "../format.js";
-import { field, heading, problemLine } from "../pieces.js";
+import { heading, problemLine } from "../pieces.js";
 import { type Route, timelineLink } from "../routes.js";
 import type { Action } from "../wire.js";
 import { ChatClient } from "./client.js";
 import { composer } from "./composer.js";
+import { type Filled, fillIn } from "./form.js";
 import { chatLog } from "./log.js";
 import { askForRoom, personPicker, roomOf } from "./names.js";
 
@@ -40,13 +40,12 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
   }
 
   function press(interaction: string, { id, form }: Action): void {
-    const answer = (text?: string): Promise<void> => client.answer(person.current(), interaction, id, text);
+    const answer = (filled?: Filled): Promise<void> =>
+      client.answer(person.current(), interaction, id, filled);
     // The card is about to be drawn anew, which would drop the focus.
     box.focus();
-    if (form) {
-      const input = el("textarea", { rows: 4, required: true, maxlength: form.maxLength });
-      openForm(form.title, "Submit", field(form.label, input), () => answer(input.value));
-    } else void attempt(answer());
+    if (form) fillIn(form, answer);
+    else void attempt(answer());
   }
 
   function draw(): void {

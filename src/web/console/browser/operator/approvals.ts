@@ -12,7 +12,11 @@ export function approvalsView({ signal }: Route): HTMLElement {
   const show = table<Approvals["approvals"][number]>(
     ({ interaction }) => interaction,
     {
-      Tool: ({ tool, conversation }) => el("a", { href: timelineLink(conversation) }, el("code", {}, tool)),
+      Tool: ({ tool, conversation, brief, reasons }) => [
+        el("a", { href: timelineLink(conversation) }, el("code", {}, tool)),
+        brief && el("p", {}, brief),
+        reasons && el("p", { class: "muted" }, `Why: ${reasons.join("; ")}`),
+      ],
       Requester: ({ requester }) => personName(requester),
       Card: ({ place }) =>
         place.web ? el("a", { href: chatLink(place.web) }, placeName(place)) : placeName(place),

@@ -4,6 +4,7 @@ import { words } from "../format.js";
 import { badge, field, placeholder, time } from "../pieces.js";
 import type { Route } from "../routes.js";
 import type { AuditRecord, CALL_OUTCOMES } from "../wire.js";
+import { type AuditRow, historyOf, linksOf, withUndoLinks } from "./audit-notes.js";
 import { live, page } from "./page.js";
 import { table } from "./table.js";
 
@@ -29,17 +30,27 @@ export function auditView({ signal }: Route): HTMLElement {
     el("option", { value: "" }, "Any"),
     OUTCOMES.map((value) => el("option", { value }, words(value))),
   );
-  const show = table<AuditRecord>(
+  const show = table<AuditRow>(
     (record) => `${record.callId} ${record.outcome} ${record.endedAt}`,
     {
       Ended: ({ endedAt }) => time(endedAt),
-      Tool: (record) =>
+      Tool: (record) => [
         el(
           "details",
           { class: "call" },
-          el("summary", {}, el("code", {}, record.tool), " ", record.effect === "write" && badge("write")),
+          el(
+            "summary",
+            {},
+            el("code", {}, record.tool),
+            " ",
+            record.effect === "write" && badge("write"),
+            record.title && el("p", {}, record.title),
+          ),
           el("pre", {}, JSON.stringify(record.arguments, null, 2)),
+          historyOf(record),
         ),
+        linksOf(record),
+      ],
       Outcome: (record) => badge(record.outcome),
       Requester: ({ requester }) => requester.name,
       "Decided by": ({ approvers, decidedBy }) =>
@@ -52,7 +63,7 @@ export function auditView({ signal }: Route): HTMLElement {
   const list = live<{ records: AuditRecord[] }>(
     signal,
     () => `audit${query({ limit: "100", tool: tool.value.trim(), outcome: outcome.value })}`,
-    ({ records }) => show(records),
+    ({ records }) => show(withUndoLinks(records)),
   );
   const filters = el(
     "search",
@@ -62,7 +73,7 @@ export function auditView({ signal }: Route): HTMLElement {
   );
   return page(
     "Audit log",
-    "The latest 100 tool calls. Open a tool to see its arguments.",
+    "The latest 100 tool calls. Open a tool to see its arguments, votes and edits.",
     filters,
     list.element,
   );
