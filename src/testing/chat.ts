@@ -51,7 +51,7 @@ export interface Chat {
   person(name: string, options?: PersonOptions): Participant;
   /** All of the bot's messages, oldest first. */
   readonly messages: Message[];
-  /** The questions and approvals that wait. */
+  /** The questions and approvals that wait. A finished card that offers Undo is only in `messages`. */
   readonly cards: Message[];
   /** The calls that have ended, oldest first, from the audit log. */
   calls(): Promise<ToolCall[]>;
@@ -95,7 +95,7 @@ export async function startChat(options: ChatOptions = {}): Promise<Chat> {
         return room.messages.all;
       },
       get cards() {
-        return room.messages.all.filter(({ buttons }) => buttons.length > 0);
+        return room.messages.waiting;
       },
       async calls() {
         const records = await latestAudit(backend.store, { limit: Number.POSITIVE_INFINITY });

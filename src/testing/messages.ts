@@ -1,3 +1,4 @@
+import { parseControlId } from "../agent/ids.js";
 import type { Checklist, Content, Control, Form } from "../ports/content.js";
 import type { Address } from "../ports/events.js";
 
@@ -9,7 +10,7 @@ export interface Message {
   thread?: string;
   /** Its Markdown, with a card's arguments and footer, a plan's steps or a file's content. */
   text: string;
-  /** The labels that can be pressed. A decided card has none. */
+  /** The labels that can be pressed. A decided card has none, except perhaps Undo. */
   buttons: string[];
   /** The ids of the people and groups that it pings. */
   pings: string[];
@@ -30,6 +31,13 @@ export class Messages {
 
   get all(): Message[] {
     return [...this.#current.values()];
+  }
+
+  /** The cards that wait for an answer or a decision, which one that offers Undo does not. */
+  get waiting(): Message[] {
+    return this.all.filter((message) =>
+      this.#posted.get(message)?.controls.some(({ id }) => parseControlId(id)?.action !== "undo"),
+    );
   }
 
   put(id: string, address: Address, content: Content, onlyFor?: string): void {
@@ -68,7 +76,8 @@ export class Messages {
       return posted && control ? { controlId: control.id, address: posted.address, form: control.form } : [];
     });
     if (other) {
-      throw new Error(`More than one "${label}" button waits. Pass { card } to pick one of chat.cards.`);
+      const list = this.waiting.some(({ buttons }) => buttons.includes(label)) ? "cards" : "messages";
+      throw new Error(`More than one "${label}" button waits. Pass { card } to pick one of chat.${list}.`);
     }
     if (found) return found;
     const shown = candidates.map(({ text, buttons }) =>

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Address, Person, Place } from "../ports/events.js";
+import { type FormInput, fillIn } from "./forms.js";
 import type { Message } from "./messages.js";
 import type { Room } from "./room.js";
 
@@ -17,8 +18,8 @@ export interface Participant {
   readonly id: string;
   /** Addresses the bot. `channel` is a name, an id or `dm`; by default, all talk in one thread of `general`. */
   say(text: string, where?: { channel?: string; thread?: string }): Promise<Message[]>;
-  /** `card` is needed only if several have this button. `text` fills in the form that a button opens. */
-  press(label: string, options?: { card?: Message; text?: string }): Promise<Message[]>;
+  /** `card` is needed only if several have this button. `text` or `values` fill in the form that a button opens. */
+  press(label: string, options?: { card?: Message } & FormInput): Promise<Message[]>;
 }
 
 export function join(room: Room, name: string, options: PersonOptions = {}): Participant {
@@ -38,12 +39,9 @@ export function join(room: Room, name: string, options: PersonOptions = {}): Par
         mentions: [],
         hasEarlier: false,
       }),
-    async press(label, { card, text } = {}) {
+    async press(label, { card, ...input } = {}) {
       const { form, ...button } = room.messages.findButton(label, card);
-      if (form && !text) {
-        throw new Error(`"${label}" opens a form. Pass { text } to fill it in.`);
-      }
-      return room.send({ ...stamp(), ...button, type: "click", text });
+      return room.send({ ...stamp(), ...button, type: "click", ...fillIn(label, form, input) });
     },
   };
 }

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { ModelError } from "../../src/index.js";
+import { ModelError, z } from "../../src/index.js";
 import { type ChatOptions, scriptedModel, startChat } from "../../src/testing/index.js";
 import { writeFiles } from "../config/support.js";
 import { gate, lookupTool, refundTool } from "../support/tools.js";
@@ -65,6 +65,36 @@ test("buttons are picked by card and filled in, and a wrong press says what to d
   await expect(alice.press("Other…", { card })).rejects.toThrow("Pass { text }");
   const answered = await alice.press("Other…", { card, text: "Teal" });
   expect(answered.at(-1)).toMatchObject({ thread: "1", text: expect.stringMatching(/^Heard .*Teal/s) });
+});
+
+test("a card is edited through its fields, and one that offers Undo no longer waits", async () => {
+  const refund = refundTool({
+    schema: z.object({ order: z.number(), amount: z.number(), method: z.enum(["card", "cash"]).optional() }),
+    preview: () => "Nothing refunded yet",
+    undo: { tool: "charge", args: { order: "{order}" } },
+  });
+  const settings = "tools: {charge: {approval: never}}";
+  const { chat, alice } = await open({ settings, tools: [refund, refundTool({ name: "charge" })] });
+  await alice.say("run refund order=1 amount=30 method=cash");
+  expect(chat.cards[0].text).toMatch(/amount: 30.*Nothing refunded yet/s);
+
+  await expect(alice.press("Edit…")).rejects.toThrow("Pass { values }");
+  await expect(alice.press("Edit…", { values: { sum: 1 } })).rejects.toThrow("It has order, amount, method");
+  await expect(alice.press("Edit…", { values: { method: "gold" } })).rejects.toThrow("It has card, cash");
+  await expect(alice.press("Edit…", { values: { order: null } })).rejects.toThrow("needs a value");
+  await expect(alice.press("Approve", { values: { amount: 1 } })).rejects.toThrow("takes no values");
+  expect(await alice.press("Edit…", { values: { amount: "lots" } })).toMatchObject([{ onlyFor: "Alice" }]);
+  await alice.press("Edit…", { values: { amount: 100, method: null } });
+  expect(chat.cards).toMatchObject([{ text: expect.stringContaining("amount: 100") }]);
+
+  await alice.press("Approve");
+  expect(chat.cards).toEqual([]);
+  await alice.press("Undo");
+  expect(await chat.calls()).toEqual([
+    { tool: "refund", args: { order: 1, amount: 100 }, outcome: "ok", approvers: ["Alice"] },
+    { tool: "charge", args: { order: 1, amount: 10 }, outcome: "ok", approvers: [] },
+  ]);
+  await expect(alice.press("Undo")).rejects.toThrow('no "Undo" button');
 });
 
 test("a fault in the script fails the test, and a ModelError only the turn", async () => {
