@@ -57,7 +57,7 @@ export const sum = (numbers: number[]): number => numbers.reduce((total, each) =
 async function play(evalCase: EvalCase, stage: Stage): Promise<StepResult[]> {
   const results: StepResult[] = [];
   for (const step of evalCase.steps) {
-    stage.recorder.standIns = [step, evalCase];
+    stage.standInTools.standIns = [step, evalCase];
     const result = await playStep(step, evalCase, stage);
     results.push(result);
     if (result.unmet.length > 0) break;
@@ -86,7 +86,7 @@ async function playStep(step: CaseStep, { people }: EvalCase, stage: Stage): Pro
     .filter(({ kind, buttons }) => kind !== "approval" && (kind !== "question" || buttons.length > 0))
     .map((message) => message.text);
   const calls = await recorder.takeCalls(stage.store, room.places);
-  const waiting = room.messages.all.filter(({ kind, buttons }) => kind === "approval" && buttons.length > 0);
+  const waiting = room.messages.waiting.filter(({ kind }) => kind === "approval");
   const remarks = [
     ...recorder.invalid.splice(0).map((call) => `invalid: ${call}`),
     ...(say === undefined ? waiting.map((card) => `still waits: ${card.text}`) : []),

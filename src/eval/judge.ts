@@ -11,7 +11,7 @@ export interface SeenCall {
 
 /** What happened in one step. */
 export interface Observation {
-  /** Those that were made in it, or ran in it. */
+  /** Those that were made, edited or run in it. */
   calls: SeenCall[];
   /** Answers, questions and notices. An approval card is left out, since it only repeats its call. */
   said: string[];

@@ -1,26 +1,25 @@
+import { isDeepStrictEqual } from "node:util";
 import { latestAudit } from "../agent/calls/audit.js";
 import { conversationIdOf } from "../agent/ids.js";
 import { loadConversation } from "../agent/runtime/format.js";
 import type { Place } from "../ports/events.js";
 import type { Store } from "../ports/store.js";
-import type { Invocation, Toolbox, ToolResult } from "../ports/tools.js";
+import type { Toolbox } from "../ports/tools.js";
 import type { Source } from "../ports/working-set.js";
 import { literal } from "../util/wording.js";
-import type { StandIns } from "./cases.js";
 import type { SeenCall } from "./judge.js";
+import type { StandInTools } from "./stand-ins.js";
 
 /** Stands between an agent and its tools: it notes each call, and lets no write through. */
 export class Recorder {
-  /** The first that names a tool answers for it. */
-  standIns: StandIns[] = [];
   /** What the model wrote for each call that was refused, and why. */
   readonly invalid: string[] = [];
   readonly #calls = new Map<string, SeenCall>();
-  /** The ids of the calls that were made or ran since `takeCalls`. */
+  /** The ids of the calls that were made, edited or run since `takeCalls`. */
   readonly #fresh = new Set<string>();
   readonly #retrieved: Source[] = [];
 
-  guard(tools: Toolbox): Toolbox {
+  guard(tools: Toolbox, standIns: StandInTools): Toolbox {
     return {
       ...tools,
       check: async (tool, json, scope) => {
@@ -28,11 +27,14 @@ export class Recorder {
         if ("problem" in checked) this.invalid.push(`${tool} ${json}: ${checked.problem}`);
         return checked;
       },
+      // Code makes this read, so it is not noted as a call.
+      preview: async (invocation, options) =>
+        standIns.previewOf(invocation) ?? tools.preview(invocation, options),
       run: async (invocation, options) => {
         const { callId, tool, args } = invocation;
         this.#note(callId, { tool, args, outcome: "waiting" });
         this.#fresh.add(callId);
-        const standIn = this.#standInFor(invocation, tools);
+        const standIn = standIns.resultOf(invocation, tools.traits(tool)?.effect === "read");
         if (standIn) return (await options.begin()) ? standIn : { status: "not_started", text: "" };
         const result = await tools.run(invocation, options);
         this.#retrieved.push(...(result.workingSet?.sources ?? []));
@@ -50,7 +52,9 @@ export class Recorder {
       }
     }
     for (const record of await latestAudit(store, { limit: Number.POSITIVE_INFINITY })) {
-      this.#note(record.callId, { tool: record.tool, args: record.arguments, outcome: record.outcome });
+      // The audit log masks some arguments.
+      const args = this.#calls.get(record.callId)?.args ?? record.arguments;
+      this.#note(record.callId, { tool: record.tool, args, outcome: record.outcome });
     }
     for (const [id, call] of open) this.#note(id, call);
     const calls = [...this.#fresh].flatMap((id) => this.#calls.get(id) ?? []);
@@ -65,19 +69,8 @@ export class Recorder {
     return [...new Set(cited.map(({ file }) => file))];
   }
 
-  /** The arguments that were seen first are kept, since the audit log masks some. */
   #note(id: string, call: SeenCall): void {
-    const known = this.#calls.get(id);
-    this.#calls.set(id, { ...call, args: known?.args ?? call.args });
-    if (!known) this.#fresh.add(id);
-  }
-
-  #standInFor({ tool }: Invocation, tools: Toolbox): ToolResult | undefined {
-    const given = this.standIns.find(({ results, errors }) => results.has(tool) || errors.has(tool));
-    const error = given?.errors.get(tool);
-    if (error !== undefined) return { status: "failed", text: error };
-    if (!given && tools.traits(tool)?.effect === "read") return undefined;
-    const result = given?.results.get(tool) ?? "Done.";
-    return { status: "ok", text: typeof result === "string" ? result : JSON.stringify(result) };
+    if (!isDeepStrictEqual(this.#calls.get(id)?.args, call.args)) this.#fresh.add(id);
+    this.#calls.set(id, call);
   }
 }

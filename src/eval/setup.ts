@@ -25,7 +25,7 @@ export async function openSetup(
   const shared = (await peekAtBackend(folder, redisUrl, log)) ?? (await openScratchBackend(log));
   const sources = await openToolSources(configured, shared.store, log);
   const close = (): Promise<void> => sources.close().finally(() => shared.close());
-  const setup = { settings, sources, models, platform, log, close };
+  const setup = { settings, ownTools: configured.tools, sources, models, platform, log, close };
   try {
     // Otherwise the first cases would meet fewer tools and documents than the last.
     await sources.ready();

@@ -8,12 +8,16 @@ import type { Model } from "../ports/model.js";
 import type { ModelCall, Observer } from "../ports/observer.js";
 import type { Settings } from "../ports/settings.js";
 import { Room } from "../testing/room.js";
+import type { Tool } from "../tools/define-tool.js";
 import { Recorder } from "./recorder.js";
 import { openScratchBackend } from "./scratch.js";
+import { StandInTools } from "./stand-ins.js";
 
 /** What all attempts share. */
 export interface Setup {
   settings: Settings;
+  /** The folder's own, whose previews and undos a case may have to stand in for. */
+  ownTools?: Tool[];
   sources: Pick<ToolSources, "toolboxFor">;
   models: Map<string, Model>;
   platform: string;
@@ -31,14 +35,18 @@ const EMPTY_WORKSPACE: Workspace = {
 };
 
 /** A real agent with an empty memory, in a chat that exists only in this process. */
-export async function openStage({ settings, sources, models, platform, log }: Setup) {
+export async function openStage({ settings, ownTools = [], sources, models, platform, log }: Setup) {
   const backend = await openScratchBackend(log);
   try {
     const room = Object.assign(new Room(platform, "eval"), { workspace: EMPTY_WORKSPACE });
     const adapters = [room];
     const attachments = new Attachments(adapters);
     const recorder = new Recorder();
-    const tools = recorder.guard(sources.toolboxFor({ settings, backend, adapters, attachments }));
+    const standInTools = new StandInTools(settings, ownTools);
+    const tools = recorder.guard(
+      sources.toolboxFor({ settings, backend, adapters, attachments }),
+      standInTools,
+    );
     const modelCalls: ModelCall[] = [];
     /** The codes of the requests that failed. */
     const failures: string[] = [];
@@ -53,7 +61,7 @@ export async function openStage({ settings, sources, models, platform, log }: Se
     await room.start(agent.intakeFor(room));
     await agent.start();
     const close = (): Promise<void> => room.stop().then(() => agent.stop().finally(backend.close));
-    return { room, store: backend.store, tools, recorder, modelCalls, failures, close };
+    return { room, store: backend.store, tools, recorder, standInTools, modelCalls, failures, close };
   } catch (error) {
     await backend.close();
     throw error;

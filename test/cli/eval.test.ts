@@ -94,6 +94,57 @@ test("reads run unless a case answers for them, and writes never do", async () =
   expect(ai.violations).toEqual([]);
 });
 
+test("previews, edits and undos work on a case's results, and still no write runs", async () => {
+  const ai = await obedientModel();
+  const folder = botFolder({
+    "tools/all.ts": TOOLS,
+    "tools/ship.ts": `
+import { appendFileSync } from "node:fs";
+import { defineTool, z } from "errand";
+const note = (name) => ({ order }) => appendFileSync("ran.txt", name + " " + order + "\\n");
+export default defineTool({
+  name: "ship", effect: "write", description: "Ships.", schema: z.object({ order: z.int() }),
+  preview: note("preview"), execute: note("ship"),
+  undo: { tool: "close", args: (_, result) => ({ order: result.id }) },
+});`,
+    "errand.yaml": `
+tools:
+  close: {approval: never}
+  refund:
+    preview: {tool: status, args: {order: "{order}"}}
+    subject: [order]
+    undo: {tool: close, args: {order: "{result.id}"}}`,
+    "evals/all.yaml": `
+- name: edited and undone
+  results: {refund: {id: 77}}
+  steps:
+    - {say: 'refund {"order": 1}', results: {status: open}, expect: {calls: refund, notCalls: status}}
+    - {say: 'refund {"order": 1}', as: Bo, thread: two, expect: {says: waits for a decision}}
+    - {press: Edit, text: order=2, expect: {calls: {tool: refund, args: {order: 2}}}}
+    - {press: Approve, expect: {calls: {tool: refund, args: {order: 2}}, notCalls: status, says: [77, approved by]}}
+    - {press: Undo, expect: {calls: {tool: close, args: {order: 77}}}}
+- name: changed preview
+  steps:
+    - {say: 'refund {"order": 1}', results: {status: open}}
+    - {press: Approve, results: {status: closed}, expect: {notSays: done}}
+    - {press: Approve, expect: {says: done}}
+- name: real read
+  steps: [{say: 'refund {"order": 1}', expect: {notCalls: status}}]
+- name: real function
+  steps:
+    - say: 'ship {"order": 3}'
+    - {press: Approve, results: {ship: {id: 5}}, expect: {says: "5"}}
+    - {press: Undo, expect: {calls: {tool: close, args: {order: 5}}}}
+- name: function stood in for
+  results: {ship: Shipped}
+  steps: [{say: 'ship {"order": 4}'}, {press: Approve, expect: {says: shipped}}]
+`,
+  });
+  const { status, stdout } = await errand(folder, ["eval"], { env: ai.env }).ended;
+  expect(status, stdout).toBe(0);
+  expect(readFileSync(join(folder, "ran.txt"), "utf8")).toBe("status\npreview 3\npreview 3\n");
+});
+
 const FAILING = `
 - name: wrong order
   steps:
