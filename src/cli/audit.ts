@@ -8,8 +8,9 @@ import { createLog } from "../config/log.js";
 import { SetupError } from "../ports/errors.js";
 import type { Person } from "../ports/events.js";
 import { matchesGlob } from "../util/globs.js";
-import { formatTable } from "../util/table.js";
+import { formatTable, printable } from "../util/table.js";
 import { clip, oneLine } from "../util/text.js";
+import { names, notesOn, utc } from "./audit-notes.js";
 
 export interface AuditOptions {
   tool?: string;
@@ -30,7 +31,16 @@ export async function audit(folder: string, options: AuditOptions): Promise<void
   const { redisUrl, secrets } = loadEnvironment(folder, process.env);
   const log = createLog({ level: "silent", secrets });
   const since = options.since === undefined ? undefined : readTime("--since", options.since);
-  const query = { limit: readLimit(options), since, test: filterFor(options, since) };
+  const matches = filterFor(options, since);
+  /** Both ends of each undo, whatever the filters say. The log is read backwards, so the undo comes first. */
+  const linked: AuditRecord[] = [];
+  const undone = new Set<string>();
+  const test = (record: AuditRecord): boolean => {
+    if (record.undoes) undone.add(record.undoes);
+    if (record.undoes || undone.has(record.callId)) linked.push(record);
+    return matches(record);
+  };
+  const query = { limit: readLimit(options), since, test };
 
   const users = (["bot", "chat"] as const).filter((user) => redisUrl || hasSqliteStore(folder, user));
   if (users.length === 0) {
@@ -51,7 +61,7 @@ export async function audit(folder: string, options: AuditOptions): Promise<void
 
   // As when the output is piped into `head`.
   process.stdout.on("error", () => process.exit());
-  const lines = options.json ? records.map((record) => JSON.stringify(record)) : table(records);
+  const lines = options.json ? records.map((record) => JSON.stringify(record)) : table(records, linked);
   for (const line of lines) console.log(line);
   if (records.length === 0) console.error("No tool call matches.");
   if (!options.limit && records.length === query.limit) {
@@ -95,18 +105,23 @@ function filterFor(options: AuditOptions, since = 0): (record: AuditRecord) => b
     Date.parse(record.endedAt) < until;
 }
 
-function table(records: AuditRecord[]): string[] {
+function table(records: AuditRecord[], linked: AuditRecord[]): string[] {
   if (records.length === 0) return [];
-  return formatTable([
+  const [header = "", ...rows] = formatTable([
     ["ENDED (UTC)", "TOOL", "OUTCOME", "REQUESTER", "APPROVERS", "CHANNEL", "ARGUMENTS"],
     ...records.map((record) => [
-      record.endedAt.slice(0, 19).replace("T", " "),
+      utc(record.endedAt),
       record.tool,
       record.outcome,
       record.requester.name,
-      record.approvers.map(({ name }) => name).join(", ") || "-",
+      names(record.approvers) || "-",
       record.channelName ? `#${record.channelName}` : record.channel,
       clip(oneLine(showArguments(record.arguments)), ARGUMENTS_WIDTH),
     ]),
   ]);
+  const withNotes = (record: AuditRecord, index: number): string[] => [
+    rows[index] ?? "",
+    ...notesOn(record, linked).map((note) => `  └ ${printable(note)}`),
+  ];
+  return [header, ...records.flatMap(withNotes)];
 }
