@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { isObject } from "../ports/json.js";
 import { type ApprovalRule, DEFAULT_POLICY, type Policy } from "../ports/settings.js";
-import { conditions, total } from "./conditions.js";
+import { conditions, TOTAL_EXAMPLE, total } from "./conditions.js";
 import { duration } from "./durations.js";
-import { byForm, flag, list, refuse, scalar, section, wholeNumber } from "./fields.js";
+import { byForm, flag, list, refuse, scalar, section, unlessEmpty, wholeNumber } from "./fields.js";
 import { channelAddress, isSingleUser, person } from "./ids.js";
-import { canMatch, covers } from "./rule-coverage.js";
+import { canMatch, canReachTotal, shadows } from "./rule-coverage.js";
 
 const policyKeys = {
   approvers: list(person).default([]),
@@ -63,47 +63,48 @@ const nestedRule = section(
   "A policy's keys go either inside approval, or beside when with no approval.",
 ).transform(({ approval, ...match }) => ({ ...match, policy: approval }));
 
-const emptyWhen = z
-  .unknown()
-  .transform((_, context) =>
-    refuse(context, "is empty, so the rule would take every call. Give it a condition, or remove it.", [
-      "when",
-    ]),
-  );
+const rule = unlessEmpty(
+  {
+    when: "is empty, so the rule would take every call. Give it a condition, or remove it.",
+    whenTotal: `is empty, so the rule would count nothing. Write ${TOTAL_EXAMPLE}, or indent its keys below it.`,
+  },
+  byForm<ApprovalRule>((value) => {
+    if (!isObject(value)) return word.transform((always) => ({ when: [], policy: always }));
+    return "approval" in value ? nestedRule : inlineRule;
+  }),
+);
 
-const rule = byForm<ApprovalRule>((value) => {
-  if (!isObject(value)) return word.transform((always) => ({ when: [], policy: always }));
-  if (value.when === null) return emptyWhen;
-  return "approval" in value ? nestedRule : inlineRule;
-});
-
-/** One dash too many parts a `when` from its policy, which then applies to all the other calls. */
+/** One dash too many parts a condition from its policy, which then applies to other calls. */
 const ruleList = z
   .array(z.unknown())
   .superRefine((items, context) => {
     for (const [index, item] of items.entries()) {
       const next = items[index + 1];
-      if (!isObject(item) || Object.keys(item).join() !== "when" || !isObject(next) || "when" in next)
-        continue;
+      const keys = isObject(item) ? Object.keys(item) : [];
+      const isParted = isObject(next) && keys.every((key) => key in matchKeys && !(key in next));
+      if (keys.length === 0 || !isParted) continue;
       const fix = "Remove the dash before the policy below it, or add approval: always.";
-      refuse(context, `has a when with no policy. ${fix}`, [index]);
+      refuse(context, `has a ${keys.join(" and a ")} with no policy. ${fix}`, [index]);
     }
   })
   .pipe(z.array(rule));
 
 function refuseUnreachable(rules: ApprovalRule[], context: z.RefinementCtx): ApprovalRule[] {
-  for (const [index, { when }] of rules.entries()) {
-    const earlier = rules.slice(0, index).findIndex((other) => !other.whenTotal && covers(other.when, when));
-    if (!canMatch(when)) {
-      refuse(context, "can never apply: no arguments meet all of its conditions. Correct its when.", [index]);
-    } else if (earlier !== -1) {
-      const fix = "The first rule that matches decides, so put the narrower rule first.";
-      refuse(context, `can never apply: rule ${earlier + 1} takes every call that it matches. ${fix}`, [
-        index,
-      ]);
-    }
+  for (const [index, each] of rules.entries()) {
+    const cause = whyUnreachable(each, rules.slice(0, index));
+    if (cause) refuse(context, `can never apply: ${cause}`, [index]);
   }
   return rules;
+}
+
+function whyUnreachable(later: ApprovalRule, before: ApprovalRule[]): string | undefined {
+  if (!canMatch(later.when)) return "no arguments meet all of its conditions. Correct its when.";
+  if (!canReachTotal(later)) {
+    return "no total that includes the call itself meets all of its tests. Correct its whenTotal.";
+  }
+  const earlier = before.findIndex((other) => shadows(other, later));
+  const fix = "The first rule that matches decides, so put the narrower rule first.";
+  return earlier === -1 ? undefined : `rule ${earlier + 1} takes every call that it matches. ${fix}`;
 }
 
 /** Every form of a tool's `approval`, as a list of rules. */

@@ -2,11 +2,16 @@ import { z } from "zod";
 import { isObject, type Json } from "../ports/json.js";
 import type { Bound, Condition, Total } from "../ports/settings.js";
 import { duration } from "./durations.js";
-import { byForm, list, mustBe, named, readSwitch, refuse, scalar, section } from "./fields.js";
+import { byForm, list, mustBe, named, readSwitch, refuse, scalar, section, unlessEmpty } from "./fields.js";
 
-export const argumentPath = scalar("an argument's name, or a path such as customer.tier", (typed) =>
+const argumentPath = scalar("an argument's name, or a path such as customer.tier", (typed) =>
   typed.split(".").includes("") ? undefined : typed,
 );
+
+/** Under an MCP name, `{order}` or `order, amount` would pass for an argument that no call has. */
+export const bareArgument = argumentPath
+  .refine((path) => !/[{}]/.test(path), "takes an argument's name alone. Leave the braces out.")
+  .refine((path) => !path.includes(","), "is read as one name. Put several in brackets, as in [a, b].");
 
 const bound = scalar("a number such as 100 or 99.5", (typed) =>
   /^[-+]?\d+(\.\d+)?$/.test(typed) ? Number(typed) : undefined,
@@ -84,15 +89,17 @@ export const conditions: z.ZodType<Condition[]> = named(argumentPath, tests).tra
   [...byPath].flatMap(([path, given]) => toConditions(path.split("."), given)),
 );
 
-/** The `whenTotal` of an approval rule. */
-export const total: z.ZodType<Total> = section({
-  of: argumentPath.optional(),
-  by: list(argumentPath).default([]),
-  within: duration,
+export const TOTAL_EXAMPLE = "{of: amount, within: 24h, gt: 100}";
+
+const totalKeys = section({
+  of: bareArgument.optional(),
+  by: list(bareArgument).default([]),
+  within: duration.optional(),
   ...boundKeys,
-}).transform(({ of, by, within, ...given }, context) => {
+}).transform(({ of, by, within, ...given }, context): Total => {
   const bounds = boundsIn(given);
-  if (bounds.length === 0) refuse(context, "tests nothing. Give it a test such as gt: 100.");
+  if (bounds.length === 0) return refuse(context, `tests nothing. Give it a test, as in ${TOTAL_EXAMPLE}.`);
+  if (!within) return refuse(context, "has no window. Say how far back it looks, as in within: 24h.");
   return {
     of: of?.split("."),
     by: by.filter((path) => path !== "requester").map((path) => path.split(".")),
@@ -101,3 +108,12 @@ export const total: z.ZodType<Total> = section({
     bounds,
   };
 });
+
+/** The `whenTotal` of an approval rule. */
+export const total: z.ZodType<Total> = unlessEmpty(
+  {
+    of: "is empty. Name the argument to add up, or leave of out to count calls.",
+    by: "is empty. Name arguments or requester, or leave by out for one total of all calls.",
+  },
+  totalKeys,
+);

@@ -79,6 +79,16 @@ export function section<Shape extends z.ZodRawShape>(
   });
 }
 
+/** For keys that guard something: left empty, they must not count as absent. Each has its message. */
+export function unlessEmpty<T>(messages: Record<string, string>, schema: z.ZodType<T>): z.ZodType<T> {
+  return z.unknown().transform((value, context) => {
+    const isEmpty = (key: string): boolean => isObject(value) && value[key] === null;
+    const empty = Object.entries(messages).filter(([key]) => isEmpty(key));
+    for (const [key, message] of empty) refuse(context, message, [key]);
+    return empty.length > 0 ? z.NEVER : readWith(schema, value, context);
+  });
+}
+
 function suggest(key: string, known: string[], advice: string): string {
   if (/^\d+$/.test(key)) return "Inside { }, a comma ends a value: write numbers without commas.";
   if (/[:=]/.test(key)) return 'Put a colon and a space between a key and its value, as in "key: value".';

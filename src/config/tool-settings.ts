@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import type { ToolSettings } from "../ports/settings.js";
 import { approval } from "./approval.js";
-import { cardKeys } from "./cards.js";
+import { cardKeys, EMPTY_CARD_KEYS } from "./cards.js";
 import { type Declaration, declarationKeys, toDeclaration } from "./declared/declaration.js";
 import { rate, timeout } from "./durations.js";
-import { flag, list, named, oneOf, refuse, scalar, section } from "./fields.js";
+import { flag, list, named, oneOf, refuse, scalar, section, unlessEmpty } from "./fields.js";
 
 export const toolPattern = scalar(
   "one tool's name, in letters, digits, _ and -, with * as a wildcard",
@@ -13,7 +13,7 @@ export const toolPattern = scalar(
 
 const argumentName = scalar("one argument's name", (typed) => (/^[^,]+$/.test(typed) ? typed : undefined));
 
-const entry = section({
+const entryKeys = section({
   enabled: flag.optional(),
   effect: oneOf("read", "write").optional(),
   timeout: timeout.optional(),
@@ -34,6 +34,8 @@ const entry = section({
     declaration: toDeclaration({ description, parameters, http, command, env, cwd }, settings, context),
   };
 });
+
+const entry = unlessEmpty(EMPTY_CARD_KEYS, entryKeys);
 
 export interface ToolEntries {
   tools: Map<string, ToolSettings>;

@@ -11,6 +11,10 @@ export interface Reading {
   prose: RegExp;
 }
 
+/** Where `{name}` is a template, or is refused with a word about its braces. */
+const TAKES_BRACES =
+  /^tools\.[^.]+\.(http|command|env|cwd|title|subject|(preview|undo)\.args|approval\.whenTotal\.(of|by))\b/;
+
 interface Problem {
   line: number;
   message: string;
@@ -104,7 +108,7 @@ function keepAsTyped(document: Document, typed: RegExp): void {
     Map(_, map, ancestors) {
       const [only, other] = map.items;
       const isBraced = map.flow && only?.value === null && !other;
-      if (!isBraced || !/^tools\.[^.]+\.(http|command|env|cwd)\b/.test(keysTo(ancestors))) return undefined;
+      if (!isBraced || !TAKES_BRACES.test(keysTo(ancestors))) return undefined;
       return Object.assign(new Scalar(`{${only.key}}`), { range: map.range });
     },
   });

@@ -12,6 +12,8 @@ const HASH = 'An unquoted # starts a comment: leave the # out, or put the value 
 const GUARD_KEYS = /^(channels?|approval|approvers|admins|people|servers)$/;
 /** A value that an argument is to equal, as opposed to a bound. */
 const IN_CONDITION = /^tools\.[^.]+\.approval\.when\..+(?<!\.(gt|lt)e?)$/;
+const IN_CARD_TEMPLATE = /^tools\.[^.]+\.(title$|(preview|undo)\.args\.)/;
+const CUT_SHORT = 'An unquoted # starts a comment and cuts the text short: put it in "quotes".';
 const CHANNEL_KEYS = "instructions|model|tools|replies|facts|expert|listen|app|match|rateLimit";
 
 /** What a line that does not parse most likely needs, first match first. */
@@ -24,7 +26,7 @@ const FIXES: [line: RegExp, fix: string][] = [
   [/([[,:-]\s*)@/, `Write people as ids, and put other text in "quotes". ${HOW_TO_FIND_A_PERSON}.`],
   [/(^|[\s[{,])\*/, 'Put a name or text that starts with * in "quotes".'],
   [/\{.*\d,\d{3}/, "Write numbers without commas."],
-  [/\$\{|\{[\w-]+\}/, 'Put text that holds braces in "quotes".'],
+  [/\$\{|\{[\w.-]+\}/, 'Put text that holds braces in "quotes".'],
   [/\bpattern: *["[]|"[^"]*\\/, "Put a pattern, or text with a backslash, in 'single quotes'."],
   [/^[^{]*: .*:( |$)/, 'Put text that holds a colon in "quotes", and each key on its own line.'],
 ];
@@ -48,7 +50,9 @@ export function findMisreadings(document: Document, text: string, prose: RegExp)
       const key = String(ancestors.findLast(isPair)?.key);
       const isCompared = role !== "key" && IN_CONDITION.test(keysTo(ancestors));
       const isProse = role !== "key" && prose.test(keysTo(ancestors));
+      const isTemplate = role !== "key" && IN_CARD_TEMPLATE.test(keysTo(ancestors));
       const fix =
+        (isTemplate ? lostPlaceholder(scalar, text) : undefined) ??
         misreading(scalar, role === "key" ? "" : key, text, isProse) ??
         (isCompared ? ambiguity(scalar) : undefined);
       if (fix) mistakes.push({ offset: scalar.range?.[0] ?? 0, message: `${key} is misread. ${fix}` });
@@ -66,13 +70,14 @@ function misreading(
   isProse: boolean,
 ): string | undefined {
   const endsAtHash = /^ *#[^\s#]/.test(text.slice(range?.[1]));
-  if (isProse) {
-    return endsAtHash
-      ? 'An unquoted # starts a comment and cuts the text short: put it in "quotes".'
-      : undefined;
-  }
+  if (isProse) return endsAtHash ? CUT_SHORT : undefined;
   if (/^[“”‘’„]/.test(source)) return CURLY_QUOTES;
   return endsAtHash && value === null && GUARD_KEYS.test(key) ? HASH : undefined;
+}
+
+/** In `Refund #{order}` and `Refund order # {order}`, the rest of the line is no comment. */
+function lostPlaceholder({ range }: Scalar, text: string): string | undefined {
+  return /^ *#([^\s#]| +\{[\w.-]+\})/.test(text.slice(range?.[1])) ? CUT_SHORT : undefined;
 }
 
 /** Versions and phone numbers look like numbers, and as numbers would no longer equal their argument. */

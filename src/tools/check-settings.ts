@@ -1,69 +1,62 @@
-import { holds } from "../agent/index.js";
-import { SetupError } from "../ports/errors.js";
-import { isObject } from "../ports/json.js";
-import type { Condition, Settings } from "../ports/settings.js";
+import { setupError } from "../config/problems.js";
+import type { Settings } from "../ports/settings.js";
+import { mergeMatching } from "../util/globs.js";
+import { cardFaults } from "./checks/cards.js";
+import type { Catalogue } from "./checks/links.js";
+import { conditionFault, totalChecks } from "./checks/rules.js";
+import { mayHold } from "./checks/schemas.js";
 import type { Definition } from "./definitions.js";
 
-/** A misspelt name would quietly leave a tool without the policy or the masking that was meant for it. */
-export function checkSettings(definitions: Definition[], settings: Settings): void {
+/** A misspelt name would quietly leave a tool without a safeguard that was meant for it. Throws for all faults. */
+export function checkSettings(
+  definitions: Definition[],
+  settings: Settings,
+  traitsOf: Catalogue["traitsOf"],
+): void {
+  const problems = [
+    ...entryProblems(definitions, settings),
+    ...definitions
+      .filter(({ spec }) => traitsOf(spec.name))
+      .flatMap((definition) => safeguardProblems(definition, { settings, traitsOf, isComplete: false })),
+  ];
+  if (problems.length > 0) throw setupError(problems);
+}
+
+function* entryProblems(definitions: Definition[], settings: Settings): Generator<string> {
   for (const [key, { approval = [], secrets = [] }] of settings.tools) {
     // `server__tool` names belong to outside servers, whose tools come and go.
     if (key.includes("*") || key.includes("__")) continue;
-    const refusal = (problem: string): SetupError => new SetupError(`errand.yaml: tools.${key}${problem}`);
+    const place = `errand.yaml: tools.${key}`;
     const validated = definitions.find(({ spec }) => spec.name === key)?.validated();
     if (!validated) {
       const names = definitions.map(({ spec }) => spec.name).join(", ");
-      throw refusal(`: there is no such tool. Use one of ${names}, or remove the entry.`);
+      yield `${place}: there is no such tool. Use one of ${names}, or remove the entry.`;
+      continue;
     }
     for (const condition of approval.flatMap(({ when }) => when)) {
       const fault = conditionFault(condition, validated);
       if (fault)
-        throw refusal(`.approval: "when" tests ${condition.path.join(".")}, but ${fault}. Correct it.`);
+        yield `${place}.approval: "when" tests ${condition.path.join(".")}, but ${fault}. Correct it.`;
     }
     const stray = secrets.find((name) => !mayHold(validated, name));
-    if (stray) throw refusal(`.secrets: ${key} has no argument named ${stray}. Correct it, or remove it.`);
+    if (stray) yield `${place}.secrets: ${key} has no argument named ${stray}. Correct it, or remove it.`;
   }
 }
 
-/** Whether arguments that fit this schema can have this key, at any depth. */
-function mayHold(schema: unknown, key: string): boolean {
-  if (!isObject(schema) || schema.type === undefined) return true;
-  if (schema.type === "array") return mayHold(schema.items, key);
-  const properties = Object.entries(isObject(schema.properties) ? schema.properties : {});
-  return (
-    Boolean(schema.additionalProperties) ||
-    properties.some(([name, inner]) => name === key || mayHold(inner, key))
-  );
-}
-
-/** Why no call can meet it as written. Silent wherever the schema leaves room for doubt. */
-export function conditionFault(condition: Condition, parameters: unknown): string | undefined {
-  let schema = parameters;
-  for (const step of condition.path) {
-    if (!isObject(schema)) return undefined;
-    const isOfList = schema.type === "array" && /^(\d+|length)$/.test(step);
-    if (typeof schema.type === "string" && schema.type !== "object" && !isOfList) {
-      return `there is no ${step} in a value of type ${schema.type}`;
-    }
-    if (!isObject(schema.properties)) return undefined;
-    const { properties, additionalProperties, patternProperties, anyOf, oneOf, allOf } = schema;
-    if (!Object.hasOwn(properties, step)) {
-      if (additionalProperties || patternProperties || anyOf || oneOf || allOf) return undefined;
-      return `there is no ${step} among the arguments (${Object.keys(properties).join(", ")})`;
-    }
-    schema = properties[step];
-  }
-  if (!isObject(schema)) return undefined;
-  if (schema.type === "array" || schema.type === "object") return `that is an ${schema.type}, not one value`;
-  const { enum: allowed } = schema;
-  if (!Array.isArray(allowed) || (condition.test !== "in" && condition.test !== "notIn")) return undefined;
-  // A word such as "no" is listed beside the switch that it may mean.
-  const stray = condition.value.find(
-    (value) =>
-      typeof value !== "boolean" &&
-      !allowed.some((each) => holds({ ...condition, test: "in", value: [value] }, each)),
-  );
-  return stray === undefined
-    ? undefined
-    : `${JSON.stringify(stray)} is none of its values (${allowed.join(", ")})`;
+/** Of the tool's totals and cards: as set under its exact name, and as its author left them. */
+function safeguardProblems(definition: Definition, catalogue: Catalogue): string[] {
+  const { name } = definition.spec;
+  const { tools, declared } = catalogue.settings;
+  const named = tools.get(name) ?? {};
+  const overriding = mergeMatching(tools, name);
+  const placeOf = (key: string): string =>
+    declared.get(name)?.locate([key]) ?? `errand.yaml: tools.${name}.${key}`;
+  const totals = totalChecks(named.approval ?? []).flatMap((check) => check(definition.validated()) ?? []);
+  return [
+    ...[...new Set(totals)].map((fault) => `${placeOf("approval")}: ${fault}`),
+    ...cardFaults(named, definition, catalogue).map(({ key, message }) => `${placeOf(key)} ${message}`),
+    ...cardFaults(definition.card ?? {}, definition, catalogue)
+      .filter(({ key }) => overriding[key] === undefined)
+      .map(({ key, message }) => `In the code of the tool "${name}", ${key} ${message}`),
+  ];
 }

@@ -9,6 +9,7 @@ import { decodeText } from "../config/text-file.js";
 import * as errand from "../extensions.js";
 import { messageOf, SetupError } from "../ports/errors.js";
 import { oneLine } from "../util/text.js";
+import { cardFieldFaults } from "./checks/definition.js";
 import type { Tool } from "./define-tool.js";
 
 const SOURCE_FILE = /\.[cm]?[jt]s(\.txt)?$/i;
@@ -16,7 +17,7 @@ const PASSED_OVER = /^[_.]|\.(test|spec)\.|\.d\.[cm]?ts$/;
 const REQUIRED_KEYS = ["name", "description", "schema", "effect", "execute"];
 /** Safeguards that an author may expect of a tool's definition, as other libraries have them there. */
 const OPERATORS_KEYS =
-  /^((needs|requires?)(Approval|Confirmation)|approval|approvers|quorum|enabled|rateLimit\w*)$/;
+  /^((needs|requires?)(Approval|Confirmation)|approval|approvers|quorum|whenTotal|enabled|rateLimit\w*)$/;
 
 /** An export that is meant as a tool, before it is checked. */
 type Draft = Record<string, unknown>;
@@ -151,6 +152,7 @@ function faultsOf(draft: Draft): string[] {
     typeof idempotent !== "boolean" && "needs idempotent to be true or false.",
     !(Array.isArray(secrets) && secrets.every((secret) => typeof secret === "string")) &&
       "needs secrets to be an array of argument names.",
+    ...cardFieldFaults(draft),
     ...faultsOfSchema(draft.schema),
   ].filter((fault) => fault !== false);
 }

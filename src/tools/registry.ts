@@ -33,9 +33,9 @@ export class Registry {
     private readonly settings: Settings,
   ) {
     checkNames(definitions);
-    checkSettings(definitions, settings);
     this.#fixed = definitions.map((definition) => configure(definition, settings));
     this.#entries = enabledByName(this.#fixed);
+    checkSettings(definitions, settings, (name) => this.#entries.get(name)?.traits);
   }
 
   /** The very same map until a source's tools change. */

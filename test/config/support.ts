@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { SetupError } from "../../src/ports/errors.js";
 
@@ -39,3 +40,23 @@ export const SAVED_AS: [string, (text: string) => string | Buffer][] = [
   ["UTF-16 with no mark", (text) => Buffer.from(text, "utf16le")],
   ["UTF-16BE with no mark", (text) => Buffer.from(text, "utf16le").swap16()],
 ];
+
+export const BILLING_MCP = JSON.stringify({
+  mcpServers: {
+    billing: {
+      command: process.execPath,
+      args: [fileURLToPath(new URL("billing-server.js", import.meta.url))],
+    },
+  },
+});
+
+/** The keys of `billing__refund` that the manual shows. */
+export const refundKeys = (approvers = "S012AB3CD") => `
+    title: Refund {amount} EUR of order {order}
+    preview: {tool: billing__order, args: {id: "{order}"}}
+    subject: [order]
+    undo: {tool: billing__cancel_refund, args: {id: "{result.id}"}}
+    approval:
+      - whenTotal: {of: amount, by: [order], within: 24h, gt: 100}
+        approvers: [${approvers}]
+      - grant: 1h`;

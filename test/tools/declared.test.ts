@@ -27,8 +27,10 @@ function declare(entry: string, env: NodeJS.ProcessEnv = {}, files = {}) {
     folder,
   );
   if (!tool) throw new Error("No tool was declared.");
-  const call = async (args: object = {}, signal = new AbortController().signal) =>
-    String(await tool.execute(tool.schema.parse(args), { signal } as ToolContext));
+  const call = async (args: object = {}, signal = new AbortController().signal, name = "Ann Lee") => {
+    const context = { signal, callId: "c0ffee-1", requester: { id: "web:ann", name } } as ToolContext;
+    return String(await tool.execute(tool.schema.parse(args), context));
+  };
   const problemWith = (args: object) => tool.schema.safeParse(args).error?.issues[0]?.message;
   return { tool, call, problemWith, folder };
 }
@@ -466,5 +468,73 @@ parameters:
       "Done, with no output.",
     );
     await expect.poll(() => seen).toHaveLength(1);
+  });
+});
+
+describe("the call and its requester", () => {
+  const REQUEST = `http:
+  method: POST
+  url: \${API}/by/{requester.name}/{call.id}?who={requester.name}
+  headers:
+    Idempotency-Key: {call.id}
+    X-Actor: {requester.id}
+    X-Name: name="{requester.name}"
+  body: {by: {requester.name}, key: "k-{call.id}", text: '\\{call.id} {{call.id}} {other.id}'}`;
+
+  it.each([
+    ["Ann Lee", "Ann%20Lee", "Ann Lee", "Ann Lee"],
+    ["Zoë 李😀", "Zo%C3%AB%20%E6%9D%8E%F0%9F%98%80", "Zo%C3%AB %E6%9D%8E%F0%9F%98%80", "Zoë 李😀"],
+    ["a\r\nX-Admin: 1", "a%20X-Admin%3A%201", "a X-Admin: 1", "a X-Admin: 1"],
+    ['a"; role=1%', "a%22%3B%20role%3D1%25", "a%22%3B role%3D1%25", 'a"; role=1%'],
+    ["../a?b#", ".._a%3Fb%23", "..%2Fa%3Fb%23", "../a?b#"],
+    ["..", "_..", "..", ".."],
+    ["\0\n", "_", "_", "_"],
+    ["\ud800", "%EF%BF%BD", "%EF%BF%BD", "\uFFFD"],
+  ])("sends the name %j in a request", async (name, inPath, inHeader, asText) => {
+    const { seen, env } = await serve();
+    await declare(REQUEST, env).call({}, undefined, name);
+    const [{ url, headers, body }] = seen;
+    expect(url).toBe(`/by/${inPath}/c0ffee-1?who=${encodeURIComponent(asText)}`);
+    expect(headers).toMatchObject({
+      "idempotency-key": "c0ffee-1",
+      "x-actor": "web:ann",
+      "x-name": `name="${inHeader}"`,
+    });
+    expect(JSON.parse(body)).toEqual({
+      by: asText,
+      key: "k-c0ffee-1",
+      text: "{call.id} {{call.id}} {other.id}",
+    });
+  });
+
+  it("keeps a name in its one argument, where it is no flag", async () => {
+    const { call } = declare(
+      `command: \${NODE} show.cjs {requester.name} --by={requester.name} {call.id}
+env: {WHO: "{requester.id} {requester.name}"}`,
+      {},
+      { "show.cjs": "console.log(JSON.stringify([...process.argv.slice(2), process.env.WHO]))" },
+    );
+    expect(JSON.parse(await call({}, undefined, "--all\nZoë"))).toEqual([
+      "_--all Zoë",
+      "--by=--all Zoë",
+      "c0ffee-1",
+      "web:ann --all Zoë",
+    ]);
+  });
+
+  it("takes none of them from the model", () => {
+    const { tool } = declare("command: x {call.id}");
+    expect(z.toJSONSchema(tool.schema).properties).toEqual({});
+  });
+
+  it.each([
+    ['http: {url: "https://{requester.name}.example.com/"}', /url has a parameter in its host/],
+    ['command: [sh, -c, "echo {requester.name}"]', /into a shell script.*under env instead/],
+    ['command: ["{requester.id}"]', /has a parameter in its program/],
+    ["command: x --{requester.name}", /complete a flag's name/],
+    ["command: x\ncwd: a/{requester.id}", /cwd holds a parameter/],
+    ["command: x {callId}", /Errand fills in \{call\.id\}/],
+  ])("refuses %s", (entry, message) => {
+    expect(refusalOf(() => declare(entry))).toMatch(message);
   });
 });

@@ -130,6 +130,13 @@ describe("loadTools", () => {
     [file("a", 'rateLimit: "1/min"'), /has rateLimit, which is not read/],
     [file("a", 'idempotent: "no"'), /idempotent to be true or false/],
     [file("a", 'secrets: "card"'), /array of argument names/],
+    [file("a", "title: 7"), /title to be a function, or text/],
+    [file("a", 'preview: "order_status"'), /preview to be a function, or a read such as/],
+    [file("a", 'preview: { tool: "b" }'), /preview to be a function, or a read such as/],
+    [file("a", 'subject: "order"'), /subject to be a function, or an array/],
+    [file("a", "undo() {}"), /undo to name a write/],
+    [file("a", 'undo: { tool: "b", args: {}, within: "1h" }'), /undo\.within, which is not read/],
+    [file("a", 'undo: { tool: "b", args: {}, withinMs: "1h" }'), /withinMs to be a number/],
   ])("refuses a faulty file: %#", async (source, message) => {
     expect(await refusalOf({ "tools/a.ts": source })).toMatch(message);
   });

@@ -4,6 +4,7 @@ import { byForm, mustBe, named, nonBlank, refuse, scalar, text } from "../fields
 import { isFreeText } from "./parameters.js";
 import {
   bareVariableFault,
+  CALL_VALUES,
   type Fault,
   type Field,
   fieldsIn,
@@ -124,7 +125,8 @@ function argumentFault(
       return `puts {${name}} into a shell script, where it could run anything. Pass it under env instead.`;
     }
     if (before.startsWith("-") && !isFlagValue && parameter?.type === "string" && !parameter.enum) {
-      return `lets {${name}} complete a flag's name. Write "--flag={${name}}" or "-f {${name}}", or give it an enum.`;
+      const other = CALL_VALUES.has(name) ? "" : ", or give it an enum";
+      return `lets {${name}} complete a flag's name. Write "--flag={${name}}" or "-f {${name}}"${other}.`;
     }
     // Leaving out any other argument would give the rest another meaning.
     const isLastOperand = index === argv.length - 1 && !/^-(?!-$)[^=]*$/.test(previous);

@@ -4,7 +4,7 @@ import { nonBlank, refuse } from "../fields.js";
 import { commandFaults, commandFields, commandKeys } from "./command.js";
 import { http, httpFaults, httpFields } from "./http.js";
 import { parameters } from "./parameters.js";
-import { type Fault, type Field, namesIn, VARIABLE_NAME } from "./template.js";
+import { CALL_VALUES, type Fault, type Field, namesIn, VARIABLE_NAME } from "./template.js";
 
 export type Declaration = Omit<DeclaredTool, "locate">;
 
@@ -15,6 +15,8 @@ export const declarationKeys = {
   http: http.optional(),
   ...commandKeys,
 };
+
+export const CALL_VALUES_ADVICE = "Errand fills in {call.id}, {requester.id} and {requester.name}.";
 
 type Given = z.output<z.ZodObject<typeof declarationKeys>>;
 
@@ -42,9 +44,10 @@ export function toDeclaration(
   }
   if (!description) refuse(context, "needs a description that tells the model when to use it.");
 
+  const fillable = new Map([...parameters, ...CALL_VALUES]);
   const faults = [
     ...nameFaults(fieldsOf(action), [...parameters.keys()], settings),
-    ...(action.kind === "http" ? httpFaults(action, parameters) : commandFaults(action, parameters)),
+    ...(action.kind === "http" ? httpFaults(action, fillable) : commandFaults(action, fillable)),
   ];
   for (const { key, message } of faults) refuse(context, message, key);
   return { description: description ?? "", parameters, action };
@@ -61,8 +64,10 @@ function nameFaults(
 
   for (const { key, template } of fields) {
     for (const name of new Set(namesIn(template, "parameter").filter(unknown))) {
+      if (CALL_VALUES.has(name)) continue;
       const fix = `Add it under parameters, or write \\{${name}} for the text itself.`;
-      faults.push({ key, message: `uses {${name}}, which is not a parameter. ${fix} ${known}` });
+      const own = /^(call|requester)/i.test(name) ? ` ${CALL_VALUES_ADVICE}` : "";
+      faults.push({ key, message: `uses {${name}}, which is not a parameter. ${fix} ${known}${own}` });
     }
     if (namesIn(template, "variable").some((name) => !VARIABLE_NAME.test(name))) {
       faults.push({

@@ -1,4 +1,5 @@
 import type { Json } from "../../ports/json.js";
+import type { Parameter } from "../../ports/settings.js";
 
 /** One piece of the operator's text: as typed, `{parameter}` or `${VARIABLE}`. */
 export type Part =
@@ -18,8 +19,15 @@ export interface Fault {
 export const PARAMETER_NAME = /^[a-z][\w-]*$/i;
 export const VARIABLE_NAME = /^[a-z_]\w*$/i;
 
+/** Parameters that Errand fills in itself. A declared one has no dot, so none can clash. */
+export const CALL_VALUES = new Map<string, Parameter>([
+  ["call.id", { type: "string", optional: false, pattern: /^[\w.-]+$/ }],
+  ["requester.id", { type: "string", optional: false }],
+  ["requester.name", { type: "string", optional: false }],
+]);
+
 /** Doubled braces are matched only to keep them: they belong to Go templates, as in `docker --format`. */
-const MARK = /(\\?\$\{[^}]*\}|\{\{[\w-]+\}\}|\\?\{[a-z][\w-]*\})/i;
+const MARK = /(\\?\$\{[^}]*\}|\{\{[\w.-]+\}\}|\\?\{(?:[a-zA-Z][\w-]*|call\.id|requester\.(?:id|name))\})/;
 
 export function partsOf(template: string): Part[] {
   return template.split(MARK).flatMap((piece, index): Part[] => {

@@ -1,6 +1,7 @@
 import { isFreeText } from "../../config/declared/parameters.js";
-import { soleParameter } from "../../config/declared/template.js";
+import { CALL_VALUES, soleParameter } from "../../config/declared/template.js";
 import type { CommandAction } from "../../ports/settings.js";
+import { forStartOfArgument } from "./call-values.js";
 import { canFill, fill, fillPairs, refuseValue, type Values } from "./fill.js";
 
 export interface CommandLine {
@@ -23,6 +24,7 @@ function fillArgument(template: string, values: Values): string {
     const parameter = values.parameters.get(name);
     const isAtStart = /^-*$/.test(textSoFar);
     if (!isAtStart || parameter?.enum) return value;
+    if (CALL_VALUES.has(name)) return forStartOfArgument(value);
     // An empty value would hand the start to the next character, as in `{app}-web`.
     if (value === "" && !soleParameter(template)) refuseValue(name, "must not be empty");
     // To many programs, @file means "read more arguments from there", and +word is an option.

@@ -1,7 +1,8 @@
 import { isFreeText } from "../../config/declared/parameters.js";
-import { soleParameter } from "../../config/declared/template.js";
+import { CALL_VALUES, soleParameter } from "../../config/declared/template.js";
 import type { Json } from "../../ports/json.js";
 import type { HttpAction } from "../../ports/settings.js";
+import { forHeader, forPath } from "./call-values.js";
 import { canFill, fill, fillPairs, refuseValue, type Values } from "./fill.js";
 
 export interface HttpRequest {
@@ -48,6 +49,7 @@ function fillAddress(template: string, values: Values): string {
 
 /** Many proxies decode `%2F` before they route, so encoding alone does not keep a value in its segment. */
 function inPath(value: string, name: string, { parameters }: Values): string {
+  if (CALL_VALUES.has(name)) return forPath(value);
   const pieces = value.split(/[/\\]/);
   if (pieces.length > 1 && isFreeText(parameters.get(name))) refuseValue(name, "must not hold a slash");
   if (pieces.some((piece) => MOVES_IN_PATH.test(piece))) {
@@ -57,6 +59,7 @@ function inPath(value: string, name: string, { parameters }: Values): string {
 }
 
 function inHeader(value: string, name: string): string {
+  if (CALL_VALUES.has(name)) return forHeader(value);
   return /[^ -~]/.test(value) ? refuseValue(name, "must be one line of ASCII text") : value;
 }
 

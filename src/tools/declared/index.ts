@@ -11,6 +11,7 @@ import type { DeclaredTool, Parameter, Settings } from "../../ports/settings.js"
 import { mergeMatching } from "../../util/globs.js";
 import { Mask } from "../../util/secrets.js";
 import { type Tool, ToolError } from "../define-tool.js";
+import { callValuesOf, SAMPLE_CALL_VALUES } from "./call-values.js";
 import { buildCommandLine } from "./command-line.js";
 import { type Arguments, fill, type Values } from "./fill.js";
 import { sendRequest } from "./http.js";
@@ -49,13 +50,14 @@ export function declaredTools(settings: Settings, env: NodeJS.ProcessEnv, folder
       return async (signal) => (await import("./command.js")).runCommand(line, { cwd, env, mask, signal });
     }
 
-    const schema = schemaOf(parameters, prepare);
+    const schema = schemaOf(parameters, (args) => prepare({ ...args, ...SAMPLE_CALL_VALUES }));
     return {
       name,
       description,
       effect,
       schema,
-      execute: async (args: Arguments, { signal }) => prepare(args)(signal),
+      execute: async (args: Arguments, context) =>
+        prepare({ ...args, ...callValuesOf(context) })(context.signal),
     };
   });
   if (problems.length > 0) throw setupError(problems);
