@@ -14,7 +14,7 @@ import { openBackend } from "../../src/app/open-backend.js";
 import { probeSize } from "../../src/cli/doctor/context.js";
 import { type DoctorOptions, doctor } from "../../src/cli/doctor/index.js";
 import { createLog } from "../../src/config/log.js";
-import { folderWith } from "../config/support.js";
+import { BILLING_MCP, folderWith, refundKeys } from "../config/support.js";
 import { startDiscord } from "../support/discord/index.js";
 import { type Answer, type Asked, startOpenAI } from "../support/openai/index.js";
 import { redisServerPath, startRedis } from "../support/redis.js";
@@ -476,8 +476,8 @@ describe("tools", () => {
     const { found, messages } = await examine({}, { "errand.yaml": yaml });
     const lines = messages("info", "tools").map((line) => line.replace(/ +/g, " "));
     expect(lines).toContain(
-      "refund write no approval if amount <= 5; approved by 2 of U012AB3CD, 123456789012345679 " +
-        "(not the requester) if amount > 100; otherwise approved by the requester",
+      "refund write no approval if amount is at most 5; approved by 2 of U012AB3CD, 123456789012345679 " +
+        "(not the requester) if amount is over 100; otherwise approved by the requester",
     );
     expect(lines).toContain("post_message write approved by anyone else");
     expect(lines).toContain("search_knowledge read no approval");
@@ -500,6 +500,53 @@ tools:${REFUND}
     );
     expect(warnings).toContainEqual(expect.stringMatching(/ERRAND_API_TOKEN can approve refund/));
     expect(warnings.join()).not.toMatch(/\bschedule\b/);
+  });
+
+  test("explains a tool's card, totals and grants, in text and as JSON", async () => {
+    const files = { "mcp.json": BILLING_MCP, "errand.yaml": `tools:\n  billing__refund:${refundKeys()}` };
+    const [{ found, messages }, { text }] = await Promise.all([
+      examine({}, files),
+      print(folderWith(files), {}),
+    ]);
+    const { explained } = found.find(({ tool }) => tool?.name === "billing__refund").tool;
+    expect(explained).toEqual({
+      title: 'The card is headed "Refund {amount} EUR of order {order}".',
+      preview: expect.stringContaining('shows the result of billing__order id="{order}"'),
+      subject: "Only one call for the same order can wait or run.",
+      totals: expect.stringContaining("the sum of amount for the same order within 24 hours is over 100"),
+      grants: expect.stringMatching(/can allow calls that no other rule decides for (1 hour|60 minutes)/),
+      undo: expect.stringContaining('offers billing__cancel_refund id="{result.id}"'),
+    });
+    for (const sentence of Object.values(explained)) expect(text).toContain(sentence);
+    expect(messages("warning", "tools")).toEqual(matching(/their own call/));
+  });
+
+  test("warns of safeguards that miss an MCP tool, a pattern's tools or a channel", async () => {
+    const yaml = `channels: {support: {tools: [billing__refund]}}
+tools:
+  "billing__*": {subject: order}
+  billing__refund:
+    title: Refund {sum}
+    preview: {tool: billing__order}
+    undo: {tool: billing__cancel, args: {id: 1}}
+    approval:
+      - {when: {amount: {lt: 100}}, approval: never}
+      - {whenTotal: {of: sum, within: 1h, gt: 100}, allowSelf: false}
+  ping: {description: Ping., command: "echo {call.ID}"}`;
+    const { messages } = await examine({}, { "mcp.json": BILLING_MCP, "errand.yaml": yaml });
+    expect(messages("warning", "tools").slice(2)).toEqual(
+      matching(
+        /billing__refund\.approval: "whenTotal" adds up sum, but there is no sum/,
+        /match rule 1 run unasked however high the total of rule 2/,
+        /^For billing__cancel_refund, tools\.billing__\*\.subject names order/,
+        /billing__refund\.title uses \{sum\}/,
+        /billing__refund\.preview gives billing__order no id/,
+        /billing__refund\.undo names billing__cancel, but there is no such tool/,
+        /channels\.support\.tools has billing__refund but not billing__order/,
+        /channels\.support\.tools has billing__refund but not billing__cancel/,
+        /:11: tools\.ping\.command sends \{call\.ID\} as that very text/,
+      ),
+    );
   });
 
   test("fails for settings of a tool that does not exist", async () => {

@@ -12,18 +12,20 @@ import type { ToolTraits } from "../../ports/tools.js";
 import { loadSkills } from "../../skills/index.js";
 import { builtinTools } from "../../tools/builtin/index.js";
 import type { Tool } from "../../tools/define-tool.js";
-import { fromSchemaTool, fromTool } from "../../tools/definitions.js";
+import { type Definition, fromSchemaTool, fromTool } from "../../tools/definitions.js";
 import type { SchemaTool } from "../../tools/source.js";
 import { createToolbox } from "../../tools/toolbox.js";
 import { matchesGlob, mergeMatching } from "../../util/globs.js";
-import { checkConditions } from "./arguments.js";
+import { checkCallValues, checkConditions, checkRuleOrder } from "./arguments.js";
+import { cardOf, checkCards } from "./cards.js";
+import { type Explanations, explain } from "./explanations.js";
 import { describeRules, isMetByApiToken, isSelfApproved } from "./policies.js";
 
 /** They are offered only where there is an admin to approve them. */
 const ADMINS_TOOLS = ["save_document", "remove_document"];
 
 export interface ToolFinding extends Finding {
-  tool?: { name: string; effect: ToolTraits["effect"]; approval: ApprovalRule[] };
+  tool?: { name: string; effect: ToolTraits["effect"]; approval: ApprovalRule[]; explained: Explanations };
 }
 
 interface Inventory {
@@ -36,17 +38,26 @@ interface Inventory {
 }
 
 export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFinding> {
-  const known = await traitsByName(inventory);
-  const isInUse = (name: string): boolean =>
-    inventory.settings.admins.length > 0 || !ADMINS_TOOLS.includes(name);
+  const { settings, isComplete } = inventory;
+  const { definitions, traitsOf } = await takeStock(inventory);
+  // Errand's own bookkeeping is listed only where the settings name it.
+  const named = [...settings.tools.keys()].filter((key) => !/\*|__/.test(key));
+  const names = [...definitions.map(({ spec }) => spec.name), ...named];
+  const known = new Map(names.map((name) => [name, traitsOf(name)]));
+  const isInUse = (name: string): boolean => settings.admins.length > 0 || !ADMINS_TOOLS.includes(name);
   const listed = [...known].flatMap(([name, traits]) =>
     traits && isInUse(name) ? { name, effect: traits.effect, approval: rulesOf(traits) } : [],
   );
   const width = Math.max(...listed.map(({ name }) => name.length));
   for (const { name, effect, approval } of listed) {
     const waiver = known.get(name)?.isWaived ? ", with exceptions" : "";
-    const message = `${name.padEnd(width)}  ${effect.padEnd(5)}  ${describeRules(approval)}${waiver}`;
-    yield { ...info(message), tool: { name, effect, approval } };
+    const definition = definitions.find(({ spec }) => spec.name === name);
+    const explained = explain(definition ? cardOf(definition, settings) : {}, approval);
+    const lines = [
+      `${name.padEnd(width)}  ${effect.padEnd(5)}  ${describeRules(approval)}${waiver}`,
+      ...Object.entries(explained).map(([key, text]) => `  ${`${key}:`.padEnd(8)} ${text}`),
+    ];
+    yield { ...info(lines.join("\n")), tool: { name, effect, approval, explained } };
   }
 
   const writes = listed.filter(({ effect }) => effect === "write");
@@ -59,7 +70,7 @@ export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFind
     );
   }
   const metByToken = namesOf(writes.filter(({ approval }) => approval.some(isMetByApiToken)));
-  if (inventory.settings.http.api && metByToken) {
+  if (settings.http.api && metByToken) {
     yield warning(
       `Whoever holds ERRAND_API_TOKEN can approve ${metByToken} alone, under any names. Where that is too much, ` +
         "name Slack or Discord approvers and give the policy a channel.",
@@ -67,7 +78,7 @@ export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFind
   }
   // Only the operator's own rules: a built-in tool's are harmless.
   const mayGoUnasked = ({ name }: { name: string }): boolean =>
-    mergeMatching(inventory.settings.tools, name).approval?.some(({ policy }) => policy === "never") ?? false;
+    mergeMatching(settings.tools, name).approval?.some(({ policy }) => policy === "never") ?? false;
   const unapproved = namesOf(writes.filter(mayGoUnasked));
   if (unapproved) {
     yield warning(
@@ -75,9 +86,11 @@ export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFind
     );
   }
 
-  const definitions = [...inventory.tools.map(fromTool), ...inventory.mcpTools.map(fromSchemaTool)];
-  yield* checkConditions(inventory.settings, definitions);
-  for (const key of inventory.isComplete ? inventory.settings.tools.keys() : []) {
+  yield* checkConditions(settings, definitions);
+  yield* checkRuleOrder(settings);
+  yield* checkCards(definitions, { settings, traitsOf, isComplete });
+  yield* checkCallValues(settings);
+  for (const key of isComplete ? settings.tools.keys() : []) {
     if ([...known.keys()].some((name) => matchesGlob(key, name))) continue;
     yield warning(
       `tools.${key} matches no tool, so its settings apply to nothing. Correct it in errand.yaml.`,
@@ -86,12 +99,12 @@ export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFind
 }
 
 /** From a real toolbox, whose store and index are in a folder of their own. A disabled tool has no traits. */
-async function traitsByName({
+async function takeStock({
   settings,
   tools,
   mcpTools,
   log,
-}: Inventory): Promise<Map<string, ToolTraits | undefined>> {
+}: Inventory): Promise<{ definitions: Definition[]; traitsOf(name: string): ToolTraits | undefined }> {
   const folder = mkdtempSync(join(tmpdir(), "errand-doctor-"));
   const { store, close } = await openBackend({ folder, redisUrl: undefined, user: "bot", log });
   const knowledge = openKnowledge({ folder, settings, log });
@@ -108,10 +121,8 @@ async function traitsByName({
     });
     const source = { tools: () => mcpTools, isPending: () => false, tried: async () => {}, status: () => [] };
     const toolbox = createToolbox({ tools, builtins, source, settings, store, log });
-    const names = [...tools, ...mcpTools, ...builtins.map(({ spec }) => spec)].map(({ name }) => name);
-    // Errand's own bookkeeping is listed only where the settings name it.
-    const named = [...settings.tools.keys()].filter((key) => !/\*|__/.test(key));
-    return new Map([...names, ...named].map((name) => [name, toolbox.traits(name)]));
+    const definitions = [...tools.map(fromTool), ...mcpTools.map(fromSchemaTool), ...builtins];
+    return { definitions, traitsOf: toolbox.traits };
   } finally {
     await knowledge.close();
     await close();
