@@ -6,5 +6,11 @@ instructions: |
 tools:
   refund:
     rateLimit: 10/min
+    preview: { tool: order_status, args: { order: "{order}" } }
+    subject: [order]
+    undo: { tool: cancel_refund, args: { order: "{order}", amount: "{amount}" } }
     approval:
-      expires: 24h
+      # Once a person's refunds pass $100 in a day, someone else must approve.
+      - whenTotal: { of: amount, by: [requester], within: 24h, gt: 100 }
+        allowSelf: false
+      - expires: 24h

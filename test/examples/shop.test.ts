@@ -4,8 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterEach, beforeEach, expect, test } from "vitest";
+import { tourFor } from "../../src/cli/tour.js";
 import { loadSettings } from "../../src/config/settings.js";
 import { ToolError } from "../../src/index.js";
+import { startChat } from "../../src/testing/index.js";
 import { loadTools } from "../../src/tools/load.js";
 
 const shop = fileURLToPath(new URL("../../examples/shop", import.meta.url));
@@ -40,7 +42,27 @@ test("the settings load, and the README shows every tool", () => {
   const shown = [...readFileSync(join(shop, "README.md"), "utf8").matchAll(/`run (\w+)/g)].map(
     ([, name]) => name,
   );
-  expect(tools.map((tool) => tool.name).sort()).toEqual(shown.sort());
+  expect(tools.map((tool) => tool.name).sort()).toEqual([...new Set(shown)].sort());
+});
+
+test("the tour passes the total, corrects that, and ends with an undo", async ({ onTestFinished }) => {
+  const chat = await startChat({ folder: shop });
+  onTestFinished(() => chat.close());
+  const newcomer = chat.person("Ann");
+  const tour = tourFor(tools);
+  const take = async (step) => {
+    await newcomer.say(tour[step - 1].command);
+    return chat.cards.map(({ text }) => text).filter((text) => !text.includes("Done."));
+  };
+
+  expect(await take(2)).toEqual([expect.stringMatching(/Refund \$30\.00 of order 4521.*Ada Lindgren/s)]);
+  expect(await take(4)).toEqual([]);
+  expect(await take(6)).toEqual([expect.stringContaining("150 with this one")]);
+  expect(await take(7)).toEqual([expect.stringContaining("Refund $60.00")]);
+  await take(4);
+  await newcomer.press("Undo", { card: chat.cards.at(-1) });
+  await take(4);
+  expect((await chat.calls()).at(-1)).toMatchObject({ tool: "cancel_refund", outcome: "ok" });
 });
 
 test("the database is made on first use", () => {
@@ -60,6 +82,14 @@ test("refunds add up to the cent and stop at the total", () => {
     /refunded \$80\.00\nRefund of \$19\.99 on \S+ by Ann: Chipped\n/,
   );
   expectRefusal("refund", { order: 4520, amount: 1 }, "cancelled");
+});
+
+test("cancelling takes back one refund of that amount, once for each call", () => {
+  for (const amount of [19.99, 19.99, 5]) run("refund", { order: 4521, amount });
+  const cancel = () => run("cancel_refund", { order: 4521, amount: 19.99 }, "a");
+  expect([cancel(), cancel()]).toEqual(Array(2).fill(expect.stringContaining("has $55.01 left")));
+  expect(run("order_status", { order: 4521 })).toContain("refunded $24.99");
+  expectRefusal("cancel_refund", { order: 4519, amount: 5 }, "Order 4519 has no refund of $5.00.");
 });
 
 test.each([

@@ -34,7 +34,7 @@ test("a refund waits for the person who asked for it", async () => {
   const { chat, alice, bob } = await openShop({ model });
 
   await alice.say("Refund $30 of order 4521");
-  expect(chat.cards[0]?.text).toContain("amount: 30");
+  expect(chat.cards[0]?.text).toMatch(/Refund \$30\.00 of order 4521.*Cast-iron teapot for Ada Lindgren/s);
   await bob.press("Approve");
   expect(await chat.calls()).toEqual([]);
 
@@ -42,6 +42,37 @@ test("a refund waits for the person who asked for it", async () => {
   expect(chat.messages.at(-1)?.text).toBe("Refunded.");
   await bob.say("run order_status order=4521");
   expect(chat.messages.at(-1)?.text).toContain("refunded $30.00");
+});
+
+test("a corrected refund replaces its card, and Undo takes it back", async () => {
+  const { chat, alice } = await openShop({});
+
+  await alice.say("run refund order=4521 amount=30");
+  await alice.say("run refund order=4521 amount=25");
+  expect(chat.cards).toMatchObject([{ text: expect.stringContaining("Refund $25.00") }]);
+  await alice.press("Approve");
+  await alice.press("Undo");
+  await alice.press("Approve");
+
+  expect((await chat.calls()).filter(({ outcome }) => outcome === "ok")).toMatchObject([
+    { tool: "refund", args: { amount: 25 } },
+    { tool: "cancel_refund", args: { amount: 25 } },
+  ]);
+  await alice.say("run order_status order=4521");
+  expect(chat.messages.at(-1)?.text).toContain("refunded $0.00");
+});
+
+test("past $100 in a day, someone else must approve", async () => {
+  const { chat, alice, bob } = await openShop({});
+
+  await alice.say("run refund order=4521 amount=30");
+  await alice.press("Approve");
+  await alice.say("run refund order=4519 amount=90");
+  await alice.press("Approve");
+  expect(await chat.calls()).toHaveLength(1);
+
+  await bob.press("Approve");
+  expect((await chat.calls()).at(-1)).toMatchObject({ args: { amount: 90 }, outcome: "ok" });
 });
 
 test("a plan books a room and sends the confirmation", async () => {
@@ -85,6 +116,7 @@ test("a model with a context of 8,000 tokens is offered every tool of the shop",
     expect.arrayContaining([
       "order_status",
       "refund",
+      "cancel_refund",
       "create_ticket",
       "sales_report",
       "find_room",

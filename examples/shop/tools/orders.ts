@@ -13,6 +13,8 @@ interface Order {
 
 const orderNumber = z.int().positive().describe("The order number");
 
+const inCents = (amount: number): number => Math.round(amount * 100);
+
 function findOrder(query: Query, id: number): Order {
   const [order] = query<Order>(
     `SELECT *, (SELECT total(cents) FROM refunds WHERE order_id = orders.id) AS refunded_cents
@@ -61,13 +63,14 @@ export const refund = defineTool({
     amount: z.number().min(0.01).multipleOf(0.01).describe("In dollars"),
     reason: line(500).optional(),
   }),
+  title: ({ order, amount }) => `Refund ${dollars(inCents(amount))} of order ${order}`,
   execute: ({ order, amount, reason }, { callId, requester }) =>
     writeOnce(callId, (query) => {
       const found = findOrder(query, order);
       if (found.status === "cancelled") {
         throw new ToolError(`Order ${order} was cancelled and never charged.`);
       }
-      const cents = Math.round(amount * 100);
+      const cents = inCents(amount);
       const left = found.total_cents - found.refunded_cents;
       if (cents > left) {
         throw new ToolError(
@@ -82,11 +85,34 @@ export const refund = defineTool({
     }),
 });
 
+export const cancelRefund = defineTool({
+  name: "cancel_refund",
+  description: "Take back a refund already made.",
+  effect: "write",
+  idempotent: true,
+  schema: z.object({ order: z.int(), amount: z.number() }),
+  title: ({ order, amount }) => `Cancel the refund of ${dollars(inCents(amount))} on order ${order}`,
+  execute: ({ order, amount }, { callId }) =>
+    writeOnce(callId, (query) => {
+      const found = findOrder(query, order);
+      const cents = inCents(amount);
+      const [cancelled] = query(
+        `DELETE FROM refunds WHERE id = (SELECT max(id) FROM refunds WHERE order_id = ? AND cents = ?)
+         RETURNING id`,
+        [order, cents],
+      );
+      if (!cancelled) throw new ToolError(`Order ${order} has no refund of ${dollars(cents)}.`);
+      const left = found.total_cents - found.refunded_cents + cents;
+      return `Cancelled the refund of ${dollars(cents)}. Order ${order} has ${dollars(left)} left to refund.`;
+    }),
+});
+
 export const createTicket = defineTool({
   name: "create_ticket",
   description: "Open a support ticket, about an order or anything else.",
   effect: "write",
   idempotent: true,
+  title: "Open a ticket: {title}",
   schema: z.object({
     title: line(200),
     priority: z.enum(["low", "normal", "high"]).default("normal"),

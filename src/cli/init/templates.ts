@@ -32,6 +32,7 @@ export const addNote = defineTool({
   name: "add_note",
   description: "Add a note to the team's notes.",
   schema: z.object({ text: z.string().min(1).max(1000) }),
+  title: "Add a note: {text}",
   // A write runs only once it is approved. A "read" runs at once.
   effect: "write",
   async execute({ text }, { requester }) {
