@@ -17,6 +17,7 @@ const VOTES: Record<Vote["vote"], string> = {
   giveup: "gave up on it",
   withdraw: "withdrew it",
   stop: "stopped it",
+  edit: "tried to edit it",
 };
 
 export const utc = (iso: string): string => iso.slice(0, 19).replace("T", " ");

@@ -514,7 +514,7 @@ tools:${REFUND}
       preview: expect.stringContaining('shows the result of billing__order id="{order}"'),
       subject: "Only one call for the same order can wait or run.",
       totals: expect.stringContaining("the sum of amount for the same order within 24 hours is over 100"),
-      grants: expect.stringMatching(/can allow calls that no other rule decides for (1 hour|60 minutes)/),
+      grants: expect.stringMatching(/can allow calls that no other rule decides for 1 hour/),
       undo: expect.stringContaining('offers billing__cancel_refund id="{result.id}"'),
     });
     for (const sentence of Object.values(explained)) expect(text).toContain(sentence);

@@ -10,7 +10,7 @@ import { describeCall, forCard } from "./approval-card.js";
 import { briefOf } from "./arguments.js";
 import { currentPolicy } from "./call-policy.js";
 import { editableFields } from "./edit-form.js";
-import { approvalFooter } from "./footers.js";
+import { approvalFooter, grantLine } from "./footers.js";
 import { FORMS } from "./forms.js";
 import type { CardView, OpenCard } from "./open-cards.js";
 import { isMet } from "./policy.js";
@@ -89,7 +89,12 @@ export function liveCard(world: Change, card: OpenCard, policies: Policy[]): Car
 /** The same card with nothing left to press. */
 export function closedCard(world: World, card: CardView, footer: string, warnings: string[] = []): Card {
   const { call, interaction } = card;
-  const bare = { footer: forCard(world, card, footer), notify: [], choices: [], controls: [] };
+  const bare = {
+    footer: forCard(world, card, footer) + grantLine(world, call),
+    notify: [],
+    choices: [],
+    controls: [],
+  };
   if (interaction.kind === "question") {
     const options = optionsOf(call);
     const list = isNumbered(options)

@@ -5,6 +5,7 @@ import type { Arguments } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { literal, mention } from "../../util/wording.js";
 import { named } from "../calls/audit.js";
+import { recordVote } from "../calls/audit-record.js";
 import { beginVersion } from "../calls/reviewing.js";
 import type { Call } from "../calls/state.js";
 import { whisper } from "../delivery/outbox.js";
@@ -63,6 +64,7 @@ export function revertEdit(change: Change, turn: Turn, call: Call): boolean {
   const edit = call.edits?.at(-1);
   if (!edit || edit.version !== call.version) return false;
   call.edits = call.edits?.slice(0, -1);
+  recordVote(change, call, edit.by, "edit", "not taken: another call had that subject");
   const reason = `${edit.by.name}'s edit was not taken, because another call for that same thing waits or runs`;
   replaceArguments(change, turn, call, edit, reason);
   return true;

@@ -1,8 +1,9 @@
 import type { Policy, Settings } from "../../ports/settings.js";
 import { clip } from "../../util/text.js";
-import { duration, literal, mention, plural } from "../../util/wording.js";
+import { clockTime, code, duration, literal, mention, plural } from "../../util/wording.js";
 import { isForeign } from "../access/rules.js";
 import type { CallOutcome } from "../calls/audit.js";
+import type { Call } from "../calls/state.js";
 import type { World } from "../runtime/change.js";
 import { visible } from "./arguments.js";
 import type { CardView } from "./open-cards.js";
@@ -26,6 +27,13 @@ export function approvalFooter({ settings }: World, card: CardView, policies: Po
       `${isMet(policy, turn.requester.id, interaction.votes) ? "Met" : "Still open"}: ${describe(policy)}`,
   );
   return ["The policy has changed, so each version must be met.", ...each, ending].join("\n");
+}
+
+/** The last line of a card whose approvers allowed more. */
+export function grantLine({ settings }: World, { grant, approvers }: Call): string {
+  if (!grant || approvers.length === 0) return "";
+  const until = clockTime(grant.expiresAt, settings.timeZone);
+  return `\nFurther calls like it in that thread were allowed until ${until}, or until ${code(`revoke ${grant.id}`)}.`;
 }
 
 /** How an approved call ended. */

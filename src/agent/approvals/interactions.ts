@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Card, Control } from "../../ports/content.js";
 import type { Policy } from "../../ports/settings.js";
 import { code, literal } from "../../util/wording.js";
+import { isOperator } from "../access/rules.js";
 import type { Call } from "../calls/state.js";
 import { findInOutbox, newKey, release, revise, send, tell } from "../delivery/outbox.js";
 import { digest } from "../ids.js";
@@ -60,9 +61,10 @@ function sayWhereItWaits(change: Change, { turn, call, interaction }: OpenCard, 
       address.platform === turn.address.platform ? `<#${address.channel}>` : "the approvers' channel";
     tell(change, turn, `${matter}, so I've asked in ${where}. Say \`stop\` to cancel.`);
   } else if (turn.place.direct && !interaction.routed && needsOthers) {
-    const fix =
-      "Say `stop` and ask in a channel with them, or have an admin give this tool an approvers' `channel`.";
-    tell(change, turn, `This needs other people's approval, and they can't see this DM. ${fix}`);
+    const fix = isOperator(turn.requester)
+      ? "they can't see this terminal. Say `stop`, and try it in the console or in a channel."
+      : "they can't see this DM. Say `stop` and ask in a channel with them, or have an admin give this tool an approvers' `channel`.";
+    tell(change, turn, `This needs other people's approval, and ${fix}`);
   }
 }
 

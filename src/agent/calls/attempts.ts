@@ -24,16 +24,17 @@ export function startCall(change: Change, { callId, attemptId, review }: CallSta
   call.attemptId = attemptId;
   call.startedAt = change.now;
   setCallState(change, turn, call, "started");
-  showProgressOnCard(change, turn, call, "Running…");
   if (call.approvers.length > 0) noteForerunner(change, turn, call);
 }
 
 export function showElapsed(
   change: Change,
-  { callId, elapsedMs }: { callId: string; elapsedMs: number },
+  { callId, elapsedMs }: { callId: string; elapsedMs?: number },
 ): void {
   const { turn, call } = findCall(change, callId) ?? {};
   if (!turn || !call || !runnableCalls(turn).includes(call)) return;
+  showProgressOnCard(change, turn, call, "Running…");
+  if (elapsedMs === undefined) return;
   call.progressKey ??= newKey(turn);
   const content = notice(`${code(call.tool)} has been running for ${duration(elapsedMs)}…`);
   send(change, call.progressKey, turn.address, content, { keep: true });

@@ -23,10 +23,10 @@ export type Named = Pick<Person, "id" | "name">;
 /** What someone did about a call. Only votes on its last version counted. */
 export interface Vote {
   by: Named;
-  vote: "approve" | "allow" | "deny" | "ran" | "again" | "giveup" | "withdraw" | "stop";
+  vote: "approve" | "allow" | "deny" | "ran" | "again" | "giveup" | "withdraw" | "stop" | "edit";
   version: number;
   at: string;
-  /** Given with a denial. */
+  /** Given with a denial, or why an edit was not taken. One that was is in `edits`. */
   reason?: string;
 }
 

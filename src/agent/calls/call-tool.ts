@@ -10,6 +10,8 @@ import type { Turn } from "../turn/state.js";
 import { invocationOf, reviewAgain } from "./review.js";
 import type { Call } from "./state.js";
 
+/** A quicker call goes from approved to done in one edit of its card. */
+const RUNNING_MS = 750;
 const FIRST_PROGRESS_MS = 5000;
 const LONGEST_PROGRESS_GAP_MS = 60_000;
 const LATE_RESULT_TRIES = 600;
@@ -48,6 +50,7 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
       unreplicated = verdict === "unreplicated";
       if (verdict !== "recorded") return false;
     }
+    if (call.approved) void showRunning(call.id, ended.signal, job);
     void showProgress(call.id, startedAt, ended.signal, job);
     return true;
   }
@@ -110,6 +113,14 @@ async function postResult(finished: CallFinished, { post, conversationId, log }:
       await pause(1000);
     }
   }
+}
+
+async function showRunning(
+  callId: string,
+  ended: AbortSignal,
+  { report }: Pick<Job, "report">,
+): Promise<void> {
+  if (await pause(RUNNING_MS, ended)) await report({ type: "call_running", callId }).catch(() => undefined);
 }
 
 async function showProgress(callId: string, startedAt: number, ended: AbortSignal, job: Job): Promise<void> {

@@ -42,7 +42,7 @@ export function gate(situation: Situation, turn: Turn, call: Call, latest?: Revi
   const ruled = rule && rule.policy !== "never" && !isWaived ? rule : undefined;
   const doubts = [
     ...(mayRepeatUnknown(situation, call.tool) ? [`an earlier ${call.tool} here may have run`] : []),
-    ...(repeatsWrite(turn, call) ? ["this request has made the very same call before"] : []),
+    ...(repeatsWrite(turn, call) ? ["an identical call came earlier in this request"] : []),
   ];
   if (doubts.length === 0 && call.askedAgain === undefined) {
     const grant = ruled && grantFor(situation, turn, call, ruled);

@@ -1,7 +1,6 @@
 import type { ApprovalRule } from "../../ports/settings.js";
 import type { JournalEntry } from "../../ports/store.js";
 import { shardOf } from "../../ports/store.js";
-import { clockTime, code } from "../../util/wording.js";
 import { refusePerson } from "../access/rules.js";
 import { currentPolicy, currentRule, policiesOf } from "../approvals/call-policy.js";
 import type { OpenCard } from "../approvals/open-cards.js";
@@ -42,9 +41,9 @@ export function grantFor(
   );
 }
 
-/** For a card that has just been approved. It needs the whole quorum. Gives what the card should add, if anything. */
+/** For a card that has just been approved. It needs the whole quorum. Says so, if only some of that asked for it. */
 export function giveGrant(change: Change, card: OpenCard): string {
-  const { conversation, conversationId, now, settings } = change;
+  const { conversation, conversationId, now } = change;
   const { turn, call, interaction } = card;
   const rule = currentRule(change, card);
   const policy = currentPolicy(change, card);
@@ -79,8 +78,7 @@ export function giveGrant(change: Change, card: OpenCard): string {
     grant,
   };
   change.journals.push({ type: "append", journal: grantJournal(shardOf(conversationId)), entry });
-  const until = clockTime(grant.expiresAt, settings.timeZone);
-  return ` Further calls like it in that thread were allowed until ${until}, or until ${code(`revoke ${grant.id}`)}.`;
+  return "";
 }
 
 export function endGrant(

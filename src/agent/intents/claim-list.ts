@@ -15,7 +15,7 @@ const MOST_TRIES = 200;
 export type ClaimStore = Pick<Store, "load" | "commit">;
 
 /** So that a key's writers collide only across replicas. */
-const lines = new Map<string, PQueue>();
+const linesByStore = new WeakMap<ClaimStore, Map<string, PQueue>>();
 
 /**
  * Changes the claims under a key, atomically across replicas, and gives them as they then stand, oldest
@@ -26,6 +26,8 @@ export async function changeClaims(
   key: string,
   change: (claims: Claim[]) => Claim[] | Promise<Claim[]>,
 ): Promise<Claim[]> {
+  const lines = linesByStore.get(store) ?? new Map<string, PQueue>();
+  linesByStore.set(store, lines);
   const line = lines.get(key) ?? new PQueue({ concurrency: 1 }).on("idle", () => lines.delete(key));
   lines.set(key, line);
   return line.add(async () => {

@@ -30,6 +30,7 @@ export async function takeClaims(
   const longestWaitMs = Math.max(DEFAULT_POLICY.expiresMs, ...lifetimes) + DAY_MS;
   const claimFor = (windowMs: number, amount?: number): Claim => ({
     id: call.id,
+    turnId: turn.id,
     conversationId,
     channelId: channelIdOf(turn.place),
     requesterName: turn.requester.name,
@@ -52,8 +53,10 @@ export async function takeClaims(
     totals[key] = Number(await sumOf(claims.filter((claim, index) => claim.hasRun || index <= place)));
   }
   const identical = call.effect === "write" ? await putClaim(store, repeatKey(call), claimFor(DAY_MS)) : [];
+  // The gate has told the signers of any that came earlier in the same request.
+  const others = identical.filter(({ id, turnId }) => (isStarting ? turnId !== turn.id : id !== call.id));
   const repeats = [true, false].flatMap((ran): Repeat | [] => {
-    const alike = identical.filter((claim) => claim.id !== call.id && claim.hasRun === ran);
+    const alike = others.filter((claim) => claim.hasRun === ran);
     const [newest] = alike.toSorted((a, b) => b.serial - a.serial);
     if (!newest) return [];
     const { serial, at, channelId, requesterName } = newest;

@@ -5,6 +5,7 @@ import type { Address, Place } from "../../ports/events.js";
 /** One call's share in a subject, a total or a run of identical calls. */
 export interface Claim {
   id: string;
+  turnId: string;
   conversationId: string;
   channelId: string;
   requesterName: string;

@@ -77,7 +77,8 @@ export type Outcome =
   | CallReviewed
   | CallStarted
   | { type: "claims_released"; callId: string }
-  | { type: "call_running"; callId: string; elapsedMs: number }
+  /** Until it has run long enough to be worth a notice, with no time. */
+  | { type: "call_running"; callId: string; elapsedMs?: number }
   | CallFinished
   | ({ type: "command_done"; turnId: string } & CommandReply)
   | DeliveryOutcome

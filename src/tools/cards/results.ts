@@ -1,23 +1,36 @@
-import { parse, stringify } from "yaml";
+import { stringify } from "yaml";
 import type { Json } from "../../ports/json.js";
 import { parseJson } from "../../ports/json.js";
 
-/** An HTTP tool's result begins with its status, and an MCP tool's may put words ahead of its JSON. */
-const WORDS_THEN_JSON = /^(?:HTTP 2\d\d[^\n]*\n|(.*?)\n\n)??([{[].*)$/s;
+/** Whole lines, since a result may put a status or words before its JSON, and a command's errors after. */
+const JSON_START = /^[{[]/m;
+const JSON_LINES = /^.*[}\]]$/msy;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const HTTP_SUCCESS = /^HTTP 2\d\d.*/;
+/** Laying out more would hold up other conversations. */
+const LONGEST_JSON = 200_000;
 
-/** A tool's result as data, where it is or ends in JSON. Numbers in text stay text, so that each digit is kept. */
-export function dataIn(text: string): { words?: string; data: Json } | undefined {
-  const [, words, json = ""] = WORDS_THEN_JSON.exec(text.trim()) ?? [];
+/** The JSON in a tool's result, and the words around it. A number stays text where it would lose a digit. */
+export function dataIn(text: string): { before: string; data: Json; after: string } | undefined {
+  const start = text.length <= LONGEST_JSON ? text.search(JSON_START) : -1;
+  const [json = ""] = (start !== -1 && new RegExp(JSON_LINES).exec(text.slice(start))) || [];
   if (parseJson(json) === undefined) return undefined;
-  return { words, data: parse(json, { schema: "failsafe", uniqueKeys: false }) };
+  const exact = json.replace(STRING_OR_NUMBER, (token) =>
+    token.startsWith('"') || String(Number(token)) === token ? token : `"${token}"`,
+  );
+  return { before: text.slice(0, start), data: JSON.parse(exact), after: text.slice(start + json.length) };
 }
 
 /** JSON becomes a line for each value, which is easier to read and to compare. */
 export function asLines(text: string): string {
-  const found = dataIn(text);
-  if (!found) return text;
-  return [found.words, stringify(found.data, { schema: "failsafe", lineWidth: 0 })]
-    .filter(Boolean)
-    .join("\n")
-    .trimEnd();
+  const { before, data, after } = dataIn(text) ?? { before: text };
+  const asWritten = (_key: unknown, value: Json): Json =>
+    typeof value === "object" && value !== null ? value : String(value);
+  const lines = data === undefined ? "" : stringify(data, asWritten, { schema: "failsafe", lineWidth: 0 });
+  return (
+    [before.replace(HTTP_SUCCESS, ""), lines, after ?? ""]
+      .map((part) => part.replace(/^\n+/, "").trimEnd())
+      .filter(Boolean)
+      .join("\n") || text
+  );
 }

@@ -30,7 +30,7 @@ export function fillArguments(template: JsonObject, args: JsonObject, result?: J
   const values = result === undefined ? args : { ...args, result };
   const required = (path: string): Json => {
     const value = valueAt(values, path.split("."));
-    if (value === undefined) throw new Error(`there is no ${path} to fill in`);
+    if (value === undefined || value === null) throw new Error(`there is no ${path} to fill in`);
     return value;
   };
   const fill = (item: Json): Json | undefined => {

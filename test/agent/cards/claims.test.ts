@@ -1,4 +1,4 @@
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { changeClaims, sumOf } from "../../../src/agent/intents/claim-list.js";
 import { openStore, STORES } from "../../recovery/stores.js";
 
@@ -16,13 +16,9 @@ const claim = (id: number, more = {}) => ({
 describe.each(STORES)("claims on %s", (kind) => {
   it("lose nothing when replicas change them at once", async () => {
     const store = await openStore(kind);
-    const replicas = [changeClaims];
-    while (replicas.length < 4) {
-      vi.resetModules();
-      replicas.push((await import("../../../src/agent/intents/claim-list.js")).changeClaims);
-    }
+    const replicas = [1, 2, 3, 4].map(() => ({ ...store }));
     const adding = Array.from({ length: 100 }, (_, id) =>
-      replicas[id % 4](store, KEY, (claims) => [...claims, claim(id)]),
+      changeClaims(replicas[id % 4], KEY, (claims) => [...claims, claim(id)]),
     );
     const sizes = (await Promise.all(adding)).map(({ length }) => length);
     expect(sizes.sort((a, b) => a - b)).toEqual(Array.from({ length: 100 }, (_, index) => index + 1));

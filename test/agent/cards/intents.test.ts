@@ -156,7 +156,7 @@ describe("an identical call", () => {
       { replies: [...calls, "Done.", refundOf(7, 5), "Done."] },
     );
     await alice.say("refund it");
-    card("this request has made the very same call before");
+    card("an identical call came earlier in this request");
     expect(refund.runs).toHaveLength(1);
     await alice.press("Approve");
     await alice.say("and again");

@@ -14,6 +14,7 @@ const VOTES: Record<NonNullable<AuditRecord["votes"]>[number]["vote"], string> =
   giveup: "gave up on it",
   withdraw: "withdrew it",
   stop: "stopped it",
+  edit: "tried to edit it",
 };
 
 export function withUndoLinks(records: AuditRecord[]): AuditRow[] {
