@@ -23,6 +23,20 @@ export interface Seen {
   steps?: Pick<Checklist["steps"][number], "title" | "status">[];
 }
 
+/** For a form with one text field, or by label. A field that is not named keeps its value, and "" empties one. */
+export type Typed = string | Record<string, string>;
+
+/** An input of a form, as it opened. */
+export interface SeenField {
+  label: string;
+  value: string;
+  optional: boolean;
+  multiline: boolean;
+  options?: string[];
+  /** Its description and its placeholder. */
+  hint?: string;
+}
+
 export interface Upload {
   name: string;
   mimeType: string;
@@ -80,9 +94,11 @@ export interface Workplace {
   /**
    * Presses a button or picks an option as `message` showed it, even if it has been edited since.
    * With `typed`, waits for the form to open and submits it. Resolves with whether the bot
-   * acknowledged in time.
+   * acknowledged in time. Rejects what the real client would not send, such as an empty required field.
    */
-  click(person: string, message: Seen, label: string, typed?: string): Promise<boolean>;
+  click(person: string, message: Seen, label: string, typed?: Typed): Promise<boolean>;
+  /** The inputs of the form that was last typed into. */
+  lastForm(): SeenField[];
   /** Delivers the latest event once more. */
   repeatLastEvent(): Promise<void>;
 

@@ -3,21 +3,19 @@ import {
   type APIInteractionResponse,
   type APIMessageComponentInteraction,
   type APIModalSubmitInteraction,
-  ComponentType,
   InteractionResponseType,
   InteractionType,
   MessageFlags,
   RESTJSONErrorCodes,
   Routes,
-  TextInputStyle,
 } from "discord.js";
 import PQueue from "p-queue";
 import type { Intake } from "../../ports/adapter.js";
-import type { Form } from "../../ports/content.js";
 import { messageOf } from "../../ports/errors.js";
 import type { ClickEvent } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
 import { type Api, unlessRefused } from "./api.js";
+import { modalFor, submittedIn } from "./forms.js";
 import type { Hints } from "./hints.js";
 import { keyFor, timeOf } from "./ids.js";
 import type { Lanes } from "./lanes.js";
@@ -82,7 +80,8 @@ export class Clicks {
       void this.lanes.add(event.address.thread ?? event.address.channel, async () => {
         if (tooLate) return;
         try {
-          const form = event.text === undefined && (await this.intake.formOf?.(event.controlId));
+          const isPress = click.type === InteractionType.MessageComponent;
+          const form = isPress && (await this.intake.formOf?.(event.controlId));
           if (!form && !tooLate) await this.intake.accept(event);
           resolve(form ? modalFor(event.controlId, form) : STORED);
         } catch (error) {
@@ -112,34 +111,6 @@ function eventOf(click: Click): ClickEvent {
     person: personOf(user, member),
     address: { ...addressOf({ id: channel.id, type: channel.type, parentId }), hints },
     controlId: ("values" in data && data.values[0]) || data.custom_id,
-    ...(click.type === InteractionType.ModalSubmit && { text: typedText(click) }),
-  };
-}
-
-function typedText({ data }: APIModalSubmitInteraction): string {
-  const [field] = data.components;
-  const input = field?.type === ComponentType.Label ? field.component : undefined;
-  return input?.type === ComponentType.TextInput ? input.value : "";
-}
-
-function modalFor(controlId: string, { title, label, maxLength }: Form): APIInteractionResponse {
-  return {
-    type: InteractionResponseType.Modal,
-    data: {
-      custom_id: controlId,
-      title,
-      components: [
-        {
-          type: ComponentType.Label,
-          label,
-          component: {
-            type: ComponentType.TextInput,
-            custom_id: "text",
-            style: TextInputStyle.Paragraph,
-            max_length: maxLength,
-          },
-        },
-      ],
-    },
+    ...(click.type === InteractionType.ModalSubmit && submittedIn(click)),
   };
 }

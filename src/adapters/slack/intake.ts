@@ -6,9 +6,10 @@ import type { Form } from "../../ports/content.js";
 import { messageOf } from "../../ports/errors.js";
 import type { ClickEvent, PlatformEvent } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
-import { clickOf, modalFor, submissionOf } from "./clicks.js";
+import { clickOf } from "./clicks.js";
 import type { Delivery } from "./delivery.js";
 import { eventOf } from "./events.js";
+import { modalFor, submissionOf } from "./forms.js";
 import type { Identity } from "./identity.js";
 import type { WorkingStatus } from "./status.js";
 
@@ -48,7 +49,7 @@ export class Reception {
     const event = this.#translate(body);
     const form =
       event?.type === "click" &&
-      event.text === undefined &&
+      body.type === "block_actions" &&
       (await this.deps.intake.formOf?.(event.controlId));
     if (event && !form) await this.deps.intake.accept(event);
     await ack();

@@ -197,6 +197,6 @@ function select(choices: Control[]): StaticSelect {
   };
 }
 
-function plainText(text: string): PlainTextElement {
+export function plainText(text: string): PlainTextElement {
   return { type: "plain_text", text, emoji: false };
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Intake } from "../../ports/adapter.js";
-import type { Form } from "../../ports/content.js";
 import type { Address, Person, Place, StopEvent } from "../../ports/events.js";
+import { type OpenForm, openForm, type Step } from "./forms.js";
 import type { Menu } from "./menu.js";
 
 export const PLATFORM = "terminal";
@@ -15,7 +15,7 @@ const IDLE_POLL_MS = 15;
 
 /** Turns what the person types into events. */
 export class Dialogue {
-  #openForm: (Form & { controlId: string }) | undefined;
+  #openForm: (OpenForm & { controlId: string }) | undefined;
 
   constructor(
     private readonly intake: Intake,
@@ -29,7 +29,7 @@ export class Dialogue {
   }
 
   async send(line: string): Promise<void> {
-    if (this.#openForm) return this.#submit(this.#openForm, line);
+    if (this.#openForm) return this.#advance(this.#openForm.controlId, this.#openForm.take(line));
     if (line === "") return;
     await this.refreshMenu();
     const meaning = this.menu.resolve(line);
@@ -47,8 +47,8 @@ export class Dialogue {
     }
     const { form } = meaning;
     if (form) {
-      this.#openForm = { ...form, controlId: meaning.id };
-      this.tell(`${form.label} (an empty line cancels):`);
+      this.#openForm = { ...openForm(form), controlId: meaning.id };
+      this.tell(this.#openForm.opening);
     } else {
       await this.intake.accept({ ...this.#event(), type: "click", controlId: meaning.id });
     }
@@ -57,7 +57,7 @@ export class Dialogue {
   /** Leaves the open form, or else stops the work in progress. False if there is neither. */
   async interrupt(): Promise<boolean> {
     if (this.#openForm) {
-      await this.send("");
+      await this.#advance(this.#openForm.controlId, "cancel");
       return true;
     }
     const { busy } = await this.intake.inspect(PLACE);
@@ -74,14 +74,11 @@ export class Dialogue {
     await this.menu.prune(async () => (await this.intake.inspect(PLACE)).cards);
   }
 
-  async #submit({ controlId, maxLength }: Form & { controlId: string }, text: string): Promise<void> {
-    if (text.length > maxLength) {
-      this.tell(`That is ${text.length} characters; the most is ${maxLength}. Please shorten it:`);
-      return;
-    }
+  async #advance(controlId: string, step: Step): Promise<void> {
+    if (step !== "cancel" && "ask" in step) return this.tell(step.ask);
     this.#openForm = undefined;
-    if (text === "") this.tell("Cancelled. The card still waits.");
-    else await this.intake.accept({ ...this.#event(), type: "click", controlId, text });
+    if (step === "cancel") this.tell("Cancelled. The card still waits.");
+    else await this.intake.accept({ ...this.#event(), type: "click", controlId, ...step.submit });
   }
 
   #event(): Omit<StopEvent, "type" | "place"> {

@@ -24,7 +24,7 @@ const select = z.object({
   placeholder: text(150).optional(),
   disabled: z.boolean().optional(),
   options: z
-    .array(z.object({ label: label(100), value: label(100) }))
+    .array(z.object({ label: label(100), value: label(100), default: z.boolean().optional() }))
     .min(1)
     .max(25)
     .refine((options) => distinct(options.map((option) => option.value)), "repeats a value"),
@@ -70,20 +70,40 @@ export const messageBody = z.strictObject({
   flags: z.number().int().optional(),
 });
 
-const textInput = z.object({
-  type: z.literal(4),
-  custom_id: label(100),
-  style: z.literal([1, 2]),
-  max_length: z.number().int().min(1).max(4000).default(4000),
-});
+const textInput = z
+  .strictObject({
+    type: z.literal(4),
+    custom_id: label(100),
+    style: z.literal([1, 2]),
+    max_length: z.number().int().min(1).max(4000).default(4000),
+    required: z.boolean().default(true),
+    value: label(4000).optional(),
+    placeholder: text(100).optional(),
+  })
+  .refine(({ value = "", max_length }) => value.length <= max_length, "has a value over its max_length");
+
+const selectInput = select
+  .omit({ disabled: true })
+  .extend({ required: z.boolean().default(true), min_values: z.literal([0, 1]).default(1) })
+  .strict()
+  .refine(({ required, min_values }) => !required || min_values > 0, "is required, with a min_values of 0")
+  .refine(({ options }) => options.filter((option) => option.default).length <= 1, "has several defaults");
 
 const modal = z.object({
   custom_id: label(100),
   title: label(45),
   components: z
-    .array(z.object({ type: z.literal(18), label: label(45), component: textInput }))
+    .array(
+      z.object({
+        type: z.literal(18),
+        label: label(45),
+        description: label(100).optional(),
+        component: z.discriminatedUnion("type", [textInput, selectInput]),
+      }),
+    )
     .min(1)
-    .max(5),
+    .max(5)
+    .refine((items) => distinct(items.map(({ component }) => component.custom_id)), "repeats a custom_id"),
 });
 
 export const callbackBody = z.discriminatedUnion("type", [

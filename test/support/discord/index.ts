@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Fault, MessageOptions, Seen, Spot, Workplace } from "../workplace.js";
+import type { Fault, MessageOptions, Seen, Spot, Typed, Workplace } from "../workplace.js";
 import { Activity } from "./activity.js";
 import type { Row } from "./bodies.js";
 import { Cdn } from "./cdn.js";
+import { inputsIn } from "./forms.js";
 import { Gateway, INTENT } from "./gateway.js";
 import { serveRest } from "./http.js";
 import { controlsIn, Interactions } from "./interactions.js";
@@ -169,12 +170,17 @@ export class DiscordStandIn implements Workplace {
     this.write(person, spot, options.mention ? `<@${this.botId}> ${text}` : text, { files: options.files });
   }
 
-  async click(person: string, seen: Seen, label: string, typed?: string) {
+  async click(person: string, seen: Seen, label: string, typed?: Typed) {
     const shown = this.#shown.get(seen);
     if (!shown) throw new Error("Click on a message as `messages` returned it, not on a copy.");
     const control = controlsIn(shown.rows).find((each) => each.label === label);
     if (!control) throw new Error(`The message has no "${label}", only: ${seen.buttons.join(", ")}`);
     return this.#interactions.click(this.#world.user(person), shown.message, control.data, typed);
+  }
+
+  lastForm() {
+    const { lastModal } = this.#interactions;
+    return lastModal ? inputsIn(lastModal) : [];
   }
 
   async repeatLastEvent() {

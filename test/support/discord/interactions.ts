@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
+import type { Typed } from "../workplace.js";
 import type { Activity } from "./activity.js";
 import { callbackBody, type MessageBody, type Modal, messageBody, parse, type Row } from "./bodies.js";
 import { ApiError } from "./errors.js";
+import { submissionOf } from "./forms.js";
 import { INTENT } from "./gateway.js";
 import { channelJson, memberJson, messageJson, PERMISSIONS, userJson } from "./payloads.js";
 import { type Message, timeOf, type User, type World } from "./world.js";
@@ -37,6 +39,7 @@ export function controlsIn(rows: Row[]) {
 /** Clicks and form submissions: each takes one response within 3 s, and follow-ups for 15 minutes. */
 export class Interactions {
   readonly whispers: { id: string; person: string; content: string }[] = [];
+  lastModal: Modal | undefined;
   readonly #byToken = new Map<string, Interaction>();
 
   constructor(
@@ -44,15 +47,12 @@ export class Interactions {
     private readonly activity: Activity,
   ) {}
 
-  async click(person: User, message: Message, data: object, typed: string | undefined) {
+  async click(person: User, message: Message, data: object, typed: Typed | undefined) {
     const response = await this.#open(TYPE.component, person, message, data);
     if (!response || typed === undefined) return response !== undefined;
     if (!response.modal) throw new Error("The bot acknowledged the click, but opened no form to type in.");
-    const components = response.modal.components.map(({ component }) => ({
-      type: 18,
-      component: { type: 4, custom_id: component.custom_id, value: typed.slice(0, component.max_length) },
-    }));
-    const submission = { custom_id: response.modal.custom_id, components };
+    this.lastModal = response.modal;
+    const submission = submissionOf(response.modal, typed);
     return (await this.#open(TYPE.modalSubmit, person, message, submission)) !== undefined;
   }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Seen } from "../workplace.js";
 import { demand, Refusal } from "./refusal.js";
 
@@ -10,6 +11,8 @@ export interface Block {
   element?: Block;
   fields?: Block[];
   options?: { text: Block; value: string }[];
+  initial_option?: { text: Block; value: string };
+  initial_value?: string;
   label?: Block;
   block_id?: string;
   action_id?: string;
@@ -32,7 +35,7 @@ const TASK_STATES: Record<string, Step["status"]> = {
   error: "failed",
 };
 
-const textOf = (node: string | Block | undefined): string =>
+export const textOf = (node: string | Block | undefined): string =>
   typeof node === "object" ? textOf(node.text) : (node ?? "");
 
 function within(what: string, size: number, max: number) {
@@ -52,6 +55,19 @@ function checkControl(element: Block) {
     within("option text", textOf(option.text).length, 75);
     within("option value", option.value.length, 75);
   }
+}
+
+function checkInput(element: Block = { type: "missing" }) {
+  const { type, options, initial_option: chosen, initial_value: value, max_length = 3000 } = element;
+  if (type === "plain_text_input") {
+    within("max_length", max_length, 3000);
+    if (value !== undefined) within("initial_value", value.length, max_length);
+    return;
+  }
+  demand(type === "static_select", "invalid_blocks", `unknown input ${type}`);
+  checkControl(element);
+  const isListed = !chosen || options?.some((option) => isDeepStrictEqual(option, chosen));
+  demand(isListed, "invalid_blocks", "initial_option is none of the options");
 }
 
 function checkLeaves({ type, text, url, elements }: Block) {
@@ -96,7 +112,7 @@ function checkBlock(block: Block) {
     }
     case "input":
       within("input label", textOf(block.label).length, 2000);
-      return within("max_length", block.element?.max_length ?? 1, 3000);
+      return checkInput(block.element);
     default:
       demand(block.type === "divider", "invalid_blocks", `unknown block ${block.type}`);
   }
@@ -105,6 +121,9 @@ function checkBlock(block: Block) {
 export function checkBlocks(blocks: Block[], max: number) {
   within("blocks", blocks.length, max);
   blocks.forEach(checkBlock);
+  const ids = blocks.flatMap(({ block_id }) => block_id ?? []);
+  for (const id of ids) within("block_id", id.length, 255);
+  demand(new Set(ids).size === ids.length, "invalid_blocks", "a block_id is repeated");
   const markdown = blocks.filter((block) => block.type === "markdown").map(textOf);
   const size = markdown.join("").length;
   demand(size <= MARKDOWN_LIMIT, "msg_blocks_too_long", `${size} characters of Markdown in one message`);

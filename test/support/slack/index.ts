@@ -3,10 +3,11 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { parse } from "yaml";
-import type { MessageOptions, Seen, Spot, Workplace } from "../workplace.js";
+import type { MessageOptions, Seen, Spot, Typed, Workplace } from "../workplace.js";
 import { escapeText } from "./blocks.js";
 import { Dispatcher, SIGNING_SECRET } from "./dispatcher.js";
 import { fileOnWire, serveFile } from "./files.js";
+import { inputsIn, stateOf } from "./forms.js";
 import type { Context, View } from "./method.js";
 import {
   APP,
@@ -63,6 +64,7 @@ export class SlackStandIn implements Workplace {
     served.catch(() => response.destroy());
   });
   readonly #context: Context;
+  #lastView: View | undefined;
   #repeat: () => unknown = () => {};
 
   constructor(private readonly options: SlackOptions) {
@@ -201,7 +203,7 @@ export class SlackStandIn implements Workplace {
     this.#repeat();
   }
 
-  async click(person: string, seen: Seen, label: string, typed?: string) {
+  async click(person: string, seen: Seen, label: string, typed?: Typed) {
     const { channel } = seen.spot;
     const action = { ...this.#team.actionOf(seen, label), action_ts: this.#team.newTs() };
     const stored = this.#team.channels.get(channel)?.messages.get(seen.id);
@@ -222,6 +224,10 @@ export class SlackStandIn implements Workplace {
     if (typed === undefined || !acked) return acked;
     const view = await form;
     return view ? this.#submit(person, view, typed) : false;
+  }
+
+  lastForm() {
+    return this.#lastView ? inputsIn(this.#lastView) : [];
   }
 
   async repeatLastEvent() {
@@ -349,10 +355,9 @@ export class SlackStandIn implements Workplace {
     return send();
   }
 
-  #submit(person: string, view: View, typed: string) {
-    const { block_id = "block", element } = view.blocks.find((block) => block.type === "input") ?? {};
-    const input = { type: "plain_text_input", value: typed.slice(0, element?.max_length) };
-    const state = { values: { [block_id]: { [element?.action_id ?? "input"]: input } } };
+  #submit(person: string, view: View, typed: Typed) {
+    this.#lastView = view;
+    const state = stateOf(view, typed);
     return this.#interact(person, {
       type: "view_submission",
       view: { ...view, id: this.#team.newId("V"), state },
