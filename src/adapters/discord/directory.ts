@@ -1,6 +1,8 @@
 import {
   type APIChannel,
   type APIGuildMember,
+  type APIUser,
+  type APIUserWithMember,
   ChannelType,
   type Client,
   PermissionFlagsBits,
@@ -44,6 +46,8 @@ export class Directory {
   private readonly fetchedChannels = new LRUCache<string, Channel>(CACHE);
   /** By server and person: the server's id and their roles' ids, or nothing if they are no member. */
   private readonly memberships = new LRUCache<string, string[]>(CACHE);
+  /** By server and person, for their names. */
+  private readonly users = new LRUCache<string, { user?: APIUserWithMember }>(CACHE);
   /** Channel ids by person. They never change. */
   private readonly dms = new LRUCache<string, string>({ max: CACHE.max });
 
@@ -141,6 +145,21 @@ export class Directory {
     return ids.filter((id) => held.some((groups) => groups.includes(id)));
   }
 
+  /** With a server, only one of its members. */
+  async user(id: string, serverId: string | undefined): Promise<APIUserWithMember | undefined> {
+    const key = `${serverId}/${id}`;
+    const found = this.users.get(key) ?? { user: await this.fetchUser(id, serverId) };
+    this.users.set(key, found, { noUpdateTTL: true });
+    return found.user;
+  }
+
+  /** Whether everyone in its server may see it. */
+  isPublic(channelId: string): boolean {
+    const channel = this.client.channels.cache.get(channelId);
+    if (!channel || channel.isDMBased() || channel.type === ChannelType.PrivateThread) return false;
+    return channel.permissionsFor(channel.guild.id)?.has(PermissionFlagsBits.ViewChannel) ?? false;
+  }
+
   /** As of now. Undefined if the person is not in the server. */
   member(serverId: string, personId: string): Promise<APIGuildMember | undefined> {
     return unlessRefused(
@@ -149,6 +168,14 @@ export class Directory {
       RESTJSONErrorCodes.UnknownUser,
       RESTJSONErrorCodes.UnknownGuild,
     );
+  }
+
+  private async fetchUser(id: string, serverId: string | undefined): Promise<APIUserWithMember | undefined> {
+    if (!serverId) {
+      return unlessRefused(this.api.call<APIUser>("get", Routes.user(id)), RESTJSONErrorCodes.UnknownUser);
+    }
+    const member = await this.member(serverId, id);
+    return member && { ...member.user, member };
   }
 
   private botMayHave(permissions: bigint[], channelId: string): boolean {

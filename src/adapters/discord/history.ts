@@ -6,12 +6,13 @@ import { type Api, PAGE_SIZE, unlessRefused } from "./api.js";
 import { type Directory, holdsMessages } from "./directory.js";
 import type { Gateway } from "./gateway.js";
 import { handleOf, idAt, idInKey, parseHandle, timeOf } from "./ids.js";
-import { isCardOrNotice } from "./render.js";
+import { isCardOrNotice, partsAround, positionOf, withoutApprovalMark } from "./marks.js";
 import { filesIn, isWritten, type Message, personOf, textOf } from "./text.js";
 
 const MAX_REMARK_LENGTH = 6000;
 /** How many cards, notices and system messages are paged through before the search ends. */
 const MAX_SKIPPED = 1000;
+const MAX_NAMES = 20;
 
 const NO_PERMISSION = "I can't read this channel's history. An admin can give me Read Message History here.";
 const NO_INTENT =
@@ -27,9 +28,16 @@ export class History {
     private readonly gateway: Gateway,
   ) {}
 
-  /** A thread's first message and its latest hundred; outside a thread, the message replied to. */
+  /**
+   * A thread's first message and its latest hundred; outside a thread, the message replied to. If that
+   * first message is an approval card, it is what is being talked about, and is not left out.
+   */
   async before(event: MessageEvent): Promise<Remark[]> {
-    return (await this.fetchEarlier(event)).flatMap((message) => this.remarkIn(message) ?? []);
+    const messages = await this.fetchEarlier(event);
+    const [first] = messages;
+    const isSubject = first && (event.repliesTo !== undefined || first.id === event.address.thread);
+    const card = isSubject ? await this.cardAround(first, event.place) : [];
+    return [...card, ...messages.flatMap((message) => this.remarkIn(message) ?? [])];
   }
 
   async within(place: Place, address: Address, range: Range): Promise<Remark[]> {
@@ -101,6 +109,32 @@ export class History {
   private async fetchOne(channelId: string, messageId: string): Promise<Message[]> {
     const message = await unlessRefused(this.api.message(handleOf({ channel_id: channelId, id: messageId })));
     return message ? [message] : [];
+  }
+
+  /** All of the approval card that this message is part of, if it is. */
+  private async cardAround(part: Message, place: Place): Promise<Remark[]> {
+    const isOwn = ({ author }: Message): boolean => author.id === this.directory.botId;
+    const position = isOwn(part) && positionOf(part);
+    if (!position) return [];
+    const beside = async (side: "before" | "after"): Promise<Message[]> =>
+      (await this.api.messages(part.channel_id, { [side]: part.id }).catch(() => [])).filter(isOwn);
+    const parts =
+      position === "only" ? [part] : partsAround(await beside("before"), part, await beside("after"));
+    const mentions = await this.peopleIn(parts, place);
+    return parts.map((message) => ({
+      at: timeOf(message.id),
+      author: personOf(message.author),
+      text: textOf({ ...message, content: withoutApprovalMark(message), mentions }, this.directory),
+    }));
+  }
+
+  /** Discord lists only those whom a message pinged. */
+  private async peopleIn(messages: Message[], { workspace }: Place): Promise<Message["mentions"]> {
+    const ids = messages.flatMap(({ content }) => content.match(/(?<=<@)\d+(?=>)/g) ?? []);
+    const lookUps = [...new Set(ids)]
+      .slice(0, MAX_NAMES)
+      .map((id) => this.directory.user(id, workspace).catch(() => undefined));
+    return (await Promise.all(lookUps)).filter((user) => user !== undefined);
   }
 
   private remarkIn(message: Message): Remark | undefined {

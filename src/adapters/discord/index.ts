@@ -12,6 +12,7 @@ import { History } from "./history.js";
 import { isSnowflake, PLATFORM, parseHandle, timeOf } from "./ids.js";
 import { Receiver } from "./intake.js";
 import { MessageReader } from "./messages.js";
+import { linkTo, nameOf } from "./names.js";
 import { Previews } from "./previews.js";
 import { type Part, render } from "./render.js";
 import { Threads } from "./threads.js";
@@ -90,6 +91,8 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
       readHistory: (place, address, range) => history.within(place, address, range),
       destination: (requester, from, target) => destinations.resolve(requester, from, target),
       threadUnder: (place, _requester, handle) => destinations.threadUnder(place, handle),
+      linkTo: async (place) => linkTo(place),
+      nameOf: (id, from) => nameOf(directory, id, from),
       download: (attachment, maxBytes, signal) => download(api, attachment, maxBytes, signal),
     },
   };

@@ -19,13 +19,14 @@ import { headOf } from "../../util/text.js";
 import { checklistText } from "./checklist.js";
 import { toDiscordMarkdown } from "./dialect.js";
 import type { Directory } from "./directory.js";
+import { approvalMark, MARK, MAX_MARK_LENGTH } from "./marks.js";
 import { Pings } from "./pings.js";
 
 const MAX_CONTENT_LENGTH = 2000;
 const MAX_SELECT_OPTIONS = 25;
-/** Discord has no message metadata, so cards and notices are told from answers by this invisible ending. */
-const MARK = " \u200b";
-const ROOM = MAX_CONTENT_LENGTH - MARK.length;
+const ROOM = MAX_CONTENT_LENGTH - MAX_MARK_LENGTH;
+/** Room kept for a footer, so that votes and outcomes neither add a message to a card nor take one away. */
+const FOOTER_LENGTH = 800;
 const BUTTON_STYLES = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger } as const;
 
 type Row = APIActionRowComponent<APIComponentInMessageActionRow>;
@@ -50,7 +51,7 @@ export function render(content: Content, directory: Directory): Part[] {
     case "file":
       return renderFile(content);
     default:
-      return renderCard(content, new Pings(content.notify, directory));
+      return renderCard(content, directory);
   }
 }
 
@@ -84,10 +85,6 @@ export function noticePart(text: string): Part {
   return partOf(text + MARK);
 }
 
-export function isCardOrNotice({ content }: { content: string }): boolean {
-  return content.endsWith(MARK);
-}
-
 /** Links get no previews: to make one, Discord would fetch whatever address a model was led to write. */
 function partOf(content: string): Part {
   return { content, components: [], allowed_mentions: { parse: [] }, flags: MessageFlags.SuppressEmbeds };
@@ -102,15 +99,30 @@ function orEllipsis(texts: string[]): string[] {
   return texts.length > 0 ? texts : ["…"];
 }
 
-function renderCard(card: Card, pings: Pings): Part[] {
-  const blocks = [
+function renderCard(card: Card, directory: Directory): Part[] {
+  const pings = new Pings(card.notify, directory);
+  const footer = withRoles(card.footer, directory);
+  const body = pack([
     ...split(card.markdown),
     ...(card.readable === undefined ? codeBlocks(card.details ?? "") : split(card.readable)),
-    ...split([card.footer, pings.missingFrom("")].join("\n").trim()),
-  ];
-  return markedParts(blocks, pings).map((part, index, all) =>
-    index === all.length - 1 ? { ...part, components: rowsOf(card) } : part,
-  );
+  ]);
+  const ending = split([footer, pings.missingFrom(footer)].join("\n").trim());
+  const hasRoom = (body.at(-1)?.length ?? 0) + FOOTER_LENGTH <= ROOM;
+  const shared = hasRoom ? body.splice(-1) : [];
+  return orEllipsis([...body, ...pack([...shared, ...ending])]).map((text, index, { length }) => ({
+    ...partOf(text + (card.kind === "approval" ? approvalMark(index, length) : MARK)),
+    allowed_mentions: pings.allowedIn(text),
+    components: index === length - 1 ? rowsOf(card) : [],
+  }));
+}
+
+/** The agent writes `<@id>` for whoever may decide, since an id does not show that it is a role's. */
+function withRoles(footer: string, directory: Directory): string {
+  return footer.replace(/<@(\d+)>/g, (mention, id: string) => {
+    const role = directory.role(id);
+    if (!role) return mention;
+    return role.isEveryone ? "everyone" : `<@&${id}>`;
+  });
 }
 
 function markedParts(blocks: string[], pings: Pings): Part[] {

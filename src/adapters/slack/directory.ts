@@ -1,15 +1,22 @@
 import type { WebClient } from "@slack/web-api";
 import PQueue from "p-queue";
 import { messageOf } from "../../ports/errors.js";
-import type { Attachment, MessageEvent, Person } from "../../ports/events.js";
+import type { Attachment, MessageEvent, Person, Place } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
 import { MINUTE_MS } from "../../util/time.js";
 import { ignoring } from "./client.js";
 import { attachmentOf } from "./files.js";
 import type { Identity } from "./identity.js";
-import { isGroup, isUser, isWorkspace } from "./ids.js";
+import { isChannel, isDirect, isGroup, isUser, isWorkspace } from "./ids.js";
 import { Lookup, type Need } from "./lookup.js";
-import { allMembers, joinedChannels, type Member, memberOf } from "./members.js";
+import {
+  allMembers,
+  type ChannelInfo,
+  channelInfoOf,
+  joinedChannels,
+  type Member,
+  memberOf,
+} from "./members.js";
 
 /** Of people, and of channels, in one text. Any more keep their ids. */
 const MAX_LOOKUPS = 20;
@@ -23,7 +30,7 @@ const COSMETIC: Need = { orExpired: true };
 
 type Words = Pick<MessageEvent, "text" | "mentions">;
 
-/** People, apps, channels and user groups, looked up on demand and cached. */
+/** People, apps, channels, user groups and links, looked up on demand and cached. */
 export class Directory {
   readonly #queue = new PQueue({ concurrency: CONCURRENCY });
   readonly #members = new Lookup<Member>(this.#queue, {
@@ -32,14 +39,14 @@ export class Directory {
       memberOf(id, (await this.client.users.info({ user: id })).user ?? {}, await this.self()),
     all: () => allMembers(this.client, this.self),
   });
-  readonly #channels = new Lookup<{ name?: string }>(this.#queue, {
+  readonly #channels = new Lookup<ChannelInfo>(this.#queue, {
     ttlMs: 10 * MINUTE_MS,
     one: async (channel) => {
       // A group DM has no name worth a scope of its own.
       const info = await this.client.conversations
         .info({ channel })
         .catch(ignoring("missing_scope", "channel_not_found"));
-      return { name: info?.channel?.name };
+      return channelInfoOf(info?.channel ?? {});
     },
     all: () => joinedChannels(this.client),
   });
@@ -50,6 +57,13 @@ export class Directory {
   readonly #files = new Lookup(this.#queue, {
     ttlMs: MINUTE_MS,
     one: async (id) => attachmentOf({ id, ...(await this.client.files.info({ file: id })).file }),
+  });
+  readonly #links = new Lookup(this.#queue, {
+    ttlMs: 10 * MINUTE_MS,
+    one: async (thread) => {
+      const [channel = "", message_ts = ""] = thread.split("/");
+      return { permalink: (await this.client.chat.getPermalink({ channel, message_ts })).permalink };
+    },
   });
   readonly #groups = new Lookup(this.#queue, {
     ttlMs: MINUTE_MS,
@@ -98,6 +112,21 @@ export class Directory {
 
   async teamOf(id: string): Promise<string | undefined> {
     return (await this.#members.get(id, COSMETIC).catch(this.#shrug(id)))?.workspaces[0];
+  }
+
+  async nameOf(id: string): Promise<string | undefined> {
+    if (isUser(id)) {
+      const member = await this.#members.get(id, COSMETIC).catch(ignoring("user_not_found"));
+      return member && `@${member.person.name}`;
+    }
+    // An expired answer would not do: the channel may have been made private since.
+    const channel = isChannel(id) && !isDirect(id) ? await this.#channels.get(id, {}) : undefined;
+    return channel?.isPublic && channel.name ? `#${channel.name}` : undefined;
+  }
+
+  /** Only a thread has one: nobody else can open a DM. */
+  async linkTo({ channel, thread }: Place): Promise<string | undefined> {
+    return thread && (await this.#links.get(`${channel}/${thread}`, COSMETIC)).permalink;
   }
 
   /** Rejects if it cannot tell. */

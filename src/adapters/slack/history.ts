@@ -6,7 +6,7 @@ import { ignoring, pagesOf } from "./client.js";
 import type { Directory } from "./directory.js";
 import { type Identity, isOwn } from "./identity.js";
 import { millisOf, tsOf } from "./ids.js";
-import { isStreamable, labelOf } from "./label.js";
+import { approvalKeyOf, isStreamable, labelOf } from "./label.js";
 import { appOf, type SlackMessage, wireTextOf } from "./message-text.js";
 import { readWireText } from "./wire-text.js";
 
@@ -17,6 +17,8 @@ const MAX_REMARK_LENGTH = 4000;
 /** How far this machine's clock may run ahead of Slack's. A key is proof; a stream's time is only a hint. */
 const KEY_SKEW_MS = 5 * 60_000;
 const STREAM_SKEW_MS = 3000;
+/** How far apart the messages of one card are looked for. */
+const CARD_SPREAD_MS = 10 * 60_000;
 
 /** Deleted parents, and Slack's own notes of who came and went. */
 const UNSPOKEN = /^tombstone$|_(?:join|leave)$/;
@@ -38,7 +40,12 @@ export class History {
     const [self, messages] = await Promise.all([this.self(), this.#read(address, { latest })]);
     const said = messages.filter((message) => message.ts !== latest && isRemark(message, self));
     const kept = said.filter(({ ts }, index) => ts === address.thread || index >= said.length - MAX_REPLIES);
-    return Promise.all(kept.map((message) => this.#remarkOf(message, self)));
+    const parent = messages.find(({ ts }) => ts === address.thread);
+    const card = parent ? await this.#cardAround(address, parent, self) : [];
+    return Promise.all([
+      ...card.map((part) => this.#remarkOf(part, self, Number.POSITIVE_INFINITY)),
+      ...kept.map((message) => this.#remarkOf(message, self)),
+    ]);
   }
 
   async readLatest(where: Where, range: Parameters<Workspace["readHistory"]>[2]): Promise<Remark[]> {
@@ -85,6 +92,19 @@ export class History {
     return stream?.ts;
   }
 
+  /** All the messages of the approval card that this top-level message is part of, if it is. */
+  async #cardAround({ channel }: Where, part: Posted, self: Identity): Promise<Posted[]> {
+    const cardOf = (message: Posted): string | undefined =>
+      isOwn(message, self) ? approvalKeyOf(message) : undefined;
+    const card = cardOf(part);
+    if (!card) return [];
+    const at = millisOf(part.ts);
+    const range = { oldest: tsOf(at - CARD_SPREAD_MS), latest: tsOf(at + CARD_SPREAD_MS) };
+    const nearby = await this.#read({ channel }, range).catch(() => []);
+    const parts = nearby.filter((message) => cardOf(message) === card);
+    return parts.length > 0 ? parts : [part];
+  }
+
   /** Oldest first. Slack repeats a thread's parent on each page, whatever the range. */
   async #read(
     { channel, thread }: Where,
@@ -105,14 +125,14 @@ export class History {
     return [...found.values()].sort((a, b) => Number(a.ts) - Number(b.ts));
   }
 
-  async #remarkOf(message: Posted, self: Identity): Promise<Remark> {
+  async #remarkOf(message: Posted, self: Identity, maxLength = MAX_REMARK_LENGTH): Promise<Remark> {
     // Errand's words are in its blocks, also on an upload that Slack has not marked as an app's.
     const wire = wireTextOf(isOwn(message, self) ? { ...message, bot_id: self.bot } : message);
     const [author, { text }] = await Promise.all([
       this.#authorOf(message, self),
       this.directory.fillNames(readWireText(wire)),
     ]);
-    return { at: millisOf(message.ts), author, text: clip(text, MAX_REMARK_LENGTH) };
+    return { at: millisOf(message.ts), author, text: clip(text, maxLength) };
   }
 
   async #authorOf(message: Posted, self: Identity): Promise<Person> {

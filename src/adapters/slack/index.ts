@@ -107,6 +107,8 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
         history.readLatest({ channel, thread: range.thread ? thread : undefined }, range).catch(explain),
       destination: (requester, from, target) => destinations.resolve(requester, from, target).catch(explain),
       threadUnder: (place, requester, messageId) => destinations.threadUnder(place, requester, messageId),
+      linkTo: (place) => directory.linkTo(place),
+      nameOf: (id) => directory.nameOf(id),
       download: (attachment, maxBytes, signal) =>
         download(client, attachment, maxBytes, signal).catch(explain),
     },

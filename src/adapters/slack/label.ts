@@ -27,6 +27,12 @@ export function labelOf({ metadata, blocks = [] }: SlackMessage): Label | undefi
   return id?.startsWith(BLOCK_PREFIX) ? { key: id.slice(BLOCK_PREFIX.length), kind: "file" } : undefined;
 }
 
+/** What the messages of one approval card share: their key, less the number of the part. */
+export function approvalKeyOf(message: SlackMessage): string | undefined {
+  const { kind, key } = labelOf(message) ?? {};
+  return kind === "approval" ? key?.replace(/\.[^.]*$/, "") : undefined;
+}
+
 /**
  * Only an answer's first part is streamed. An open stream has no label, so after a crash it could
  * not be told from that of another part.

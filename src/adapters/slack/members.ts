@@ -18,6 +18,11 @@ export interface Member {
   isActive: boolean;
 }
 
+export interface ChannelInfo {
+  name?: string;
+  isPublic: boolean;
+}
+
 type ListedUser = NonNullable<UsersListResponse["members"]>[number] & { is_stranger?: boolean };
 type User = ListedUser | NonNullable<UsersInfoResponse["user"]>;
 
@@ -49,10 +54,14 @@ export async function* allMembers(
   }
 }
 
+export function channelInfoOf({ name, is_private }: { name?: string; is_private?: boolean }): ChannelInfo {
+  return { name, isPublic: is_private === false };
+}
+
 /** The channels that Errand is a member of. */
-export async function* joinedChannels(client: WebClient): AsyncGenerator<[string, { name?: string }]> {
+export async function* joinedChannels(client: WebClient): AsyncGenerator<[string, ChannelInfo]> {
   const query = { types: "public_channel,private_channel", limit: PAGE_SIZE };
   for await (const page of pagesOf(MAX_PAGES, (cursor) => client.users.conversations({ ...query, cursor }))) {
-    for (const { id, name } of page.channels ?? []) if (id) yield [id, { name }];
+    for (const channel of page.channels ?? []) if (channel.id) yield [channel.id, channelInfoOf(channel)];
   }
 }

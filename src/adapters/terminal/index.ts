@@ -85,7 +85,7 @@ export function createTerminalAdapter({
     output.on("error", quit);
     if (greeting) transcript.say(typeset.markdown(greeting));
     transcript.suggest(suggestions);
-    for (const card of (await intake.inspect(PLACE)).cards) transcript.card(card);
+    for (const card of (await intake.inspect(PLACE)).cards) transcript.resume(card);
     if (quitting.signal.aborted) return;
 
     if (interactive) {

@@ -48,6 +48,10 @@ export class Typesetter {
     return result + this.plain(markdown.slice(done));
   }
 
+  indented(source: string): string {
+    return this.markdown(source).replace(/^(?=.)/gm, "    ");
+  }
+
   code(text: string): string {
     return `    ${this.plain(text).replaceAll("\n", "\n    ")}`;
   }

@@ -14,12 +14,19 @@ const MARKS = { pending: " ", running: ">", waiting: "?", done: "x", failed: "!"
 
 type Printable = Exclude<Content, TextFile>;
 
+/** An approval that waits has a way to say yes and a way to say no, so a lone control is Undo. */
+function isDecided(card: Card): boolean {
+  return controlsOf(card).length <= (card.kind === "approval" ? 1 : 0);
+}
+
 /** Output that can only grow: a message that changes is continued if it can be, or else repeated. */
 export class Transcript {
-  /** By message id: the Markdown printed so far, a card's footer, or a checklist as JSON. */
+  /** By message id: the Markdown printed so far, or a card or a checklist as JSON. */
   readonly #printed = new LRUCache<string, string>({ max: MAX_REMEMBERED });
   /** The answer whose last line is still open. */
   #streaming: string | undefined;
+  /** The card that the latest output was about. */
+  #latestCard: string | undefined;
 
   constructor(
     private readonly write: (text: string) => void,
@@ -34,6 +41,7 @@ export class Transcript {
   /** Prints text from the typesetter as a paragraph of its own. */
   say(text: string): void {
     this.endStream();
+    this.#latestCard = undefined;
     this.write(`${text.trimEnd()}\n\n`);
   }
 
@@ -47,23 +55,15 @@ export class Transcript {
     if (lines.length > 0) this.say(lines.join("\n"));
   }
 
-  card(card: Card): void {
-    const { typeset } = this;
-    const items = this.menu
-      .add(card)
-      .map(({ number, control }) => this.#item(number, typeset.plain(oneLine(control.label))));
-    const sections = [
-      typeset.markdown(card.markdown),
-      card.details && typeset.code(card.details),
-      typeset.markdown(card.footer),
-    ];
-    this.say([...sections, ...items].filter(Boolean).join("\n"));
+  /** A card from before this process began. One that has been decided is only recalled. */
+  resume(card: Card): void {
+    this.#card(card, isDecided(card) ? this.#title(card) : this.#body(card));
   }
 
   post(id: string, content: Printable): void {
     if ("footer" in content) {
-      this.card(content);
-      this.#printed.set(id, content.footer);
+      this.#card(content, this.#body(content), id);
+      this.#printed.set(id, JSON.stringify(content));
     } else {
       this.edit(id, content);
     }
@@ -72,9 +72,8 @@ export class Transcript {
   edit(id: string, content: Printable): void {
     const isNew = (text: string): boolean => this.#printed.get(id) !== text;
     if ("footer" in content) {
-      if (!controlsOf(content).every((control) => this.menu.lists(control))) this.card(content);
-      else if (content.footer && isNew(content.footer)) this.say(this.typeset.markdown(content.footer));
-      this.#printed.set(id, content.footer);
+      this.#revise(id, content);
+      this.#printed.set(id, JSON.stringify(content));
     } else if (content.kind === "plan") {
       this.#checklist(id, content);
     } else if (content.kind === "notice") {
@@ -101,6 +100,38 @@ export class Transcript {
     if (id === undefined || id !== this.#streaming) return;
     this.#streaming = undefined;
     this.write("\n\n");
+  }
+
+  /** A card that waits is repeated if what is to be decided has changed. Otherwise its footer is enough. */
+  #revise(id: string, card: Card): void {
+    const before: Partial<Card> = JSON.parse(this.#printed.get(id) ?? "{}");
+    const areListed = controlsOf(card).every((control) => this.menu.lists(control));
+    const isSame = card.markdown === before.markdown && card.details === before.details;
+    if (!isDecided(card) && !(areListed && isSame)) this.#card(card, this.#body(card), id);
+    // A footer that has only lost its end, such as an offer of Undo, says nothing new.
+    else if (!areListed || !(before.footer ?? "").startsWith(card.footer)) {
+      this.#card(card, this.#latestCard === id ? "" : this.#title(card), id);
+    }
+  }
+
+  /** `head` is from the typesetter. */
+  #card(card: Card, head: string, id?: string): void {
+    const { typeset } = this;
+    const items = this.menu
+      .add(card)
+      .map(({ number, control }) => this.#item(number, typeset.plain(oneLine(control.label))));
+    this.say([head, typeset.markdown(card.footer), ...items].filter(Boolean).join("\n"));
+    this.#latestCard = id;
+  }
+
+  #title({ title = "" }: Card): string {
+    return this.typeset.plain(title, "bold");
+  }
+
+  #body({ markdown, readable, details = "" }: Card): string {
+    const { typeset } = this;
+    const fields = readable === undefined ? details && typeset.code(details) : typeset.indented(readable);
+    return [typeset.markdown(markdown), fields].filter(Boolean).join("\n");
   }
 
   /** Whole at first, and then only what has changed. */
@@ -132,6 +163,7 @@ export class Transcript {
     if (!continues || this.#streaming !== id) this.endStream();
     this.write(this.typeset.answer(rest));
     this.#streaming = id;
+    this.#latestCard = undefined;
   }
 
   #item(number: number, text: string): string {

@@ -109,6 +109,10 @@ export function createRoutes(context: Context): Record<string, Handler> {
       session_start_limit: { total: 1000, remaining: 1000, reset_after: 86_400_000, max_concurrency: 1 },
     }),
     "GET /users/@me": () => userJson(world.bot),
+    "GET /users/:id": (_, id) => {
+      if (!world.users.has(id)) throw new ApiError("unknownUser");
+      return userJson(world.user(id));
+    },
     "POST /users/@me/channels": (input) => {
       const { recipient_id: person } = parse(dmBody, input);
       if (!world.users.has(person)) throw new ApiError("unknownUser");

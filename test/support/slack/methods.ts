@@ -119,6 +119,12 @@ export const METHODS: Record<string, Method> = {
       return { channel: message.channel, ts: message.ts };
     },
   },
+  "chat.getPermalink": {
+    run({ channel, message_ts }, { team }) {
+      const { ts } = team.message(channel, message_ts);
+      return { channel, permalink: `https://acme.slack.com/archives/${channel}/p${ts.replace(".", "")}` };
+    },
+  },
   "chat.delete": {
     scope: "chat:write",
     perMinute: 50,

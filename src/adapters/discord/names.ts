@@ -1,0 +1,20 @@
+import type { Place } from "../../ports/events.js";
+import type { Directory } from "./directory.js";
+import { isSnowflake } from "./ids.js";
+import { personOf } from "./text.js";
+
+/** In a server, nothing of another server is named. A DM belongs to none, so only people are named there. */
+export async function nameOf(directory: Directory, id: string, from: Place): Promise<string | undefined> {
+  if (!isSnowflake(id) || directory.role(id)) return undefined;
+  const channel = directory.cachedChannel(id);
+  if (channel) {
+    return channel.serverId === from.workspace && directory.isPublic(id) ? `#${channel.name}` : undefined;
+  }
+  const user = await directory.user(id, from.direct ? undefined : from.workspace);
+  return user && `@${personOf(user, user.member).name}`;
+}
+
+/** Nobody else can open a DM, so it has no link. */
+export function linkTo({ direct, workspace, channel, thread }: Place): string | undefined {
+  return direct ? undefined : `https://discord.com/channels/${workspace}/${thread ?? channel}`;
+}
