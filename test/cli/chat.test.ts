@@ -10,7 +10,7 @@ test("the tour needs no model, and its card outlives a restart", async () => {
   const shop = copyOfShop();
   const first = await errand(shop, ["chat"], { input: "1\n2\nquit\n" }).ended;
   expect(first).toMatchObject({ status: 0, stderr: "" });
-  expect(first.stdout).toMatch(/^No model is set.*Order 4521: delivered.*Run `refund`\?.*amount: 30/s);
+  expect(first.stdout).toMatch(/^No model is set.*Order 4521: delivered.*Refund .*Amount: 30/s);
   expect(first.stdout).not.toContain("Refunded");
 
   // This waits for the index. A search in chat waits only briefly, which a busy machine can outlast.
@@ -18,7 +18,7 @@ test("the tour needs no model, and its card outlives a restart", async () => {
   const second = await errand(shop, ["chat"], { input: "4\n5\n1\n" }).ended;
   expect(second).toMatchObject({ status: 0, stderr: "" });
   expect(second.stdout).toMatch(
-    /Run `refund`\?.*Approved by.*Refunded \$30\.00.*refund-policy\.md.*Total \$80\.00, refunded \$30\.00/s,
+    /Amount: 30.*Approved by.*Refunded \$30\.00.*refund-policy\.md.*Total \$80\.00, refunded \$30\.00/s,
   );
 });
 
@@ -33,9 +33,26 @@ test("piped lines carry a model's write through approval", async ({ onTestFinish
   const input = "refund order 4521\r\napprove";
   const chat = await errand(copyOfShop(), ["chat"], { input, env: ai.env }).ended;
   expect(chat).toMatchObject({ status: 0, stderr: "" });
-  expect(chat.stdout).toMatch(/^Run `refund`\?.*amount: 12\.5.*I was told: .*Refunded \$12\.50/s);
+  expect(chat.stdout).toMatch(/^Refund .*Amount: 12\.5.*I was told: .*Refunded \$12\.50/s);
   expect(ai.requests).toHaveLength(2);
   expect(ai.violations).toEqual([]);
+});
+
+test("a card is edited field by field, approved, and undone by number", async () => {
+  const tool = (name: string) => `
+  ${name}:
+    description: ${name} an order.
+    parameters: { order: {}, amount: {} }
+    command: [${JSON.stringify(process.execPath)}, -p, "process.argv.slice(1).join(' ')", ${name}, "{order}", "{amount}"]`;
+  const yaml = `tools:${tool("charge")}\n    approval: never${tool("refund")}
+    title: Refund {amount}
+    undo: { tool: charge, args: { order: "{order}", amount: "{amount}" } }`;
+  const input = "run refund order=A1 amount=80\n4\n\n30\n1\n5\n";
+  const chat = await errand(botFolder({ "errand.yaml": yaml }), ["chat"], { input }).ended;
+  expect(chat).toMatchObject({ status: 0, stderr: "" });
+  expect(chat.stdout).toMatch(/Amount \[80\]:.*Refund 30.*refund A1 30.*charge A1 30/s);
+  expect(chat.stdout).toMatch(/Done\..*5\. Undo.*Undone/s);
+  expect(chat.stdout.match(/Amount: 30/g)).toHaveLength(1);
 });
 
 test.each(["chat", "start"])("a wrong setting stops %s with its file, key and fix", async (command) => {

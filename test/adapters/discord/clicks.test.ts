@@ -156,3 +156,21 @@ test("a failed whisper's error holds neither the token nor the text", async ({ o
   expect(everything).toContain("status 500");
   expect(everything).not.toMatch(new RegExp(`Hush|${present(address.hints?.token)}`));
 });
+
+test("the largest form fits, and its submission opens no other", async ({ office }) => {
+  const { discord, intake, ann, lobby, send } = office;
+  const fields = Array.from({ length: 20 }, (_, index) => ({
+    name: `argument${index}`,
+    label: `${index}`.padEnd(45, "l"),
+    value: "v".repeat(3000),
+    optional: false,
+    multiline: true,
+  }));
+  intake.formOf = async () => ({ title: "Edit", label: "Changes", maxLength: 3000, fields });
+  await send(lobby, card());
+  expect(await discord.click(ann, present(discord.messages(lobby)[0]), "Approve", {})).toBe(true);
+  const values = Object.fromEntries(fields.slice(0, 4).map(({ name, value }) => [name, value]));
+  expect(intake.clicks.map(({ text, values }) => ({ text, values }))).toEqual([{ text: "", values }]);
+  const others = fields.slice(4).map(({ name }) => name);
+  expect(discord.lastForm().at(-1)?.hint).toBe(`For ${others.join(", ")}`);
+});

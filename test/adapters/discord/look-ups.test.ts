@@ -102,3 +102,46 @@ describe("groupsOf", () => {
     await expect(adapter.groupsOf(...question)).rejects.toThrow("status 500");
   });
 });
+
+test("people and this server's public channels have names, and nothing else has", async ({ office }) => {
+  const { discord, adapter, ann, bob, general, heard } = office;
+  const [secret, role] = [discord.addChannel("secret"), discord.setGroup("ops", [])];
+  discord.restrictChannel(secret, [ann]);
+  const hidden = discord.startPrivateThread(ann, general).thread;
+  await discord.mention(ann, general, "here");
+  await discord.dm(ann, "there");
+  const [{ place }, { place: dm }] = [await heard("here"), await heard("there")];
+  const namesOf = (ids: string[], from = place) =>
+    Promise.all(ids.map((id) => adapter.workspace?.nameOf?.(id, from)));
+
+  expect(await namesOf([bob, general])).toEqual(["@Bob", "#general"]);
+  expect(await namesOf([bob])).toEqual(["@Bob"]);
+  expect(discord.calls("GET /guilds/:id/members/:id")).toBe(1);
+  const others = [secret, hidden, role, dm.channel, "123456789012345678", "4521", "../@me"];
+  expect(await namesOf(others)).toEqual(others.map(() => undefined));
+  expect(await namesOf([bob, general, "123456789012345678"], dm)).toEqual(["@Bob", undefined, undefined]);
+  expect(await adapter.workspace?.linkTo?.(dm)).toBeUndefined();
+});
+
+test("a reply to a long card reads all of it, unless another was posted into it", async ({ office }) => {
+  const { discord, adapter, ann, lobby, heard, send } = office;
+  const long = (word: string) => card({ markdown: word, details: `${word}\n`.repeat(900), footer: word });
+  const wordsAbove = async (handle = "") => {
+    discord.write(ann, lobby, handle, { replyTo: handle.split("/")[1] });
+    const remarks = await adapter.readThread(await heard(handle));
+    return remarks.map(({ text }) => text.match(/\w+/)?.[0]);
+  };
+  await send(lobby, long("one"));
+  const parts = await send(lobby, long("two"));
+  const [notice] = await send(lobby, { kind: "notice", markdown: "Stopped." });
+  for (const part of parts) expect(await wordsAbove(part)).toEqual(parts.map(() => "two"));
+  expect(await wordsAbove(notice)).toEqual([]);
+
+  const [red, tan] = [adapter.render(long("red")), adapter.render(long("tan"))];
+  const mixed: string[] = [];
+  for (const part of red.flatMap((each, index) => [each, tan[index] ?? each])) {
+    mixed.push(await adapter.post({ to: lobby, key: `mixed.${mixed.length}`, part }));
+  }
+  expect(await wordsAbove(mixed.at(-2))).toEqual(["red"]);
+  expect(await wordsAbove(mixed.at(-1))).toEqual(["tan"]);
+});

@@ -215,3 +215,15 @@ test("prose pings only whom it is to notify, in the message that they are to rea
     { text: `<@${ann}>, <@${bob}>: it is time.`, pings: [ann] },
   ]);
 });
+
+test("a footer's roles read as roles, and whom it names is not named again", async ({ office }) => {
+  const { discord, ann, bob, lobby, heard, send } = office;
+  const [ops, quiet] = [discord.setGroup("ops", []), discord.setGroup("quiet", [])];
+  await discord.dm(ann, "after the roles");
+  await heard("after the roles");
+  const footer = `<@${ops}>, <@${quiet}>, <@${ann}>, <@${discord.workspace}>`;
+  await send(lobby, card({ markdown: "Run?", footer, notify: [ops, ann, bob] }));
+  expect(discord.messages(lobby)).toMatchObject([
+    { text: `Run?\n\n<@&${ops}>, <@&${quiet}>, <@${ann}>, everyone\n<@${bob}>`, pings: [ops, ann, bob] },
+  ]);
+});

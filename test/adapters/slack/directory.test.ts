@@ -159,3 +159,22 @@ test("an expired answer serves for a day while Slack fails, but decides no membe
   ahead.ms = 25 * 3_600_000;
   expect(await isGuest()).toBe(true);
 });
+
+test("people and public channels have names, and nothing else has", async () => {
+  const { slack, adapter, ana, channel, oncall, heard } = await setUp();
+  const { place } = await heard(slack.dm(ana, "hello"));
+  const namesOf = (ids: string[]) => Promise.all(ids.map((id) => adapter.workspace.nameOf?.(id, place)));
+  expect(await namesOf([ana, channel])).toEqual(["@Ana", "#support"]);
+  expect(await namesOf([ana, channel])).toEqual(["@Ana", "#support"]);
+  expect(slack.calls("users.info", "conversations.info")).toBe(2);
+  const others = [
+    slack.addChannel("secret", "group"),
+    place.channel,
+    oncall,
+    "WAREHOUSE1",
+    "CANCELLED",
+    "4521",
+  ];
+  expect(await namesOf(others)).toEqual(others.map(() => undefined));
+  expect(await adapter.workspace.linkTo?.(place)).toBeUndefined();
+});

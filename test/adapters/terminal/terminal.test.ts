@@ -223,6 +223,92 @@ describe("numbers", () => {
   });
 });
 
+describe("cards", () => {
+  const refund = (id) => ({
+    ...approval(id),
+    title: "Refund 80",
+    markdown: "**Refund 80**",
+    readable: "**Order:** 4521\n**Note:**\n```\n*a*\n\nb\n```",
+  });
+  const body = "Refund 80\n    Order: 4521\n    Note:\n        *a*\n        \n        b\n";
+  const finished = { ...refund("a"), footer: "Done. Until 5.", controls: [{ id: "a.undo", label: "Undo" }] };
+  const editable = (...fields) => ({
+    ...approval("a"),
+    controls: [
+      { id: "a.edit", label: "Edit…", form: { ...FORMS.edit, fields } },
+      { id: "a.deny", label: "Deny" },
+    ],
+  });
+  const field = (name, value, more = {}) => ({ name, label: name, value, optional: false, ...more });
+
+  test("fields are shown, and again when the card's words or controls change", async () => {
+    const chat = await open();
+    await chat.adapter.post(parcel("k", refund("a")));
+    await chat.adapter.edit(parcel("k", refund("a")), "k");
+    await chat.adapter.edit(parcel("k", refund("b")), "k");
+    const items = (first) => `Waiting\n  ${first}. Approve\n  ${first + 1}. Deny with a reason\n\n`;
+    expect(chat.printed).toBe(body + items(1) + body + items(3));
+    await chat.adapter.edit(parcel("k", { ...refund("b"), markdown: "Another waits." }), "k");
+    expect(chat.printed).toContain("Another waits.");
+  });
+
+  test("Undo comes with the footer alone, under a number that Approve did not have", async () => {
+    const chat = await open();
+    await chat.adapter.post(parcel("k", refund("a")));
+    chat.printed = "";
+    await chat.adapter.edit(parcel("k", finished), "k");
+    expect(chat.printed).toBe("Done. Until 5.\n  3. Undo\n\n");
+    chat.cards = [finished];
+    expect(await chat.type("1\n3")).toEqual(["1", "a.undo"]);
+  });
+
+  test("a card that changes later is named, unless it has only lost its Undo", async () => {
+    const chat = await open();
+    await chat.adapter.post(parcel("k", finished));
+    await chat.adapter.post(parcel("t", text("Refunded.")));
+    chat.printed = "";
+    for (const footer of ["Done.", "Done. Undone."]) {
+      await chat.adapter.edit(parcel("k", { ...finished, footer, controls: [] }), "k");
+    }
+    expect(chat.printed).toBe("Refund 80\nDone. Undone.\n\n");
+  });
+
+  test("at the start, a finished card is only recalled", async () => {
+    expect((await open({ cards: [finished] })).printed).toBe("Refund 80\nDone. Until 5.\n  1. Undo\n\n");
+  });
+
+  test("a form asks field by field, and again after an answer that cannot be right", async () => {
+    const card = editable(
+      field("order", "4521"),
+      field("method", "card", { options: ["card", "credit"] }),
+      field("tag", "x", { optional: true }),
+      field("note", "a\nb", { multiline: true }),
+    );
+    const chat = await open({ cards: [card] });
+    await chat.type(`1\n/clear\n\ncash\ncredit\n/clear\n${"x".repeat(3001)}\nquit\\\n\\\nnow\n`);
+    expect(chat.events.map(({ controlId, values }) => [controlId, values])).toEqual([
+      ["a.edit", { method: "credit", tag: "", note: "quit\n\nnow" }],
+    ]);
+    expect(chat.printed).toMatch(
+      /Enter keeps.*\/clear.*\/cancel.*order \[4521\]:.*needs a value.*method \(card, credit\) \[card\]:.*one of card, credit.* {4}a\n {4}b.*the most is 3000/s,
+    );
+  });
+
+  test.each([
+    [false, "1\n5\n/cancel\n2\n"],
+    [true, "\u0003"],
+  ])("a form that is cancelled sends nothing (TTY: %s)", async (tty, keys) => {
+    const chat = await open({ tty, cards: [editable(field("order", "1"), field("amount", "2"))] });
+    if (tty) {
+      chat.input.write("1\r5\r");
+      await expect.poll(() => chat.printed).toContain("amount [2]:");
+    }
+    chat.input.write(keys);
+    await expect.poll(() => chat.printed).toContain("Cancelled.");
+    await expect.poll(chat.sent).toEqual(tty ? [] : ["a.deny"]);
+  });
+});
+
 describe("a TTY", () => {
   test("lines are taken while Errand works; Ctrl-C stops the work, then quits", async () => {
     const chat = await open({ tty: true });
