@@ -50,7 +50,10 @@ export interface Adapter<Part = unknown> {
   describe(message: MessageEvent): Promise<MessageEvent>;
   /** Likewise for someone who has clicked, where a click does not tell enough about them. */
   identify?(person: Person): Promise<Person>;
-  /** What was said before this message, oldest first, without Errand's own cards and notices. */
+  /**
+   * What was said before this message, oldest first, without Errand's own cards and notices. An approval
+   * card that the thread is under, or that the message replies to, does come first, as it now stands.
+   */
   readThread(message: MessageEvent): Promise<Remark[]>;
   /**
    * Which of these groups, roles and servers the person is in; other ids are ignored. Rejects if it

@@ -29,8 +29,8 @@ export const day = (at: number): string => new Date(at).toISOString().slice(0, 1
 /** Someone's words inside a line of ours: they can neither format it nor mention anyone. */
 export function literal(text: string): string {
   return oneLine(text)
-    .replace(/[\\`*_~|[\]]/g, "\\$&")
-    .replace(/<(?=[@#!])/g, "<\u200b");
+    .replace(/[\\`*_~|[\]]|&(?=#?\w+;)/g, "\\$&")
+    .replace(/<(?=[@#!:]|t:)/g, "<\u200b");
 }
 
 export const code = (text: string): string => `\`${oneLine(text).replaceAll("`", "'")}\``;

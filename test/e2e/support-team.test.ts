@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { latestAudit } from "../../src/agent/calls/audit.js";
 import { ToolError, z } from "../../src/index.js";
 import { skipAhead } from "../support/desk.js";
-import { call, lastText, PLATFORMS, STORES, stage, until } from "../support/scene.js";
+import { allText, call, lastText, PLATFORMS, STORES, stage, until } from "../support/scene.js";
 import { gate, lookupTool, refundTool } from "../support/tools.js";
 
 const yaml = ({ leads, ops }) => `
@@ -73,6 +73,18 @@ describe.each(PLATFORMS)("a support team on %s", (platform) => {
     );
     expect(failed).toMatchObject({ id: first.id, buttons: [] });
     await scene.see(thread, /Approved by Bob .* It failed, and changed nothing/);
+  });
+
+  it("asks under the card, and the model reads it as it stands each time", async () => {
+    const { chat, bob, first, approvers, ...scene } = await askForRefund();
+    const under = chat.threadUnder(first);
+    scene.script("It is for Ann.", "Refunded.", (asked) => `Card done: ${allText(asked).includes("Done.")}`);
+    await chat.say(bob, under, "who is it for?", { mention: true });
+    await scene.see(under, "It is for Ann.");
+    await chat.click(bob, first, "Approve");
+    await Promise.all([scene.see(approvers, "Done."), scene.see(scene.thread, "Refunded.")]);
+    await chat.say(bob, under, "did it work?");
+    await scene.see(under, "Card done: true");
   });
 
   it("rolls back once, when an alert fires twice on two replicas", async () => {

@@ -1,3 +1,4 @@
+import type { Address } from "../../ports/events.js";
 import { OPERATOR_ID, type Place } from "../../ports/events.js";
 import type { ChannelSettings, Policy, Settings } from "../../ports/settings.js";
 import type { Member, Scope } from "../../ports/tools.js";
@@ -105,4 +106,10 @@ export function refusePlace(settings: Settings, person: Member, place: Place): s
 function passes(keys: string[], allowed: string[] | undefined, blocked: string[]): boolean {
   const listedIn = (list: string[]): boolean => keys.some((key) => list.includes(key));
   return !listedIn(blocked) && (!allowed || listedIn(allowed));
+}
+
+export function isApproversChannel(settings: Settings, address: Address): boolean {
+  return configuredPolicies(settings).some(({ channels }) =>
+    channels.some(({ channel }) => channel === address.channel),
+  );
 }

@@ -1,5 +1,5 @@
 import type { MessageEvent } from "../../ports/events.js";
-import { configuredPolicies } from "../access/rules.js";
+import { isApproversChannel } from "../access/rules.js";
 import { voteIn } from "../commands/parse.js";
 import { controlId } from "../ids.js";
 import type { Conversation } from "../runtime/conversation.js";
@@ -24,10 +24,8 @@ export async function routeVote(
   const { key, at, receivedAt, person, address } = message;
   const action = voteIn(message.text);
   if (!action || !message.addressed || message.scheduled || person.app) return undefined;
-  const isApproversChannel = configuredPolicies(services.settings).some(({ channels }) =>
-    channels.some(({ channel }) => channel === address.channel),
-  );
-  if (!isApproversChannel || openCards(conversation.turns).length > 0) return undefined;
+  if (!isApproversChannel(services.settings, address) || openCards(conversation.turns).length > 0)
+    return undefined;
 
   const isHere = (card: WaitingCard): boolean => card.routed && card.address.channel === address.channel;
   const [card, ...others] = await findWaitingCards(services.store, isHere, 2);

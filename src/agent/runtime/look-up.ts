@@ -2,7 +2,13 @@ import type { MessageEvent, Person } from "../../ports/events.js";
 import type { Member } from "../../ports/tools.js";
 import { duration, plural } from "../../util/wording.js";
 import { memberOf, refusalNow } from "../access/look-up.js";
-import { groupCandidates, isOperator, refusePerson, refusePlace } from "../access/rules.js";
+import {
+  groupCandidates,
+  isApproversChannel,
+  isOperator,
+  refusePerson,
+  refusePlace,
+} from "../access/rules.js";
 import { checkEdit } from "../approvals/edit-form.js";
 import { findCard, openCards } from "../approvals/open-cards.js";
 import { routeVote } from "../approvals/routed-votes.js";
@@ -83,8 +89,13 @@ async function admit(
 
   // Outside a thread, what came earlier is the one message that this replies to, which differs each time.
   const isOutsideThreads = place.thread === undefined && place.parentChannel === undefined && !place.direct;
-  const needsEarlier = addressed && message.hasEarlier && (!conversation.joined || isOutsideThreads);
-  return needsEarlier ? { ...message, earlier: await readEarlier(message, services) } : message;
+  if (addressed && message.hasEarlier && (!conversation.joined || isOutsideThreads)) {
+    return { ...message, earlier: await readEarlier(message, services) };
+  }
+  // The thread may be under a card, which has changed since it was last read.
+  const mayBeUnderCard =
+    mayBeForErrand && message.hasEarlier && isApproversChannel(settings, message.address);
+  return mayBeUnderCard ? { ...message, earlier: await readEarlier(message, services, 1) } : message;
 }
 
 /** Counts a message, and says why it is refused if it is one too many. */
@@ -102,10 +113,11 @@ async function countMessage(
 async function readEarlier(
   message: MessageEvent,
   { settings, adapters, log }: Services,
+  most?: number,
 ): Promise<string | undefined> {
   try {
     const remarks = (await adapters.get(message.place.platform)?.readThread(message)) ?? [];
-    return quoteRemarks(remarks, sharesIn(settings, message.place).earlierThread);
+    return quoteRemarks(remarks.slice(0, most), sharesIn(settings, message.place).earlierThread);
   } catch (error) {
     log.warn({ err: error }, "could not read the thread");
     return quote("note", "This thread has earlier messages, but they could not be read.");

@@ -44,6 +44,9 @@ function takePersonsMessage(change: Change, message: ResolvedMessage): void {
     return;
   }
   if (message.addressed) takeFloor(change, message);
+  if (message.earlier) {
+    recordNote(change, `${idForEvent(change.conversationId, message.key)}.before`, message.earlier);
+  }
 
   const command = parseCommand(text, (name) => change.tools.traits(name) !== undefined);
   if (isVote) typedVote(change, message, [...approvals, ...questions], vote);
@@ -82,9 +85,6 @@ function takeFloor(change: Change, message: ResolvedMessage): void {
     ...new Set([...conversation.listeningTo.filter(hasOpenTurn), message.person.id]),
   ];
   conversation.joined = true;
-  if (message.earlier) {
-    recordNote(change, `${idForEvent(change.conversationId, message.key)}.before`, message.earlier);
-  }
 }
 
 function typedVote(

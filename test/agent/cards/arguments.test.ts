@@ -2,6 +2,7 @@ import fc from "fast-check";
 import markdownIt from "markdown-it";
 import { expect, it } from "vitest";
 import { showFields } from "../../../src/agent/approvals/arguments.js";
+import { literal } from "../../../src/util/wording.js";
 
 const markdown = markdownIt({ html: true });
 
@@ -49,4 +50,8 @@ it("lets no text format itself, hide itself or pass for another field", () => {
     }),
     { seed: 1, numRuns: 2000 },
   );
+});
+
+it("lets no value in a title read as another", () => {
+  expect(markdown.renderInline(literal("&#49;00 for R&D"))).toBe("&amp;#49;00 for R&amp;D");
 });
