@@ -1,4 +1,5 @@
 import { oneLine } from "./text.js";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "./time.js";
 
 // Small pieces of text for people, in Markdown.
 
@@ -11,10 +12,20 @@ export function plural(count: number, noun: string): string {
 export function duration(ms: number): string {
   const seconds = Math.max(1, Math.round(ms / 1000));
   if (seconds < 120) return plural(seconds, "second");
-  if (Math.round(seconds / 60) === 60) return "1 hour";
   if (seconds < 7200) return plural(Math.round(seconds / 60), "minute");
   if (seconds < 172_800) return plural(Math.round(seconds / 3600), "hour");
   return plural(Math.round(seconds / 86_400), "day");
+}
+
+/** A length of time from the settings, in the largest unit that measures it exactly. */
+export function period(ms: number): string {
+  const units = [
+    [ms > DAY_MS ? DAY_MS : 0, "day"],
+    [60 * MINUTE_MS, "hour"],
+    [MINUTE_MS, "minute"],
+  ] as const;
+  const [size, unit] = units.find(([each]) => ms % each === 0) ?? [SECOND_MS, "second"];
+  return plural(ms / size, unit);
 }
 
 /** With no sign, since the prices name no currency. A small amount keeps two digits that are not zero. */

@@ -52,7 +52,7 @@ test("the tour passes the total, corrects that, and ends with an undo", async ({
   const tour = tourFor(tools);
   const take = async (step) => {
     await newcomer.say(tour[step - 1].command);
-    return chat.cards.map(({ text }) => text).filter((text) => !text.includes("Done."));
+    return chat.cards.map(({ text }) => text);
   };
 
   expect(await take(2)).toEqual([expect.stringMatching(/Refund \$30\.00 of order 4521.*Ada Lindgren/s)]);
@@ -60,7 +60,7 @@ test("the tour passes the total, corrects that, and ends with an undo", async ({
   expect(await take(6)).toEqual([expect.stringContaining("150 with this one")]);
   expect(await take(7)).toEqual([expect.stringContaining("Refund $60.00")]);
   await take(4);
-  await newcomer.press("Undo", { card: chat.cards.at(-1) });
+  await newcomer.press("Undo", { card: chat.messages.findLast(({ buttons }) => buttons.includes("Undo")) });
   await take(4);
   expect((await chat.calls()).at(-1)).toMatchObject({ tool: "cancel_refund", outcome: "ok" });
 });

@@ -185,7 +185,7 @@ describe("rate limits", () => {
       "found",
       "in each channel",
       "found",
-      "3 calls every 1 hour. Try again in 1 hour",
+      "3 calls every 60 minutes. Try again in 60 minutes",
     ];
     expect(texts).toEqual(expected.map((text) => expect.stringContaining(text)));
   });

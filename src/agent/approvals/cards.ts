@@ -1,7 +1,7 @@
 import type { Card, Control } from "../../ports/content.js";
 import type { Policy } from "../../ports/settings.js";
 import { clip, oneLine } from "../../util/text.js";
-import { code, duration, literal, mention } from "../../util/wording.js";
+import { code, duration, literal, mention, period } from "../../util/wording.js";
 import { isForeign } from "../access/rules.js";
 import type { Call } from "../calls/state.js";
 import { type Action, controlId } from "../ids.js";
@@ -37,7 +37,7 @@ function approvalButtons(world: World, card: OpenCard): Button[] {
   const isFree = !card.turn.undoes;
   const buttons: (Button | false)[] = [
     ["approve", "Approve", "primary"],
-    isFree && grantMs !== undefined && ["allow", `Allow for ${duration(grantMs)}`],
+    isFree && grantMs !== undefined && ["allow", `Allow for ${period(grantMs)}`],
     ["deny", "Deny", "danger"],
     ["reason", "Deny with reason…"],
     isFree && editableFields(world, card.call).length > 0 && ["edit", "Edit…"],

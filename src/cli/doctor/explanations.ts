@@ -1,7 +1,7 @@
 import { describeConditions } from "../../agent/approvals/rule-wording.js";
 import { type ApprovalRule, DEFAULT_UNDO_MS } from "../../ports/settings.js";
 import type { CardParts } from "../../tools/cards/traits.js";
-import { duration } from "../../util/wording.js";
+import { period } from "../../util/wording.js";
 
 /** In plain words, each only where the tool has it. */
 export type Explanations = Partial<Record<keyof CardParts | "totals" | "grants", string>>;
@@ -48,11 +48,11 @@ function explainGrant(rule: ApprovalRule, hasOtherRules: boolean): string[] {
     Boolean,
   );
   const calls = ["calls", limits.join(" and ")].join(" ").trim();
-  return [`${who} can allow ${calls} for ${duration(policy.grantMs)}, for one requester in one thread.`];
+  return [`${who} can allow ${calls} for ${period(policy.grantMs)}, for one requester in one thread.`];
 }
 
 function explainUndo({ withinMs = DEFAULT_UNDO_MS, ...call }: NonNullable<CardParts["undo"]>): string {
-  return `For ${duration(withinMs)}, the finished card offers ${asCall(call)}, under that tool's own policy.`;
+  return `For ${period(withinMs)}, the finished card offers ${asCall(call)}, under that tool's own policy.`;
 }
 
 function asCall({ tool, args }: Pick<NonNullable<CardParts["undo"]>, "tool" | "args">): string {

@@ -50,9 +50,8 @@ describe("a grant", () => {
   it("is listed and revoked from anywhere, by those with a say", async () => {
     const { alice, carol, dan, refund } = await granted();
     const [{ text }] = await carol.say("approvals", { channel: "dm" });
-    const [, command] = /`refund` for Alice in <#general>, from Bob, for 1 hour more: `(revoke g\w+)`/.exec(
-      text,
-    );
+    const [, command] =
+      /`refund` for Alice in <#general>, from Bob, for 60 minutes more: `(revoke g\w+)`/.exec(text);
     expect((await dan.say("approvals"))[0].text).toBe("No card waits for you.");
     expect((await dan.say(command))[0].text).toContain("no such grant");
     await alice.say("run refund order=2");
