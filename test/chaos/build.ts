@@ -18,7 +18,7 @@ export const SAFEGUARDS = {
     ["store/redis/scripts.js", "if redis.call('EXISTS', mark) == 1 then return 'duplicate' end"],
   ],
   replication: [["agent/calls/call-tool.js", "!(await job.isReplicated())", "false"]],
-  "printed-policies": [["agent/approvals/interactions.js", "withPolicy(policies, current)", "[current]"]],
+  "printed-policies": [["agent/approvals/call-policy.js", "withPolicy(policies, current)", "[current]"]],
   "vote-times": [["agent/approvals/typed-votes.js", "(cameAfter(vote, interaction))", "(true)"]],
 } satisfies Record<string, Cut[]>;
 export type Safeguard = keyof typeof SAFEGUARDS;

@@ -3,17 +3,17 @@ import { type Act, breachesIn, failoverLosses, type Post, type Witnessed } from 
 import type { Entry } from "./ledger.js";
 import { answerLines } from "./script.js";
 
-const TWO_LEADS = "Needs 2 approvals from its approvers.";
-const ONE_LEAD = "Needs 1 approval from its approvers.";
+const TWO_LEADS = "Needs 2 approvals from <@leads>.";
+const ONE_LEAD = "Needs 1 approval from <@leads>.";
 const REQUESTER = "Waiting for <@alice>.";
-const UNKNOWN = "Did refund run?";
+const UNKNOWN = "**Did `refund` run?** Refund an order.";
 const [first, second] = answerLines({ order: 7, lines: 2 }, true);
 const refusal = answerLines({ order: 7, lines: 2 }, false);
 /** One version of the settings asks for two leads at this amount, and the other for one. */
 const write = { order: 7, amount: 160, ticket: 1, at: 10 };
 
 const card = (footer: string, { amount = 160, ticket = 1, postedAt = 2 } = {}) => ({
-  text: `Run refund?\norder: 7\namount: ${amount}\nticket: ${ticket}\n${footer}`,
+  text: `**Refund an order.**\n**Order:** 7\n**Amount:** ${amount}\n**Ticket:** ${ticket}\n${footer}`,
   postedAt,
 });
 const CARD = card("Approved.").text;

@@ -38,7 +38,8 @@ export const BREACHES = ["lost", "doubled replies", "doubled writes", "unapprove
 export type Breach = (typeof BREACHES)[number];
 
 const QUESTION = /Card or credit\?/;
-export const APPROVAL = /Run `?refund`?\?/;
+/** A card of unknown outcome has the same words, after its question. */
+export const APPROVAL = /^\*\*Refund an order\.\*\*$/m;
 export const UNKNOWN_OUTCOME = /Did `?refund`? run\?/;
 /** A post may leave for 2 s after the commit that asked for it, and takes a moment to land. */
 const IN_FLIGHT_MS = 2500;
@@ -111,7 +112,7 @@ function isDoubled(seen: Witnessed) {
 
 /** By every policy that a card with its arguments ever printed, and by one version of the settings. */
 function isApproved(seen: Witnessed, { order, amount, ticket, at }: Entry) {
-  const args = `order: ${order}\namount: ${amount}\nticket: ${ticket}`;
+  const args = `**Order:** ${order}\n**Amount:** ${amount}\n**Ticket:** ${ticket}`;
   const cards = seen.cards.filter(({ text }) => argumentsOn(text) === args);
   const votes = cards.flatMap((card) => votesOn(seen, card, "Approve")).filter((vote) => vote.at <= at);
   const hasVoted = (person: string) => votes.some((vote) => vote.person === person);
@@ -130,7 +131,8 @@ function votesOn({ acts }: Witnessed, card: Witnessed["cards"][0], label: string
   return acts.filter((act) => act.label === label && isFor(act));
 }
 
-const argumentsOn = (card: string) => /order: \d+\namount: \d+\nticket: \d+/.exec(card)?.[0];
+const argumentsOn = (card: string) =>
+  /\*\*Order:\*\* \d+\n\*\*Amount:\*\* \d+\n\*\*Ticket:\*\* \d+/.exec(card)?.[0];
 
 /** Whole lines of either answer, and their beginnings. */
 function linesOfAnswer(seen: Witnessed) {

@@ -190,7 +190,7 @@ export class People {
   async #decide(card: Message) {
     const { plan } = this;
     this.#amount = plan.correctedAmount ?? plan.amount;
-    if (!card.text.includes(`amount: ${this.#amount}\n`)) return this.#correct(card);
+    if (!card.text.includes(`**Amount:** ${this.#amount}\n`)) return this.#correct(card);
     const voters = this.#votersFor(card);
     if (plan.hasMeddler) await this.#press(this.#meddler, card, "Approve");
     // The requester tries a card that is not theirs, which looser settings would let them pass.

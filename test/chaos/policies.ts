@@ -14,7 +14,7 @@ export const needsOf = (amount: number) => POLICIES.map((bands) => bands[Math.fl
 
 /** What a card says that it needs. */
 export function needsOn(card: string): Need[] {
-  const quorums = [...card.matchAll(/needs (\d) approvals? from its approvers/gi)];
+  const quorums = [...card.matchAll(/needs (\d) approvals? from /gi)];
   const leads = quorums.map(([, quorum]) => Number(quorum) as Need);
   return /Waiting for|Confirmed by/.test(card) ? ["requester", ...leads] : leads;
 }

@@ -80,7 +80,7 @@ export async function runChaos({ seed, conversations, without, folder, patienceM
         if (action === "edit") for (const people of casts) people.readOpenCards();
         return fault(action);
       };
-      chat.beforePost = (body) => casts[Number(/order: (\d+)/.exec(body)?.[1]) - 1]?.whileCardIsPosted();
+      chat.beforePost = (body) => casts[Number(/Order:\** (\d+)/.exec(body)?.[1]) - 1]?.whileCardIsPosted();
     }
     const resumptions = new Resumptions(fleet);
     ai.respond = (asked) => {
