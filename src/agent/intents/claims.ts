@@ -31,6 +31,7 @@ export async function takeClaims(
   const claimFor = (windowMs: number, amount?: number): Claim => ({
     id: call.id,
     turnId: turn.id,
+    round: call.round,
     conversationId,
     channelId: channelIdOf(turn.place),
     requesterName: turn.requester.name,
@@ -65,9 +66,16 @@ export async function takeClaims(
   return { totals, repeats };
 }
 
-export async function giveBack({ callId, keys }: Release, job: Pick<Job, "store" | "report">): Promise<void> {
+export async function giveBack(
+  { callId, round, keys }: Release,
+  job: Pick<Job, "store" | "report">,
+): Promise<void> {
   await Promise.all(
-    keys.map((key) => changeClaims(job.store, key, (claims) => claims.filter(({ id }) => id !== callId))),
+    keys.map((key) =>
+      changeClaims(job.store, key, (claims) =>
+        claims.filter((claim) => claim.id !== callId || hasRunSince(claim, round)),
+      ),
+    ),
   );
   await job.report({ type: "claims_released", callId });
 }
@@ -76,10 +84,17 @@ export async function giveBack({ callId, keys }: Release, job: Pick<Job, "store"
 function putClaim(store: ClaimStore, key: string, claim: Claim): Promise<Claim[]> {
   return changeClaims(store, key, (claims) => {
     const place = claims.findIndex(({ id }) => id === claim.id);
-    const serial =
-      claims[place]?.serial ?? Math.max(claim.serial, ...claims.map((other) => other.serial + 1));
+    const held = claims[place];
+    // Within a round, the review comes before the start.
+    if (held && hasRunSince(held, claim.hasRun ? claim.round : claim.round - 1)) return claims;
+    const serial = held?.serial ?? Math.max(claim.serial, ...claims.map((other) => other.serial + 1));
     return place === -1 ? [...claims, { ...claim, serial }] : claims.with(place, { ...claim, serial });
   });
+}
+
+/** No revision fences a claim, so a worker that wakes from a freeze could undo what its successor recorded. */
+function hasRunSince(claim: Claim, round: number): boolean {
+  return claim.hasRun && claim.round > round;
 }
 
 /** A subject is never given back: it is free once its claimant's conversation shows that the call has ended. */

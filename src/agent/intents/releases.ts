@@ -7,7 +7,8 @@ import { repeatKey, totalsOf } from "./keys.js";
 export function releaseClaims({ conversation, tools }: Change, turn: Turn, call: Call): void {
   const totals = totalsOf({ turn, call }, tools.traits(call.tool));
   const keys = [...totals.keys(), ...(call.effect === "write" ? [repeatKey(call)] : [])];
-  if (keys.length > 0) conversation.releases = [...(conversation.releases ?? []), { callId: call.id, keys }];
+  if (keys.length > 0)
+    conversation.releases = [...(conversation.releases ?? []), { callId: call.id, round: call.round, keys }];
 }
 
 export function finishRelease({ conversation }: Change, { callId }: { callId: string }): void {

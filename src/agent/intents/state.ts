@@ -6,6 +6,8 @@ import type { Address, Place } from "../../ports/events.js";
 export interface Claim {
   id: string;
   turnId: string;
+  /** Its call's, when it was taken. */
+  round: number;
   conversationId: string;
   channelId: string;
   requesterName: string;
@@ -48,6 +50,7 @@ export interface Standing {
 /** The claims of a call that did not run, until they have been given back. */
 export interface Release {
   callId: string;
+  round: number;
   keys: string[];
 }
 

@@ -35,7 +35,8 @@ export function totalChecks(rules: ApprovalRule[]): ((parameters: unknown) => st
 function sumFault(path: string[], parameters: unknown): string | undefined {
   const types = typesAt(parameters, path);
   // Many systems write money as text. A value that is no number is refused at its call.
-  const isNumber = types.length === 0 || types.some((type) => ["number", "integer", "string"].includes(type));
+  const isNumber =
+    types.length === 0 || types.some((type) => ["number", "integer", "string"].includes(String(type)));
   const fault = isNumber ? argumentAt(parameters, path).fault : `that is of type ${types[0]}, not a number`;
   const fix = 'Name an argument that is a number, or leave "of" out to count calls.';
   return fault && `"whenTotal" adds up ${path.join(".")}, but ${fault}. ${fix}`;
