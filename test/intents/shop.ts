@@ -52,7 +52,10 @@ export class Shop {
     preview: Run["preview"],
     halted: Promise<void>,
   ) {
-    const luck = this.isReliable ? 100 : this.random.between(0, 100);
+    // Spread evenly, so that even a short day has each kind of failure.
+    const luck = this.isReliable
+      ? 100
+      : (this.ledger.runs.length * 37 + 20 + this.random.between(0, 10)) % 100;
     const run: Run = {
       tool,
       args,
@@ -60,7 +63,7 @@ export class Shop {
       preview,
       requester: requester.id,
       thread: place.thread,
-      tookEffect: luck >= 12,
+      tookEffect: luck >= 17,
       endedAt: Number.POSITIVE_INFINITY,
       ...this.ledger.stamp(),
     };
@@ -68,8 +71,8 @@ export class Shop {
     if (run.tookEffect && args.order !== undefined) this.change(args.order);
     await Promise.race([sleep(this.random.between(0, 4)), halted]);
     run.endedAt = this.ledger.stamp().at;
-    if (luck < 8) throw new ToolError("422: the shop refused.");
-    if (luck < 16) throw new Error("The connection was reset.");
+    if (luck < 12) throw new ToolError("422: the shop refused.");
+    if (luck < 22) throw new Error("The connection was reset.");
     return { id };
   }
 }

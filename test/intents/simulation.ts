@@ -24,7 +24,7 @@ const MOVES = {
   edit: 5,
   revoke: 2,
   undo: 2,
-  changeOrder: 3,
+  changeOrder: 4,
   crash: 2,
 };
 const DECK = Object.entries(MOVES).flatMap(([move, weight]) => Array<keyof typeof MOVES>(weight).fill(move));
@@ -48,7 +48,8 @@ export async function simulate(seed: number, store: Store, { sabotage, until }: 
   async function move(random: Random) {
     const name = random.pick(DECK);
     if (random.percent(50)) await sleep(random.between(0, 8));
-    if (name === "changeOrder") shop.change(random.pick(ORDERS));
+    if (name === "changeOrder")
+      shop.change(random.pick(screen.live)?.card?.args.order ?? random.pick(ORDERS));
     else if (name === "crash") fleet.doomOne();
     else await people[name](random);
   }
