@@ -157,7 +157,7 @@ describe("at start", () => {
     ["undo: {tool: cancel, args: {order: {id}}}", /undo uses \{id\}.*\{result\.NAME\}/],
     ["effect: read\nundo: {tool: cancel, args: {order: 1}}", /undo is never offered/],
     [rules(total("of: sum, within: 1h, gt: 1")), /approval: "whenTotal" adds up sum, but there is no sum/],
-    [rules(total("of: note, within: 1h, gt: 1")), /string, not a number.*leave "of" out to count calls/],
+    [rules(total("of: amout, within: 1h, gt: 1")), /there is no amout.*leave "of" out to count calls/],
     [rules(total("by: user, within: 1h, gt: 1")), /groups by user.*or requester/],
   ])("refuses %j", (entry, message) => {
     const refusal = refusalOf(() => start(fileWith(entry)));

@@ -75,6 +75,7 @@ export class Clicks {
       let tooLate = false;
       const deadline = setTimeout(() => {
         tooLate = true;
+        this.log.warn({}, "Could not store a Discord click in time");
         resolve(NOT_STORED);
       }, STORE_DEADLINE_MS);
       void this.lanes.add(event.address.thread ?? event.address.channel, async () => {

@@ -62,9 +62,11 @@ function origin(world: World, card: CardView): string {
 function previewSections({
   preview,
   changes,
+  isOutdated,
 }: Partial<Review> = {}): [label: string, text: string, language?: string][] {
   if (!preview) return [];
   if (!preview.digest) return [["The preview failed, so nothing is checked before this runs:", preview.text]];
+  if (isOutdated) return [["Preview, from before that try:", preview.text]];
   const current: [string, string] = ["Preview, checked again just before it runs:", preview.text];
   return changes ? [["Changed, since the last card:", changes, "diff"], current] : [current];
 }

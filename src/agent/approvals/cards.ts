@@ -23,6 +23,11 @@ const READABLE_LABEL_LENGTH = 30;
 /** Beyond one select's worth, numbers help to find an option. */
 const MAX_UNNUMBERED_OPTIONS = 25;
 
+const ALLOW_MEANS =
+  "Allow also lets all their further calls under this rule, in that thread, run without a card.";
+/** A longer card may take several messages, with its buttons on the last. */
+const LONG_CARD = 1000;
+
 type Button = [action: Action, label: string, style?: Control["style"]];
 
 const UNKNOWN_BUTTONS: Button[] = [
@@ -61,12 +66,12 @@ export function liveCard(world: Change, card: OpenCard, policies: Policy[]): Car
     }),
   });
   if (interaction.kind !== "question") {
+    const buttons = interaction.kind === "unknown" ? UNKNOWN_BUTTONS : approvalButtons(world, card);
+    const allow = buttons.some(([action]) => action === "allow") ? ` ${ALLOW_MEANS}` : "";
     return {
-      ...closedCard(world, card, approvalFooter(world, card, policies), warningsOn(world, card)),
+      ...closedCard(world, card, approvalFooter(world, card, policies) + allow, warningsOn(world, card)),
       notify: approversToNotify(world, card, policies),
-      controls: (interaction.kind === "unknown" ? UNKNOWN_BUTTONS : approvalButtons(world, card)).map(
-        toControl,
-      ),
+      controls: buttons.map(toControl),
     };
   }
   const options = optionsOf(call);
@@ -102,7 +107,9 @@ export function closedCard(world: World, card: CardView, footer: string, warning
       : [];
     return { kind: "question", markdown: [call.args.question, "", ...list].join("\n").trim(), ...bare };
   }
-  return { kind: "approval", ...describeCall(world, card, warnings), ...bare };
+  const shown = describeCall(world, card, warnings);
+  const headline = (shown.details?.length ?? 0) > LONG_CARD ? `**${literal(shown.title ?? "")}**\n` : "";
+  return { kind: "approval", ...shown, ...bare, footer: headline + bare.footer };
 }
 
 export function reminderCard(world: World, card: OpenCard, policies: Policy[]): Card {

@@ -10,7 +10,7 @@ import { optionsOf } from "./cards.js";
 import { answer, decide } from "./decisions.js";
 import { takeEdit } from "./edits.js";
 import type { OpenCard } from "./open-cards.js";
-import { findCard, STALE_CARD } from "./open-cards.js";
+import { findCard, openCards, STALE_CARD } from "./open-cards.js";
 import { takeTypedVote } from "./typed-votes.js";
 
 export function takeClick(change: Change, click: ResolvedClick): void {
@@ -21,12 +21,20 @@ export function takeClick(change: Change, click: ResolvedClick): void {
   if (card && refusal && refusal !== LOOK_UP_FAILED) refuseTurn(change, card.turn, { refusal });
   else if (click.refusal) whisper(change, click, click.refusal);
   else if (target?.action === "undo") takeUndo(change, click, target.interactionId);
-  else if (!target || !card) whisper(change, click, STALE_CARD, "interaction_closed");
+  else if (!target || !card)
+    whisper(change, click, whyClosed(change, target?.interactionId), "interaction_closed");
   else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
   else if (target.action === "edit") takeEdit(change, card, click);
   else if (click.typed) {
     takeTypedVote(change, card, { ...click, denies: target.action === "deny" });
   } else decide(change, card, click, target.action, click.text);
+}
+
+function whyClosed({ conversation }: Change, id = ""): string {
+  const isRenewed = openCards(conversation.turns).some(({ call }) => call.formerCards?.includes(id));
+  return isRenewed
+    ? "That card has changed, so your click did not count. It still waits: read its warning, then press again."
+    : STALE_CARD;
 }
 
 function pickAnswer(change: Change, card: OpenCard, click: ResolvedClick, action: Action): void {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { MAX_FIELD_LENGTH } from "../../ports/content.js";
 import { asText } from "../../ports/json.js";
-import type { Arguments } from "../../ports/tools.js";
+import type { Arguments, Member } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { literal, mention } from "../../util/wording.js";
 import { named } from "../calls/audit.js";
@@ -15,7 +15,7 @@ import type { Change } from "../runtime/change.js";
 import type { ResolvedClick } from "../runtime/events.js";
 import type { Turn } from "../turn/state.js";
 import { textBlock } from "./arguments.js";
-import { isParty } from "./call-policy.js";
+import { isParty, policyOf } from "./call-policy.js";
 import { closeCard } from "./interactions.js";
 import type { OpenCard } from "./open-cards.js";
 import { STALE_CARD } from "./open-cards.js";
@@ -35,7 +35,12 @@ export function takeEdit(change: Change, card: OpenCard, click: ResolvedClick): 
     );
   } else if (isDeepStrictEqual(edited.args, call.args))
     refuse("That changed nothing, so the card is as it was.", "invalid_edit");
-  else if ((call.edits?.length ?? 0) >= LIMITS.editsPerCall) {
+  else if (leavesTooFew(change, card, edited, person)) {
+    refuse(
+      "Whoever edits this cannot sign it, which would leave too few approvers. Ask its requester to edit it.",
+      "invalid_edit",
+    );
+  } else if ((call.edits?.length ?? 0) >= LIMITS.editsPerCall) {
     refuse(
       `That card is at its limit of ${LIMITS.editsPerCall} edits. Deny it, and ask afresh.`,
       "invalid_edit",
@@ -57,6 +62,25 @@ export function takeEdit(change: Change, card: OpenCard, click: ResolvedClick): 
     call.edits = [...(call.edits ?? []), edit];
     replaceArguments(change, turn, call, edited, `${person.name} has edited it`);
   }
+}
+
+/** Known only where the policy names people, and no group. */
+function leavesTooFew(
+  change: Change,
+  { turn, call, interaction }: OpenCard,
+  { args }: Arguments,
+  editor: Member,
+): boolean {
+  const edits = [...(call.edits ?? []), { by: editor, at: change.now, version: 0, args }];
+  const { approvers, quorum, editors = [] } = policyOf(change, { turn, call: { ...call, args, edits } });
+  const { group } = change.settings.platforms.get(interaction.address.platform)?.ids ?? {};
+  if (
+    !editors.includes(editor.id) ||
+    !approvers.includes(editor.id) ||
+    approvers.some((id) => group?.test(id))
+  )
+    return false;
+  return approvers.filter((id) => id !== turn.requester.id && !editors.includes(id)).length < quorum;
 }
 
 /** For a call whose subject is taken. If an edit has just moved it there, the request is not lost with the edit. */

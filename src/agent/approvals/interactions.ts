@@ -17,6 +17,7 @@ import { isRequestersAlone, mayDecide } from "./policy.js";
 import type { Interaction } from "./state.js";
 import { keyOf } from "./state.js";
 
+const MOST_FORMER_CARDS = 10;
 const LATEST_REMINDER_MS = 4 * 3_600_000;
 
 export function openCard(
@@ -54,7 +55,7 @@ function sayWhereItWaits(change: Change, { turn, call, interaction }: OpenCard, 
   const { kind, address } = interaction;
   const needsOthers = policy.quorum > 1 || !mayDecide(policy, turn.requester.id, turn.requester);
   if (address.channel !== turn.address.channel) {
-    const what = call.title ? `**${literal(briefOf(call))}**` : code(call.tool);
+    const what = kind === "unknown" && !call.title ? code(call.tool) : `**${literal(briefOf(call))}**`;
     const again = call.askedAgain ? ` again (${literal(call.askedAgain)})` : "";
     const matter = kind === "unknown" ? `I can't tell whether ${what} ran` : `${what} needs approval${again}`;
     const where =
@@ -99,6 +100,7 @@ export function renewCard(change: Change, card: OpenCard): void {
   change.events.push({ type: "card", turn, call, interaction: old, content, isOpen: false });
   const { shownAt: _shown, postedAt: _posted, heldVotes: _held, ...kept } = old;
   call.version = (call.version ?? 1) + 1;
+  call.formerCards = [...(call.formerCards ?? []), old.id].slice(-MOST_FORMER_CARDS);
   call.interaction = { ...kept, id: newCardId(turn, call, old.kind), key: keyOf(old) };
   showCard(change, { turn, call, interaction: call.interaction });
 }

@@ -24,5 +24,5 @@ function describeTotal({ of, by, byRequester, withinMs, bounds }: Total, total: 
   const groups = [...by.map((path) => path.join(".")), ...(byRequester ? ["requester"] : [])];
   const whose = groups.length > 0 ? ` for the same ${groups.join(" and ")}` : "";
   const tests = bounds.map(({ test, value }) => `${TESTS[test]} ${value}`).join(" and ");
-  return `${what}${whose} within ${period(withinMs)} ${tests}${total === undefined ? "" : ` (${total} with this one)`}`;
+  return `${what}${whose} within ${period(withinMs)} ${tests}${total === undefined ? "" : ` (${total} with this one, when it was asked)`}`;
 }

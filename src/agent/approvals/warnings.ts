@@ -2,17 +2,15 @@ import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../../ports/json.js";
 import { asText } from "../../ports/json.js";
 import { clip } from "../../util/text.js";
-import { clockTime, literal, plural } from "../../util/wording.js";
+import { clockTime, literal } from "../../util/wording.js";
 import { channelIdOf } from "../ids.js";
-import { kindOf, siblingsOf } from "../intents/siblings.js";
+import { kindOf, NAMED_SIBLINGS, siblingsOf } from "../intents/siblings.js";
 import type { Repeat } from "../intents/state.js";
 import type { Change, World } from "../runtime/change.js";
 import { briefOf, inWords, visible } from "./arguments.js";
 import type { CardView, OpenCard } from "./open-cards.js";
 
 // What a signer must know beside the call itself. Each is a line of Markdown.
-
-const MOST_SIBLINGS = 3;
 
 /** Those that stay true once the card has closed. */
 export function remarksOn({ settings }: World, { turn, call, interaction }: CardView): string[] {
@@ -36,16 +34,19 @@ export function warningsOn(change: Change, { turn, call }: OpenCard): string[] {
   const waiting = siblingsOf(change, turn, call)
     .filter(({ isEarlier }) => isEarlier)
     .map((other) => briefOf(other.call));
-  const more = waiting.length > MOST_SIBLINGS ? "; and more" : "";
+  const more = waiting.length > NAMED_SIBLINGS ? "; and more" : "";
   return [
     ...(ahead.length > 0
       ? [
-          `**Warning:** another of their requests has already run: ${ahead.map(({ brief }) => literal(brief)).join("; ")}. Only votes cast since then count.`,
+          `**Warning:** another of their requests has already run: ${ahead
+            .slice(-NAMED_SIBLINGS)
+            .map(({ brief }) => literal(brief))
+            .join("; ")}.`,
         ]
       : []),
     ...(waiting.length > 0
       ? [
-          `**Warning:** an earlier request of theirs still waits: ${waiting.slice(-MOST_SIBLINGS).map(literal).join("; ")}${more}. If this one corrects it, deny that.`,
+          `**Warning:** an earlier request of theirs still waits: ${waiting.slice(-NAMED_SIBLINGS).map(literal).join("; ")}${more}. If this one corrects it, deny that.`,
         ]
       : []),
   ];
@@ -54,8 +55,8 @@ export function warningsOn(change: Change, { turn, call }: OpenCard): string[] {
 function describeRepeat(repeat: Repeat, channelId: string | undefined, timeZone: string): string {
   const what = repeat.hasRun ? "already ran" : "was already waiting, requested";
   const whose = repeat.channelId === channelId ? ` for ${literal(repeat.requesterName)}` : "";
-  const others = repeat.count > 1 ? `, after ${plural(repeat.count - 1, "other")}` : "";
-  return `**Warning:** an identical call ${what}${whose} on ${clockTime(repeat.at, timeZone)}${others}.`;
+  const others = repeat.isOneOfSeveral ? ", and it is not the only one" : "";
+  return `**Warning:** ${repeat.isAlike ? "a call for the same thing" : "an identical call"} ${what}${whose} on ${clockTime(repeat.at, timeZone)}${others}.`;
 }
 
 function describeEdit(before: JsonObject, after: JsonObject): string {

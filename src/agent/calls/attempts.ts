@@ -119,6 +119,7 @@ function askWhetherItRan(change: Change, turn: Turn, call: Call, cause: string):
   // The cause is the tool's own text, which stays in the channel that asked.
   const isRouted = routeOf(change, { turn, call }) !== undefined;
   if (isRouted) tell(change, turn, cause);
+  if (call.review) call.review.isOutdated = true;
   updateApprovedCard(change, turn, call, "Its outcome was unknown, so I've asked whether it ran.");
   openCard(change, turn, call, "unknown", isRouted ? PLEASE_CHECK : `${cause}\n${PLEASE_CHECK}`);
 }

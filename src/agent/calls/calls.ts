@@ -80,7 +80,7 @@ function settleIntent(change: Change, turn: Turn, call: Call, outcome: CallOutco
     if (turn.undoes) turn.undoes.outcome = outcome;
   } else {
     releaseClaims(change, turn, call);
-    for (const other of change.conversation.turns)
+    for (const other of [change.conversation, ...change.conversation.turns])
       other.forerunners &&= other.forerunners.filter(({ callId }) => callId !== call.id);
   }
   refreshSiblings(change, turn, call);

@@ -65,7 +65,7 @@ function lapseOf(
   const { preview, repeats = [] } = call.review ?? {};
   if (latest && preview && latest.preview?.digest !== preview.digest) return "its preview has changed";
   const isUnwarned = ({ serial, hasRun }: Repeat): boolean =>
-    hasRun && repeats.every((shown) => shown.serial < serial);
+    hasRun && repeats.every((shown) => shown.isAlike || shown.serial < serial);
   if (latest?.repeats.some(isUnwarned)) return "an identical call has run";
   const policy = currentPolicy(situation, { turn, call });
   if (!policy || isMet(policy, turn.requester.id, call.approvers)) return undefined;

@@ -22,6 +22,8 @@ export interface Review extends Standing {
   /** The rest is there, as a card needs. */
   isForCard?: boolean;
   preview?: Preview;
+  /** An attempt of unknown outcome has been made since. */
+  isOutdated?: boolean;
   /** The lines of the preview that differ from the version before. */
   changes?: string;
   /** Words for the values that are ids or cron lines. */
@@ -75,6 +77,8 @@ export interface Call {
   version?: number;
   /** Why its card came back. From then on it cannot run without one. */
   askedAgain?: string;
+  /** The ids of its latest earlier versions, so that a click on one can be told why it did not count. */
+  formerCards?: string[];
   edits?: Edit[];
   /** All that were ever cast. */
   votes?: Vote[];

@@ -9,6 +9,7 @@ import { type AuditRecord, latestAudit } from "../calls/audit.js";
 import { parametersOf } from "../calls/typed-arguments.js";
 import { listGrants } from "../grants/commands.js";
 import { channelIdOf } from "../ids.js";
+import { sum } from "../memory/tokens.js";
 import { type Unit, usedToday } from "../models/budgets.js";
 import { scopeOf } from "../runtime/conversation.js";
 import type { CommandReply } from "../runtime/inputs.js";
@@ -16,6 +17,7 @@ import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
 
 const MOST_LISTED = 20;
+const MOST_COUNTED = 1000;
 const MOST_TOOLS_DESCRIBED = 40;
 
 const COMMANDS = [
@@ -146,12 +148,23 @@ export async function approvals(turn: Turn, job: Job): Promise<CommandReply> {
   const line = ({ tool, brief = tool, requesterId, inDm, address, expiresAt }: WaitingCard): string =>
     `${literal(brief)} for ${mention({ id: requesterId })} in ${inDm ? "your DM" : `<#${address.channel}>`}, expires in ${duration(expiresAt - Date.now())}`;
 
-  const cards = await findWaitingCards(job.store, waitsForMe, MOST_LISTED + 1);
-  const lines = cards
+  const cards = await findWaitingCards(job.store, waitsForMe, MOST_COUNTED);
+  // A storm of like alerts takes one line.
+  const alike = new Map<string, WaitingCard[]>();
+  for (const card of cards.sort((a, b) => a.expiresAt - b.expiresAt)) {
+    const key = JSON.stringify([card.brief ?? card.id, card.address.channel]);
+    alike.set(key, [...(alike.get(key) ?? []), card]);
+  }
+  const groups = [...alike.values()];
+  const lines = groups
     .slice(0, MOST_LISTED)
-    .sort((a, b) => a.expiresAt - b.expiresAt)
-    .map(line);
-  if (cards.length > MOST_LISTED) lines.push("and more");
+    .flatMap((group) =>
+      group
+        .slice(0, 1)
+        .map((first) => line(first) + (group.length > 1 ? `, and ${group.length - 1} like it` : "")),
+    );
+  const rest = sum(groups.slice(MOST_LISTED), ({ length }) => length);
+  if (rest > 0) lines.push(`and ${cards.length === MOST_COUNTED ? "at least " : ""}${rest} more`);
   const waiting = lines.length > 0 ? `**Waiting for you**\n${bullets(lines)}` : "No card waits for you.";
   return {
     markdown: `${waiting}\n\n${await listGrants(turn, job)}`.trim(),

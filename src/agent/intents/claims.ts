@@ -7,7 +7,7 @@ import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
 import type { ClaimStore } from "./claim-list.js";
 import { changeClaims, sumOf } from "./claim-list.js";
-import { repeatKey, subjectKey, totalsOf } from "./keys.js";
+import { alikeKey, repeatKey, subjectKey, totalsOf } from "./keys.js";
 import type { Claim, Holder, Release, Repeat, Standing } from "./state.js";
 
 type Claimant = Pick<Job, "store" | "tools" | "conversationId">;
@@ -56,14 +56,28 @@ export async function takeClaims(
   const identical = call.effect === "write" ? await putClaim(store, repeatKey(call), claimFor(DAY_MS)) : [];
   // The gate has told the signers of any that came earlier in the same request.
   const others = identical.filter(({ id, turnId }) => (isStarting ? turnId !== turn.id : id !== call.id));
-  const repeats = [true, false].flatMap((ran): Repeat | [] => {
-    const alike = others.filter((claim) => claim.hasRun === ran);
-    const [newest] = alike.toSorted((a, b) => b.serial - a.serial);
-    if (!newest) return [];
-    const { serial, at, channelId, requesterName } = newest;
-    return { serial, hasRun: ran, at, channelId, requesterName, count: alike.length };
-  });
+  const repeats = [true, false].flatMap((ran) => newestOf(others.filter((claim) => claim.hasRun === ran)));
+  const alike = call.effect === "write" ? alikeKey(call, traits) : undefined;
+  if (alike && isStarting) await putClaim(store, alike, claimFor(DAY_MS));
+  else if (alike && !repeats.some((repeat) => repeat.hasRun)) {
+    const ran = (await changeClaims(store, alike, (same) => same)).filter(({ id }) => id !== call.id);
+    repeats.push(...newestOf(ran).map((repeat) => ({ ...repeat, isAlike: true })));
+  }
   return { totals, repeats };
+}
+
+function newestOf(claims: Claim[]): Repeat[] {
+  return claims
+    .toSorted((a, b) => b.serial - a.serial)
+    .slice(0, 1)
+    .map(({ serial, hasRun, at, channelId, requesterName }) => ({
+      serial,
+      hasRun,
+      at,
+      channelId,
+      requesterName,
+      isOneOfSeveral: claims.length > 1,
+    }));
 }
 
 export async function giveBack(

@@ -58,7 +58,7 @@ export function pointToHolder(change: Change, turn: Turn, call: Call, holder: Ho
   };
   const state = holder.isRunning ? "is running" : "waits for a decision";
   const news = `another ${code(call.tool)} for the same thing ${state} ${where()}, requested${whose} on ${when}.`;
-  tell(change, turn, `I did not ask for ${literal(briefOf(call))}: ${news} Ask again once that has ended.`);
+  tell(change, turn, `Only one at a time, so I have left **${literal(briefOf(call))}** aside: ${news}`);
   dropCall(
     change,
     turn,

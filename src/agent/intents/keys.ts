@@ -20,6 +20,11 @@ export function subjectKey({ tool, args }: Call, traits: ToolTraits | undefined)
   return traits?.subject && keyFor("subject", tool, traits.subject(args));
 }
 
+/** For the calls that have run for a subject. */
+export function alikeKey({ tool, args }: Call, traits: ToolTraits | undefined): string | undefined {
+  return traits?.subject && keyFor("alike", tool, traits.subject(args));
+}
+
 /** Rules that differ only in their bounds and policies share a total. */
 export function totalKey({ when, whenTotal }: ApprovalRule, { turn, call }: Requested): string {
   const { of = [], by = [], byRequester, withinMs = 0 } = whenTotal ?? {};
@@ -51,7 +56,9 @@ export function totalsOf(
 
 /** Shaped like a conversation's id, since the store keeps a key's claims as it keeps a conversation. */
 function keyFor(kind: string, tool: string, value: Json): string {
-  return `${digest([kind, tool, JSON.stringify(canonical(value))], 32)}-claims`;
+  const text = JSON.stringify(canonical(value));
+  // Many systems take `ORD-5` for `ord-5`, and taking two things for one only asks more often.
+  return `${digest([kind, tool, kind === "repeat" ? text : text.toLowerCase()], 32)}-claims`;
 }
 
 /** `4521`, `"4521"` and `" 4521"` are the same order. */

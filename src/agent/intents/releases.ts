@@ -1,12 +1,13 @@
 import type { Call } from "../calls/state.js";
 import type { Change } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
-import { repeatKey, totalsOf } from "./keys.js";
+import { alikeKey, repeatKey, totalsOf } from "./keys.js";
 
 /** For a call that ends unrun, or whose arguments are about to change. The giving back is work, so it outlasts a crash. */
 export function releaseClaims({ conversation, tools }: Change, turn: Turn, call: Call): void {
-  const totals = totalsOf({ turn, call }, tools.traits(call.tool));
-  const keys = [...totals.keys(), ...(call.effect === "write" ? [repeatKey(call)] : [])];
+  const traits = tools.traits(call.tool);
+  const ofWrite = call.effect === "write" ? [repeatKey(call), alikeKey(call, traits)] : [];
+  const keys = [...totalsOf({ turn, call }, traits).keys(), ...ofWrite.filter((key) => key !== undefined)];
   if (keys.length > 0)
     conversation.releases = [...(conversation.releases ?? []), { callId: call.id, round: call.round, keys }];
 }

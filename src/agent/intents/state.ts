@@ -25,7 +25,9 @@ export interface Claim {
 
 /** The newest of the identical calls that have run, or of those that wait. */
 export interface Repeat extends Pick<Claim, "serial" | "hasRun" | "at" | "channelId" | "requesterName"> {
-  count: number;
+  isOneOfSeveral: boolean;
+  /** It has the same subject, but other arguments. */
+  isAlike?: boolean;
 }
 
 /** The call that waits or runs for the same subject. */
@@ -60,4 +62,6 @@ export interface Forerunner {
   /** Its tool and subject. */
   kind: string;
   brief: string;
+  requesterId: string;
+  at: number;
 }

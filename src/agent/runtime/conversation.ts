@@ -5,7 +5,7 @@ import { withdrawableCalls } from "../approvals/open-cards.js";
 import type { UnknownOutcome } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
 import type { Grant } from "../grants/state.js";
-import type { Claim, Release } from "../intents/state.js";
+import type { Claim, Forerunner, Release } from "../intents/state.js";
 import { emptyWorkingSet } from "../memory/working-set.js";
 import type { Firing, Schedule } from "../schedules/state.js";
 import type { Turn } from "../turn/state.js";
@@ -22,6 +22,8 @@ export interface Conversation {
   /** Someone has addressed Errand here, so it has read what came before. */
   joined: boolean;
   unknownOutcomes: UnknownOutcome[];
+  /** The latest, for the requests that follow soon after. */
+  forerunners?: Forerunner[];
   releases?: Release[];
   grants?: Grant[];
   undoOffers?: UndoOffer[];

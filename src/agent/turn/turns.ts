@@ -8,6 +8,7 @@ import { gateCalls } from "../calls/verdicts.js";
 import { type Command, isInstant } from "../commands/parse.js";
 import { newKey, notice, revise, send, tell } from "../delivery/outbox.js";
 import { historyJournal } from "../ids.js";
+import { recentForerunners } from "../intents/siblings.js";
 import { recordTurn } from "../memory/record.js";
 import { emptyWorkingSet } from "../memory/working-set.js";
 import type { Explanation } from "../models/failures.js";
@@ -36,6 +37,7 @@ export function openTurn(change: Change, { quoted, fileIds, ...request }: Reques
     calls: [],
     used: { steps: 0, calls: 0, modelMs: 0, keys: 0 },
     actions: [],
+    forerunners: recentForerunners(change, request.requester),
     ...request,
   };
   change.conversation.turns.push(turn);

@@ -35,7 +35,8 @@ export function offerUndo(
   conversation.undoOffers = [...(conversation.undoOffers ?? []), offer];
   showOffer(change, offer);
   const [oldest, ...rest] = conversation.undoOffers.filter(({ turnId }) => !turnId);
-  if (oldest && rest.length >= LIMITS.undoOffers) endOffer(change, oldest, "");
+  if (oldest && rest.length >= LIMITS.undoOffers)
+    endOffer(change, oldest, `Undo is kept for only the latest ${LIMITS.undoOffers} calls here.`);
 }
 
 export function expireOffers(change: Change): void {

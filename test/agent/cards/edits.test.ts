@@ -71,6 +71,15 @@ describe("an edit", () => {
     expect(desk.card()).toEqual(before);
   });
 
+  it("is refused if it would leave too few to sign", async () => {
+    const approvers = ["U012AB3CD", "U098ZY7XW"];
+    const { chat, alice, card } = await openDesk({ approval: { approvers, quorum: 2, allowSelf: false } });
+    await alice.say("run refund order=7");
+    const [told] = await chat.person("Lyn", { id: approvers[0] }).press("Edit…", { text: "amount=5" });
+    expect(told.text).toContain("too few approvers");
+    card("amount: 10");
+  });
+
   it("does not convert an untouched value a second time", async () => {
     const schema = z.object({
       amount: z.number().transform((euros) => euros * 100),

@@ -48,6 +48,14 @@ describe("with a subject", () => {
     expect(waiting()).toEqual([]);
   });
 
+  it("a card warns that a call for the same thing has run", async () => {
+    const { alice, bob, dan, card } = await openDesk(settings);
+    await alice.say("run refund order=7 amount=30");
+    await bob.press("Approve");
+    await dan.say("run refund order=7 amount=40", { channel: "sales" });
+    card("a call for the same thing already ran on");
+  });
+
   it("an unknown outcome holds it until someone settles that", async () => {
     const refund = refundTool({
       subject: ({ order }) => order,
@@ -92,6 +100,24 @@ describe("with no subject", () => {
     expect(refund.runs).toMatchObject([{ amount: first }]);
   });
 
+  it("a correction that comes just too late says what ran", async () => {
+    const { alice, bob, card } = await openDesk({ approval });
+    await alice.say("run refund order=7 amount=69");
+    await bob.press("Approve");
+    await alice.say("run refund order=7 amount=100");
+    card("has already run: refund (order: 7, amount: 69)");
+  });
+
+  it("a long queue is warned once, and then only near the call that ran", async () => {
+    const { alice, bob, waiting } = await openDesk({ approval });
+    for (let order = 1; order <= 12; order++) await alice.say(`run refund order=${order}`);
+    const changedBy = async () =>
+      (await bob.press("Approve", { card: waiting()[0] })).filter(({ buttons }) => buttons.length > 0);
+    expect(await changedBy()).toHaveLength(11);
+    expect((await changedBy()).length).toBeLessThanOrEqual(4);
+    for (const { text } of waiting()) expect(text).toContain("has already run");
+  });
+
   it("an unsigned card is renewed where it stands, and a typed vote still reaches it", async () => {
     const { alice, bob, chat, refund, card } = await openDesk({ approval });
     await alice.say("run refund order=7");
@@ -99,7 +125,7 @@ describe("with no subject", () => {
     const unwarned = card("order: 8\n");
     await bob.press("Approve", { card: card("order: 7\n") });
     expect(chat.messages.filter(({ kind }) => kind === "approval")).toHaveLength(2);
-    await bob.press("Approve", { card: unwarned });
+    expect((await bob.press("Approve", { card: unwarned }))[0].text).toContain("It still waits");
     expect(refund.runs).toHaveLength(1);
     await bob.say("approve");
     expect(refund.runs).toHaveLength(2);

@@ -83,6 +83,7 @@ describe("a preview", () => {
     const { alice, chat } = await openDesk({}, { refund });
     await alice.say("run refund order=7");
     await alice.press("Approve");
+    expect(chat.cards[0].text).toContain("Preview, from before that try:\nRefunds: 0");
     await alice.press("Run again");
     expect(refund.runs).toHaveLength(1);
     expect(chat.cards).toMatchObject([

@@ -35,11 +35,21 @@ describe("a total", () => {
     await dan.say("run refund order=8 amount=0.3");
     expect(refund.runs).toHaveLength(3);
     await alice.say("run refund order=7 amount=0.01");
-    card("Why: the sum of amount for the same order within 24 hours is over 0.3 (0.31 with this one).");
+    card(
+      "Why: the sum of amount for the same order within 24 hours is over 0.3 (0.31 with this one, when it was asked).",
+    );
     await alice.press("Deny");
     skipAhead(25 * 3_600_000);
     await alice.say("run refund order=7 amount=0.3");
     expect(refund.runs).toHaveLength(4);
+  });
+
+  it("is not split by capitals or spaces", async () => {
+    const refund = refundTool({ schema: z.object({ order: z.string(), amount: z.number() }) });
+    const { alice, card } = await openDesk(perOrder, { refund });
+    await alice.say("run refund order=ord-5 amount=89");
+    await alice.say('run refund order=" ORD-5" amount=89');
+    card("(178 with");
   });
 
   it("counts each requester's calls", async () => {
