@@ -23,7 +23,8 @@ const CHECKS = {
   "shared a subject": (ledger) => [...overlaps(ledger), ...ledger.rests.flatMap(rivalsIn)],
   "ran twice": (ledger) => ledger.runs.filter((run) => isUnaskedRepeat(ledger, run)),
   "undone twice": (ledger) => ledger.runs.filter((run) => isSecondUndo(ledger, run)),
-  "stuck on Running": (ledger) => ledger.rests.flat().filter(({ text }) => text.includes("Running…")),
+  "no outcome": (ledger) =>
+    ledger.rests.flat().filter(({ text }) => /Approved by [^.\n]*\.$|Running…/m.test(text)),
   "dead button": (ledger) => ledger.unmoved,
 } satisfies Record<string, (ledger: Ledger) => object[]>;
 

@@ -86,7 +86,7 @@ export const SABOTAGES: [name: string, breaches: Breach[], create: () => Sabotag
   ],
   [
     "a platform that drops a card's last edit",
-    ["stuck on Running", "dead button"],
+    ["no outcome", "dead button"],
     () => ({
       adapter: (adapter) => ({
         ...adapter,

@@ -21,7 +21,7 @@ export function tallyOf({ ledger, texts, stalePresses, crashes, thaws }: Outcome
     denials: endings(/Denied by/),
     withdrawals: endings(/took it back/),
     replacements: endings(/Replaced by/),
-    "pointers to another card": endings(/I did not ask for/),
+    "pointers to another card": endings(/Only one at a time/),
     "changed previews": endings(/Not run: its preview has changed/),
     "warnings of an identical call": endings(/an identical call/),
     grants: endings(/were allowed until/),

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { redisServerPath, startRedis, startRedisCluster } from "../support/redis.js";
 import {
+  aCommit,
   anAppend,
   closedAfterTest,
   heldWorker,
@@ -14,6 +15,11 @@ import {
 const durable = { appendfsync: "always", password: "s3cret" } as const;
 
 describe.skipIf(!redisServerPath)("when Redis fails", () => {
+  it("refuses the commit of an event that a failover has lost, since its repeat will be stored again", async () => {
+    const { store } = await openTestRedis(closedAfterTest(await startRedis()).url);
+    expect(await store.commit(aCommit({ consumed: 1 }))).toBe("stale");
+  });
+
   it.each([
     { name: "one server", start: startRedis },
     { name: "a cluster", start: startRedisCluster },

@@ -74,7 +74,10 @@ local revision = redis.call('HGET', state, 'revision') or nil
 if revision == commit.revision then return 'committed' end
 if revision ~= commit.expected then return 'stale' end
 if not revision and redis.call('EXISTS', firstMark) == 1 then return 'stale' end
-local eventsWait = redis.call('LLEN', inbox) > commit.consumed
+local waiting = redis.call('LLEN', inbox)
+-- A failover has lost events that the worker had read, and the marks that would drop their repeats.
+if waiting < commit.consumed then return 'stale' end
+local eventsWait = waiting > commit.consumed
 if eventsWait and commit.onlyIfCaughtUp then return 'behind' end
 
 redis.call('LTRIM', inbox, commit.consumed, -1)
