@@ -42,6 +42,7 @@ const ACTIONS = [
   "again",
   "giveup",
   "undo",
+  "share",
   "other",
 ] as const;
 

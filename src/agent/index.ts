@@ -10,6 +10,7 @@ export {
   maskSecrets,
 } from "./calls/audit.js";
 export type { OutboxMessage } from "./delivery/state.js";
+export { appsAmong } from "./guard/exposure.js";
 export {
   channelIdOf,
   conversationIdOf,

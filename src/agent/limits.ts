@@ -18,6 +18,11 @@ export const LIMITS = {
   /** Of a preview, a card shows this much. All of it is compared. */
   previewCharacters: 3000,
   undoOffers: 20,
+  shareOffers: 20,
+  shareMs: DAY_MS,
+  needsPerCall: 10,
+  /** A server that keeps its call open for an answer holds a slot meanwhile. */
+  heldQuestionMs: 10 * 60_000,
   planSteps: 20,
   schedulesPerChannel: 50,
   /** A schedule ends once nothing of it could be posted for this long. */

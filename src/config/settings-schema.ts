@@ -45,6 +45,7 @@ const channelSettings = section({
   tools: list(toolPattern).optional(),
   replies: oneOf("thread", "inline").optional(),
   facts: oneOf("everyone", "admins", "off").optional(),
+  privateAnswers: flag.optional(),
   listen: list(listenRule).optional(),
   expert: person.optional(),
 });
@@ -53,6 +54,7 @@ export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries | "platf
   section({
     instructions: text.default(""),
     timeZone: scalar("a time zone such as Europe/Berlin", readTimeZone).default(systemTimeZone),
+    guard: flag.default(false),
     admins: list(person).default([]),
     access: section({
       allow: section({

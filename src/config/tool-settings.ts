@@ -18,6 +18,8 @@ const entryKeys = section({
   effect: oneOf("read", "write").optional(),
   timeout: timeout.optional(),
   idempotent: flag.optional(),
+  trusted: flag.optional(),
+  sends: flag.optional(),
   secrets: list(argumentName).optional(),
   rateLimit: rate.optional(),
   rateLimitPerUser: rate.optional(),

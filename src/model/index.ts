@@ -63,10 +63,11 @@ export function createModel(options: ModelOptions): Model {
     await connection.exchange(protocol.path, body, reader, signal);
     signal.throwIfAborted();
 
-    const { calls, truncated, usage, replay } = reader.finish();
+    const { calls, truncated, usage, replay, webSources } = reader.finish();
     filter.end(truncated);
     beginsInThought = filter.beganInThought;
     return {
+      ...(webSources && { webSources }),
       message: {
         role: "assistant",
         text: filter.text,

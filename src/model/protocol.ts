@@ -37,6 +37,7 @@ export interface Outcome {
   truncated: boolean;
   usage: Counts | undefined;
   replay: JsonObject | undefined;
+  webSources?: string[];
 }
 
 export type Counts = Pick<ModelReply, "tokens" | "usage">;

@@ -89,6 +89,9 @@ export interface Adapter<Part = unknown> {
   preview(parcel: Parcel<Part>, id: string | undefined): Promise<string | undefined>;
   /** Tells one person something, as privately as the platform allows at this address. */
   whisper(to: Address, personId: string, markdown: string, key: string): Promise<void>;
+  /** Where only this person sees what is posted, for an answer from their own account. Their DM by default. */
+  privateAddress?(person: Person, place: Place): Promise<Address>;
+
   /** Shows that Errand is working until the signal aborts, then clears that. Never rejects. */
   showWorking(to: Address, signal: AbortSignal): Promise<void>;
 

@@ -51,6 +51,8 @@ export interface ModelReply {
   tokens?: number;
   /** The same tokens by kind, so that each can be priced. */
   usage?: Usage;
+  /** Set if the provider searched the web for it: the addresses of the pages that it cites. */
+  webSources?: string[];
 }
 
 export interface Usage {

@@ -8,6 +8,8 @@ export interface Settings {
   /** For people whose platform does not say. */
   timeZone: string;
   admins: string[];
+  /** A request that has read outside text does nothing unasked. */
+  guard: boolean;
   /** Those that ids in the settings may belong to, by name. */
   platforms: Map<string, Platform>;
   access: Access;
@@ -96,6 +98,8 @@ export interface ChannelSettings {
   replies?: "thread" | "inline";
   /** Who may save facts. */
   facts?: "everyone" | "admins" | "off";
+  /** False posts an answer that used a person's own account for the whole channel to see. */
+  privateAnswers?: boolean;
   listen?: ListenRule[];
   /** A person, group or role to mention when the documents hold no answer. */
   expert?: string;
@@ -129,6 +133,10 @@ export interface ToolSettings {
   rateLimitPerChannel?: Rate;
   /** The first rule that matches decides. If none does, the tool's effect decides. */
   approval?: ApprovalRule[];
+  /** Its results are not outside text. */
+  trusted?: boolean;
+  /** It is a read whose arguments reach outsiders. */
+  sends?: boolean;
   /** A card's headline, with `{argument}` for an argument's value. */
   title?: string;
   /** A read that shows what a call will touch. */

@@ -1,9 +1,11 @@
+import type { AccountOwner, Accounts } from "./accounts.js";
 import type { Content } from "./content.js";
 import type { Address, Person, Place } from "./events.js";
 import type { Json, JsonObject } from "./json.js";
 import type { ToolSpec } from "./model.js";
 import type { ApprovalRule, LinkedCall } from "./settings.js";
 import type { JournalChange } from "./store.js";
+import type { Answer, Exchange, Need } from "./suspension.js";
 import type { WorkingSet } from "./working-set.js";
 
 /** The one tool that a person carries out, by answering a card. */
@@ -48,6 +50,8 @@ export interface Scope {
   unattended?: boolean;
   /** A card of the requester's waits for approval in this conversation. */
   hasCards?: boolean;
+  /** It has read the requester's own account, so nothing of it may be left in the channel. */
+  isPrivate?: boolean;
   workingSet: WorkingSet;
 }
 
@@ -69,6 +73,14 @@ export interface ToolTraits {
   /** The thing that a call acts on. Equal things give equal JSON. */
   subject?(args: JsonObject): Json;
   hasPreview?: boolean;
+  /** The read that makes its preview, unless its own function does. */
+  previewTool?: string;
+  trusted?: boolean;
+  sends?: boolean;
+  /** It needs no approval, but changes what the channel remembers. */
+  changesMemory?: boolean;
+  /** The server at which it acts as its requester. */
+  account?: string;
 }
 
 /** A call's arguments, once valid. `given` is what they were made from, if the schema changed a value. */
@@ -86,6 +98,10 @@ export interface Invocation extends Scope {
   fingerprint: string;
   callId: string;
   address: Address;
+  owner: AccountOwner;
+  answer?: Answer;
+  /** The outside text that its arguments may have come from. */
+  exposure?: string[];
 }
 
 /** What a memory tool wants committed together with its result. */
@@ -105,16 +121,22 @@ export interface Effects {
   /** The id of a file on the working set, to be shown to the model for the rest of the turn. */
   imageId?: string;
   undo?: Undo;
+  /** Names the outside text in the result, for a card. */
+  outside?: string[];
 }
 
 export interface ToolResult extends Effects {
   /** `failed` is a known outcome, which needs no person to settle it. */
-  status: "ok" | "failed" | "rate_limited" | "not_started" | "unknown";
+  status: "ok" | "failed" | "rate_limited" | "not_started" | "unknown" | "suspended";
+  /** Why it is suspended. */
+  need?: Need;
+  /** The call that had to wait for this sign-in before it could even be checked. */
+  next?: { tool: string } & (Arguments | { problem: string });
   /** For the model, already capped. */
   text: string;
 }
 
-export interface RunOptions {
+export interface RunOptions extends Partial<Pick<Exchange, "ask" | "progress">> {
   /** Ends the wait for a turn to run, and aborts a read. A write that has begun ignores it. */
   signal: AbortSignal;
   /** Awaited as the very last thing before the tool runs. On false, it does not. */
@@ -157,8 +179,17 @@ export interface Toolbox {
   outages(): string[];
   /** Undefined for a tool that does not exist or is disabled. */
   traits(tool: string): ToolTraits | undefined;
-  /** Validates untrusted arguments and fills in defaults. `problem` is written for the caller. */
-  check(tool: string, json: string, scope: Scope): Promise<Arguments | { problem: string }>;
+  /** Absent if no server has an account for each person. */
+  readonly accounts?: Accounts;
+  /**
+   * Validates untrusted arguments and fills in defaults. `problem` is written for the caller. A server
+   * that lists no tool until someone signs in gives its sign-in as the `tool` to call first.
+   */
+  check(
+    tool: string,
+    json: string,
+    scope: Scope,
+  ): Promise<(Arguments & { tool?: string }) | { problem: string }>;
   /** What the call would touch, whole. `inSlot` is for a call that holds a slot already. Never rejects unless aborted. */
   preview(
     invocation: Invocation,

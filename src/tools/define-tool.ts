@@ -32,6 +32,10 @@ export interface Tool<Schema extends z.ZodType = z.ZodType> {
   idempotent?: boolean;
   /** Names of arguments to mask in the audit log. */
   secrets?: string[];
+  /** Its results hold no text that outsiders can write, so the guard need not mind them. */
+  trusted?: boolean;
+  /** It is a read whose arguments reach outsiders. */
+  sends?: boolean;
   /** A card's headline: a function, or text such as "Refund {amount} of order {order}". */
   title?: string | OfArguments<Schema, string>;
   /** Shows on the card what a call will touch, and must give the same just before it runs. It must change nothing. */

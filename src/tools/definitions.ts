@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { JsonObject } from "../ports/json.js";
 import type { ToolSpec } from "../ports/model.js";
+import type { Exchange } from "../ports/suspension.js";
 import type { Effects, Invocation, Scope, ToolTraits } from "../ports/tools.js";
 import { oneLine } from "../util/text.js";
 import { type Checked, isEmpty, parseWithZod } from "./arguments.js";
@@ -21,12 +22,13 @@ export interface Output extends Effects {
 export interface Run extends Invocation {
   /** The most of a result that the model is given. */
   resultTokens: number;
+  exchange: Exchange;
 }
 
 /** A tool from any source, in the one form that the registry takes. */
 export interface Definition
-  extends Pick<Tool, "effect" | "timeoutMs" | "idempotent" | "secrets">,
-    Partial<Pick<ToolTraits, "approval" | "isWaived">> {
+  extends Pick<Tool, "effect" | "timeoutMs" | "idempotent" | "secrets" | "trusted" | "sends">,
+    Partial<Pick<ToolTraits, "approval" | "isWaived" | "changesMemory" | "account">> {
   spec: ToolSpec;
   /** For people. Absent if only the model has a use for the tool. */
   summary?: string;
@@ -38,6 +40,9 @@ export interface Definition
   /** The JSON Schema of its arguments after validation, which is what rules and the audit log see. */
   validated(): unknown;
   card?: CardParts;
+  signsIn?: boolean;
+  /** Names its result on a card, if that is outside text. */
+  sourceOf?(args: JsonObject): string;
   isOffered?(scope: Scope): boolean;
   validate(given: JsonObject, scope: Scope): Checked | Promise<Checked>;
   run(invocation: Run, signal: AbortSignal): Promise<Output>;
@@ -57,6 +62,7 @@ export function builtin<Schema extends z.ZodType>(tool: Builtin<Schema>): Defini
   return {
     effect: "read",
     tier: "builtin",
+    trusted: true,
     ...rest,
     ...describeZod({ name, description, schema }, dropBounds),
     async validate(given, scope) {
@@ -86,6 +92,10 @@ export function fromTool(tool: Tool): Definition {
           : preview,
     },
     tier: "team",
+    // Copies, so that a tool cannot alter what was approved and is audited.
+    run: async (invocation, signal) => ({
+      value: await tool.execute(structuredClone(invocation.args), contextOf(invocation, signal)),
+    }),
     validate: (given) => parseWithZod(tool.schema, given),
   };
 }
@@ -101,24 +111,35 @@ export function fromSchemaTool(tool: SchemaTool): Definition {
     validated: () => parameters,
     tier: "outside",
     server: tool.server,
+    signsIn: tool.signsIn,
+    account: tool.perUser ? tool.server : undefined,
+    isOffered: ({ requester }) => !(tool.perUser && requester.app),
+    async run(invocation, signal) {
+      const { args, owner, exchange } = invocation;
+      return {
+        value: await tool.execute(structuredClone(args), {
+          ...contextOf(invocation, signal),
+          ...exchange,
+          owner,
+        }),
+      };
+    },
     validate: (given) => tool.validate(given),
   };
 }
 
 function fromAuthor(
   tool: Tool | SchemaTool,
-): Omit<Definition, "spec" | "shape" | "validated" | "tier" | "validate"> {
-  const { effect, timeoutMs, idempotent, secrets } = tool;
+): Omit<Definition, "spec" | "shape" | "validated" | "tier" | "validate" | "run"> {
+  const { effect, timeoutMs, idempotent, secrets, trusted, sends } = tool;
   return {
     summary: firstSentence(tool.description) || tool.name,
     effect,
     timeoutMs,
     idempotent,
     secrets,
-    // Copies, so that a tool cannot alter what was approved and is audited.
-    run: async (invocation, signal) => ({
-      value: await tool.execute(structuredClone(invocation.args), contextOf(invocation, signal)),
-    }),
+    trusted,
+    sends,
   };
 }
 

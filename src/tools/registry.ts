@@ -13,7 +13,10 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 
 /** A tool with the operator's settings applied. */
 export interface Entry
-  extends Pick<Definition, "spec" | "summary" | "tier" | "server" | "isOffered" | "validate" | "run"> {
+  extends Pick<
+    Definition,
+    "spec" | "summary" | "tier" | "server" | "signsIn" | "isOffered" | "sourceOf" | "validate" | "run"
+  > {
   traits: ToolTraits;
   settings: ToolSettings;
   card: CardParts;
@@ -94,7 +97,7 @@ function enabledByName(entries: Entry[]): Map<string, Entry> {
 }
 
 function configure(definition: Definition, { tools, declared }: Settings): Entry {
-  const { summary, tier, server, shape, isOffered, validate, run } = definition;
+  const { summary, tier, server, shape, isOffered, sourceOf, validate, run } = definition;
   const { name, description } = definition.spec;
   const settings = tier === "bookkeeping" ? (tools.get(name) ?? {}) : mergeMatching(tools, name);
   const named = tools.get(name)?.approval;
@@ -110,6 +113,11 @@ function configure(definition: Definition, { tools, declared }: Settings): Entry
     idempotent: settings.idempotent ?? definition.idempotent ?? false,
     secrets: [...(definition.secrets ?? []), ...(settings.secrets ?? [])],
     approval: definition.approval ? keepGuard(definition.approval, named) : (settings.approval ?? []),
+    // As with approval, a glob does not loosen what a built-in tool says of itself.
+    trusted: (tier === "builtin" ? tools.get(name) : settings)?.trusted ?? definition.trusted,
+    sends: (tier === "builtin" ? tools.get(name) : settings)?.sends ?? definition.sends,
+    changesMemory: definition.changesMemory,
+    account: definition.account,
     isWaived: named ? undefined : definition.isWaived,
   };
   const spec = { ...definition.spec, description: description + markOf(traits) };
@@ -118,7 +126,9 @@ function configure(definition: Definition, { tools, declared }: Settings): Entry
     summary,
     tier,
     server,
+    signsIn: definition.signsIn,
     isOffered,
+    sourceOf,
     validate,
     run,
     settings,

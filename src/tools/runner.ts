@@ -3,12 +3,15 @@ import { messageOf } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
 import type { Store } from "../ports/store.js";
+import type { Exchange } from "../ports/suspension.js";
+import { Suspended } from "../ports/suspension.js";
 import type { Invocation, RunOptions, ToolResult } from "../ports/tools.js";
 import { aborted, NO_LONGER_NEEDED } from "../util/async.js";
 import { FairQueue } from "../util/fair-queue.js";
 import { duration } from "../util/wording.js";
 import { asLines } from "./cards/results.js";
 import { undoOf } from "./cards/traits.js";
+import type { Run } from "./definitions.js";
 import { passRateLimits } from "./rate-limits.js";
 import type { Entry } from "./registry.js";
 
@@ -65,17 +68,26 @@ export class Runner {
   async #execute(
     entry: Entry,
     invocation: Invocation,
-    { signal, begin, onLateResult }: RunOptions,
+    { signal, begin, onLateResult, ask, progress = () => {} }: RunOptions,
   ): Promise<ToolResult> {
     if (signal.aborted || !(await begin())) return { status: "not_started", text: "" };
     const isWrite = entry.traits.effect === "write";
     const abort = new AbortController();
     const timeOut = (): void => abort.abort(new DOMException("The tool timed out.", "TimeoutError"));
-    const timer = setTimeout(timeOut, entry.timeoutMs);
+    let timer = setTimeout(timeOut, entry.timeoutMs);
+    const exchange: Exchange = {
+      answer: invocation.answer,
+      progress,
+      async ask(need) {
+        if (!ask || abort.signal.aborted) return { action: "cancel" };
+        clearTimeout(timer);
+        return ask(need).finally(() => (timer = setTimeout(timeOut, entry.timeoutMs).unref()));
+      },
+    };
     if (!isWrite) signal.addEventListener("abort", () => abort.abort(NO_LONGER_NEEDED), { once: true });
 
     const cutShort = aborted(abort.signal);
-    const running = this.#attempt(entry, invocation, abort.signal);
+    const running = this.#attempt(entry, { exchange, ...invocation }, abort.signal);
     const result = await Promise.race([cutShort, running]).finally(() => clearTimeout(timer));
     if (result) return result;
     if (isWrite) void running.then(onLateResult);
@@ -86,23 +98,35 @@ export class Runner {
   }
 
   /** Never rejects: whatever the tool does becomes a result. */
-  async #attempt(entry: Entry, invocation: Invocation, signal: AbortSignal): Promise<ToolResult> {
+  async #attempt(
+    entry: Entry,
+    invocation: Omit<Run, "resultTokens">,
+    signal: AbortSignal,
+  ): Promise<ToolResult> {
     const resultTokens = sharesIn(this.settings, invocation.place).toolResult;
     const forModel = (text: string): string => withoutForgedMessages(clipToTokens(text, resultTokens));
+    const { trusted, account } = entry.traits;
+    const source = entry.sourceOf?.(invocation.args) ?? `the result of ${invocation.tool}`;
+    const outside = trusted ? undefined : [source];
     try {
       const { value, ...effects } = await entry.run({ resultTokens, ...invocation }, signal);
       const text = resultText(value);
       const undo = entry.traits.effect === "write" && undoOf(entry.card, invocation.args, value, text);
-      return { status: "ok", text: forModel(text), ...effects, ...(undo && { undo }) };
+      return { status: "ok", text: forModel(text), outside, ...effects, ...(undo && { undo }) };
     } catch (error) {
       const text = forModel(messageOf(error));
+      if (error instanceof Suspended) return { status: "suspended", text, need: error.need };
       const name = error instanceof Error ? error.name : "thrown";
-      if (NOTHING_WAS_DONE.includes(name)) return { status: "failed", text };
+      if (NOTHING_WAS_DONE.includes(name)) return { status: "failed", text, outside };
       const fields = { tool: invocation.tool, call: invocation.callId };
       if (!signal.aborted) this.log.warn({ ...fields, code: name }, "tool threw");
-      // The message may quote the arguments, so it is logged at debug level only.
-      this.log.debug({ ...fields, err: error }, "tool error");
-      return { status: entry.traits.effect === "write" ? "unknown" : "failed", text: `It failed: ${text}` };
+      // The message may quote the arguments, so it is logged at debug level only, and never from a person's own account.
+      if (!account) this.log.debug({ ...fields, err: error }, "tool error");
+      return {
+        status: entry.traits.effect === "write" ? "unknown" : "failed",
+        text: `It failed: ${text}`,
+        outside,
+      };
     }
   }
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { sharesIn, uncomparable } from "../agent/index.js";
+import { LIMITS, sharesIn, uncomparable } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
 import type { JsonObject } from "../ports/json.js";
 import type { Log } from "../ports/log.js";
@@ -64,12 +64,17 @@ export function createToolbox({
     guides: (shown) => source?.guides?.(shown.map(({ name }) => name)) ?? [],
     skills: (scope) => (registry.find(LOAD_SKILL, scope) ? skills : []),
     outages: () => (source?.status() ?? []).filter(({ problem }) => problem).map(({ name }) => name),
+    accounts: source?.accounts,
     traits: (tool) => registry.traits(tool),
 
     async check(tool, json, scope) {
       await toolbox.whenListed(tool);
       const entry = registry.find(tool, scope);
       if (entry) return checkArguments(entry.spec, json, (given) => validate(entry, given, scope));
+      const signIn = source?.signInFor?.(tool);
+      if (signIn && registry.find(signIn, scope) && json.length <= LIMITS.argumentCharacters) {
+        return { tool: signIn, args: { tool, arguments: json } };
+      }
       const names = toolbox.shortlist(scope, sharesIn(settings, scope.place).tools).map(({ name }) => name);
       return {
         problem: `There is no tool "${clip(tool, 64)}" here. Available: ${clip(names.join(", "), 1000) || "none"}.`,
@@ -88,7 +93,17 @@ export function createToolbox({
     async run(invocation, options) {
       await toolbox.whenListed(invocation.tool);
       const entry = registry.find(invocation.tool, invocation);
-      if (entry?.traits.fingerprint === invocation.fingerprint) return runner.run(entry, invocation, options);
+      if (entry?.traits.fingerprint === invocation.fingerprint) {
+        const result = await runner.run(entry, invocation, options);
+        const { tool, arguments: json } = invocation.args;
+        if (result.status !== "ok" || !entry.signsIn || typeof tool !== "string") return result;
+        const checked = await toolbox.check(tool, String(json ?? ""), invocation);
+        return {
+          ...result,
+          next:
+            "tool" in checked ? { tool, problem: "The server lists no such tool." } : { tool, ...checked },
+        };
+      }
       return {
         status: "failed",
         text: `Not run: the tool ${entry ? "has changed" : "is not available here at the moment"}.`,

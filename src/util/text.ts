@@ -16,3 +16,6 @@ export function clip(text: string, length: number): string {
 }
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+export const percentEncode = (character: string): string =>
+  [...Buffer.from(character)].map((byte) => `%${byte.toString(16).padStart(2, "0")}`).join("");

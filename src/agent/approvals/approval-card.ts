@@ -3,6 +3,7 @@ import { clip, oneLine } from "../../util/text.js";
 import { code, literal, mention } from "../../util/wording.js";
 import { maskSecrets } from "../calls/audit.js";
 import type { Call, Review } from "../calls/state.js";
+import { unlink } from "../guard/links.js";
 import type { World } from "../runtime/change.js";
 import { showArguments, showFields, textBlock, verbatim, visible } from "./arguments.js";
 import type { CardView } from "./open-cards.js";
@@ -13,10 +14,12 @@ const TITLE_LENGTH = 150;
 type Shown = Pick<Card, "title" | "markdown" | "details" | "readable">;
 
 /** Secrets are masked, since it goes into notifications and the audit log. */
-export function titleOf({ tools }: World, { tool, args, secrets }: Call): string | undefined {
-  return (
-    clip(oneLine(tools.traits(tool)?.title?.(maskSecrets(args, secrets)) ?? ""), TITLE_LENGTH) || undefined
-  );
+export function titleOf(
+  { tools, settings }: World,
+  { tool, args, secrets, exposure }: Call,
+): string | undefined {
+  const title = clip(oneLine(tools.traits(tool)?.title?.(maskSecrets(args, secrets)) ?? ""), TITLE_LENGTH);
+  return (settings.guard && exposure ? unlink(title) : title) || undefined;
 }
 
 /** What an approval card says of its call, above its footer. */
@@ -52,7 +55,8 @@ export function forCard({ settings }: World, { turn, interaction }: CardView, ma
 
 function origin(world: World, card: CardView): string {
   const { turn, call, interaction } = card;
-  const isNearby = interaction.routed && turn.place.platform === interaction.address.platform;
+  const isNearby =
+    (interaction.routed || interaction.isPrivate) && turn.place.platform === interaction.address.platform;
   const where = turn.place.direct ? " in a DM" : ` in <#${turn.place.channel}>`;
   const link = interaction.routed && call.review?.link ? ` · [Open the thread](${call.review.link})` : "";
   return `Requested by ${forCard(world, card, mention(turn.requester))}${isNearby ? where : ""} · ${code(call.tool)}${link}`;

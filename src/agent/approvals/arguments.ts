@@ -4,14 +4,16 @@ import { clip, oneLine } from "../../util/text.js";
 import { literal } from "../../util/wording.js";
 import { maskSecrets } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
+import { unlink } from "../guard/links.js";
 import { MENTION } from "./glosses.js";
 
 // A card shows every argument, and nothing in a value may hide, format or mention anything.
 
 /** Invisible characters, less the selector that makes an emoji of a symbol. */
 const UNSEEN = /(?!\n|\t|\ufe0f)[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
-/** Text that every platform's Markdown shows as it is. A second colon could make an emoji. */
-const PLAIN = /^(?!.*(?: {2}|:\S*:|:\/))[\p{L}\p{N}\p{Sc}][\p{L}\p{M}\p{N}\p{Sc} .,:;'’"/()+%?!=-]*$/u;
+/** Text that every platform's Markdown shows as it is. A second colon could make an emoji, and a dotted name a link. */
+const PLAIN =
+  /^(?!.*(?: {2}|:\S*:|:\/|\S\.\p{L}{2}))[\p{L}\p{N}\p{Sc}][\p{L}\p{M}\p{N}\p{Sc} .,:;'’"/()+%?!=-]*$/u;
 const SIMPLE_KEY = /^[\w-]{1,40}$/;
 const LONGEST_INLINE = 100;
 const DEEPEST_FIELD = 3;
@@ -34,17 +36,16 @@ export function showFields(args: JsonObject, glosses: [string, string][] = []): 
     .join("\n");
 }
 
-/** A call in one line of plain text, for lists and for other cards. */
-export function briefOf({
-  title,
-  tool,
-  args,
-  secrets,
-}: Pick<Call, "title" | "tool" | "args" | "secrets">): string {
+/** A call in one line of plain text, for lists and for other cards. A private one gives only its tool. */
+export function briefOf({ title, tool, args, secrets, isPrivate, exposure }: Call): string {
+  if (isPrivate) return tool;
   const values = Object.entries(maskSecrets(args, secrets)).map(
     ([key, value]) => `${key}: ${clip(asText(value), 40)}`,
   );
-  return visible(title ?? clip(oneLine(values.length > 0 ? `${tool} (${values.join(", ")})` : tool), 150));
+  const brief = visible(
+    title ?? clip(oneLine(values.length > 0 ? `${tool} (${values.join(", ")})` : tool), 150),
+  );
+  return exposure ? unlink(brief) : brief;
 }
 
 /** `orderId` and `order_id` are "Order id". */

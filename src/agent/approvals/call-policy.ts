@@ -4,8 +4,9 @@ import { DEFAULT_POLICY } from "../../ports/settings.js";
 import type { Member } from "../../ports/tools.js";
 import { totalKey } from "../intents/keys.js";
 import type { World } from "../runtime/change.js";
+import { threadOf } from "../turn/state.js";
 import type { CardView } from "./open-cards.js";
-import { mayDecide, ruleFor, withPolicy } from "./policy.js";
+import { isRequestersAlone, mayDecide, ruleFor, withPolicy } from "./policy.js";
 
 // What today's settings ask of one call.
 
@@ -58,8 +59,15 @@ export function isParty(world: Rules, card: CardView, person: Member): boolean {
 /** The approvers' channel to which this call's cards go, if they leave their conversation. */
 export function routeOf(world: Rules, requested: Requested): Address | undefined {
   const { channels } = policyOf(world, requested);
-  const { address } = requested.turn;
+  const address = threadOf(requested.turn);
   const route = channels.find(({ platform }) => platform === address.platform) ?? channels[0];
   // A request made in the approvers' channel itself keeps its card in its thread.
   return route?.channel === address.channel ? undefined : route;
+}
+
+/** A private turn's card stays private, unless others must sign it. */
+export function cardAddress(world: Rules, requested: Requested): Address {
+  const { turn } = requested;
+  const isOwn = isRequestersAlone([policyOf(world, requested)], turn.requester.id);
+  return routeOf(world, requested) ?? (isOwn ? turn.address : threadOf(turn));
 }

@@ -1,4 +1,4 @@
-import type { Card, Control } from "../../ports/content.js";
+import type { Card, Control, Form } from "../../ports/content.js";
 import type { Policy } from "../../ports/settings.js";
 import { clip, oneLine } from "../../util/text.js";
 import { code, duration, literal, mention, period } from "../../util/wording.js";
@@ -6,6 +6,7 @@ import { isForeign } from "../access/rules.js";
 import type { Call } from "../calls/state.js";
 import { type Action, controlId } from "../ids.js";
 import type { Change, World } from "../runtime/change.js";
+import { describeNeed, needButtons, needFooter } from "../suspension/cards.js";
 import { describeCall, forCard } from "./approval-card.js";
 import { briefOf } from "./arguments.js";
 import { currentPolicy } from "./call-policy.js";
@@ -28,7 +29,7 @@ const ALLOW_MEANS =
 /** A longer card may take several messages, with its buttons on the last. */
 const LONG_CARD = 1000;
 
-type Button = [action: Action, label: string, style?: Control["style"]];
+type Button = [action: Action, label: string, style?: Control["style"], form?: Form];
 
 const UNKNOWN_BUTTONS: Button[] = [
   ["ran", "It ran"],
@@ -40,9 +41,10 @@ function approvalButtons(world: World, card: OpenCard): Button[] {
   const { grantMs } = currentPolicy(world, card) ?? {};
   // An undo is for one call, with the arguments that take it back.
   const isFree = !card.turn.undoes;
+  const isGuarded = world.settings.guard && card.call.exposure !== undefined;
   const buttons: (Button | false)[] = [
     ["approve", "Approve", "primary"],
-    isFree && grantMs !== undefined && ["allow", `Allow for ${period(grantMs)}`],
+    isFree && !isGuarded && grantMs !== undefined && ["allow", `Allow for ${period(grantMs)}`],
     ["deny", "Deny", "danger"],
     ["reason", "Deny with reason…"],
     isFree && editableFields(world, card.call).length > 0 && ["edit", "Edit…"],
@@ -57,14 +59,20 @@ export function optionsOf(call: Call): string[] {
 export function liveCard(world: Change, card: OpenCard, policies: Policy[]): Card {
   const { conversationId } = world;
   const { turn, call, interaction } = card;
-  const toControl = ([action, label, style]: Button): Control => ({
+  const toControl = ([action, label, style, form = FORMS[action]]: Button): Control => ({
     id: controlId({ conversationId, interactionId: interaction.id, action }),
     label,
     ...(style && { style }),
-    ...(FORMS[action] && {
-      form: { ...FORMS[action], ...(action === "edit" && { fields: editableFields(world, call) }) },
-    }),
+    ...(form && { form: { ...form, ...(action === "edit" && { fields: editableFields(world, call) }) } }),
   });
+  if (call.need) {
+    const shown = closedCard(world, card, needFooter(call.need, turn.requester));
+    return {
+      ...shown,
+      markdown: describeNeed(call.need, true),
+      controls: needButtons(call.need).map(toControl),
+    };
+  }
   if (interaction.kind !== "question") {
     const buttons = interaction.kind === "unknown" ? UNKNOWN_BUTTONS : approvalButtons(world, card);
     const allow = buttons.some(([action]) => action === "allow") ? ` ${ALLOW_MEANS}` : "";
@@ -82,7 +90,7 @@ export function liveCard(world: Change, card: OpenCard, policies: Policy[]): Car
     ...closedCard(
       world,
       card,
-      `${mention(turn.requester)}, ${options.length > 0 ? hint : "type your answer"}.`,
+      `${mention(turn.requester)}, ${interaction.isPrivate ? "please answer with the buttons" : options.length > 0 ? hint : "type your answer"}.`,
     ),
     choices: options
       .slice(0, MAX_CHOICES)
@@ -101,6 +109,7 @@ export function closedCard(world: World, card: CardView, footer: string, warning
     controls: [],
   };
   if (interaction.kind === "question") {
+    if (call.need) return { kind: "question", markdown: describeNeed(call.need, false), ...bare };
     const options = optionsOf(call);
     const list = isNumbered(options)
       ? options.map((option, index) => `${index + 1}. ${literal(option)}`)

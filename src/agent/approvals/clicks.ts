@@ -1,9 +1,11 @@
 import { mention } from "../../util/wording.js";
 import { LOOK_UP_FAILED } from "../access/rules.js";
+import { takeShare } from "../accounts/share.js";
 import { whisper } from "../delivery/outbox.js";
 import { type Action, parseControlId } from "../ids.js";
 import type { Change } from "../runtime/change.js";
 import type { ResolvedClick } from "../runtime/events.js";
+import { answerNeed } from "../suspension/answers.js";
 import { refuseTurn } from "../turn/stop.js";
 import { takeUndo } from "../undo/press.js";
 import { optionsOf } from "./cards.js";
@@ -21,8 +23,10 @@ export function takeClick(change: Change, click: ResolvedClick): void {
   if (card && refusal && refusal !== LOOK_UP_FAILED) refuseTurn(change, card.turn, { refusal });
   else if (click.refusal) whisper(change, click, click.refusal);
   else if (target?.action === "undo") takeUndo(change, click, target.interactionId);
+  else if (target?.action === "share") takeShare(change, click, target.interactionId);
   else if (!target || !card)
     whisper(change, click, whyClosed(change, target?.interactionId), "interaction_closed");
+  else if (card.call.need) answerNeed(change, card, card.call.need, click, target.action);
   else if (card.interaction.kind === "question") pickAnswer(change, card, click, target.action);
   else if (target.action === "edit") takeEdit(change, card, click);
   else if (click.typed) {

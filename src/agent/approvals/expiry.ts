@@ -3,6 +3,7 @@ import { dropCall } from "../calls/calls.js";
 import type { Call } from "../calls/state.js";
 import { tell } from "../delivery/outbox.js";
 import type { Change } from "../runtime/change.js";
+import { isHeld } from "../suspension/needs.js";
 import { remind } from "./interactions.js";
 import { openCards } from "./open-cards.js";
 
@@ -10,6 +11,7 @@ import { openCards } from "./open-cards.js";
 export function tendCards(change: Change): void {
   for (const card of openCards(change.conversation.turns)) {
     const { turn, call, interaction } = card;
+    if (isHeld(call)) continue;
     const subject = interaction.kind === "question" ? "my question" : `the card for ${code(call.tool)}`;
     const lapse = (outcome: "expired" | "withdrawn", footer: string, what: string): void => {
       const next =

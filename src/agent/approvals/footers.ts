@@ -18,7 +18,7 @@ export function approvalFooter({ settings }: World, card: CardView, policies: Po
   const describe = (policy: Policy): string => describePolicy(settings, card, policy);
   const why =
     interaction.kind === "approval" && call.reasons
-      ? `Why: ${literal(clip(call.reasons.join("; "), REASON_LENGTH))}. `
+      ? `Why: ${literal(clip(call.reasons.join("; "), 2 * REASON_LENGTH))}. `
       : "";
   const ending = `${why}Expires after ${duration(interaction.expiresAt - interaction.openedAt)}.`;
   if (policies.length === 1) return `${policies.map(describe)} ${ending}`;

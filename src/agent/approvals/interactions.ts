@@ -9,8 +9,9 @@ import { digest } from "../ids.js";
 import { siblingsOf } from "../intents/siblings.js";
 import { type Change, listenTo, setCallState } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
+import { isPrivate } from "../turn/state.js";
 import { briefOf } from "./arguments.js";
-import { policiesOf, policyOf, routeOf } from "./call-policy.js";
+import { cardAddress, policiesOf, policyOf, routeOf } from "./call-policy.js";
 import { closedCard, liveCard, reminderCard } from "./cards.js";
 import type { CardView, OpenCard } from "./open-cards.js";
 import { isRequestersAlone, mayDecide } from "./policy.js";
@@ -31,10 +32,12 @@ export function openCard(
   const policy = policyOf(change, { turn, call });
   const route = routeOf(change, { turn, call });
   const awaitsOthers = !isRequestersAlone([policy], turn.requester.id);
+  const address = cardAddress(change, { turn, call });
   const interaction: Interaction = {
     id: newCardId(turn, call, kind),
     kind,
-    address: route ?? turn.address,
+    address,
+    ...(isPrivate(turn) && address === turn.address && { isPrivate: true }),
     routed: route !== undefined || !!turn.undoes?.routed,
     openedAt: change.now,
     expiresAt: change.now + policy.expiresMs,
@@ -71,7 +74,7 @@ function sayWhereItWaits(change: Change, { turn, call, interaction }: OpenCard, 
 
 /** After a failover the turn's keys come round again, maybe for something else than a posted card shows. */
 export function newCardId(turn: Turn, call: Call, kind: Interaction["kind"]): string {
-  const shown = [call.args, call.review?.preview?.digest, call.review?.repeats, turn.forerunners];
+  const shown = [call.args, call.review?.preview?.digest, call.review?.repeats, turn.forerunners, call.need];
   return newKey(turn, digest([turn.id, kind, call.tool, JSON.stringify(shown)], 14));
 }
 
@@ -109,8 +112,9 @@ export function renewCard(change: Change, card: OpenCard): void {
 export function closeCard(change: Change, turn: Turn, call: Call, footer: string): void {
   const { interaction } = call;
   if (interaction) showClosed(change, { turn, call, interaction }, footer);
-  else updateApprovedCard(change, turn, call, footer);
+  updateApprovedCard(change, turn, call, footer);
   call.interaction = undefined;
+  call.need = undefined;
 }
 
 /** Takes the buttons off, but keeps the card in the outbox until its call has ended. */

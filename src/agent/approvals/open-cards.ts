@@ -5,7 +5,7 @@ import { keyOf } from "./state.js";
 
 /** All that a card is drawn from. */
 export interface CardView {
-  turn: Pick<Turn, "id" | "requester" | "place" | "address" | "undoes">;
+  turn: Pick<Turn, "id" | "requester" | "place" | "address" | "undoes" | "account">;
   call: Call;
   interaction: Interaction;
 }
@@ -31,10 +31,11 @@ export function cardUnder(turns: Turn[], key: string): OpenCard | undefined {
 
 /** This person's calls that have been put to someone, or are about to be, and cannot have run. */
 export function withdrawableCalls(turns: Turn[], person: { id: string }): { turn: Turn; call: Call }[] {
-  const isWithdrawable = ({ state, interaction, approvers, unknownAttempts }: Call): boolean =>
+  const isWithdrawable = ({ state, effect, interaction, approvers, unknownAttempts }: Call): boolean =>
     unknownAttempts.length === 0 &&
     (state === "in_review" ||
       interaction?.kind === "approval" ||
+      (state === "waiting" && effect === "write") ||
       (state === "ready" && approvers.length > 0));
   return turns
     .filter(({ requester }) => requester.id === person.id)

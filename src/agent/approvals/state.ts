@@ -12,6 +12,8 @@ export interface Interaction {
   address: Address;
   /** It was posted to an approvers' channel. */
   routed: boolean;
+  /** It was sent to the requester alone, away from its thread. */
+  isPrivate?: boolean;
   openedAt: number;
   /** By our clock. Absent until it has been posted. */
   shownAt?: number;

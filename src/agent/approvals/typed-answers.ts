@@ -5,6 +5,7 @@ import type { Change } from "../runtime/change.js";
 import type { ResolvedMessage } from "../runtime/events.js";
 import { heed } from "../turn/corrections.js";
 import { toRequest } from "../turn/requests.js";
+import { isPrivate } from "../turn/state.js";
 import { optionsOf } from "./cards.js";
 import { answer } from "./decisions.js";
 import { type OpenCard, openCards } from "./open-cards.js";
@@ -50,7 +51,8 @@ export function takeFreeAnswer(change: Change, message: ResolvedMessage, questio
   // A person is now talking to it, so a scheduled task gets the tools of any request.
   turn.unattended = undefined;
   for (const { call, interaction } of openCards([turn])) {
-    if (interaction.kind === "question") dropCall(change, turn, call, "skipped", OVERTAKEN, ASK_AGAIN);
+    if (interaction.kind === "question" && !call.need)
+      dropCall(change, turn, call, "skipped", OVERTAKEN, ASK_AGAIN);
   }
   if (openCards([turn]).length > 0) tell(change, turn, STILL_WAITING);
 }
@@ -63,6 +65,6 @@ function answerWhereTyped(
   result: string,
 ): void {
   // A Slack DM has many threads; carry on in the one that they wrote in.
-  question.turn.address = message.address;
+  if (!isPrivate(question.turn)) question.turn.address = message.address;
   answer(change, question, shown, result);
 }

@@ -14,7 +14,9 @@ const CLOCK_SKEW_MS = 2000;
 
 /** The cards that a word typed in their own conversation can decide. */
 export function votableCards(turns: Turn[]): OpenCard[] {
-  return openCards(turns).filter(({ interaction }) => interaction.kind === "approval" && !interaction.routed);
+  return openCards(turns).filter(
+    ({ interaction }) => interaction.kind === "approval" && !interaction.routed && !interaction.isPrivate,
+  );
 }
 
 /** Unlike a click, a typed word does not prove that the card was there to be read. */

@@ -1,17 +1,21 @@
 import type { Effects, ToolResult } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { code, duration, literal } from "../../util/wording.js";
-import { routeOf } from "../approvals/call-policy.js";
+import { visible } from "../approvals/arguments.js";
+import { cardAddress } from "../approvals/call-policy.js";
 import { closeCard, openCard, showProgressOnCard, updateApprovedCard } from "../approvals/interactions.js";
 import { newKey, notice, send, tell } from "../delivery/outbox.js";
+import { joinExposure } from "../guard/exposure.js";
+import { unlink } from "../guard/links.js";
 import { noteForerunner } from "../intents/forerunners.js";
 import { LIMITS } from "../limits.js";
 import { addToWorkingSet } from "../memory/working-set.js";
 import { type Change, findCall, setCallState } from "../runtime/change.js";
-import type { CallFinished, CallStarted } from "../runtime/inputs.js";
+import type { CallFinished, CallStarted, Proposal } from "../runtime/inputs.js";
+import { closeNeed, isHeld, suspend } from "../suspension/needs.js";
 import type { Turn } from "../turn/state.js";
 import { announceWait } from "../turn/waits.js";
-import { dropCall, endProgress, settleCall } from "./calls.js";
+import { dropCall, endProgress, propose, settleCall } from "./calls.js";
 import { runnableCalls } from "./order.js";
 import type { Call } from "./state.js";
 import { PLEASE_CHECK, reportLateResult } from "./unknown-outcomes.js";
@@ -29,20 +33,25 @@ export function startCall(change: Change, { callId, attemptId, review }: CallSta
 
 export function showElapsed(
   change: Change,
-  { callId, elapsedMs }: { callId: string; elapsedMs?: number },
+  { callId, elapsedMs, progress }: { callId: string; elapsedMs?: number; progress?: string },
 ): void {
   const { turn, call } = findCall(change, callId) ?? {};
-  if (!turn || !call || !runnableCalls(turn).includes(call)) return;
+  if (!turn || !call || !runnableCalls(turn).includes(call) || call.need) return;
   showProgressOnCard(change, turn, call, "Running…");
   if (elapsedMs === undefined) return;
   call.progressKey ??= newKey(turn);
-  const content = notice(`${code(call.tool)} has been running for ${duration(elapsedMs)}…`);
+  const said = progress ? `: ${literal(unlink(visible(clip(progress, 200))))}` : "…";
+  const content = notice(`${code(call.tool)} has been running for ${duration(elapsedMs)}${said}`);
   send(change, call.progressKey, turn.address, content, { keep: true });
 }
 
 export function finishCall(change: Change, finished: CallFinished): void {
   const { attemptId, result } = finished;
   const { turn, call } = findCall(change, finished.callId) ?? {};
+  if (turn && result.outside?.length) turn.exposure = joinExposure(turn.exposure, result.outside);
+  // It has ended without waiting for the answer to its question.
+  if (turn && call && isHeld(call) && attemptId === call.attemptId)
+    closeNeed(change, turn, call, "It no longer waits for this.");
   if (!turn || !call || call.state === "done") {
     reportLateResult(change, finished);
   } else if (attemptId && call.unknownAttempts.includes(attemptId)) {
@@ -65,7 +74,8 @@ export function retryCall(change: Change, turn: Turn, call: Call): void {
 
 function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult): void {
   const { status, text } = result;
-  if (status === "not_started") {
+  if (status !== "not_started") call.answer = undefined;
+  if (status === "not_started" || status === "suspended") {
     call.attemptId = call.unknownAttempts.at(-1);
     if (turn.ending)
       dropCall(
@@ -76,6 +86,7 @@ function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult):
         "Not run: the request was ended early.",
         "the request was ended early.",
       );
+    else if (result.need) suspend(change, turn, call, result.need);
     else {
       showProgressOnCard(change, turn, call, "");
       retryCall(change, turn, call);
@@ -93,7 +104,14 @@ function takeResult(change: Change, turn: Turn, call: Call, result: ToolResult):
     if (isUnreadableFile) tell(change, turn, literal(text));
     if (status === "rate_limited" && !turn.command) tell(change, turn, text);
     settleCall(change, turn, call, status, text, result.undo);
+    if (result.next) takePlace(change, turn, call, result.next);
   }
+}
+
+/** The call that was asked for follows its sign-in, and answers to the model in its place. */
+function takePlace(change: Change, turn: Turn, signIn: Call, next: Proposal): void {
+  propose(change, turn, [{ ...next, requestId: signIn.requestId }]);
+  turn.calls.splice(turn.calls.indexOf(signIn), 1, ...turn.calls.splice(-1));
 }
 
 function applyEffects(change: Change, turn: Turn, { memory, workingSet, show, imageId }: Effects): void {
@@ -116,8 +134,8 @@ function loseAttempt(change: Change, turn: Turn, call: Call, attemptId: string, 
 
 function askWhetherItRan(change: Change, turn: Turn, call: Call, cause: string): void {
   endProgress(change, call);
-  // The cause is the tool's own text, which stays in the channel that asked.
-  const isRouted = routeOf(change, { turn, call }) !== undefined;
+  // The cause is the tool's own text, which stays with whoever asked.
+  const isRouted = cardAddress(change, { turn, call }) !== turn.address;
   if (isRouted) tell(change, turn, cause);
   if (call.review) call.review.isOutdated = true;
   updateApprovedCard(change, turn, call, "Its outcome was unknown, so I've asked whether it ran.");

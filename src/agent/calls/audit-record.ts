@@ -47,6 +47,7 @@ export function auditRecord(turn: Turn, call: Call, outcome: CallOutcome, now: n
       before: maskSecrets(args, secrets),
     })),
     grant: grant && { id: grant.id, by: grant.by.map(named), until: iso(grant.expiresAt) },
+    isPrivate: call.isPrivate,
     undoes: turn.undoes?.callId,
     outcome,
     requestedAt: iso(call.requestedAt),

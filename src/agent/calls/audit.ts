@@ -57,6 +57,8 @@ export interface AuditRecord {
   edits?: { by: Named; at: string; version: number; before: JsonObject }[];
   /** The grant that it gave rise to or, with no approvers, ran under. */
   grant?: { id: string; by: Named[]; until: string };
+  /** Its request had read the requester's own account, so chat shows no arguments of it. */
+  isPrivate?: boolean;
   /** The id of the call that it takes back. */
   undoes?: string;
   outcome: CallOutcome;

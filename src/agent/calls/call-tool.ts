@@ -3,17 +3,16 @@ import { setImmediate } from "node:timers/promises";
 import type { ToolResult } from "../../ports/tools.js";
 import { NO_LONGER_NEEDED, pause } from "../../util/async.js";
 import { refusalNow } from "../access/look-up.js";
+import { useAccount } from "../accounts/privacy.js";
 import { LIMITS, REPLICA_RETRY_MS } from "../limits.js";
 import type { CallFinished, CallStarted } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
+import { askWhileRunning } from "../suspension/answers.js";
 import type { Turn } from "../turn/state.js";
+import { Progress } from "./progress.js";
 import { invocationOf, reviewAgain } from "./review.js";
 import type { Call } from "./state.js";
 
-/** A quicker call goes from approved to done in one edit of its card. */
-const RUNNING_MS = 750;
-const FIRST_PROGRESS_MS = 5000;
-const LONGEST_PROGRESS_GAP_MS = 60_000;
 const LATE_RESULT_TRIES = 600;
 
 export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> {
@@ -27,7 +26,17 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
   const refusal = (call.effect === "write" || call.approvers.length > 0) && (await refusalNow(turn, job));
   if (refusal) return job.report({ type: "access_lost", turnId: turn.id, refusal });
 
+  const { account } = job.tools.traits(call.tool) ?? {};
+  const noAccount = account && (await useAccount(turn, account, job));
+  if (noAccount)
+    return job.report({
+      type: "call_finished",
+      callId: call.id,
+      result: { status: "failed", text: noAccount },
+    });
+
   const ended = new AbortController();
+  const progress = new Progress(call, ended.signal, job);
   let unreplicated = false;
   let attemptId: string | undefined;
   let startedAt: number | undefined;
@@ -38,6 +47,7 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
     startedAt,
     result,
     unreplicated,
+    isSealed: account ? true : undefined,
   });
 
   async function begin(): Promise<boolean> {
@@ -50,8 +60,7 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
       unreplicated = verdict === "unreplicated";
       if (verdict !== "recorded") return false;
     }
-    if (call.approved) void showRunning(call.id, ended.signal, job);
-    void showProgress(call.id, startedAt, ended.signal, job);
+    progress.begin();
     return true;
   }
 
@@ -59,6 +68,8 @@ export async function callTool(turn: Turn, call: Call, job: Job): Promise<void> 
     .run(invocationOf(turn, call, job.current()), {
       signal: job.signal,
       begin,
+      ask: (need) => askWhileRunning(call.id, need, job),
+      progress: (text) => progress.say(text),
       onQueued: () =>
         void job.report({ type: "waiting", turnId: turn.id, on: "tools" }).catch(() => undefined),
       onLateResult: (late) => void postResult(finished(late), job),
@@ -112,25 +123,5 @@ async function postResult(finished: CallFinished, { post, conversationId, log }:
       }
       await pause(1000);
     }
-  }
-}
-
-async function showRunning(
-  callId: string,
-  ended: AbortSignal,
-  { report }: Pick<Job, "report">,
-): Promise<void> {
-  if (await pause(RUNNING_MS, ended)) await report({ type: "call_running", callId }).catch(() => undefined);
-}
-
-async function showProgress(callId: string, startedAt: number, ended: AbortSignal, job: Job): Promise<void> {
-  for (
-    let gap = FIRST_PROGRESS_MS;
-    await pause(gap, ended);
-    gap = Math.min(gap * 2, LONGEST_PROGRESS_GAP_MS)
-  ) {
-    await job
-      .report({ type: "call_running", callId, elapsedMs: Date.now() - startedAt })
-      .catch(() => undefined);
   }
 }

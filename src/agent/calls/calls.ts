@@ -5,12 +5,13 @@ import { code, duration } from "../../util/wording.js";
 import { outcomeRemark } from "../approvals/footers.js";
 import { closeCard, refreshSiblings, updateApprovedCard } from "../approvals/interactions.js";
 import { notice, revise } from "../delivery/outbox.js";
+import { unlink } from "../guard/links.js";
 import { repeatKey } from "../intents/keys.js";
 import { releaseClaims } from "../intents/releases.js";
 import { recordAction } from "../memory/record.js";
 import { type Change, setCallState } from "../runtime/change.js";
 import type { Proposal } from "../runtime/inputs.js";
-import { hasNews, type Turn } from "../turn/state.js";
+import { hasNews, isPrivate, type Turn } from "../turn/state.js";
 import { offerUndo } from "../undo/offers.js";
 import type { CallOutcome } from "./audit.js";
 import { auditRecord } from "./audit-record.js";
@@ -39,6 +40,8 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
     effect: traits?.effect ?? "read",
     fingerprint: traits?.fingerprint ?? "",
     secrets: traits?.secrets ?? [],
+    exposure: turn.exposure?.length ? turn.exposure : undefined,
+    isPrivate: isPrivate(turn) || undefined,
     state: "ready",
     approvers: [],
     round: 0,
@@ -59,8 +62,10 @@ export function settleCall(
   undo?: Undo,
 ): void {
   endProgress(change, call);
+  const isSeenByOthers = call.isPrivate && !call.approved?.interaction.isPrivate;
+  const reason = isSeenByOthers ? "its requester has been told why." : call.exposure ? unlink(text) : text;
   if (undo && !("problem" in undo)) offerUndo(change, turn, call, undo);
-  else updateApprovedCard(change, turn, call, outcomeRemark(outcome, text, undo?.problem));
+  else updateApprovedCard(change, turn, call, outcomeRemark(outcome, reason, undo?.problem));
   call.result = { outcome, text };
   setCallState(change, turn, call, "done");
   const record = auditRecord(turn, call, outcome, change.now);

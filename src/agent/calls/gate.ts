@@ -4,6 +4,7 @@ import { isMet } from "../approvals/policy.js";
 import { describeConditions } from "../approvals/rule-wording.js";
 import { grantFor } from "../grants/grants.js";
 import type { Grant } from "../grants/state.js";
+import { guardReason } from "../guard/exposure.js";
 import { repeatKey, totalKey, totalsOf } from "../intents/keys.js";
 import type { Holder, Repeat } from "../intents/state.js";
 import type { Change } from "../runtime/change.js";
@@ -40,7 +41,9 @@ export function gate(situation: Situation, turn: Turn, call: Call, latest?: Revi
   const rule = currentRule(situation, { turn, call });
   const isWaived = traits?.isWaived?.(call.args, situation.conversation.workingSet);
   const ruled = rule && rule.policy !== "never" && !isWaived ? rule : undefined;
+  const guarded = guardReason(situation.settings, traits, call);
   const doubts = [
+    ...(guarded ? [guarded] : []),
     ...(mayRepeatUnknown(situation, call.tool) ? [`an earlier ${call.tool} here may have run`] : []),
     ...(repeatsWrite(turn, call) ? ["an identical call came earlier in this request"] : []),
   ];
@@ -48,7 +51,7 @@ export function gate(situation: Situation, turn: Turn, call: Call, latest?: Revi
     const grant = ruled && grantFor(situation, turn, call, ruled);
     if (!ruled || grant) return { action: "run", grant };
   }
-  const reasons = [...(ruled ? [reasonFor(ruled, turn, call)] : []), ...doubts];
+  const reasons = [...doubts, ...(ruled ? [reasonFor(ruled, turn, call)] : [])];
   return {
     action: "ask",
     reasons: reasons.length > 0 ? reasons : ["an earlier version of it needed approval"],

@@ -2,6 +2,7 @@ import type { Place } from "../../ports/events.js";
 import type { Invocation } from "../../ports/tools.js";
 import { clip, headOf } from "../../util/text.js";
 import { plural } from "../../util/wording.js";
+import { mayShowAccount, ownerOf, useAccount } from "../accounts/privacy.js";
 import { routeOf } from "../approvals/call-policy.js";
 import { glossesFor } from "../approvals/glosses.js";
 import { digest } from "../ids.js";
@@ -11,6 +12,7 @@ import type { Conversation } from "../runtime/conversation.js";
 import { scopeOf } from "../runtime/conversation.js";
 import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
+import { threadOf } from "../turn/state.js";
 import { gate } from "./gate.js";
 import type { Call, Preview, Review } from "./state.js";
 
@@ -33,7 +35,7 @@ export async function reviewCall(turn: Turn, call: Call, job: Job): Promise<void
   const reviewed = { ...call, review };
   if (gate(situation, turn, reviewed).action === "ask") {
     [review.preview, review.glosses, review.link] = await Promise.all([
-      tools.traits(call.tool)?.hasPreview ? previewOf(turn, call, job, false) : undefined,
+      tools.traits(call.tool)?.hasPreview ? previewOf(turn, reviewed, job, false) : undefined,
       glossesFor(call.args, turn.place, adapters.get(turn.place.platform)?.workspace),
       routeOf(situation, { turn, call: reviewed }) && linkTo(turn.place),
     ]);
@@ -53,18 +55,32 @@ export async function reviewAgain(turn: Turn, call: Call, job: Job): Promise<Rev
 
 export function invocationOf(
   turn: Turn,
-  { tool, args, fingerprint, id }: Call,
+  { tool, args, fingerprint, id, answer, exposure }: Call,
   conversation: Conversation,
 ): Invocation {
-  return { tool, args, fingerprint, callId: id, address: turn.address, ...scopeOf(turn, conversation) };
+  const owner = ownerOf(turn);
+  return {
+    tool,
+    args,
+    fingerprint,
+    callId: id,
+    address: threadOf(turn),
+    owner,
+    answer,
+    exposure,
+    ...scopeOf(turn, conversation),
+  };
 }
 
-async function previewOf(
-  turn: Turn,
-  call: Call,
-  { tools, signal, current }: Pick<Job, "tools" | "signal" | "current">,
-  inSlot: boolean,
-): Promise<Preview> {
+async function previewOf(turn: Turn, call: Call, job: Job, inSlot: boolean): Promise<Preview> {
+  const { tools, settings, signal, current } = job;
+  const { sends, account } = tools.traits(tools.traits(call.tool)?.previewTool ?? call.tool) ?? {};
+  if (sends && settings.guard && call.exposure)
+    return { text: "It would send these arguments out before anyone has approved them." };
+  if (account && !mayShowAccount(job, { turn, call }))
+    return { text: `It would show others what is in the requester's own ${account} account.` };
+  const noAccount = account && (await useAccount(turn, account, job));
+  if (noAccount) return { text: noAccount };
   const result = await tools.preview(invocationOf(turn, call, current()), { signal, inSlot });
   if ("problem" in result) return { text: clip(result.problem, 300) };
   const { text } = result;

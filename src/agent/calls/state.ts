@@ -1,5 +1,6 @@
 import type { Address } from "../../ports/events.js";
 import type { JsonObject } from "../../ports/json.js";
+import type { Answer, Need } from "../../ports/suspension.js";
 import type { Arguments, Member } from "../../ports/tools.js";
 import type { Interaction } from "../approvals/state.js";
 import type { Grant } from "../grants/state.js";
@@ -70,6 +71,18 @@ export interface Call {
   /** Its card, once approved. That is shown anew if the call then ends otherwise than it says. */
   approved?: { interaction: Interaction; footer: string };
   approvers: Member[];
+  /** The outside text that the model had read when it made this call. Never empty. */
+  exposure?: string[];
+  /** Its arguments or its result may hold what is its requester's alone. */
+  isPrivate?: boolean;
+  /** What it waits for from its requester. */
+  need?: Need;
+  /** To its latest need. */
+  answer?: Answer;
+  /** How many it has had. */
+  needs?: number;
+  /** The call whose card asks for the sign-in that this one needs too. */
+  signsInWith?: string;
   review?: Review;
   /** Why the gate asked. */
   reasons?: string[];

@@ -26,7 +26,7 @@ export function gateCalls(change: Change, turn: Turn): void {
   for (const call of turn.calls) {
     const isWrite = call.effect === "write";
     const isUnsigned = isWrite && call.approvers.length === 0;
-    if (call.state === "ready") {
+    if (call.state === "ready" && !call.need) {
       if (call.tool === ASK_USER) openCard(change, turn, call, "question");
       else if (call.tool === WITHDRAW) withdrawEarlier(change, turn, call);
       // Otherwise the answer would start it, whatever the answer was.

@@ -1,5 +1,6 @@
 import { SEARCH_KNOWLEDGE } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
+import { disconnect, listAccounts } from "../accounts/commands.js";
 import { revoke } from "../grants/commands.js";
 import { forget, listMemory, reset } from "../memory/commands.js";
 import { scopeOf } from "../runtime/conversation.js";
@@ -20,6 +21,7 @@ const PLAIN_COMMANDS = {
   usage,
   audit,
   approvals,
+  accounts: listAccounts,
   schedules: listSchedules,
   reset,
 };
@@ -43,6 +45,7 @@ export async function runCommand(turn: Turn, job: Job): Promise<void> {
 function replyTo(command: Command, turn: Turn, job: Job): CommandReply | Promise<CommandReply> {
   if (command.name === "forget") return forget(command.targets, turn, job);
   if (command.name === "cancel") return cancel(command.scheduleId, turn, job);
+  if (command.name === "disconnect") return disconnect(command.server, turn, job);
   if (command.name === "revoke") return revoke(command.grantId, turn, job);
   if (command.name === "run") return { markdown: RUN_USAGE };
   if (command.name === "search") return { markdown: NO_MODEL };

@@ -9,6 +9,7 @@ const PLAIN_COMMANDS = [
   "usage",
   "audit",
   "approvals",
+  "accounts",
   "schedules",
   "reset",
 ] as const;
@@ -18,6 +19,7 @@ export type Command =
   /** `targets` are ids of facts, or `me`, or `all`. */
   | { name: "forget"; targets: string[] }
   | { name: "cancel"; scheduleId: string }
+  | { name: "disconnect"; server: string }
   | { name: "revoke"; grantId?: string }
   /** Never typed: with no model, any other message is looked up in the documents. */
   | { name: "search" }
@@ -39,8 +41,14 @@ export function voteIn(text: string): "approve" | "deny" | undefined {
 }
 
 /** Undefined for an ordinary sentence, even one that starts with a command's name. */
-export function parseCommand(text: string, isTool: (name: string) => boolean): Command | undefined {
+export function parseCommand(
+  text: string,
+  isTool: (name: string) => boolean,
+  hasAccounts = false,
+): Command | undefined {
   const [first, ...rest] = bareWords(text).split(/[\s,]+/);
+  const [, server] = /^(?:accounts )?disconnect (\S+)$/.exec(bareWords(text)) ?? [];
+  if (server && hasAccounts) return { name: "disconnect", server };
   const plain = PLAIN_COMMANDS.find((name) => name === first);
   if (plain) return rest.length === 0 ? { name: plain } : undefined;
   if (first === "cancel" && SCHEDULE_ID.test(rest.join(" "))) {

@@ -30,6 +30,7 @@ const COMMANDS = [
   "`memory`: the facts saved here; `forget ID` removes one",
   "`schedules`: what is scheduled here; `cancel ID` ends one",
   "`reset`: start this conversation afresh",
+  "`accounts`: your own sign-ins; `disconnect NAME` ends one",
   "`usage`: today's tokens and cost",
   "`audit`: the latest tool calls here",
 ];
@@ -116,7 +117,8 @@ export async function audit({ place, requester }: Turn, { store, settings }: Job
   }
   const line = (record: AuditRecord): string => {
     const approvers = record.approvers.map(({ name }) => literal(name)).join(" and ");
-    const call = code(`${record.tool} ${clip(showArguments(record.arguments).replaceAll("\n", " "), 200)}`);
+    const args = record.isPrivate ? "(private)" : showArguments(record.arguments);
+    const call = code(`${record.tool} ${clip(args.replaceAll("\n", " "), 200)}`);
     const grant = record.grant ? `, under grant ${record.grant.id}` : "";
     const when = record.endedAt.slice(0, 16).replace("T", " ");
     return `${when} ${call} for ${literal(record.requester.name)}${approvers ? `, approved by ${approvers}` : grant}: ${literal(record.outcome)}`;

@@ -1,20 +1,22 @@
 import { code } from "../../util/wording.js";
+import { publicAddressBehind } from "../accounts/share.js";
 import { cardUnder } from "../approvals/open-cards.js";
 import { markShown } from "../approvals/typed-votes.js";
 import { dropCall } from "../calls/calls.js";
 import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
 import { noteDelivered, noteUndelivered } from "../schedules/transitions.js";
-import { replyKey, type Turn } from "../turn/state.js";
+import { isPrivate, replyKey, type Turn } from "../turn/state.js";
 import { announceHeldCard } from "../turn/waits.js";
 import { discard, findInOutbox, notice, send, tell } from "./outbox.js";
 import type { DeliveryOutcome, OutboxMessage } from "./state.js";
 
+const NO_PRIVATE_WAY = "I couldn't write to you privately. Allow direct messages from me, then ask again.";
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 60_000;
 
 export function openDraft(change: Change, turn: Turn): void {
-  if (turn.calls.length > 0 || findInOutbox(change, replyKey(turn))) return;
+  if (turn.calls.length > 0 || isPrivate(turn) || findInOutbox(change, replyKey(turn))) return;
   send(change, replyKey(turn), turn.address, undefined, { status: "draft", previewed: true });
 }
 
@@ -77,6 +79,8 @@ export function abandon(change: Change, message: OutboxMessage): void {
   noteUndelivered(change, message.key);
   const card = cardUnder(change.conversation.turns, message.key);
   const plan = change.conversation.turns.find((turn) => turn.plan?.key === message.key)?.plan;
+  const home = publicAddressBehind(change.conversation, message);
+  if (home) send(change, `${message.key}p`, home, notice(NO_PRIVATE_WAY));
   if (plan) {
     plan.undeliverable = true;
   } else if (card) {

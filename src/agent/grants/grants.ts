@@ -10,6 +10,7 @@ import type { Call } from "../calls/state.js";
 import { digest, typableId } from "../ids.js";
 import type { Change } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
+import { threadOf } from "../turn/state.js";
 import type { Grant, GrantRevoked } from "./state.js";
 
 /** A copy in its shard's journal, so that it can be listed and revoked from anywhere. */
@@ -22,8 +23,8 @@ const digestOf = (rule: ApprovalRule): string => digest([JSON.stringify(rule)], 
 const isFor = ({ tool, requester, address }: Grant, turn: Turn, call: Call): boolean =>
   tool === call.tool &&
   requester.id === turn.requester.id &&
-  address.channel === turn.address.channel &&
-  address.thread === turn.address.thread;
+  address.channel === threadOf(turn).channel &&
+  address.thread === threadOf(turn).thread;
 
 /** The grant that covers a call which this rule decides. Changing the rule ends it. */
 export function grantFor(
@@ -61,7 +62,7 @@ export function giveGrant(change: Change, card: OpenCard): string {
     id: typableId("g", interaction.id, conversation.grants ?? []),
     tool: call.tool,
     requester: named(turn.requester),
-    address: turn.address,
+    address: threadOf(turn),
     inDm: turn.place.direct,
     rule: digestOf(rule),
     policy,

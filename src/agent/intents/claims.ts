@@ -5,6 +5,7 @@ import { channelIdOf } from "../ids.js";
 import { loadConversation } from "../runtime/format.js";
 import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
+import { threadOf } from "../turn/state.js";
 import type { ClaimStore } from "./claim-list.js";
 import { changeClaims, sumOf } from "./claim-list.js";
 import { alikeKey, repeatKey, subjectKey, totalsOf } from "./keys.js";
@@ -133,6 +134,6 @@ async function holderOf(key: string, claim: Claim, { store, tools }: Claimant): 
     requestedAt: call.requestedAt,
     requesterName: turn.requester.name,
     place: turn.place,
-    address: call.interaction?.address ?? turn.address,
+    address: call.interaction?.routed ? call.interaction.address : threadOf(turn),
   };
 }

@@ -10,6 +10,10 @@ export type Memory = JournalEntry & {
   factIds?: string[];
   /** A content filter refuses it. */
   refused?: boolean;
+  /** The outside text that it holds, or was written after reading. */
+  exposure?: string[];
+  /** It is encrypted in the store. */
+  isSealed?: boolean;
 } & ({ kind: "turn"; messages: ModelMessage[] } | { kind: "note" | "summary"; text: string });
 
 export interface Fact extends JournalEntry {

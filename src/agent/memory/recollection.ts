@@ -1,14 +1,19 @@
+import { exposureOf, joinExposure } from "../guard/exposure.js";
 import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
+import { isPrivate } from "../turn/state.js";
 import { type Material, withPendingResults } from "./context.js";
 import { type Memory, readFacts, readMemories, transcribe } from "./entries.js";
 import { actionsNote } from "./quote.js";
+import { publicPart } from "./record.js";
 import type { Remembered } from "./screen.js";
 
 /** What the model may know, beside the turn itself. */
 export interface Recollection extends Pick<Material, "facts" | "exchanges" | "history"> {
   others: Pick<Turn, "id" | "messages" | "calls">[];
+  /** The outside text in all of that and in the turn. */
+  exposure: string[];
   /** The journals whole, by name, with what the model is not shown. */
   journals: { history: Memory[]; exchanges: Memory[] };
 }
@@ -16,7 +21,7 @@ export interface Recollection extends Pick<Material, "facts" | "exchanges" | "hi
 /** `refused` has the ids of open turns whose words a content filter refuses. */
 export async function recollect(
   turn: Turn,
-  job: Pick<Job, "store" | "conversationId" | "current">,
+  job: Pick<Job, "store" | "conversationId" | "current" | "settings" | "tools">,
   refused: string[] = [],
 ): Promise<Recollection> {
   const { store, conversationId, current } = job;
@@ -37,14 +42,22 @@ export async function recollect(
     .filter(({ begun }) => begun)
     .map((other) => {
       const { id, forgot, openedAt, factIds } = other;
-      if (!forgot && isKept({ at: openedAt, factIds, refused: refused.includes(id) })) return other;
+      if (!forgot && isKept({ at: openedAt, factIds, refused: refused.includes(id) })) {
+        return isPrivate(other) ? { id, messages: publicPart(other), calls: [] } : other;
+      }
       const messages = other.actions.length > 0 ? [{ role: "user" as const, text: actionsNote(other) }] : [];
       return { id, messages, calls: [] };
     });
+  const kept = history.filter(isKept);
+  // With the guard on none is written. One from before would expose every new thread.
+  const isClean = ({ exposure = [] }: Memory): boolean => !job.settings.guard || exposure.length === 0;
   return {
+    exposure: joinExposure(...[...kept, ...others, turn].map((each) => exposureOf(each, job.tools))),
     facts: facts.filter(({ refused }) => !refused),
-    exchanges: exchanges.filter((memory) => memory.conversationId !== conversationId && isKept(memory)),
-    history: history.filter(isKept),
+    exchanges: exchanges.filter(
+      (memory) => memory.conversationId !== conversationId && isKept(memory) && isClean(memory),
+    ),
+    history: kept,
     others,
     journals: { history, exchanges },
   };

@@ -3,6 +3,7 @@ import type { Place } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
 import { ModelError } from "../../ports/model.js";
 import type { Store } from "../../ports/store.js";
+import { joinExposure } from "../guard/exposure.js";
 import { factJournal } from "../ids.js";
 import { isOutage } from "../models/failover.js";
 import type { Models } from "../models/index.js";
@@ -25,6 +26,8 @@ interface Task {
   journal: string;
   thresholdTokens: number;
   place: Place;
+  /** For channel memory under the guard. */
+  omitsExposed: boolean;
 }
 
 /**
@@ -41,11 +44,12 @@ export class Summariser {
     private readonly stopping: AbortSignal,
   ) {}
 
-  async request(journal: string, thresholdTokens: number, place: Place): Promise<void> {
+  async request(task: Task): Promise<void> {
+    const { journal, place } = task;
     if (this.#busy.has(journal)) return;
     this.#busy.add(journal);
     try {
-      await this.#foldAll({ journal, thresholdTokens, place }, this.models.chainFor(place));
+      await this.#foldAll(task, this.models.chainFor(place));
     } catch (error) {
       if (!this.stopping.aborted) {
         this.log.warn({ journal, err: error }, "summary failed; the entries are kept");
@@ -69,7 +73,7 @@ export class Summariser {
 
   /** One pass over the oldest entries. Says whether it replaced any. */
   async #fold(
-    { journal, thresholdTokens, place }: Task,
+    { journal, thresholdTokens, place, omitsExposed }: Task,
     model: ModelQueue,
     signal: AbortSignal,
   ): Promise<boolean> {
@@ -89,7 +93,9 @@ export class Summariser {
     // The latest entry always stays whole: it is what the next message is most likely about.
     const old = memories.slice(0, -Math.max(kept.length, 1));
     const passage = (memory: Memory): string =>
-      memory.factIds || !isKept(memory) ? "" : clipToTokens(textOf(memory), shares.summaryInput / 2);
+      memory.factIds || !isKept(memory) || (omitsExposed && memory.exposure?.length)
+        ? ""
+        : clipToTokens(textOf(memory), shares.summaryInput / 2);
     const batch = newestThatFit(
       old.toReversed(),
       shares.summaryInput,
@@ -120,6 +126,8 @@ export class Summariser {
       kind: "summary",
       text: clipToTokens(message.text.trim(), shares.summary),
       conversationId: "",
+      exposure: joinExposure(...batch.filter(passage).map(({ exposure }) => exposure)),
+      isSealed: batch.some(({ isSealed }) => isSealed) || undefined,
       at: startedAt,
       expiresAt: Math.max(...batch.map(({ expiresAt }) => expiresAt)),
     };

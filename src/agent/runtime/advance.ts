@@ -1,3 +1,5 @@
+import { goPrivate } from "../accounts/privacy.js";
+import { expireShares } from "../accounts/share.js";
 import { takeClick } from "../approvals/clicks.js";
 import { tendCards } from "../approvals/expiry.js";
 import { finishCall, showElapsed, startCall } from "../calls/attempts.js";
@@ -6,6 +8,7 @@ import { openDraft, takeDelivery } from "../delivery/outcomes.js";
 import { endGrant } from "../grants/grants.js";
 import { finishRelease } from "../intents/releases.js";
 import { changeSchedules, finishFiring, tendSchedules } from "../schedules/transitions.js";
+import { hold, takeSignIn } from "../suspension/needs.js";
 import { takeMessage } from "../turn/messages.js";
 import type { Turn } from "../turn/state.js";
 import { refuseTurn, takeStop } from "../turn/stop.js";
@@ -50,6 +53,9 @@ const TRANSITIONS: { [Type in Input["type"]]: Transition<Extract<Input, { type: 
   waiting: inTurn(announceWait),
   access_lost: inTurn(refuseTurn),
 
+  call_asks: hold,
+  signed_in: takeSignIn,
+  account_used: inTurn(goPrivate),
   call_reviewed: takeReview,
   claims_released: finishRelease,
   grant_revoked: endGrant,
@@ -89,6 +95,7 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
   // First, so that a click cannot land on a card that has expired.
   tendCards(change);
   expireOffers(change);
+  expireShares(change);
   settle(change);
   for (const input of inputs) {
     if (isProgress(input, conversation)) conversation.crashes = 0;

@@ -16,7 +16,7 @@ export interface World {
   conversationId: string;
   now: number;
   settings: Settings;
-  tools: Pick<Toolbox, "traits">;
+  tools: Pick<Toolbox, "traits" | "accounts">;
   hasModel: boolean;
 }
 

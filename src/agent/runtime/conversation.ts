@@ -1,6 +1,7 @@
 import { FORMAT_VERSION } from "../../ports/store.js";
 import type { Scope } from "../../ports/tools.js";
 import type { WorkingSet } from "../../ports/working-set.js";
+import type { ShareOffer } from "../accounts/state.js";
 import { withdrawableCalls } from "../approvals/open-cards.js";
 import type { UnknownOutcome } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
@@ -9,6 +10,7 @@ import type { Claim, Forerunner, Release } from "../intents/state.js";
 import { emptyWorkingSet } from "../memory/working-set.js";
 import type { Firing, Schedule } from "../schedules/state.js";
 import type { Turn } from "../turn/state.js";
+import { isPrivate } from "../turn/state.js";
 import type { UndoOffer } from "../undo/state.js";
 
 /** Everything unfinished in one thread or DM. What has finished lives in its history journal. */
@@ -27,6 +29,9 @@ export interface Conversation {
   releases?: Release[];
   grants?: Grant[];
   undoOffers?: UndoOffer[];
+  shareOffers?: ShareOffer[];
+  /** Someone's own account has been used here, so it is encrypted in the store. */
+  isSealed?: boolean;
   workingSet: WorkingSet;
   /** Only a channel's clock has these two: see `clockOf`. */
   schedules: Schedule[];
@@ -57,12 +62,8 @@ export function newConversation(): Conversation {
   };
 }
 
-export function scopeOf({ requester, place, unattended }: Turn, { workingSet, turns }: Conversation): Scope {
-  return {
-    requester,
-    place,
-    unattended,
-    hasCards: withdrawableCalls(turns, requester).length > 0,
-    workingSet,
-  };
+export function scopeOf(turn: Turn, { workingSet, turns }: Conversation): Scope {
+  const { requester, place, unattended } = turn;
+  const hasCards = withdrawableCalls(turns, requester).length > 0;
+  return { requester, place, unattended, hasCards, isPrivate: isPrivate(turn), workingSet };
 }

@@ -11,6 +11,8 @@ interface Receipt {
   tooLong?: boolean;
   /** A schedule wrote the message, in its creator's name. */
   scheduled?: boolean;
+  /** That schedule's. */
+  exposure?: string[];
 }
 
 /** What had to be looked up about an event, so that the transition can be pure. */
@@ -26,7 +28,7 @@ interface LookedUp extends Receipt {
 export type ResolvedMessage = MessageEvent &
   LookedUp & {
     /** The thread so far, quoted. */
-    earlier?: string;
+    earlier?: { text: string; exposure: string[] };
     /** What the model is to do with a message that no person has just written. */
     brief?: string;
     /** What the operator wants done about an app's post. */

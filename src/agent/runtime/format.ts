@@ -1,4 +1,5 @@
 import type { Store } from "../../ports/store.js";
+import { isSealed, MissingKey } from "../../util/keyring.js";
 import { formFor } from "../approvals/forms.js";
 import { named } from "../calls/audit.js";
 import { cardsIn } from "../delivery/state.js";
@@ -23,6 +24,7 @@ export interface Loaded {
 
 export async function loadConversation(store: Pick<Store, "load">, id: string): Promise<Loaded> {
   const { revision, state, inbox } = await store.load(id);
+  if (isSealed(state)) throw new MissingKey();
   const conversation = state === undefined ? newConversation() : fromStored(state as StoredConversation);
   return { revision, conversation, inbox: inbox as StoredEvent[] };
 }

@@ -1,6 +1,9 @@
+import type { SignedIn } from "../../ports/accounts.js";
+import type { Address } from "../../ports/events.js";
 import type { AssistantMessage } from "../../ports/model.js";
 import type { ModelCall } from "../../ports/observer.js";
 import type { JournalChange } from "../../ports/store.js";
+import type { Need } from "../../ports/suspension.js";
 import type { Arguments, ToolResult } from "../../ports/tools.js";
 import type { Review } from "../calls/state.js";
 import type { DeliveryOutcome } from "../delivery/state.js";
@@ -11,10 +14,10 @@ import type { Wait } from "../turn/state.js";
 import type { ReceivedEvent, ResolvedEvent } from "./events.js";
 
 /** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
-export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange | GrantRevoked;
+export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange | GrantRevoked | SignedIn;
 
 /** Everything that can change a conversation. */
-export type Input = ResolvedEvent | ScheduleChange | GrantRevoked | Outcome;
+export type Input = ResolvedEvent | ScheduleChange | GrantRevoked | SignedIn | Outcome;
 
 /** A call that the model or a `run` command asks for, after validation. */
 export type Proposal = { requestId?: string; tool: string } & (Arguments | { problem: string });
@@ -30,6 +33,15 @@ export interface Replied {
   modelCalls?: ModelCall[];
   /** Said after the reply, such as that images were left out. */
   notices: string[];
+  /** Of all that the model was given. */
+  exposure?: string[];
+}
+
+export interface AccountUsed {
+  type: "account_used";
+  turnId: string;
+  server: string;
+  privateAddress: Address;
 }
 
 export interface CallReviewed {
@@ -56,6 +68,8 @@ export interface CallFinished {
   result: ToolResult;
   /** It did not start, because the record of its attempt did not reach a replica. */
   unreplicated?: boolean;
+  /** It is from a person's own account, and is encrypted if it has to go by the inbox. */
+  isSealed?: boolean;
 }
 
 export interface CommandReply {
@@ -78,7 +92,10 @@ export type Outcome =
   | CallStarted
   | { type: "claims_released"; callId: string }
   /** Until it has run long enough to be worth a notice, with no time. */
-  | { type: "call_running"; callId: string; elapsedMs?: number }
+  | { type: "call_running"; callId: string; elapsedMs?: number; progress?: string }
+  /** A running call has a question, and keeps its attempt open for the answer. */
+  | { type: "call_asks"; callId: string; need: Need }
+  | AccountUsed
   | CallFinished
   | ({ type: "command_done"; turnId: string } & CommandReply)
   | DeliveryOutcome

@@ -14,6 +14,7 @@ import { findCard, openCards } from "../approvals/open-cards.js";
 import { routeVote } from "../approvals/routed-votes.js";
 import { votableCards } from "../approvals/typed-votes.js";
 import { isStop, voteIn } from "../commands/parse.js";
+import { appsAmong } from "../guard/exposure.js";
 import { parseControlId } from "../ids.js";
 import { LIMITS } from "../limits.js";
 import { quote, quoteRemarks } from "../memory/quote.js";
@@ -114,12 +115,17 @@ async function readEarlier(
   message: MessageEvent,
   { settings, adapters, log }: Services,
   most?: number,
-): Promise<string | undefined> {
+): Promise<ResolvedMessage["earlier"]> {
   try {
     const remarks = (await adapters.get(message.place.platform)?.readThread(message)) ?? [];
-    return quoteRemarks(remarks.slice(0, most), sharesIn(settings, message.place).earlierThread);
+    const read = remarks.slice(0, most);
+    const text = quoteRemarks(read, sharesIn(settings, message.place).earlierThread);
+    return text === undefined ? undefined : { text, exposure: appsAmong(read) };
   } catch (error) {
     log.warn({ err: error }, "could not read the thread");
-    return quote("note", "This thread has earlier messages, but they could not be read.");
+    return {
+      text: quote("note", "This thread has earlier messages, but they could not be read."),
+      exposure: [],
+    };
   }
 }

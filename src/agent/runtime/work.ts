@@ -5,6 +5,7 @@ import type { OutboxMessage } from "../delivery/state.js";
 import type { Release } from "../intents/state.js";
 import type { Firing } from "../schedules/state.js";
 import type { Turn } from "../turn/state.js";
+import { threadOf } from "../turn/state.js";
 import type { Conversation } from "./conversation.js";
 
 /**
@@ -43,7 +44,9 @@ export function pendingWork(conversation: Conversation, now: number): Work[] {
 export function nextTimer(conversation: Conversation, now: number): number | undefined {
   const times = [
     ...conversation.schedules.map((schedule) => schedule.nextAt),
-    ...(conversation.undoOffers ?? []).map((offer) => offer.expiresAt),
+    ...[...(conversation.undoOffers ?? []), ...(conversation.shareOffers ?? [])].map(
+      (offer) => offer.expiresAt,
+    ),
     ...conversation.outbox.map((message) => message.retryAt),
     ...conversation.turns.flatMap((turn) =>
       turn.calls.flatMap(({ interaction }) => [interaction?.expiresAt, interaction?.remindAt]),
@@ -57,25 +60,28 @@ function addressKey({ platform, channel, thread }: Address): string {
 }
 
 function turnWork(turn: Turn): Work[] {
-  if (!turn.begun || turn.state !== "running") return [];
-  const working: Work = { type: "show_working", ...alone(addressKey(turn.address)), address: turn.address };
+  if (!turn.begun) return [];
+  // It waits for an answer, but a call that asked while running must go on.
+  if (turn.state !== "running") return runnableCalls(turn).map((call) => workOn("call", turn, call));
+  const working: Work = {
+    type: "show_working",
+    ...alone(addressKey(threadOf(turn))),
+    address: threadOf(turn),
+  };
   if (turn.calls.length === 0) {
     const type = turn.command ? "command" : "model";
     return [{ type, ...alone(`${turn.id}:${turn.used.steps}`), turn }, working];
   }
-  const workOn = (type: "call" | "review", call: Call): Work => ({
-    type,
-    id: `${call.id}:${call.round}:${type}`,
-    lane: call.id,
-    turn,
-    call,
-  });
   const inReview = nextInReview(turn);
   return [
-    ...runnableCalls(turn).map((call) => workOn("call", call)),
-    ...(inReview ? [workOn("review", inReview)] : []),
+    ...runnableCalls(turn).map((call) => workOn("call", turn, call)),
+    ...(inReview ? [workOn("review", turn, inReview)] : []),
     working,
   ];
+}
+
+function workOn(type: "call" | "review", turn: Turn, call: Call): Work {
+  return { type, id: `${call.id}:${call.round}:${type}`, lane: call.id, turn, call };
 }
 
 /** New messages to one address go out in order. Edits and whispers wait for nothing. */

@@ -20,6 +20,7 @@ export async function fire(
   await job.post(conversationIdOf(place), key, {
     type: "message",
     scheduled: true,
+    exposure: schedule.exposure,
     key,
     at,
     receivedAt: at,

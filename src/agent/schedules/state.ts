@@ -15,6 +15,8 @@ export interface Schedule {
   unheardSince?: number;
   /** The call that made it. */
   callId: string;
+  /** The outside text that its own may have come from. */
+  exposure?: string[];
   creator: Person;
   place: Place;
   address: Address;

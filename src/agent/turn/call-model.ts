@@ -33,12 +33,13 @@ export async function callModel(turn: Turn, job: Job): Promise<void> {
 
   if (outcome.type !== "replied" || outcome.proposals.length > 0) return;
   const added = messageTokens([...turn.messages, outcome.message]);
-  const tidy = (journal: string, memories: Memory[], threshold: number): void => {
-    if (isCrowded(memories, threshold - added)) void summariser.request(journal, threshold, place);
+  const tidy = (journal: string, memories: Memory[], threshold: number, omitsExposed = false): void => {
+    if (isCrowded(memories, threshold - added))
+      void summariser.request({ journal, thresholdTokens: threshold, place, omitsExposed });
   };
   const shares = sharesOf(own.own);
   tidy(historyJournal(conversationId), recollection.journals.history, shares.history);
-  tidy(exchangeJournal(place), recollection.journals.exchanges, shares.exchanges);
+  tidy(exchangeJournal(place), recollection.journals.exchanges, shares.exchanges, settings.guard);
 }
 
 /** Images are fetched for each request and never stored. */

@@ -1,5 +1,6 @@
 import type { Source } from "../../ports/working-set.js";
 import { blankCode, mapMarkdown } from "../../util/markdown/regions.js";
+import { percentEncode } from "../../util/text.js";
 import { literal } from "../../util/wording.js";
 
 /** The model writes this if the passages that it got do not answer the question. */
@@ -81,6 +82,3 @@ function withoutOwnList(reply: string, cited: Source[], sources: Source[]): stri
   const rest = unchecked.length > 0 && `Not among the passages that I retrieved:\n${unchecked.join("\n")}`;
   return [reply.slice(0, list.index).trimEnd(), rest, closing].filter(Boolean).join("\n\n");
 }
-
-const percentEncode = (character: string): string =>
-  [...Buffer.from(character)].map((byte) => `%${byte.toString(16).padStart(2, "0")}`).join("");

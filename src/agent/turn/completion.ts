@@ -8,6 +8,10 @@ import {
 } from "../../ports/model.js";
 import type { ModelCall } from "../../ports/observer.js";
 import { pause } from "../../util/async.js";
+import { joinExposure } from "../guard/exposure.js";
+import type { IsKnown } from "../guard/links.js";
+import { withoutNewLinks } from "../guard/links.js";
+import { guardDraft, guardProposal, knownLinks } from "../guard/replies.js";
 import { LIMITS } from "../limits.js";
 import { entriesOf, type Recollection, recollect } from "../memory/recollection.js";
 import { markRefused } from "../memory/screen.js";
@@ -46,6 +50,7 @@ export class Completion {
   #spentMs = 0;
   #notices: string[] = [];
   #hasScreened = false;
+  #system = "";
   readonly #calls: ModelCall[] = [];
 
   constructor(
@@ -60,7 +65,10 @@ export class Completion {
     const { turn, job } = this;
     const known = { turnId: turn.id, modelCalls: this.#calls };
     try {
-      const { message, truncated } = await this.#askChain();
+      const { message: written, truncated, webSources } = await this.#askChain();
+      const exposure = joinExposure(this.recollection.exposure, webSources && ["a web search"]);
+      const isKnown = job.settings.guard && exposure.length > 0 ? this.#links(webSources) : undefined;
+      const message = isKnown ? { ...written, text: withoutNewLinks(written.text, isKnown) } : written;
       const proposals = await Promise.all(
         message.calls.map(
           async ({ id, name, arguments: json }): Promise<Proposal> => ({
@@ -74,7 +82,8 @@ export class Completion {
         type: "replied",
         message,
         truncated,
-        proposals,
+        exposure,
+        proposals: isKnown ? proposals.map((proposal) => guardProposal(proposal, isKnown)) : proposals,
         modelMs: this.#spentMs,
         notices: this.#notices,
         ...known,
@@ -202,10 +211,15 @@ export class Completion {
     const startedAt = Date.now();
     let previewTimer: NodeJS.Timeout | undefined;
     let text = "";
+    this.#system = request.system;
+    // Whether the provider has searched is known only at the end.
+    const mayBeExposed = this.recollection.exposure.length > 0 || request.webSearch;
+    const isKnown = job.settings.guard && mayBeExposed ? this.#links() : undefined;
+    const shown = (): string => (isKnown ? guardDraft(beforeAnyCall(text), isKnown) : beforeAnyCall(text));
     const onText = (delta: string): void => {
       text += delta;
       job.drafts.set(replyKey(turn), () =>
-        previewCitations(beforeAnyCall(text), job.current().workingSet.sources, turn.found),
+        previewCitations(shown(), job.current().workingSet.sources, turn.found),
       );
       const waitMs = Math.max(startedAt + WHOLE_ANSWER_MS - Date.now(), FIRST_WORDS_MS);
       previewTimer ??= this.#reportAfter(waitMs, { type: "preview_wanted", turnId: turn.id });
@@ -214,6 +228,10 @@ export class Completion {
     return model
       .complete(request, payer, { signal, onText, onEnd: (measured) => this.#calls.push(measured) })
       .finally(() => clearTimeout(previewTimer));
+  }
+
+  #links(cited: string[] = []): IsKnown {
+    return knownLinks([this.#system, ...cited].join("\n"), this.turn, this.recollection);
   }
 
   #remainingMs(): number {

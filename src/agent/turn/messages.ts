@@ -27,7 +27,7 @@ function takePersonsMessage(change: Change, message: ResolvedMessage): void {
   const approvals = votableCards(conversation.turns);
   const isVote = vote !== undefined && approvals.length > 0;
   const questions = openCards(turnsOf(change, message.person)).filter(
-    ({ interaction }) => interaction.kind === "question",
+    ({ call, interaction }) => interaction.kind === "question" && !interaction.isPrivate && !call.need,
   );
   const [question] = questions;
   const choice = choiceIn(text, questions);
@@ -45,10 +45,19 @@ function takePersonsMessage(change: Change, message: ResolvedMessage): void {
   }
   if (message.addressed) takeFloor(change, message);
   if (message.earlier) {
-    recordNote(change, `${idForEvent(change.conversationId, message.key)}.before`, message.earlier);
+    recordNote(
+      change,
+      `${idForEvent(change.conversationId, message.key)}.before`,
+      message.earlier.text,
+      message.earlier.exposure,
+    );
   }
 
-  const command = parseCommand(text, (name) => change.tools.traits(name) !== undefined);
+  const command = parseCommand(
+    text,
+    (name) => change.tools.traits(name) !== undefined,
+    !!change.tools.accounts,
+  );
   if (isVote) typedVote(change, message, [...approvals, ...questions], vote);
   else if (choice) takeTypedChoice(change, message, choice);
   else if (isStop(text)) takeStop(change, message);

@@ -49,6 +49,7 @@ export function requestFor(
   // The provider runs it, but it is offered by the same rules as any tool.
   const webSearch =
     settings.web.search &&
+    !(settings.guard && recollection.exposure.length > 0) &&
     mayUseTools(settings, turn.requester) &&
     isAllowedIn(settings, turn.place, "web_search");
   return request && { webSearch, ...request };

@@ -2,6 +2,7 @@ import type { ConversationFile } from "../../ports/working-set.js";
 import { clip, oneLine } from "../../util/text.js";
 import { type Command, isInstant } from "../commands/parse.js";
 import { respond, whisper } from "../delivery/outbox.js";
+import { appsAmong, joinExposure } from "../guard/exposure.js";
 import { digest, idForEvent } from "../ids.js";
 import { INBOX_FULL, LIMITS } from "../limits.js";
 import { quote, quoteMessage } from "../memory/quote.js";
@@ -74,6 +75,7 @@ export function toRequest(change: Change, message: ResolvedMessage): Request {
     place: message.place,
     address: message.address,
     unattended,
+    exposure: joinExposure(message.exposure, appsAmong([{ author: message.person }])),
     instructions: message.instructions,
     text: message.text,
     quoted: message.brief === undefined ? quoted : `${quoted}\n${quote("note", message.brief)}`,

@@ -27,6 +27,8 @@ export interface Request {
   unattended?: boolean;
   /** The operator's, for an app's post. */
   instructions?: string;
+  /** The outside text in its context. Absent only in what release 0.1 stored. */
+  exposure?: string[];
   text: string;
   /** The text as the model gets it, with its author and time. */
   quoted: string;
@@ -54,6 +56,8 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   actions: string[];
   /** The digest of each of those. */
   writes?: string[];
+  /** Set once it uses its requester's own account. With a `publicAddress`, it has left that for the private one. */
+  account?: { privateAddress: Address; publicAddress?: Address };
   forerunners?: Forerunner[];
   /** The call whose Undo began it. If that was pressed in an approvers' channel, it is answered there. */
   undoes?: {
@@ -102,3 +106,11 @@ export function withoutOrigins(messages: TurnMessage[]): ModelMessage[] {
 export function withoutAsides(messages: TurnMessage[]): ModelMessage[] {
   return withoutOrigins(messages.filter(({ origin }) => origin !== "aside"));
 }
+
+/** In a channel, it has read its requester's own account, and speaks to them alone. */
+export const isPrivate = ({ account }: Pick<Turn, "account">): boolean =>
+  account?.publicAddress !== undefined;
+
+/** Where it was asked. */
+export const threadOf = ({ account, address }: Pick<Turn, "account" | "address">): Address =>
+  account?.publicAddress ?? address;

@@ -7,13 +7,14 @@ import { decline, whisper } from "../delivery/outbox.js";
 import { type Change, turnsOf } from "../runtime/change.js";
 import type { ResolvedMessage, ResolvedStop } from "../runtime/events.js";
 import type { Turn } from "./state.js";
+import { threadOf } from "./state.js";
 import { haltTurn } from "./turns.js";
 
 export function takeStop(change: Change, event: ResolvedMessage | ResolvedStop): void {
   const { person, address } = event;
   // The Stop button belongs to one thread, and a Slack DM has many.
   const turns = change.conversation.turns.filter(
-    (turn) => event.type === "message" || turn.address.thread === address.thread,
+    (turn) => event.type === "message" || threadOf(turn).thread === address.thread,
   );
   const own = turns.filter((turn) => turn.requester.id === person.id);
   const mayStop = (turn: Turn): boolean =>

@@ -2,6 +2,7 @@ import type { Prose } from "../../ports/content.js";
 import { READ_ATTACHMENT } from "../../ports/tools.js";
 import { code, plural } from "../../util/wording.js";
 import { channelSettings } from "../access/channels.js";
+import { offerShare } from "../accounts/share.js";
 import { addCall, dropCall, propose } from "../calls/calls.js";
 import { nextInReview, runnableCalls } from "../calls/order.js";
 import { gateCalls } from "../calls/verdicts.js";
@@ -15,11 +16,12 @@ import type { Explanation } from "../models/failures.js";
 import { advancePlan, closePlan, hasFinishedStep, showPlan, updatePlan } from "../plans/transitions.js";
 import { type Change, setTurnState } from "../runtime/change.js";
 import type { CommandReply, Replied } from "../runtime/inputs.js";
+import { tendNeeds } from "../suspension/needs.js";
 import { finishUndo } from "../undo/offers.js";
 import { saysNoSource, withSources } from "./citations.js";
 import { forgetRefused, readAsides } from "./corrections.js";
 import { describeResult, endingAfter, limitReached, resultsOf } from "./rounds.js";
-import { type Ending, type Request, replyKey, type Turn } from "./state.js";
+import { type Ending, isPrivate, type Request, replyKey, type Turn } from "./state.js";
 
 const NOTHING_FOUND = "I found nothing on this in the team's documents.";
 
@@ -63,8 +65,10 @@ export function takeReply(change: Change, turn: Turn, reply: Replied): void {
     endTurn(change, turn, limitReached("call_limit", plural(callsPerTurn, "tool call"), "callsPerTurn"));
     return;
   }
+  if (reply.exposure) turn.exposure = reply.exposure;
   const markdown = withSources(message.text, change.conversation.workingSet.sources, turn.found);
-  if (markdown.trim()) send(change, replyKey(turn), turn.address, { kind: "text", markdown });
+  if (isPrivate(turn) && proposals.length === 0) offerShare(change, turn, markdown);
+  else if (markdown.trim()) send(change, replyKey(turn), turn.address, { kind: "text", markdown });
   else revise(change, replyKey(turn), undefined);
   for (const news of reply.notices) tell(change, turn, news);
   if (reply.truncated) tell(change, turn, withActions(CUT_SHORT, turn));
@@ -113,6 +117,7 @@ export function finishCommand(
 /** Brings a turn's state into line with its calls. */
 export function settleTurn(change: Change, turn: Turn): void {
   if (turn.calls.length === 0) return;
+  tendNeeds(change, turn);
   do {
     advancePlan(change, turn);
     // Before the cards, so that the checklist stands above them, and again after, to show what waits.
@@ -126,7 +131,8 @@ export function settleTurn(change: Change, turn: Turn): void {
   }
   const awaitsDecision = turn.calls.some(({ interaction }) => interaction && interaction.kind !== "question");
   const waiting = awaitsDecision ? "waiting_for_approval" : "waiting_for_input";
-  const state = runnableCalls(turn).length > 0 || nextInReview(turn) ? "running" : waiting;
+  const state =
+    runnableCalls(turn).some(({ interaction }) => !interaction) || nextInReview(turn) ? "running" : waiting;
   if (state !== turn.state) setTurnState(change, turn, state);
   if (state !== "running") passOnUnread(change, turn);
 }
@@ -186,7 +192,8 @@ export function endTurn(change: Change, turn: Turn, ending: Ending): void {
   const { conversation } = change;
   const text = ending.state === "completed" ? ending.notice : withActions(ending.notice, turn);
   // Under the reply's key, so that it takes the place of a half-streamed answer.
-  if (text) send(change, replyKey(turn), turn.address, notice(text));
+  if (text && isPrivate(turn) && ending.state === "completed") offerShare(change, turn, text);
+  else if (text) send(change, replyKey(turn), turn.address, notice(text));
   else revise(change, replyKey(turn), undefined);
 
   closePlan(change, turn, ending.code === "answered");

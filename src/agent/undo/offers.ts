@@ -11,6 +11,7 @@ import { controlId } from "../ids.js";
 import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
+import { isPrivate } from "../turn/state.js";
 import type { UndoOffer } from "./state.js";
 
 /** For a write that has just succeeded. One that needed no card gets one now, to hold the button. */
@@ -21,11 +22,11 @@ export function offerUndo(
   { withinMs, ...undo }: LinkedCall & { withinMs: number },
 ): void {
   const { conversation, now } = change;
-  const { id, requester, place, address, undoes } = turn;
+  const { id, requester, place, address, undoes, account } = turn;
   const { interaction, footer } = call.approved ?? postReceipt(change, turn, call);
   call.approved = undefined;
   const offer: UndoOffer = {
-    turn: { id, requester, place, address, undoes },
+    turn: { id, requester, place, address, undoes, account },
     call: { ...call, votes: undefined, given: undefined },
     interaction,
     footer: `${footer} Done.`,
@@ -87,6 +88,7 @@ function postReceipt(change: Change, turn: Turn, call: Call): { interaction: Int
     kind: "approval",
     address,
     routed: false,
+    isPrivate: isPrivate(turn),
     openedAt: now,
     expiresAt: now,
     votes: [],

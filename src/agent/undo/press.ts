@@ -9,6 +9,7 @@ import { nameAndId, quote } from "../memory/quote.js";
 import type { Change } from "../runtime/change.js";
 import type { ResolvedClick } from "../runtime/events.js";
 import { isFull, TOO_MANY_TURNS } from "../turn/requests.js";
+import { isPrivate } from "../turn/state.js";
 import { openTurn } from "../turn/turns.js";
 
 /** Undo begins a request of the presser's own, as if they had typed `run`, and so meets the undo's own policy. */
@@ -23,9 +24,17 @@ export function takeUndo(change: Change, click: ResolvedClick, interactionId: st
     return;
   }
   const { turn, call, interaction } = offer;
-  const mayUndo = isParty(change, offer, person) || isAdmin(change.settings, person);
+  // Its arguments may come from the result of the requester's own account.
+  const mayUndo = turn.account
+    ? person.id === turn.requester.id
+    : isParty(change, offer, person) || isAdmin(change.settings, person);
   if (!mayUndo || click.address.platform !== interaction.address.platform) {
-    whisper(change, click, "Only its requester, its approvers or an admin can undo that.", "not_an_approver");
+    whisper(
+      change,
+      click,
+      `Only its requester${turn.account ? "" : ", its approvers or an admin"} can undo that.`,
+      "not_an_approver",
+    );
     return;
   }
   if (isFull(change)) {
@@ -44,11 +53,16 @@ export function takeUndo(change: Change, click: ResolvedClick, interactionId: st
     quoted,
     fileIds: [],
   };
-  openTurn(change, request, { name: "run", ...offer.undo }).undoes = {
+  const undoing = openTurn(change, request, { name: "run", ...offer.undo });
+  undoing.undoes = {
     callId: call.id,
     brief,
     routed: interaction.routed,
   };
+  if (isPrivate(turn)) {
+    Object.assign(undoing, { account: turn.account, address: turn.address });
+    undoing.undoes.routed = false;
+  }
   offer.turnId = id;
   showClosed(change, offer, `${offer.footer} ${mention(person)} has asked to undo it.`, { keep: true });
 }

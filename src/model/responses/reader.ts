@@ -3,7 +3,7 @@ import { ModelError } from "../../ports/model.js";
 import { ErrorResponse } from "../error-response.js";
 import { asJsonText, asObject, asObjects, asText } from "../loose-json.js";
 import { type Listener, type Outcome, type ReplyReader, readUsage, type ServerEvent } from "../protocol.js";
-import { sourcesMissingFrom } from "./citations.js";
+import { sourcesMissingFrom, webSourcesIn } from "./citations.js";
 
 interface Slot {
   index: Json | undefined;
@@ -81,6 +81,7 @@ export class ResponsesReader implements ReplyReader {
       truncated: this.#response.status === "incomplete",
       usage: readUsage(this.#response.usage),
       replay: outline.some(mustReturn) ? { outline } : undefined,
+      webSources: webSourcesIn([...streamed, ...listed]),
     };
   }
 

@@ -1,5 +1,13 @@
 import { z } from "zod";
-import { clipToTokens, digest, estimateTokens, LIMITS, nameAndId, newestThatFit } from "../../agent/index.js";
+import {
+  appsAmong,
+  clipToTokens,
+  digest,
+  estimateTokens,
+  LIMITS,
+  nameAndId,
+  newestThatFit,
+} from "../../agent/index.js";
 import { readDuration } from "../../config/durations.js";
 import { type Adapter, DeliveryError, type Parcel, type Workspace } from "../../ports/adapter.js";
 import { RefusedError } from "../../ports/errors.js";
@@ -56,7 +64,10 @@ export function channelTools(adapters: Adapter[], settings: Settings): Definitio
       const note = isCut
         ? ["Older messages are left out. To read them, set until to the first time below."]
         : [];
-      return { value: [...note, ...shown].join("\n") || "There are no messages in that time." };
+      return {
+        value: [...note, ...shown].join("\n") || "There are no messages in that time.",
+        outside: appsAmong(remarks),
+      };
     },
   });
 

@@ -26,7 +26,8 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
     schema: z.object({ fact: z.string().trim().min(1).max(LIMITS.factCharacters) }),
     // Otherwise the audit log would keep a fact after it is forgotten.
     secrets: ["fact"],
-    isOffered: (scope) => !scope.requester.app && maySaveFacts(settings, scope),
+    changesMemory: true,
+    isOffered: (scope) => !scope.requester.app && !scope.isPrivate && maySaveFacts(settings, scope),
     async run({ fact: text }, { place, requester, callId }) {
       const journal = factJournal(place);
       const { facts } = await readFacts(store, journal);
@@ -78,6 +79,7 @@ export function factTools(store: JournalReader, settings: Settings): Definition[
     tier: "bookkeeping",
     description: "Delete a saved fact, when asked to.",
     schema: z.object({ id: z.string() }),
+    changesMemory: true,
     isOffered: ({ requester }) => !requester.app,
     async run({ id }, invocation) {
       const { place } = invocation;

@@ -40,6 +40,8 @@ export function readAttachment(attachments: Attachments): Definition {
     description: "Read on in an attached file, or look at an attached image again.",
     schema: z.object({ id: z.string(), part: partNumber }),
     isOffered: ({ workingSet }) => workingSet.files.length > 0,
+    trusted: false,
+    sourceOf: ({ id }) => `the attachment ${String(id).replace(/^\w+\//, "")}`,
     async run({ id, part }, { place, workingSet, resultTokens }, signal) {
       const file = fileOn(workingSet, id);
       try {

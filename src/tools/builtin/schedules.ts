@@ -43,14 +43,14 @@ export function scheduleTools(services: {
       { when: [{ path: ["cron"], test: "in", value: [null] }], policy: "never" },
       { when: [], policy: { ...DEFAULT_POLICY, approvers: settings.admins } },
     ],
-    // Otherwise a task could keep itself alive with no approval.
-    isOffered: ({ unattended }) => !unattended,
+    // Otherwise a task could keep itself alive with no approval. And the channel can read its text.
+    isOffered: ({ unattended, isPrivate }) => !unattended && !isPrivate,
     complete(args, { requester }) {
       const timeZone = checkTimeZone(args.timeZone ?? requester.timeZone ?? settings.timeZone);
       if (firstFiring({ ...args, timeZone }) <= Date.now()) throw new RefusedError("That time has passed.");
       return { ...args, timeZone };
     },
-    async run(args, { place, address, requester: { groups: _groups, ...creator }, callId }) {
+    async run(args, { place, address, requester: { groups: _groups, ...creator }, callId, exposure }) {
       const existing = await readSchedules(store, place);
       if (existing.length >= LIMITS.schedulesPerChannel) {
         throw new RefusedError(
@@ -64,7 +64,19 @@ export function scheduleTools(services: {
         callId,
         existing.filter((other) => other.callId !== callId),
       );
-      const made: Schedule = { id, callId, kind, text, cron, timeZone, nextAt, creator, place, address };
+      const made: Schedule = {
+        id,
+        callId,
+        kind,
+        text,
+        cron,
+        timeZone,
+        nextAt,
+        creator,
+        place,
+        address,
+        exposure,
+      };
       await post(clockOf(place), `add:${callId}`, { type: "schedule_added", schedule: made });
       return { value: `Scheduled ${describeSchedule(made)}` };
     },
@@ -76,11 +88,9 @@ export function scheduleTools(services: {
     description: "List what is scheduled here.",
     schema: z.object({}),
     async run(_args, { place }) {
-      return {
-        value:
-          (await readSchedules(store, place)).map(describeSchedule).join("\n") ||
-          "Nothing is scheduled here.",
-      };
+      const schedules = await readSchedules(store, place);
+      const value = schedules.map(describeSchedule).join("\n") || "Nothing is scheduled here.";
+      return { value, outside: schedules.flatMap(({ exposure = [] }) => exposure) };
     },
   });
 
@@ -91,7 +101,9 @@ export function scheduleTools(services: {
     schema: z.object({ id: z.string() }),
     effect: "write",
     isOffered: ({ unattended }) => !unattended,
-    run: async ({ id }, invocation) => ({ value: await cancelSchedule(services, invocation, id) }),
+    run: async ({ id }, invocation) => ({
+      value: await cancelSchedule(services, invocation, id).then(() => "Cancelled."),
+    }),
   });
 
   return [schedule, list, cancel];

@@ -15,6 +15,9 @@ export function fetchPageTool({ web }: Settings): Definition {
     summary: "Read a public web page.",
     description: "Read a public web page as text.",
     schema: z.object({ url: z.string().max(2000), part: partNumber }),
+    trusted: false,
+    sends: true,
+    sourceOf: ({ url }) => `a page on ${URL.parse(String(url))?.host}`,
     approval: [{ when: [], policy: DEFAULT_POLICY }],
     isWaived: ({ url }, workingSet) =>
       workingSet.urls.includes(String(url)) || isUnderDomains(String(url), web.domains),

@@ -30,7 +30,7 @@ export function cardTraits({
   title,
   preview,
   subject,
-}: CardParts): Pick<ToolTraits, "title" | "subject" | "hasPreview"> {
+}: CardParts): Pick<ToolTraits, "title" | "subject" | "hasPreview" | "previewTool"> {
   const titleOf = (args: JsonObject): string | undefined => {
     try {
       return typeof title === "function"
@@ -46,7 +46,12 @@ export function cardTraits({
       ? subject(structuredClone(args))
       : (subject ?? []).map((path) => valueAt(args, path.split(".")) ?? null);
   const hasSubject = typeof subject === "function" || !!subject?.length;
-  return { title: titleOf, hasPreview: preview !== undefined, ...(hasSubject && { subject: subjectOf }) };
+  return {
+    title: titleOf,
+    hasPreview: preview !== undefined,
+    previewTool: typeof preview === "object" ? preview.tool : undefined,
+    ...(hasSubject && { subject: subjectOf }),
+  };
 }
 
 /** Never throws, since the write has succeeded either way. */

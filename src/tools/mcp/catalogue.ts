@@ -68,14 +68,14 @@ export class Catalogue {
       description,
       effect,
       ...describeArguments(inputSchema),
-      execute: (args, { signal }) =>
+      execute: (args, context) =>
         this.send(async (client, options) => {
           // Reconnecting reloads the list, and what was approved was the tool as it stood.
           if (!this.#stillOffers(tool)) {
             throw new ToolError("Not run: the server has changed or removed this tool.");
           }
-          return request(client, args, options);
-        }, signal),
+          return request(client, args, options, context);
+        }, context.signal),
     };
     return tool;
   }

@@ -1,6 +1,7 @@
 import type { Client, Tool as McpTool, RequestOptions } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import type { Json, JsonObject } from "../../ports/json.js";
+import type { Exchange } from "../../ports/suspension.js";
 import { clip } from "../../util/text.js";
 import { ToolError } from "../define-tool.js";
 import type { SchemaTool } from "../source.js";
@@ -20,7 +21,7 @@ const DEFINITION = z.object({
 /** A tool under the server's own name for it. */
 export interface ServerTool extends Pick<SchemaTool, "name" | "title" | "description" | "effect"> {
   inputSchema: Json;
-  request(client: Client, args: JsonObject, options: RequestOptions): Promise<string>;
+  request(client: Client, args: JsonObject, options: RequestOptions, exchange: Exchange): Promise<string>;
 }
 
 export const nameOf = (given: unknown): string | undefined => DEFINITION.safeParse(given).data?.name;

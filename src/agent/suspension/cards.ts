@@ -1,0 +1,69 @@
+import type { Control, Form } from "../../ports/content.js";
+import { MAX_FIELD_LENGTH } from "../../ports/content.js";
+import type { Person } from "../../ports/events.js";
+import type { Need } from "../../ports/suspension.js";
+import { clip, percentEncode } from "../../util/text.js";
+import { code, duration, literal, mention } from "../../util/wording.js";
+import { visible } from "../approvals/arguments.js";
+import { unlink } from "../guard/links.js";
+import type { Action } from "../ids.js";
+
+const MESSAGE_LENGTH = 2000;
+const PASTE: Form = {
+  title: "Finish signing in",
+  label: "The address that the browser ended on",
+  maxLength: MAX_FIELD_LENGTH,
+};
+
+export type NeedButton = [action: Action, label: string, style?: Control["style"], form?: Form];
+
+/** The server's words are quoted, so that they cannot pass for Errand's. A closed card keeps no link. */
+export function describeNeed(need: Need, isOpen: boolean): string {
+  const server = code(need.server);
+  const problem = isOpen && need.problem && `**That did not work:** ${literal(clip(need.problem, 500))}`;
+  const link = (url: string): string => new URL(url).href.replace(/[()<>]/g, percentEncode);
+  if (need.kind === "sign_in") {
+    const how = `[Sign in](${link(need.url)}). The link is yours alone, works once and lasts ${duration(need.linkMs)}.`;
+    const then = need.takesAddress
+      ? "The browser then ends on a page that does not load. Paste that page's address here."
+      : "I'll carry on by myself afterwards.";
+    return [`**Your request needs your own ${server} account.**`, problem, isOpen && `${how} ${then}`]
+      .filter(Boolean)
+      .join("\n");
+  }
+  const heading =
+    need.kind === "url"
+      ? `**The tool server ${server} asks you to open a page.**`
+      : `**The tool server ${server} asks:**`;
+  const page = need.kind === "url" && isOpen && `<${link(need.url)}>`;
+  return [heading, `> ${literal(unlink(visible(clip(need.message, MESSAGE_LENGTH))))}`, page, problem]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function needButtons(need: Need): NeedButton[] {
+  if (need.kind === "sign_in") {
+    const paste: NeedButton[] = need.takesAddress ? [["other", "Paste address…", "primary", PASTE]] : [];
+    return [...paste, ["again", "New link"], ["deny", "Cancel"]];
+  }
+  if (need.kind === "url")
+    return [
+      ["approve", "I've done that", "primary"],
+      ["deny", "Decline"],
+    ];
+  const { fields, server } = need;
+  const form = {
+    title: clip(`${server} asks`, 24),
+    label: "Answers, as key=value",
+    maxLength: MAX_FIELD_LENGTH,
+    fields,
+  };
+  return [
+    fields.length > 0 ? ["other", "Answer…", "primary", form] : ["approve", "Accept", "primary"],
+    ["deny", "Decline"],
+  ];
+}
+
+export function needFooter(need: Need, requester: Person): string {
+  return `Waiting for ${mention(requester)}.${need.kind === "form" ? " The answer goes to that server: give it no password or key." : ""}`;
+}
