@@ -14,17 +14,18 @@ interface Options {
   /** The settings of other tools. */
   others?: object;
   limits?: object;
+  guard?: boolean;
 }
 
 /** A support desk on the testing kit, with these settings for `refund`. Bob and Carol are leads. */
 export async function openDesk(
   settings: object,
-  { refund = refundTool(), tools = [], replies, others, limits }: Options = {},
+  { refund = refundTool(), tools = [], replies, others, limits, guard }: Options = {},
 ) {
   const model = replies && scriptedModel(...replies);
   const budgets = { messagesPerMinute: 1000 };
   const chat = await startChat({
-    settings: { budgets, limits, tools: { refund: settings, ...others } },
+    settings: { budgets, limits, guard, tools: { refund: settings, ...others } },
     tools: [refund, ...tools],
     model,
   });

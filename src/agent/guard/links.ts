@@ -34,19 +34,28 @@ export function linksIn(trusted: string[], messages: ModelMessage[]): IsKnown {
 
 /** The Markdown with each link that is not known shown as text that cannot be clicked. */
 export function withoutNewLinks(markdown: string, isKnown: IsKnown): string {
-  return mapMarkdown(markdown, {
-    prose: (prose) => {
-      const pieces = prose.split(INLINE_LINK);
-      return pieces
-        .map((piece, index) =>
-          index % 2 === 0 ? inProse(piece, isKnown) : inLink(piece, pieces[index - 1] ?? "", isKnown),
-        )
-        .join("");
-    },
+  const pieces: string[] = [];
+  const keep = (piece: string): string => {
+    // Side by side, a known address could run on into the next piece, or their backticks join.
+    const lastWord = pieces.at(-1)?.split(/\s/).at(-1) ?? "";
+    const runsOn = LINK_LIKE.test(lastWord) && !/`$|\]\(.*\)$/.test(lastWord) && /^\S/.test(piece);
+    if (piece)
+      pieces.push(runsOn || (/[`\\]$/.test(lastWord) && piece.startsWith("`")) ? ` ${piece}` : piece);
+    return piece;
+  };
+  mapMarkdown(markdown, {
+    prose: (prose) =>
+      prose
+        .split(INLINE_LINK)
+        .map((piece, index) => keep((index % 2 === 0 ? inProse : inLink)(piece, isKnown)))
+        .join(""),
     // Some platforms make links in code too.
     code: (code) =>
-      code.replace(/[^\s`"']+/g, (word) => (isKnown(word.replace(CLOSING, "")) ? word : breakScheme(word))),
+      keep(
+        code.replace(/[^\s`"']+/g, (word) => (isKnown(word.replace(CLOSING, "")) ? word : breakScheme(word))),
+      ),
   });
+  return pieces.join("");
 }
 
 /** For plain text, such as a title, in which no link is wanted at all. */
@@ -58,13 +67,11 @@ export function unlink(text: string): string {
 
 const breakScheme = (word: string): string => word.replaceAll("://", "[:]//");
 
-function inLink(link: string, before: string, isKnown: IsKnown): string {
+function inLink(link: string, isKnown: IsKnown): string {
   const [, label = "", target = ""] = /\[(.*)\]\((.*)\)/.exec(link) ?? [];
-  // An address just before it would run on into its label.
-  const gap = LINK_LIKE.test(before.split(/\s/).at(-1) ?? "") ? " " : "";
   const shown = inProse(label, isKnown);
   const isKept = LINK_LIKE.test(target) && isKnown(target.replace(/^<|>$/g, ""));
-  return gap + (isKept ? `[${shown}](${target})` : `${shown} (${asCode(target)})`);
+  return isKept ? `[${shown}](${target})` : `${shown} (${asCode(target)})`;
 }
 
 function inProse(prose: string, isKnown: IsKnown): string {
