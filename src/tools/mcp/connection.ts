@@ -4,6 +4,7 @@ import type { McpServerConfig } from "../../config/mcp.js";
 import { messageOf } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import type { Shelf } from "../../ports/store.js";
+import { Suspended } from "../../ports/suspension.js";
 import { within } from "../../util/async.js";
 import { ToolError } from "../define-tool.js";
 import { Catalogue, type Send } from "./catalogue.js";
@@ -181,6 +182,7 @@ export class Connection {
   }
 
   #explain(error: unknown, signal: AbortSignal): unknown {
+    if (error instanceof Suspended) return error;
     const said = withoutSecrets(messageOf(error), this.server);
     if (error instanceof ToolError) return new ToolError(said);
     if (signal.aborted) return error;
