@@ -39,7 +39,7 @@ export class Catalogue {
     const tools = new Map<string, SchemaTool>();
     for (const definition of listing.tools) {
       try {
-        const tool = this.#adopt(readDefinition(definition));
+        const tool = this.#adopt(readDefinition(definition, this.server));
         if (tools.has(tool.name)) throw new Error("another tool has the same name");
         tools.set(tool.name, tool);
       } catch (error) {

@@ -5,6 +5,7 @@ import type { Exchange } from "../../ports/suspension.js";
 import { clip } from "../../util/text.js";
 import { ToolError } from "../define-tool.js";
 import type { SchemaTool } from "../source.js";
+import { converse } from "./elicitation/index.js";
 import { resultText } from "./results.js";
 
 const LONGEST_DESCRIPTION = 4000;
@@ -27,7 +28,7 @@ export interface ServerTool extends Pick<SchemaTool, "name" | "title" | "descrip
 export const nameOf = (given: unknown): string | undefined => DEFINITION.safeParse(given).data?.name;
 
 /** Throws if the tool cannot be used. */
-export function readDefinition(given: unknown): ServerTool {
+export function readDefinition(given: unknown, server: string): ServerTool {
   const { data } = DEFINITION.safeParse(given);
   if (!data) throw new Error("it has no name");
   if (data.execution.taskSupport === "required") throw new Error("it runs only as an MCP task");
@@ -41,10 +42,16 @@ export function readDefinition(given: unknown): ServerTool {
     description: clip(data.description || data.title || name, LONGEST_DESCRIPTION),
     effect: data.annotations.readOnlyHint ? "read" : "write",
     inputSchema,
-    async request(client, args, options) {
-      const result = await client.callTool({ name, arguments: args }, { ...options, toolDefinition });
-      if (result.isError) throw new ToolError(resultText(result) || "The tool failed, and gave no reason.");
-      return resultText(result);
+    async request(client, args, options, exchange) {
+      const params = { name, arguments: args };
+      const send = (replies: object, own: RequestOptions) =>
+        client.callTool({ ...params, ...replies }, { ...own, toolDefinition });
+      const { result, notes } = await converse({ server, params, send }, options, exchange);
+      const text = resultText(result) || (result.isError ? "The tool failed, and gave no reason." : "");
+      // The notes come first, since a long result is cut short.
+      const noted = [...notes.map((note) => `[${note}]`), text].join("\n\n");
+      if (result.isError) throw new ToolError(noted);
+      return noted;
     },
   };
 }

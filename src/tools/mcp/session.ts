@@ -15,6 +15,7 @@ import type { McpServerConfig } from "../../config/mcp.js";
 import { isObject, type JsonObject } from "../../ports/json.js";
 import type { Log } from "../../ports/log.js";
 import { within } from "../../util/async.js";
+import { routeQuestions } from "./elicitation/callers.js";
 import { statusOf, withoutSecrets } from "./failures.js";
 import { createFetch } from "./fetch.js";
 import { AnswerTooLarge } from "./limit.js";
@@ -99,7 +100,8 @@ export class Session {
       { name: "errand", version },
       {
         versionNegotiation: { mode },
-        // One call is one request, so that a refusal means that no part of it ran.
+        capabilities: { elicitation: { form: {}, url: {} } },
+        // The SDK would wait for a person in memory. Errand stores the question, and calls again itself.
         inputRequired: { autoFulfill: false },
         listChanged: { tools: { autoRefresh: false, debounceMs: 100, onChanged: onToolsChanged } },
         logger: { debug, warn: debug },
@@ -111,6 +113,7 @@ export class Session {
     });
     await client.connect(this.#transport);
     forgiveResults(this.#transport);
+    if (client.getProtocolEra() !== "modern") routeQuestions(client, this.#transport);
     client.onclose = () => onClose(this.#overflow ?? new Error("The connection closed."));
     client.onerror = (error) => {
       // With the older SSE transport, the session ends with its stream.
