@@ -24,7 +24,7 @@ export interface Answer {
   action: "accept" | "decline" | "cancel";
   /** A form's fields, as text. */
   values?: Record<string, string>;
-  /** The address that was pasted after a sign-in. */
+  /** The address that was pasted after a sign-in, or what a form held that could not be read as pairs. */
   text?: string;
   state?: Json;
 }

@@ -39,19 +39,20 @@ export function answerNeed(
     }
   } else if (action === "deny") go({ action: "decline" }, `Declined by ${who}.`);
   else
-    go(
-      { action: "accept", values: need.kind === "form" ? valuesIn(click, need.fields) : undefined },
-      `Answered by ${who}.`,
-    );
+    go({ action: "accept", ...(need.kind === "form" && typedIn(click, need.fields)) }, `Answered by ${who}.`);
 }
 
 /** Where a form has only its one text field, that holds pairs, or else the first field's value. */
-function valuesIn({ values, text = "" }: ResolvedClick, fields: FormField[]): Record<string, string> {
-  const pairs = parsePairs(text.trim()) ?? fields.slice(0, values ? 0 : 1).map(({ name }) => [name, text]);
+function typedIn({ values, text = "" }: ResolvedClick, fields: FormField[]): Pick<Answer, "values" | "text"> {
+  const parsed = parsePairs(text.trim());
+  const pairs = parsed ?? fields.slice(0, values ? 0 : 1).map(({ name }) => [name, text]);
   return {
-    ...Object.fromEntries(fields.map(({ name, value }) => [name, value])),
-    ...values,
-    ...Object.fromEntries(pairs),
+    values: {
+      ...Object.fromEntries(fields.map(({ name, value }) => [name, value])),
+      ...values,
+      ...Object.fromEntries(pairs),
+    },
+    text: values && !parsed ? text : undefined,
   };
 }
 
