@@ -134,7 +134,7 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       const card =
         cards.find((each) => each.interaction === interaction) ??
         (action === "undo" && cardsIn(await readTranscript(store, placeOf(names))).get(interaction));
-      if (card) checkAction(card, action);
+      if (card) checkAction(card, action, values);
       if (!parseControlId(controlId)) {
         throw new ApiError("not_found", "There is no such interaction, or no such action.");
       }

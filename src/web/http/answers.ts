@@ -42,11 +42,14 @@ export function checkFormFits(
   const most = action === "edit" ? MAX_FIELD_LENGTH : LONGEST_ANSWER;
   if (text.length > most) refuse("text", `must have at most ${most} characters`);
   // Ignoring them would approve other arguments than the caller has in mind.
-  if (values && action !== "edit")
-    refuse("values", "go only with the action edit. Edit first, then answer the new card");
+  if (values && action !== "edit" && action !== "other")
+    refuse(
+      "values",
+      "go only with the action edit, or a question's form. Edit first, then answer the new card",
+    );
 }
 
-export function checkAction(card: CardEntry, action: string): void {
+export function checkAction(card: CardEntry, action: string, values?: object): void {
   if (card.type === "approval" && card.routed) {
     throw new ApiError("forbidden", "That card is on Slack or Discord, and can be decided only there.");
   }
@@ -54,5 +57,9 @@ export function checkAction(card: CardEntry, action: string): void {
   // A card that is not open is left to the agent, since the request may be a repeat of the one that closed it.
   if (card.open && !actions.includes(action)) {
     throw new ApiError("invalid_request", `action must be one of ${actions.join(", ")}.`);
+  }
+  const form = card.actions.find(({ id }) => id === action)?.form;
+  if (values && action === "other" && form && !form.fields) {
+    throw new ApiError("invalid_request", "That question has no fields, so it takes no values. Send text.");
   }
 }
