@@ -7,6 +7,8 @@ import { Form } from "./form.js";
 /** So that a card can show all of it. */
 const LONGEST_URL = 1500;
 
+const NOT_PAIRS = 'Write the further answers as key=value, or as key="two words".';
+
 const PARAMS = z.union([
   z.object({ mode: z.literal("url"), message: z.string(), url: z.string() }),
   z.object({ mode: z.literal("form").optional(), message: z.string(), requestedSchema: z.unknown() }),
@@ -53,9 +55,9 @@ function formQuestion(server: string, form: Form): Question {
   const need = { kind: "form", server, message: form.message, fields: form.fields() } as const;
   return {
     need,
-    take({ action, values = {} }) {
+    take({ action, values = {}, text }) {
       if (action !== "accept") return { reply: { action } };
-      const read = form.read(values);
+      const read = text ? { problem: NOT_PAIRS } : form.read(values);
       if ("content" in read) return { reply: { action, content: read.content } };
       return { again: { ...need, fields: form.fields(values), problem: read.problem } };
     },
