@@ -11,8 +11,8 @@ export interface Intake {
   accept(event: PlatformEvent): Promise<boolean>;
   /** Whether Errand still has work or undelivered messages here, and the cards that wait here. */
   inspect(place: Place): Promise<{ busy: boolean; cards: Card[] }>;
-  /** The form that this control opens, for a click that brings only its id. Undefined if its card has closed. */
-  formOf?(controlId: string): Promise<Form | undefined>;
+  /** The form that this control opens, for a click that brings only its id. Undefined if its card has closed, or asks someone else. */
+  formOf?(controlId: string, person?: Person): Promise<Form | undefined>;
   /** True for the first caller with this key in 30 days, across replicas. */
   once(key: string): Promise<boolean>;
   /** Notes shared by all replicas, such as how far a channel has been read. The latest 1,000 are kept. */

@@ -75,13 +75,17 @@ export class Runner {
     const abort = new AbortController();
     const timeOut = (): void => abort.abort(new DOMException("The tool timed out.", "TimeoutError"));
     let timer = setTimeout(timeOut, entry.timeoutMs);
+    let asking = 0;
     const exchange: Exchange = {
       answer: invocation.answer,
       progress,
       async ask(need) {
         if (!ask || abort.signal.aborted) return { action: "cancel" };
         clearTimeout(timer);
-        return ask(need).finally(() => (timer = setTimeout(timeOut, entry.timeoutMs).unref()));
+        asking += 1;
+        return ask(need).finally(() => {
+          if (--asking === 0) timer = setTimeout(timeOut, entry.timeoutMs).unref();
+        });
       },
     };
     if (!isWrite) signal.addEventListener("abort", () => abort.abort(NO_LONGER_NEEDED), { once: true });

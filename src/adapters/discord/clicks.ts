@@ -82,7 +82,7 @@ export class Clicks {
         if (tooLate) return;
         try {
           const isPress = click.type === InteractionType.MessageComponent;
-          const form = isPress && (await this.intake.formOf?.(event.controlId));
+          const form = isPress && (await this.intake.formOf?.(event.controlId, event.person));
           if (!form && !tooLate) await this.intake.accept(event);
           resolve(form ? modalFor(event.controlId, form) : STORED);
         } catch (error) {

@@ -50,7 +50,7 @@ export class Reception {
     const form =
       event?.type === "click" &&
       body.type === "block_actions" &&
-      (await this.deps.intake.formOf?.(event.controlId));
+      (await this.deps.intake.formOf?.(event.controlId, event.person));
     if (event && !form) await this.deps.intake.accept(event);
     await ack();
     if (form) await this.#openForm(form, event, body.trigger_id);

@@ -4,7 +4,7 @@ import type { Settings } from "../../ports/settings.js";
 import { type AppendResult, type Backend, StoreFullError } from "../../ports/store.js";
 import { clip } from "../../util/text.js";
 import { DAY_MS, MINUTE_MS } from "../../util/time.js";
-import { STALE_CARD } from "../approvals/open-cards.js";
+import { findCard, STALE_CARD } from "../approvals/open-cards.js";
 import { isStop, voteIn } from "../commands/parse.js";
 import { cardsIn } from "../delivery/state.js";
 import { conversationIdOf, digest, parseControlId } from "../ids.js";
@@ -87,9 +87,13 @@ export function createIntake(adapter: Adapter, backend: Backend, { settings, log
       };
     },
 
-    async formOf(id) {
+    async formOf(id, person) {
       const target = parseControlId(id);
-      const outbox = target ? (await loadConversation(store, target.conversationId)).conversation.outbox : [];
+      if (!target) return undefined;
+      const { outbox, turns } = (await loadConversation(store, target.conversationId)).conversation;
+      const card = findCard(turns, target.interactionId);
+      // It may hold what its requester typed before. Without a form, the click is refused like any other.
+      if (card?.call.need && person && person.id !== card.turn.requester.id) return undefined;
       return cardsIn(outbox)
         .flatMap(({ controls }) => controls)
         .find((control) => control.id === id)?.form;

@@ -35,10 +35,10 @@ export function describeNeed(need: Need, isOpen: boolean): string {
     need.kind === "url"
       ? `**The tool server ${server} asks you to open a page.**`
       : `**The tool server ${server} asks:**`;
+  const lines = unlink(visible(clip(need.message, MESSAGE_LENGTH))).split("\n");
+  const quoted = lines.map((line) => `> ${literal(line)}`).join("\n");
   const page = need.kind === "url" && isOpen && `<${link(need.url)}>`;
-  return [heading, `> ${literal(unlink(visible(clip(need.message, MESSAGE_LENGTH))))}`, page, problem]
-    .filter(Boolean)
-    .join("\n\n");
+  return [heading, quoted, page, problem].filter(Boolean).join("\n\n");
 }
 
 export function needButtons(need: Need): NeedButton[] {
