@@ -5,6 +5,7 @@ import type { Log } from "../ports/log.js";
 import type { Model } from "../ports/model.js";
 import { DEFAULT_MODEL } from "../ports/settings.js";
 import type { Backend, Store } from "../ports/store.js";
+import type { ToolSource } from "../tools/source.js";
 import { pause } from "../util/async.js";
 import { createWebAdapter } from "../web/adapter.js";
 import type { Parts } from "../web/http/health.js";
@@ -32,6 +33,8 @@ export interface StartOptions extends BotFolder {
   extraAdapters?: Adapter[];
   /** Instead of the servers with these keys. */
   models?: Map<string, Model>;
+  /** Instead of the MCP servers. */
+  toolSource?: ToolSource;
 }
 
 export interface RunningBot {
@@ -92,7 +95,7 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
     const sources = await openToolSources(options, options.shelves ?? backend.store, log);
     resources.push(sources.close);
     const parts = { settings, backend, adapters, attachments, log };
-    const tools = sources.toolboxFor(parts);
+    const tools = sources.toolboxFor(parts, options.toolSource);
     // With nothing to serve and no PORT, replicas on one machine need not fight over a port.
     const listens = !options.adapters && (web || routes.length > 0 || environment.http.port !== undefined);
     const listener = listens

@@ -8,18 +8,22 @@ import type { Backend, Store } from "../ports/store.js";
 import type { Toolbox } from "../ports/tools.js";
 import { loadSkills } from "../skills/index.js";
 import { builtinTools } from "../tools/builtin/index.js";
+import type { ToolSource } from "../tools/source.js";
 import { createToolbox } from "../tools/toolbox.js";
 import type { Parts } from "../web/http/health.js";
 import type { BotFolder } from "./bot-folder.js";
 
 /** What a bot folder's tools draw on. It is slow to open, and can serve several agents. */
 export interface ToolSources extends Pick<Parts, "mcp" | "knowledge" | "skills"> {
-  toolboxFor(agent: {
-    settings: Settings;
-    backend: Backend;
-    adapters: Adapter[];
-    attachments: Attachments;
-  }): Toolbox;
+  toolboxFor(
+    agent: {
+      settings: Settings;
+      backend: Backend;
+      adapters: Adapter[];
+      attachments: Attachments;
+    },
+    instead?: ToolSource,
+  ): Toolbox;
   /** Resolves once each tool server has been tried, and every document can be found. */
   ready(): Promise<unknown>;
   close(): Promise<void>;
@@ -48,7 +52,7 @@ export async function openToolSources(
     mcp: source,
     knowledge,
     skills: library,
-    toolboxFor({ settings, backend, adapters, attachments }) {
+    toolboxFor({ settings, backend, adapters, attachments }, instead) {
       const { store } = backend;
       const builtins = builtinTools({
         settings,
@@ -60,7 +64,7 @@ export async function openToolSources(
         readSkillFile: library.readFile,
         post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
       });
-      return createToolbox({ tools, builtins, source, skills, settings, store, log });
+      return createToolbox({ tools, builtins, source: instead ?? source, skills, settings, store, log });
     },
     ready: () => Promise.all([source?.tried(), knowledge.indexed()]),
     close: async () => void (await Promise.all([source?.close(), knowledge.close()])),

@@ -10,6 +10,7 @@ import type { Backend } from "../../src/ports/store.js";
 import { openRedis } from "../../src/store/redis/index.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";
 import type { Tool } from "../../src/tools/define-tool.js";
+import type { ToolSource } from "../../src/tools/source.js";
 import { afterFile } from "./cleanup.js";
 import { startDiscord } from "./discord/index.js";
 import { startOpenAI } from "./openai/index.js";
@@ -34,6 +35,7 @@ export interface Cast {
 export interface Deployment {
   yaml?: string | ((cast: Cast) => string);
   tools?: Tool[];
+  toolSource?: ToolSource;
   /** More of the bot folder, by path. */
   files?: Record<string, string | Uint8Array>;
   env?: Record<string, string>;
@@ -95,6 +97,7 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
     const {
       yaml = "",
       tools = [],
+      toolSource,
       model = "chat",
       files,
       env,
@@ -123,6 +126,7 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
     const bot = await startBot({
       ...configured,
       tools: [...configured.tools, ...tools],
+      toolSource,
       log,
       backend: wrapBackend(backend),
     });
