@@ -48,7 +48,11 @@ export function showElapsed(
 export function finishCall(change: Change, finished: CallFinished): void {
   const { attemptId, result } = finished;
   const { turn, call } = findCall(change, finished.callId) ?? {};
-  if (turn && result.outside?.length) turn.exposure = joinExposure(turn.exposure, result.outside);
+  if (turn && result.outside?.length) {
+    // A source's name may come from the call's arguments, and is printed on other people's cards.
+    const sources = call?.isPrivate ? [`the result of ${call.tool}`] : result.outside;
+    turn.exposure = joinExposure(turn.exposure, sources);
+  }
   // It has ended without waiting for the answer to its question.
   if (turn && call && isHeld(call) && attemptId === call.attemptId)
     closeNeed(change, turn, call, "It no longer waits for this.");
