@@ -34,7 +34,8 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
   const call: Call = {
     id: `${turn.id}-${turn.used.calls}`,
     requestId: proposal.requestId,
-    tool: clip(proposal.tool, 64),
+    // A name that the model made up is its own text, and names are logged and listed.
+    tool: !traits && isPrivate(turn) ? "(no such tool)" : clip(proposal.tool, 64),
     args: "args" in proposal ? proposal.args : {},
     given: "args" in proposal ? proposal.given : undefined,
     effect: traits?.effect ?? "read",
@@ -62,7 +63,8 @@ export function settleCall(
   undo?: Undo,
 ): void {
   endProgress(change, call);
-  const isSeenByOthers = call.isPrivate && !call.approved?.interaction.isPrivate;
+  const card = call.approved?.interaction;
+  const isSeenByOthers = (call.isPrivate && !card?.isPrivate) || (turn.account && card?.routed);
   const reason = isSeenByOthers ? "its requester has been told why." : call.exposure ? unlink(text) : text;
   if (undo && !("problem" in undo)) offerUndo(change, turn, call, undo);
   else updateApprovedCard(change, turn, call, outcomeRemark(outcome, reason, undo?.problem));
