@@ -19,9 +19,12 @@ export function remarksOn({ settings }: World, { turn, call, interaction }: Card
   const isEdited = edit !== undefined && edit.version === call.version;
   // Those who read an approvers' channel are not told who did what elsewhere.
   const channelId = interaction.routed ? undefined : channelIdOf(turn.place);
+  // The version before may have been on a card that only its requester saw.
+  const hidesFormer = (call.isPrivate && !interaction.isPrivate) || (turn.account && interaction.routed);
   return [
     turn.undoes && `This undoes: ${literal(turn.undoes.brief)}.`,
-    edit && `**Edited** by ${literal(edit.by.name)}: ${describeEdit(edit.args, call.args)}.`,
+    edit &&
+      `**Edited** by ${literal(edit.by.name)}${hidesFormer ? "" : `: ${describeEdit(edit.args, call.args)}`}.`,
     askedAgain && !isEdited && `**Asked again:** ${literal(askedAgain)}. Earlier votes no longer count.`,
     ...(review?.repeats ?? []).map((repeat) => describeRepeat(repeat, channelId, settings.timeZone)),
   ].filter((line) => typeof line === "string");
