@@ -59,7 +59,7 @@ export function takeUndo(change: Change, click: ResolvedClick, interactionId: st
     brief,
     routed: interaction.routed,
   };
-  if (isPrivate(turn)) {
+  if (isPrivate(turn) || (turn.account && interaction.routed)) {
     Object.assign(undoing, { account: turn.account, address: turn.address });
     undoing.undoes.routed = false;
   }
