@@ -127,8 +127,10 @@ export class Completion {
         return checked(await this.#inTurn(model, (signal) => this.#ask(model, request, signal)), request);
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
+        // A server's message may quote the request.
+        const err = turn.account ? undefined : error;
         job.log.warn(
-          { conversation: job.conversationId, model: model.name, code: error.code, err: error },
+          { conversation: job.conversationId, model: model.name, code: error.code, err },
           "model call failed",
         );
         const mayPass =
