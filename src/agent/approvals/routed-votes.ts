@@ -1,7 +1,7 @@
 import type { MessageEvent } from "../../ports/events.js";
 import { isApproversChannel } from "../access/rules.js";
 import { voteIn } from "../commands/parse.js";
-import { controlId } from "../ids.js";
+import { controlId, conversationIdOf } from "../ids.js";
 import type { Conversation } from "../runtime/conversation.js";
 import type { ReceivedEvent, ResolvedMessage } from "../runtime/events.js";
 import { loadConversation } from "../runtime/format.js";
@@ -24,6 +24,12 @@ export async function routeVote(
   const { key, at, receivedAt, person, address } = message;
   const action = voteIn(message.text);
   if (!action || !message.addressed || message.scheduled || person.app) return undefined;
+  if (message.place.direct && openCards(conversation.turns).length > 0) {
+    // The private card of a request made in a channel sits in this DM too.
+    const isVisitor = (card: WaitingCard): boolean =>
+      card.address.channel === address.channel && card.conversationId !== conversationIdOf(message.place);
+    if ((await findWaitingCards(services.store, isVisitor, 1)).length > 0) return { refusal: AMBIGUOUS_VOTE };
+  }
   if (!isApproversChannel(services.settings, address) || openCards(conversation.turns).length > 0)
     return undefined;
 
