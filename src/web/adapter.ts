@@ -2,12 +2,13 @@ import { EventEmitter } from "node:events";
 import type { Adapter, Intake, Parcel } from "../ports/adapter.js";
 import type { Content } from "../ports/content.js";
 import type { Address, ClickEvent, Person, PlatformEvent } from "../ports/events.js";
-import { addressOf, type Names, placeOf } from "./places.js";
+import { addressOf, type Names, placeOf, privateAddressOf, readerAt } from "./places.js";
 import { WEB } from "./platform.js";
 
 export type Deed =
   | { type: "message"; text: string }
-  | Pick<ClickEvent, "type" | "controlId" | "text" | "values">
+  /** What is said to a private card is as private as the card. */
+  | (Pick<ClickEvent, "type" | "controlId" | "text" | "values"> & { isPrivate: boolean })
   | { type: "stop" };
 
 interface Refusal {
@@ -78,6 +79,8 @@ export function createWebAdapter(): WebAdapter {
     remove: (to) => announce({ to }),
     find: async () => undefined,
     async preview({ to, key, part }) {
+      // Every reader of the conversation gets its previews.
+      if (readerAt(to)) return undefined;
       news.emit(topicOf(to), { key: key.slice(0, key.lastIndexOf(".")), markdown: part.markdown });
       // With no id to record, a preview costs no commit.
       return undefined;
@@ -86,13 +89,21 @@ export function createWebAdapter(): WebAdapter {
       whispers.set(to, markdown);
       await announce({ to });
     },
+    privateAddress: async (person, place) => privateAddressOf(place, person.id),
     showWorking: async () => {},
   };
 }
 
 function eventOf(names: Names, person: Person, key: string, deed: Deed): PlatformEvent {
   const common = { key, at: Date.now(), person, address: addressOf(names) };
-  if (deed.type === "click") return { ...common, ...deed };
+  if (deed.type === "click") {
+    const { isPrivate, ...click } = deed;
+    return {
+      ...common,
+      ...click,
+      ...(isPrivate && { address: privateAddressOf(common.address, person.id) }),
+    };
+  }
   const place = placeOf(names);
   if (deed.type === "stop") return { ...common, ...deed, place };
   return { ...common, ...deed, place, addressed: true, mentions: [], hasEarlier: false };

@@ -29,6 +29,14 @@ export function addressOf(names: Names): Address {
   return { platform, channel, thread };
 }
 
+/** The same conversation, for entries that only this person is shown. */
+export function privateAddressOf({ platform, channel, thread }: Address, personId: string): Address {
+  return { platform, channel, thread, hints: { onlyFor: personId } };
+}
+
+export const readerAt = ({ platform, hints }: Address): string | undefined =>
+  platform === WEB ? hints?.onlyFor : undefined;
+
 export function namesAt(address: Address): Names {
   const channel = address.channel.slice(WEB_PREFIX.length);
   if (channel.startsWith(MARK)) return { conversation: channel.slice(MARK.length) };

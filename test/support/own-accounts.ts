@@ -28,7 +28,7 @@ export function ownAccounts({ needsSignIn = false } = {}) {
   >;
 
   const tool = (name: keyof typeof work, effect: SchemaTool["effect"]): SchemaTool => ({
-    name,
+    name: `tracker__${name}`,
     effect,
     description: "Works on the tracker.",
     server: "tracker",

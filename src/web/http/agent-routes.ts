@@ -9,15 +9,9 @@ import { readTimeZone } from "../../util/time.js";
 import type { Deed, WebAdapter } from "../adapter.js";
 import { type Names, personNamed, placeOf } from "../places.js";
 import { WEB_NAME, WEB_PREFIX } from "../platform.js";
+import { isFor, visibleTo } from "../transcript/audience.js";
 import type { Entry } from "../transcript/entries.js";
-import {
-  cardsIn,
-  entriesAfter,
-  readOpenCards,
-  readTranscript,
-  resultOf,
-  showEntry,
-} from "../transcript/read.js";
+import { entriesAfter, readOpenCards, readTranscript, resultOf, showEntry } from "../transcript/read.js";
 import { ANSWER_FIELDS, checkAction, checkFormFits } from "./answers.js";
 import { ApiError } from "./errors.js";
 import { sendEvents } from "./events.js";
@@ -55,6 +49,7 @@ const MESSAGE = z.strictObject({
 });
 const ANSWER = z.strictObject({ person, ...ANSWER_FIELDS }).superRefine(checkFormFits);
 const CANCEL = z.strictObject({ person });
+const READER = z.object({ person: person.optional() });
 
 export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
   const followers = new Followers(store, adapter);
@@ -81,7 +76,7 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
     const request = idForEvent(conversationId, key);
     // It is stored, so no failure from here on may look as if it were not.
     const result =
-      wait > 0 && (await awaitResult(names, request, wait, req.raw.signal).catch(() => undefined));
+      wait > 0 && (await awaitResult(names, sender, request, wait, req.raw.signal).catch(() => undefined));
     if (!result) return context.json({ request }, 202);
     const { outcome, entries } = result;
     return context.json({ request, outcome: outcome && showEntry(outcome), entries: entries.map(showEntry) });
@@ -89,6 +84,7 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
 
   async function awaitResult(
     names: Names,
+    sender: Person,
     request: string,
     seconds: number,
     hungUp: AbortSignal,
@@ -99,7 +95,7 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
     const seen = new Map<string, Entry>();
     for await (const { transcript } of followers.follow(names, hungUp)) {
       for (const entry of transcript ?? []) seen.set(entry.id, entry);
-      const result = transcript && resultOf([...seen.values()], request);
+      const result = transcript && resultOf(visibleTo([...seen.values()], sender.id), request);
       if (result || Date.now() >= deadline) return result;
       if (Date.now() < recheckAt) continue;
       if (!holdsRequest([...seen.values()], request) && (await isGone(names, request))) return undefined;
@@ -130,15 +126,17 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       // Made from a web conversation's id, it cannot reach a card of any other platform's.
       const conversationId = idOf(names);
       const controlId = `${conversationId}.${interaction}.${action}`;
-      const cards = await readOpenCards(store, conversationId);
-      const card =
-        cards.find((each) => each.interaction === interaction) ??
-        (action === "undo" && cardsIn(await readTranscript(store, placeOf(names))).get(interaction));
-      if (card) checkAction(card, action, values);
+      const isIt = (entry: Entry): boolean =>
+        entry.type !== "request" && "interaction" in entry && entry.interaction === interaction;
+      const open = (await readOpenCards(store, conversationId)).find(isIt);
+      const shown = open ?? (await readTranscript(store, placeOf(names))).findLast(isIt);
+      const card = open ?? (action === "undo" && shown?.type === "approval" && shown);
+      const sender = personNamed(person);
+      if (card && isFor(card, sender.id)) checkAction(card, { action, text, values });
       if (!parseControlId(controlId)) {
         throw new ApiError("not_found", "There is no such interaction, or no such action.");
       }
-      return submit(context, personNamed(person), { type: "click", controlId, text, values });
+      return submit(context, sender, { type: "click", controlId, text, values, isPrivate: !!shown?.private });
     })
     .post("/:conversation/cancel", async (context) => {
       const { person } = await readBody(context, CANCEL);
@@ -147,17 +145,19 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
     .get("/:conversation", async (context) => {
       const names = namesIn(context);
       const id = idOf(names);
-      const transcript = await readTranscript(store, placeOf(names));
+      const reader = readerIn(context);
+      const transcript = visibleTo(await readTranscript(store, placeOf(names)), reader);
       const entries = entriesAfter(transcript, context.req.query("after"));
       return context.json({
         id,
         entries: entries.map(showEntry),
-        waiting: (await readOpenCards(store, id)).map(showEntry),
+        waiting: (await readOpenCards(store, id)).filter((card) => isFor(card, reader)).map(showEntry),
       });
     })
     .get("/:conversation/events", (context) => {
       const { req } = context;
       const names = namesIn(context);
+      const reader = readerIn(context);
       followers.checkRoom();
       // Or nginx holds events back.
       context.header("X-Accel-Buffering", "no");
@@ -166,7 +166,7 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       return streamSSE(context, (stream) => {
         const looks = followers.follow(names, req.raw.signal);
         // The store reports its own outages, and the caller resumes where the stream ended.
-        return sendEvents(stream, looks, req.header("last-event-id") ?? req.query("after")).catch(
+        return sendEvents(stream, looks, reader, req.header("last-event-id") ?? req.query("after")).catch(
           () => undefined,
         );
       });
@@ -175,6 +175,12 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
 
 const namesIn = ({ req }: Context): Names =>
   check(NAMES, { conversation: req.param("conversation"), channel: req.query("channel") });
+
+/** The id of the person whose private entries are wanted too. */
+function readerIn({ req }: Context): string | undefined {
+  const { person } = check(READER, { person: req.query("person") });
+  return person === undefined ? undefined : personNamed(person).id;
+}
 
 const holdsRequest = (entries: Entry[], id: string): boolean =>
   entries.some((entry) => entry.type === "request" && entry.request === id);

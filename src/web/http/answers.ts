@@ -33,23 +33,24 @@ export const ANSWER_FIELDS = {
     .optional(),
 };
 
-export function checkFormFits(
-  { action, text = "", values }: { action: string; text?: string; values?: object },
-  context: z.RefinementCtx,
-): void {
-  const refuse = (field: string, message: string): void =>
-    context.addIssue({ code: "custom", path: [field], message });
-  const most = action === "edit" ? MAX_FIELD_LENGTH : LONGEST_ANSWER;
-  if (text.length > most) refuse("text", `must have at most ${most} characters`);
-  // Ignoring them would approve other arguments than the caller has in mind.
-  if (values && action !== "edit" && action !== "other")
-    refuse(
-      "values",
-      "go only with the action edit, or a question's form. Edit first, then answer the new card",
-    );
+interface Answer {
+  action: string;
+  text?: string;
+  values?: object;
 }
 
-export function checkAction(card: CardEntry, action: string, values?: object): void {
+export function checkFormFits({ action, text = "", values }: Answer, context: z.RefinementCtx): void {
+  const refuse = (field: string, message: string): void =>
+    context.addIssue({ code: "custom", path: [field], message });
+  const mayHaveFields = action === "edit" || action === "other";
+  const most = mayHaveFields ? MAX_FIELD_LENGTH : LONGEST_ANSWER;
+  if (text.length > most) refuse("text", `must have at most ${most} characters`);
+  // Ignoring them would approve other arguments than the caller has in mind.
+  if (values && !mayHaveFields)
+    refuse("values", "go only with the action edit, or a form's other. Edit first, then answer the new card");
+}
+
+export function checkAction(card: CardEntry, { action, text = "", values }: Answer): void {
   if (card.type === "approval" && card.routed) {
     throw new ApiError("forbidden", "That card is on Slack or Discord, and can be decided only there.");
   }
@@ -58,8 +59,16 @@ export function checkAction(card: CardEntry, action: string, values?: object): v
   if (card.open && !actions.includes(action)) {
     throw new ApiError("invalid_request", `action must be one of ${actions.join(", ")}.`);
   }
-  const form = card.actions.find(({ id }) => id === action)?.form;
-  if (values && action === "other" && form && !form.fields) {
-    throw new ApiError("invalid_request", "That question has no fields, so it takes no values. Send text.");
+  const form = action === "other" && card.actions.find(({ id }) => id === action)?.form;
+  if (!form) return;
+  if (text.length > form.maxLength) {
+    throw new ApiError("invalid_request", `text must have at most ${form.maxLength} characters.`);
+  }
+  const names = form.fields?.map(({ name }) => name);
+  if (values && !names)
+    throw new ApiError("invalid_request", "That form has no fields. Send text, not values.");
+  const stray = Object.keys(values ?? {}).find((name) => !names?.includes(name));
+  if (stray !== undefined) {
+    throw new ApiError("invalid_request", `That form has no field ${stray}. It has ${names?.join(", ")}.`);
   }
 }

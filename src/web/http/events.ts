@@ -1,5 +1,6 @@
 import type { SSEStreamingApi } from "hono/streaming";
 import { turnIdOf } from "../../agent/index.js";
+import { visibleTo } from "../transcript/audience.js";
 import type { Entry, PreviewEvent } from "../transcript/entries.js";
 import { entriesAfter, showEntry } from "../transcript/read.js";
 import type { News } from "./follow.js";
@@ -10,6 +11,7 @@ const HEARTBEAT_MS = 15_000;
 export async function sendEvents(
   stream: SSEStreamingApi,
   looks: AsyncIterable<News>,
+  reader: string | undefined,
   lastEventId: string | undefined,
 ): Promise<void> {
   let lastId = lastEventId;
@@ -22,7 +24,7 @@ export async function sendEvents(
       await stream.write(": open\n\n");
     }
     known = transcript ?? known;
-    for (const entry of entriesAfter(transcript ?? [], lastId)) {
+    for (const entry of entriesAfter(visibleTo(transcript ?? [], reader), lastId)) {
       await stream.writeSSE({ id: entry.id, event: entry.type, data: JSON.stringify(showEntry(entry)) });
       lastId = entry.id;
     }

@@ -18,7 +18,16 @@ interface CardFields {
   actions: (Control & { form?: Form })[];
 }
 
-export type EntryBody =
+interface Audience {
+  /** A person's id. */
+  onlyFor?: string;
+  /** Other readers are not given it. A whisper has only `onlyFor`, and hiding that is up to the caller. */
+  private?: true;
+}
+
+export type EntryBody = Audience & Body;
+
+type Body =
   | {
       type: "request";
       request: string;
@@ -37,7 +46,10 @@ export type EntryBody =
       key: string;
       kind: "text" | "notice";
       markdown: string;
-      onlyFor?: string;
+      /** These three are on a private answer, which can be shared while it has an action. */
+      interaction?: string;
+      footer?: string;
+      actions?: Control[];
     }
   | ({ type: "question"; closesAt: number } & CardFields)
   | ({

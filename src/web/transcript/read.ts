@@ -26,7 +26,7 @@ export function entriesAfter(entries: Entry[], id: string | undefined): Entry[] 
 }
 
 /** Each as it last stood, by its interaction. */
-export function cardsIn(entries: Entry[]): Map<string, CardEntry> {
+function cardsIn(entries: Entry[]): Map<string, CardEntry> {
   const cards = entries.filter((entry) => entry.type === "question" || entry.type === "approval");
   return new Map(cards.map((card) => [card.interaction, card]));
 }
@@ -72,7 +72,9 @@ export function resultOf(
   const outcome =
     last.type === "completed" || last.type === "failed"
       ? last
-      : awaitedCard(transcript.slice(0, start + end), turn, request.interaction);
+      : (awaitedCard(transcript.slice(0, start + end), turn, request.interaction) ??
+        // Its card is only for someone else.
+        (last.type === "waiting" ? last : undefined));
   return { outcome, entries: entries.slice(0, end + 1) };
 }
 

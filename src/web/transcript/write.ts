@@ -12,9 +12,12 @@ import {
   type Turn,
   turnIdOf,
 } from "../../agent/index.js";
+import type { Control } from "../../ports/content.js";
 import type { Address } from "../../ports/events.js";
 import type { JournalChange } from "../../ports/store.js";
+import { readerAt } from "../places.js";
 import { WEB } from "../platform.js";
+import { audienceOf } from "./audience.js";
 import {
   type Entry,
   type EntryBody,
@@ -80,9 +83,12 @@ function bodiesByConversation(change: Change): Map<string, EntryBody[]> {
   }
   for (const event of change.events) {
     const address = addressOf(event);
-    const body = address?.platform === WEB ? bodyOf(event, change) : undefined;
-    if (address && body) add(conversationIdOf({ ...address, workspace: "", direct: false }), body);
+    if (address?.platform !== WEB) continue;
+    const body = bodyOf(event, change);
+    const id = conversationIdOf({ ...address, workspace: "", direct: false });
+    if (body) add(id, { ...body, ...audienceOf(event, change) });
   }
+  for (const body of sharings(change)) add(change.conversationId, body);
   const changed = turnsIn(change.events);
   // An undo that was pressed on Slack or Discord is a turn here too, but has no entries.
   const turns = change.conversation.turns.filter(({ address }) => address.platform === WEB);
@@ -109,6 +115,19 @@ function clearings(
     ...conversationIds.map((each): [string, EntryBody] => [each, { type: "cleared" }]),
     [conversationId, { type: "request", request: id, kind: "message", person, text, turn: id }],
   ];
+}
+
+/** Share begins no turn, but whoever awaits it needs an outcome. */
+function sharings({ events, conversationId }: Change): EntryBody[] {
+  return events.flatMap((event, index): EntryBody[] => {
+    if (event.type !== "input" || event.input.type !== "click") return [];
+    const { controlId, key, address } = event.input;
+    if (address.platform !== WEB || parseControlId(controlId)?.action !== "share") return [];
+    const next = events[index + 1];
+    const posted = next?.type === "outgoing" ? next.message.content : undefined;
+    if (posted?.kind !== "text") return [];
+    return [{ type: "completed", turn: idForEvent(conversationId, key), text: posted.markdown }];
+  });
 }
 
 const turnsIn = (events: DomainEvent[]): string[] =>
@@ -147,7 +166,7 @@ function bodyOf(event: DomainEvent, change: Change): EntryBody | undefined {
     case "joined":
       return { type: "joined", request: event.requestId, turn: event.turn.id };
     case "outgoing":
-      return messageBody(event.message);
+      return messageBody(event.message, change);
     case "card":
       return cardBody(event);
     case "call": {
@@ -194,10 +213,37 @@ function requestBody(event: ResolvedEvent, change: Change): EntryBody {
   return { ...common, kind: "answer", interaction: interactionId, action, text: event.text };
 }
 
-function messageBody({ key, content, onlyFor }: OutboxMessage): EntryBody | undefined {
-  // Cards have events of their own.
-  if (!content || "controls" in content) return undefined;
+/** It travels as a card for the sake of its Share button, but no call is behind it. */
+function isPrivateAnswer({ key, to, content }: OutboxMessage, { events }: Change): boolean {
+  return (
+    content?.kind === "question" &&
+    readerAt(to) !== undefined &&
+    !events.some((event) => event.type === "card" && event.interaction.id === key)
+  );
+}
+
+const actionOf = (control: Control): Control => ({
+  ...control,
+  id: parseControlId(control.id)?.action ?? control.id,
+});
+
+function messageBody(message: OutboxMessage, change: Change): EntryBody | undefined {
+  const { key, content, onlyFor } = message;
+  if (!content) return undefined;
   const common = { turn: turnIdOf(key), key, markdown: content.markdown };
+  if ("controls" in content) {
+    // Cards have events of their own.
+    if (!isPrivateAnswer(message, change)) return undefined;
+    const { footer, controls } = content;
+    return {
+      type: "message",
+      ...common,
+      kind: "text",
+      interaction: key,
+      footer,
+      actions: controls.map(actionOf),
+    };
+  }
   if (content.kind === "plan") return { type: "plan", ...common, title: content.title, steps: content.steps };
   if (content.kind === "file") return { type: "file", ...common, name: content.name, text: content.text };
   return { type: "message", ...common, kind: content.kind, onlyFor };
@@ -206,10 +252,7 @@ function messageBody({ key, content, onlyFor }: OutboxMessage): EntryBody | unde
 function cardBody({ turn, call, interaction, content, isOpen: open }: Of<"card">): EntryBody {
   const { title, markdown, details, readable, footer, choices, controls } = content;
   const { id, kind, routed, votes, expiresAt } = interaction;
-  const actions = (routed ? [] : [...choices, ...controls]).map((control) => ({
-    ...control,
-    id: parseControlId(control.id)?.action ?? control.id,
-  }));
+  const actions = (routed ? [] : [...choices, ...controls]).map(actionOf);
   const common = {
     turn: turn.id,
     interaction: id,
@@ -245,13 +288,13 @@ function endBody({ turn, state, code = state }: Of<"turn">, change: Change): Ent
 }
 
 /** The turn's ending notice or its answer, rather than a remark that follows them. */
-function lastWords(turn: Turn, { events }: Change): string {
-  const said = events
+function lastWords(turn: Turn, change: Change): string {
+  const own = change.events
     .flatMap((event) => (event.type === "outgoing" ? event.message : []))
-    .filter(
-      ({ key, content }) => turnIdOf(key) === turn.id && ["text", "notice"].includes(content?.kind ?? ""),
-    );
+    .filter(({ key }) => turnIdOf(key) === turn.id);
+  const said = own.filter(({ content }) => ["text", "notice"].includes(content?.kind ?? ""));
   const message =
+    own.find((each) => isPrivateAnswer(each, change)) ??
     said.find(({ key }) => key === replyKey(turn)) ??
     said.findLast(({ content }) => content?.kind === "text") ??
     said.at(-1);

@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
 import { z } from "../../../src/index.js";
+import { ownAccounts, PASTED, SECRET } from "../../support/own-accounts.js";
 import { call, stage } from "../../support/scene.js";
 import { gate, lookupTool, refundTool } from "../../support/tools.js";
 import { chromiumPath, openTab, overflowing } from "./browser.js";
@@ -12,8 +13,9 @@ http: {console: true}
 tools: {refund: {approval: {approvers: ["web:bob", "web:carol"], quorum: 2}}}`;
 const NO_CHROMIUM = "No Chromium was found. Put chromium on PATH, or name a browser in ERRAND_TEST_CHROMIUM.";
 
-async function openConsole({ yaml = YAML, refund = refundTool() } = {}) {
+async function openConsole({ yaml = YAML, refund = refundTool(), hasAccounts = false } = {}) {
   const scene = await stage({
+    ...(hasAccounts && ownAccounts({ needsSignIn: true })),
     yaml,
     env: { ERRAND_API_TOKEN: TOKEN, PORT: "0" },
     tools: [refund, lookupTool(), refundTool({ name: "charge" })],
@@ -56,6 +58,35 @@ describe.skipIf(!chromiumPath)("the console in a browser", { timeout: 90_000 }, 
     expect(await page.locator("main").innerText()).not.toContain("teapot");
     await page.reload();
     await see(page, /starts afresh.*Order: 4521/s);
+  });
+
+  it("shows each person only their own sign-in, form and answer, until it is shared", async () => {
+    const { scene, page } = await openConsole({ hasAccounts: true });
+    const speakAs = (person: string) => page.getByLabel("Speaking as").selectOption(person);
+    async function expectHiddenFromBob() {
+      await speakAs("bob");
+      await see(page, "answer you privately");
+      expect(await page.locator("main").innerText()).not.toMatch(/zebra|Sign in|Only for|Share/);
+      await speakAs("alice");
+    }
+    scene.script(call("tracker__file_report"), `You have ${SECRET}.`);
+    await type(page, "Token", TOKEN);
+    await type(page, "Message", "File my report");
+    expect(await page.getByRole("link", { name: "Sign in" }).getAttribute("href")).toContain(
+      "tracker.example",
+    );
+    await expectHiddenFromBob();
+    await press(page, "Paste address…");
+    await page.getByLabel("The address that").fill(PASTED);
+    await press(page, "Submit");
+    await press(page, "Answer…");
+    await type(page, "Team", "Billing");
+    await see(page, /Only for alice\s+You have zebra/);
+    await expectHiddenFromBob();
+    await press(page, "Share");
+    await see(page, "Shared.");
+    await speakAs("bob");
+    await see(page, /Shared by @alice:\s+You have zebra/);
   });
 
   it("carries a request through a question and two approvals, and shows the operator what happened", async () => {

@@ -46,11 +46,11 @@ export function clientOf(url: string) {
       edit: (person: string, card: Item, values: unknown) =>
         post(`/interactions/${card.interaction}`, { person, action: "edit", values }),
       cancel: (person: string) => post("/cancel", { person }),
-      async follow(headers = {}) {
+      async follow(headers = {}, query = "") {
         const events: Item[] = [];
         const hangUp = new AbortController();
         onTestFinished(() => hangUp.abort());
-        const { body } = await fetch(new URL(at("/events"), url), {
+        const { body } = await fetch(new URL(at("/events", query), url), {
           headers: { authorization, ...headers },
           signal: hangUp.signal,
         });

@@ -14,29 +14,37 @@ interface Listener {
   trouble(message: string): void;
 }
 
-/** One conversation, through the agent's routes. */
+/** One conversation as one person sees it, through the agent's routes. */
 export class ChatClient {
-  readonly transcript = new Transcript();
+  readonly transcript: Transcript;
   /** A message that may or may not have arrived. Sending it again reuses its key. */
-  private unsure: { person: string; text: string; key: string } | undefined;
+  private unsure: { text: string; key: string } | undefined;
 
-  constructor(private readonly room: Room) {}
+  constructor(
+    private readonly room: Room,
+    private readonly person: string,
+  ) {
+    this.transcript = new Transcript(person);
+  }
 
-  async say(person: string, text: string): Promise<void> {
-    const isRepeat = this.unsure?.person === person && this.unsure.text === text;
-    const key = (isRepeat && this.unsure?.key) || randomName(16);
+  async say(text: string): Promise<void> {
+    const key = this.unsure?.text === text ? this.unsure.key : randomName(16);
     const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-    this.unsure = { person, text, key };
-    await post(this.path("/messages"), { person, text, timeZone }, key);
+    this.unsure = { text, key };
+    await post(this.path("/messages"), { person: this.person, text, timeZone }, key);
     this.unsure = undefined;
   }
 
-  answer(person: string, interaction: string, action: string, filled?: Filled): Promise<void> {
-    return post(this.path(`/interactions/${encodeURIComponent(interaction)}`), { person, action, ...filled });
+  answer(interaction: string, action: string, filled?: Filled): Promise<void> {
+    return post(this.path(`/interactions/${encodeURIComponent(interaction)}`), {
+      person: this.person,
+      action,
+      ...filled,
+    });
   }
 
-  stop(person: string): Promise<void> {
-    return post(this.path("/cancel"), { person });
+  stop(): Promise<void> {
+    return post(this.path("/cancel"), { person: this.person });
   }
 
   /** Keeps the transcript up to date, across restarts of the server, until the signal aborts. */
@@ -58,15 +66,15 @@ export class ChatClient {
           },
         });
       } catch (error) {
-        listener.trouble(messageOf(error));
+        if (!signal.aborted) listener.trouble(messageOf(error));
       }
       await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
     }
   }
 
-  private path(route: string, resume = false): string {
+  private path(route: string, isRead = false): string {
     const { conversation, channel } = this.room;
-    const after = resume ? this.transcript.lastId : undefined;
-    return `conversations/${encodeURIComponent(conversation)}${route}${query({ channel, after })}`;
+    const reading = isRead && { after: this.transcript.lastId, person: this.person };
+    return `conversations/${encodeURIComponent(conversation)}${route}${query({ channel, ...reading })}`;
   }
 }

@@ -11,6 +11,16 @@ export interface Handlers {
 }
 
 export function renderEntry(entry: Shown, on: Handlers): HTMLElement {
+  const element = bodyOf(entry, on);
+  if (!entry.onlyFor || entry.type === "failed") return element;
+  const label = `Only for ${personName(entry.onlyFor)}`;
+  if (entry.type === "tool_call")
+    element.firstElementChild?.append(" ", el("span", { class: "muted" }, label));
+  else element.prepend(el("p", { class: "muted" }, label));
+  return element;
+}
+
+function bodyOf(entry: Shown, on: Handlers): HTMLElement {
   switch (entry.type) {
     case "request":
       return el(
@@ -20,11 +30,14 @@ export function renderEntry(entry: Shown, on: Handlers): HTMLElement {
         el("p", { class: "bubble" }, entry.text),
       );
     case "message":
-      return fromErrand(
-        entry.kind,
-        entry.onlyFor && el("p", { class: "muted" }, `Only for ${personName(entry.onlyFor)}`),
-        markdown(entry.markdown),
-      );
+      return entry.interaction
+        ? el(
+            "article",
+            { class: "panel stack card", "aria-label": "Private answer" },
+            markdown(entry.markdown),
+            ending(entry, on),
+          )
+        : fromErrand(entry.kind, markdown(entry.markdown));
     case "question":
     case "approval":
       return card(entry, on);
@@ -44,9 +57,6 @@ export const fromErrand = (kind: string, ...content: Child[]): HTMLElement =>
 
 function card(entry: EntryOf<"question" | "approval">, on: Handlers): HTMLElement {
   const kind = entry.type === "question" ? "Question" : "Approval";
-  const buttons = entry.actions.map((action) =>
-    el("button", { class: action.style, onclick: () => on.press(entry.interaction, action) }, action.label),
-  );
   return el(
     "article",
     { class: `panel stack card${entry.open ? " open" : ""}`, "aria-label": kind },
@@ -54,9 +64,22 @@ function card(entry: EntryOf<"question" | "approval">, on: Handlers): HTMLElemen
     entry.type === "approval" && entry.readable
       ? markdown(entry.readable)
       : entry.details && el("pre", {}, entry.details),
-    el("div", { class: "muted" }, markdown(entry.footer)),
-    buttons.length > 0 && el("div", { class: "row" }, buttons),
+    ending(entry, on),
   );
+}
+
+/** A footer, and the buttons under it. */
+function ending(
+  { interaction = "", footer = "", actions = [] }: EntryOf<"message" | "question" | "approval">,
+  on: Handlers,
+): Child[] {
+  const buttons = actions.map((action) =>
+    el("button", { class: action.style, onclick: () => on.press(interaction, action) }, action.label),
+  );
+  return [
+    el("div", { class: "muted" }, markdown(footer)),
+    buttons.length > 0 && el("div", { class: "row" }, buttons),
+  ];
 }
 
 function toolCall({ tool, arguments: args, state, outcome }: EntryOf<"tool_call">): HTMLElement {
@@ -69,14 +92,14 @@ function toolCall({ tool, arguments: args, state, outcome }: EntryOf<"tool_call"
   );
 }
 
-function plan({ title, steps, markdown: ending }: EntryOf<"plan">): HTMLElement {
+function plan({ title, steps, markdown: closing }: EntryOf<"plan">): HTMLElement {
   const rows = steps.map((step) => el("li", {}, el("span", {}, step.title), badge(step.status)));
   return el(
     "article",
     { class: "panel stack card", "aria-label": "Plan" },
     el("h2", {}, title),
     el("ol", { class: "steps" }, rows),
-    ending && el("div", { class: "muted" }, markdown(ending)),
+    closing && el("div", { class: "muted" }, markdown(closing)),
   );
 }
 

@@ -39,9 +39,14 @@ export function askForRoom(): void {
 }
 
 /** Who is speaking. Each tab has its own, so that two windows can be two people. */
-export function personPicker(): { element: HTMLElement; current(): string } {
+export function personPicker(changed: () => void): { element: HTMLElement; current(): string } {
   const people = new Set((localStorage.getItem(PEOPLE) ?? "alice bob carol").split(" "));
-  const select = el("select", { onchange: () => sessionStorage.setItem(PERSON, select.value) });
+  const select = el("select", {
+    onchange: () => {
+      sessionStorage.setItem(PERSON, select.value);
+      changed();
+    },
+  });
   const choose = (person: string): void => {
     people.add(person);
     localStorage.setItem(PEOPLE, [...people].join(" "));
@@ -53,7 +58,10 @@ export function personPicker(): { element: HTMLElement; current(): string } {
   };
   const add = (): void => {
     const name = nameInput({ required: true });
-    openForm("Add a person", "Add", field("Name", name), () => choose(name.value.toLowerCase()));
+    openForm("Add a person", "Add", field("Name", name), () => {
+      choose(name.value.toLowerCase());
+      changed();
+    });
   };
   choose(sessionStorage.getItem(PERSON) ?? "alice");
   const element = el(

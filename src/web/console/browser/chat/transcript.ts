@@ -1,3 +1,4 @@
+import { personName } from "../format.js";
 import type { Entry, EntryOf, Preview } from "../wire.js";
 
 export type Shown = EntryOf<
@@ -7,7 +8,7 @@ export type Shown = EntryOf<
 /** These tools show as a card or a checklist instead. */
 const SELF_EVIDENT_TOOLS = ["ask_user", "plan"];
 
-/** What a conversation's entries add up to. */
+/** What a conversation's entries add up to, for one person. */
 export class Transcript {
   /** In order of first appearance: a later version takes the place of an earlier one. */
   readonly items = new Map<string, Shown>();
@@ -15,6 +16,8 @@ export class Transcript {
   readonly previews = new Map<string, Preview>();
   busy = false;
   lastId: string | undefined;
+
+  constructor(private readonly person: string) {}
 
   add(entry: Entry | Preview): void {
     if (entry.type === "preview") {
@@ -37,7 +40,13 @@ export class Transcript {
     }
     // It may have been about to run, and is back on a card.
     if (entry.type === "tool_call" && entry.state === "waiting") this.items.delete(keyOf(entry));
-    if (isShown(entry)) this.items.set(keyOf(entry), entry);
+    if (entry.type === "completed" || entry.type === "failed") {
+      // A checklist that never ends has moved on in private.
+      const plan = this.items.get(`plan:${entry.turn}`);
+      if (plan?.type === "plan" && !plan.markdown) this.items.delete(keyOf(plan));
+    }
+    const isForOthers = entry.onlyFor !== undefined && personName(entry.onlyFor) !== this.person;
+    if (isShown(entry) && !isForOthers) this.items.set(keyOf(entry), entry);
   }
 
   /** Open cards outlast the entries that brought them. */
@@ -62,7 +71,8 @@ export function keyOf(entry: Shown): string {
     case "tool_call":
       return `call:${entry.call}`;
     case "failed":
-      return `failed:${entry.turn}`;
+    case "plan":
+      return `${entry.type}:${entry.turn}`;
     default:
       return `${entry.type}:${entry.key}`;
   }

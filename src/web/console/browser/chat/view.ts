@@ -9,18 +9,23 @@ import { type Filled, fillIn } from "./form.js";
 import { chatLog } from "./log.js";
 import { askForRoom, personPicker, roomOf } from "./names.js";
 
+interface Seat {
+  client: ChatClient;
+  log: ReturnType<typeof chatLog>;
+  left: AbortController;
+}
+
 export function chatView({ parameters, signal }: Route): HTMLElement {
   const room = roomOf(parameters);
-  const client = new ChatClient(room);
-  const person = personPicker();
+  const person = personPicker(changePerson);
   const timeline = el("a", { class: "button quiet", hidden: true }, "Timeline");
   const [connectionProblem, requestProblem] = [problemLine(), problemLine()];
-  const log = chatLog(client.transcript, { press, retry });
-  const box = composer({ send, stop: () => attempt(client.stop(person.current())) });
+  const box = composer({ send, stop: () => attempt(seat.client.stop()) });
+  let seat = open();
 
   async function attempt(request: Promise<void>): Promise<boolean> {
     requestProblem.textContent = "";
-    log.scrollToEnd();
+    seat.log.scrollToEnd();
     try {
       await request;
       return true;
@@ -31,40 +36,52 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
   }
 
   function send(text: string): Promise<boolean> {
-    return attempt(client.say(person.current(), text));
+    return attempt(seat.client.say(text));
   }
 
   function retry(turn: string): void {
-    const text = client.transcript.requestOf(turn)?.text;
+    const text = seat.client.transcript.requestOf(turn)?.text;
     if (text) void send(text);
   }
 
   function press(interaction: string, { id, form }: Action): void {
-    const answer = (filled?: Filled): Promise<void> =>
-      client.answer(person.current(), interaction, id, filled);
+    const answer = (filled?: Filled): Promise<void> => seat.client.answer(interaction, id, filled);
     // The card is about to be drawn anew, which would drop the focus.
     box.focus();
     if (form) fillIn(form, answer);
     else void attempt(answer());
   }
 
-  function draw(): void {
-    log.draw();
-    box.showStop(client.transcript.busy);
+  /** The conversation as the chosen person sees it. */
+  function open(): Seat {
+    const client = new ChatClient(room, person.current());
+    const log = chatLog(client.transcript, { press, retry });
+    const left = new AbortController();
+    const draw = (): void => {
+      log.draw();
+      if (!left.signal.aborted) box.showStop(client.transcript.busy);
+    };
+    void client.watch(AbortSignal.any([signal, left.signal]), {
+      loaded(id) {
+        timeline.href = timelineLink(id);
+        timeline.hidden = false;
+        draw();
+      },
+      changed: draw,
+      trouble(message) {
+        const text = message && `${message} Trying again…`;
+        if (connectionProblem.textContent !== text) connectionProblem.textContent = text;
+      },
+    });
+    return { client, log, left };
   }
 
-  void client.watch(signal, {
-    loaded(id) {
-      timeline.href = timelineLink(id);
-      timeline.hidden = false;
-      draw();
-    },
-    changed: draw,
-    trouble(message) {
-      const text = message && `${message} Trying again…`;
-      if (connectionProblem.textContent !== text) connectionProblem.textContent = text;
-    },
-  });
+  function changePerson(): void {
+    const { log, left } = seat;
+    left.abort();
+    seat = open();
+    log.element.replaceWith(seat.log.element);
+  }
 
   // Once the view is on the page.
   queueMicrotask(box.focus);
@@ -80,7 +97,7 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
       timeline,
       el("button", { class: "quiet", "aria-label": "New conversation", onclick: askForRoom }, "New"),
     ),
-    log.element,
+    seat.log.element,
     el("footer", { class: "column stack" }, connectionProblem, requestProblem, box.element, person.element),
   );
 }
