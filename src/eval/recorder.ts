@@ -10,7 +10,10 @@ import { literal } from "../util/wording.js";
 import type { SeenCall } from "./judge.js";
 import type { StandInTools } from "./stand-ins.js";
 
-/** Stands between an agent and its tools: it notes each call, and lets no write through. */
+const noAccount = (tool: string): string =>
+  `${tool} uses a person's own account, and a case has none. Give it under \`results\`.`;
+
+/** Stands between an agent and its tools: it notes each call, and lets nothing through that writes or uses a person's account. */
 export class Recorder {
   /** What the model wrote for each call that was refused, and why. */
   readonly invalid: string[] = [];
@@ -22,20 +25,36 @@ export class Recorder {
   guard(tools: Toolbox, standIns: StandInTools): Toolbox {
     return {
       ...tools,
+      // A case may give its people real ids.
+      accounts: tools.accounts && { list: async () => [], disconnect: async () => false },
       check: async (tool, json, scope) => {
         const checked = await tools.check(tool, json, scope);
         if ("problem" in checked) this.invalid.push(`${tool} ${json}: ${checked.problem}`);
         return checked;
       },
       // Code makes this read, so it is not noted as a call.
-      preview: async (invocation, options) =>
-        standIns.previewOf(invocation) ?? tools.preview(invocation, options),
+      preview: async (invocation, options) => {
+        const standIn = standIns.previewOf(invocation);
+        if (standIn) return standIn;
+        const tool = tools.traits(invocation.tool)?.previewTool ?? invocation.tool;
+        return tools.traits(tool)?.account
+          ? { problem: noAccount(tool) }
+          : tools.preview(invocation, options);
+      },
       run: async (invocation, options) => {
         const { callId, tool, args } = invocation;
         this.#note(callId, { tool, args, outcome: "waiting" });
         this.#fresh.add(callId);
-        const standIn = standIns.resultOf(invocation, tools.traits(tool)?.effect === "read");
-        if (standIn) return (await options.begin()) ? standIn : { status: "not_started", text: "" };
+        const { effect, trusted, account } = tools.traits(tool) ?? {};
+        const standIn = standIns.resultOf(invocation, effect === "read");
+        // The guard must mind it as it would the real result.
+        const outside = trusted ? undefined : [`the result of ${tool}`];
+        if (standIn)
+          return (await options.begin()) ? { ...standIn, outside } : { status: "not_started", text: "" };
+        if (account) {
+          this.invalid.push(noAccount(tool));
+          return { status: "failed", text: noAccount(tool) };
+        }
         const result = await tools.run(invocation, options);
         this.#retrieved.push(...(result.workingSet?.sources ?? []));
         return result;

@@ -51,7 +51,7 @@ export interface Chat {
   person(name: string, options?: PersonOptions): Participant;
   /** All of the bot's messages, oldest first. */
   readonly messages: Message[];
-  /** The questions and approvals that wait. A finished card that offers Undo is only in `messages`. */
+  /** The questions and approvals that wait. What only offers Undo or Share is only in `messages`. */
   readonly cards: Message[];
   /** The calls that have ended, oldest first, from the audit log. */
   calls(): Promise<ToolCall[]>;

@@ -10,7 +10,7 @@ export interface Message {
   thread?: string;
   /** Its Markdown, with a card's arguments and footer, a plan's steps or a file's content. */
   text: string;
-  /** The labels that can be pressed. A decided card has none, except perhaps Undo. */
+  /** The labels that can be pressed. A decided card has none, except perhaps Undo. A private answer has Share. */
   buttons: string[];
   /** The ids of the people and groups that it pings. */
   pings: string[];
@@ -23,30 +23,38 @@ interface Posted {
   controls: Control[];
 }
 
+const OFFERS = ["undo", "share"];
+const actionOf = ({ id }: Control): string => parseControlId(id)?.action ?? "";
+
 /** What the bot has posted, with edits applied. */
 export class Messages {
   readonly #current = new Map<string, Message>();
   /** Earlier versions too, so that a test can press a card that has changed since. */
   readonly #posted = new WeakMap<Message, Posted>();
 
+  /** The ids of private answers, which come as cards for the sake of Share. */
+  readonly #answers = new Set<string>();
+
   get all(): Message[] {
     return [...this.#current.values()];
   }
 
-  /** The cards that wait for an answer or a decision, which one that offers Undo does not. */
+  /** The cards that wait for an answer or a decision, which one that offers Undo or Share does not. */
   get waiting(): Message[] {
     return this.all.filter((message) =>
-      this.#posted.get(message)?.controls.some(({ id }) => parseControlId(id)?.action !== "undo"),
+      this.#posted.get(message)?.controls.some((control) => !OFFERS.includes(actionOf(control))),
     );
   }
 
-  put(id: string, address: Address, content: Content, onlyFor?: string): void {
+  put(id: string, address: Address, content: Content, onlyFor = address.hints?.onlyFor): void {
     const controls = "controls" in content ? [...content.choices, ...content.controls] : [];
+    if (controls.some((control) => actionOf(control) === "share")) this.#answers.add(id);
+    const isAnswer = this.#answers.has(id);
     const message: Message = {
-      kind: content.kind,
+      kind: isAnswer ? "text" : content.kind,
       channel: address.hints?.name ?? address.channel,
       ...(address.thread !== undefined && { thread: address.thread }),
-      text: linesOf(content).filter(Boolean).join("\n"),
+      text: isAnswer ? content.markdown : linesOf(content).filter(Boolean).join("\n"),
       buttons: controls.map(({ label }) => label),
       pings: ("notify" in content && content.notify) || [],
       ...(onlyFor !== undefined && { onlyFor }),

@@ -106,6 +106,10 @@ export class Room implements Adapter<Content> {
     this.messages.put(key, to, { kind: "notice", markdown }, personId);
   }
 
+  async privateAddress({ id }: Person): Promise<Address> {
+    return { platform: this.platform, channel: `dm-${id}`, hints: { name: "dm", onlyFor: id } };
+  }
+
   async showWorking(_to: Address, signal: AbortSignal): Promise<void> {
     await aborted(signal);
   }
