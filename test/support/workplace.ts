@@ -106,6 +106,8 @@ export interface Workplace {
   messages(spot: Spot): Seen[];
   /** The bot's DM with this person, once either of them has opened it. */
   dmOf(person: string): Spot | undefined;
+  /** From now on the bot cannot write there. */
+  closeDms(person: string): void;
   /** The thread under one of the bot's top-level messages. */
   threadUnder(message: Seen): Spot;
   /** What the bot has shown to this person alone. */

@@ -286,6 +286,11 @@ export class SlackStandIn implements Workplace {
     return this.#team.channels.has(channel) ? { channel } : undefined;
   }
 
+  /** Slack has no such setting for one person: this is an app whose Messages tab is off. */
+  closeDms(person: string) {
+    this.#team.closedDms.add(this.#team.dmId(person));
+  }
+
   threadUnder({ spot, id }: Seen): Spot {
     return { channel: spot.channel, thread: id };
   }

@@ -80,6 +80,7 @@ export const METHODS: Record<string, Method> = {
     action: "post",
     run(args, { team, echo }) {
       const { id: channel } = team.channel(args.channel);
+      if (team.closedDms.has(channel)) throw new Refusal("messages_tab_disabled");
       const body = { ...contentOf(args, 40_000, team), metadata: metadataOf(args) };
       const message = team.add({ channel, thread_ts: args.thread_ts, ...author, ...body });
       team.changed(message);

@@ -74,6 +74,7 @@ export class Team {
   readonly apps = new Map<string, { id: string; app_id: string; name: string }>();
   readonly files = new Map<string, StoredFile>();
   readonly whispers = new Map<string, string[]>();
+  readonly closedDms = new Set<string>();
   /** Agent session statuses, by `channel:thread`. */
   readonly statuses = new Map<string, string>();
   readonly #views = new WeakMap<Message, Seen>();
