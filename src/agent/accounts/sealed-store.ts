@@ -18,10 +18,14 @@ export function sealing(store: Store, keyring: Keyring): Store {
     isSealed(value) ? keyring.open(value, name) : value;
   const isMarked = (value: unknown): boolean => isObject(value) && value.isSealed === true;
 
+  // It may be an answer to a server, or the address that ends a sign-in.
+  const isFilledForm = (event: unknown): boolean =>
+    isObject(event) && event.type === "click" && !!(event.text || event.values);
+
   const own: Partial<Store> = {
     append: (append) =>
       store.append(
-        isMarked(append.event)
+        isMarked(append.event) || isFilledForm(append.event)
           ? { ...append, event: keyring.seal(append.event, append.conversationId) }
           : append,
       ),

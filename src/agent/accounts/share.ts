@@ -69,8 +69,9 @@ export function expireShares(change: Change): void {
 /** Where to say that this private answer or card could not be delivered, if it is one. */
 export function publicAddressBehind(
   { shareOffers = [], turns }: Conversation,
-  { key }: OutboxMessage,
+  { key, publicAddress }: OutboxMessage,
 ): Address | undefined {
+  if (publicAddress) return publicAddress;
   const card = cardUnder(turns, key);
   return card?.interaction.isPrivate
     ? threadOf(card.turn)

@@ -63,7 +63,11 @@ function sayWhereItWaits(change: Change, { turn, call, interaction }: OpenCard, 
     const matter = kind === "unknown" ? `I can't tell whether ${what} ran` : `${what} needs approval${again}`;
     const where =
       address.platform === turn.address.platform ? `<#${address.channel}>` : "the approvers' channel";
-    tell(change, turn, `${matter}, so I've asked in ${where}. Say \`stop\` to cancel.`);
+    tell(
+      change,
+      turn,
+      `${matter}, so I've asked in ${where}. Say \`stop\`${isPrivate(turn) ? " in your request's thread" : ""} to cancel.`,
+    );
   } else if (turn.place.direct && !interaction.routed && needsOthers) {
     const fix = isOperator(turn.requester)
       ? "they can't see this terminal. Say `stop`, and try it in the console or in a channel."

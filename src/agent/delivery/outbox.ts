@@ -18,7 +18,9 @@ export function newKey(turn: Turn, stem = turn.id): string {
   return `${stem}.${turn.used.keys}`;
 }
 
-type SendOptions = Partial<Pick<OutboxMessage, "keep" | "onlyFor" | "status" | "previewed">>;
+type SendOptions = Partial<
+  Pick<OutboxMessage, "keep" | "onlyFor" | "status" | "previewed" | "publicAddress">
+>;
 
 /** Sends the content under this key: as a new message, or in place of what the key showed before. */
 export function send(

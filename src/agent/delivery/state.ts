@@ -12,6 +12,8 @@ export interface OutboxMessage {
   version: number;
   /** It will change again, so it stays in the outbox when sent. */
   keep: boolean;
+  /** For a private message: where to say so, if it cannot be delivered. */
+  publicAddress?: Address;
   /** It began as a draft. */
   previewed?: boolean;
   /** For this person's eyes alone. */

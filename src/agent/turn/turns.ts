@@ -193,7 +193,8 @@ export function endTurn(change: Change, turn: Turn, ending: Ending): void {
   const text = ending.state === "completed" ? ending.notice : withActions(ending.notice, turn);
   // Under the reply's key, so that it takes the place of a half-streamed answer.
   if (text && isPrivate(turn) && ending.state === "completed") offerShare(change, turn, text);
-  else if (text) send(change, replyKey(turn), turn.address, notice(text));
+  else if (text)
+    send(change, replyKey(turn), turn.address, notice(text), { publicAddress: turn.account?.publicAddress });
   else revise(change, replyKey(turn), undefined);
 
   closePlan(change, turn, ending.code === "answered");
