@@ -107,6 +107,8 @@ export interface Store {
   setBookmark(platform: string, key: string, value: string): Promise<void>;
   bookmarks(platform: string): Promise<Map<string, string>>;
   shelf(name: "documents" | "mcp"): Shelf;
+  /** For people's own sign-ins, which can be thousands. Without it they join "mcp", which is listed often. */
+  accountShelf?(): Shelf;
 
   /**
    * For storage that can fail over to a replica. True once this revision of the conversation, or a

@@ -81,6 +81,7 @@ export function createStore(link: Link, keys: Keys, replication: Replication): S
     },
 
     shelf: (name) => createShelf(link, keys.shelf(name)),
+    accountShelf: () => createShelf(link, keys.shelf("accounts")),
 
     isReplicated: (conversationId, revision) => replication.isReplicated(conversationId, revision),
 
