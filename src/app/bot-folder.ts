@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { stringify } from "yaml";
+import { requireSecretKey } from "../config/accounts.js";
 import { type Environment, loadEnvironment } from "../config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "../config/mcp.js";
 import { findModelServers, keysOf, type ModelServer } from "../config/model-servers.js";
@@ -31,6 +32,7 @@ export async function readBotFolder(
   const environment = loadEnvironment(folder, env);
   const settings = readSettings(folder, given.settings);
   const mcpServers = loadMcpConfig(folder, env);
+  requireSecretKey(mcpServers, environment.keyring !== undefined);
   const own = await readOwnTools(folder, settings, env);
   const { tools: extra = [] } = given;
   checkTools(extra, own);

@@ -4,8 +4,9 @@ import type { Adapter } from "../ports/adapter.js";
 import type { Log } from "../ports/log.js";
 import type { Model } from "../ports/model.js";
 import { DEFAULT_MODEL } from "../ports/settings.js";
-import type { Backend, Store } from "../ports/store.js";
 import type { ToolSource } from "../tools/source.js";
+import type { Backend } from "../ports/store.js";
+import type { Shelves } from "../tools/mcp/credentials.js";
 import { pause } from "../util/async.js";
 import { createWebAdapter } from "../web/adapter.js";
 import type { Parts } from "../web/http/health.js";
@@ -14,6 +15,7 @@ import { transcriptChanges } from "../web/transcript/write.js";
 import type { BotFolder } from "./bot-folder.js";
 import { connectModels } from "./models.js";
 import { connectPlatforms } from "./platforms.js";
+import { sealBackend } from "./sign-ins.js";
 import { openToolSources } from "./tool-sources.js";
 
 // The composition root. SDKs are imported only when configured, since each takes long to load.
@@ -26,7 +28,9 @@ export interface StartOptions extends BotFolder {
   /** The bot closes it when it stops. */
   backend: Backend;
   /** Where uploaded documents and sign-ins are kept, if not in that backend. */
-  shelves?: Pick<Store, "shelf">;
+  shelves?: Shelves;
+  /** The real bot may be running beside it. */
+  isTrial?: boolean;
   /** Instead of the chat platforms that the environment names. */
   adapters?: Adapter[];
   /** Beside those platforms. */
@@ -49,7 +53,8 @@ export interface RunningBot {
 type Closer = () => Promise<unknown>;
 
 export async function startBot(options: StartOptions): Promise<RunningBot> {
-  const { environment, settings, log, backend } = options;
+  const { environment, settings, log } = options;
+  const backend = sealBackend(options.backend, environment.keyring);
   /** What takes work in or does it. */
   const workers: Closer[] = [];
   /** What that work depends on. */
@@ -92,12 +97,18 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
     ];
     const routes = connected.flatMap(({ route }) => route ?? []);
     const attachments = new Attachments(adapters);
-    const sources = await openToolSources(options, options.shelves ?? backend.store, log);
+    const isTheBot = !options.isTrial && !options.adapters;
+    const sources = await openToolSources(options, options.shelves ?? backend.store, log, {
+      backend,
+      isTheBot,
+    });
     resources.push(sources.close);
     const parts = { settings, backend, adapters, attachments, log };
     const tools = sources.toolboxFor(parts, options.toolSource);
     // With nothing to serve and no PORT, replicas on one machine need not fight over a port.
-    const listens = !options.adapters && (web || routes.length > 0 || environment.http.port !== undefined);
+    const listens =
+      !options.adapters &&
+      (web || sources.signIns || routes.length > 0 || environment.http.port !== undefined);
     const listener = listens
       ? await (await import("../web/http/index.js")).listen({
           ...sources,

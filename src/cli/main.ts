@@ -101,7 +101,10 @@ mcp
 mcp
   .command("logout <server>")
   .description("delete the stored sign-in")
-  .action(async (server: string) => (await import("./mcp.js")).mcpLogout(process.cwd(), server));
+  .option("--everyone", "also each person's own, with the registered client and the kept list of tools")
+  .action(async (server: string, { everyone }: { everyone?: boolean }) =>
+    (await import("./mcp.js")).mcpLogout(process.cwd(), server, undefined, everyone),
+  );
 
 program
   .command("audit")

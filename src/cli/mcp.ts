@@ -1,18 +1,18 @@
 import { spawn } from "node:child_process";
 import { peekAtBackend } from "../app/open-backend.js";
-import { loadEnvironment } from "../config/environment.js";
+import { requireSecretKey } from "../config/accounts.js";
+import { type Environment, loadEnvironment } from "../config/environment.js";
 import { SILENT_LOG } from "../config/log.js";
 import { loadMcpConfig } from "../config/mcp.js";
 import { SetupError } from "../ports/errors.js";
-import type { Shelf } from "../ports/store.js";
 import type { Terminal } from "../tools/mcp/callback.js";
-import { openCredentials } from "../tools/mcp/credentials.js";
+import { type Credentials, openCredentials } from "../tools/mcp/credentials.js";
 import { logIn, logOut } from "../tools/mcp/login.js";
 import { hasOwnToken } from "../tools/mcp/sign-in.js";
 
 export async function mcpLogin(folder: string, serverName: string, terminal = thisTerminal()): Promise<void> {
   const env = { ...process.env };
-  const { redisUrl } = loadEnvironment(folder, env);
+  const environment = loadEnvironment(folder, env);
   const servers = loadMcpConfig(folder, env);
   const server = servers.find(({ name }) => name === serverName);
   if (!server) {
@@ -31,8 +31,12 @@ export async function mcpLogin(folder: string, serverName: string, terminal = th
     );
   }
 
-  await withCredentials(folder, redisUrl, (shelf) => logIn(server, shelf, terminal));
-  terminal.print(`Signed in to ${serverName}. A running bot needs no restart.`);
+  requireSecretKey([server], environment.keyring !== undefined);
+  await withCredentials(folder, environment, (shelf) => logIn(server, shelf, terminal));
+  const use = server.oauth.perUser
+    ? " It is used only to list the tools: each person signs in for themselves."
+    : "";
+  terminal.print(`Signed in to ${serverName}. A running bot needs no restart.${use}`);
 }
 
 /** Needs no entry in mcp.json, so it also clears up after a server that was removed. */
@@ -40,19 +44,27 @@ export async function mcpLogout(
   folder: string,
   serverName: string,
   terminal = thisTerminal(),
+  everyone = false,
 ): Promise<void> {
-  const { redisUrl } = loadEnvironment(folder, { ...process.env });
-  const wasSignedIn = await withCredentials(folder, redisUrl, (shelf) => logOut(serverName, shelf));
-  terminal.print(wasSignedIn ? `Signed out of ${serverName}.` : `There is no sign-in for ${serverName}.`);
+  const environment = loadEnvironment(folder, { ...process.env });
+  const wasSignedIn = await withCredentials(folder, environment, (shelf) =>
+    logOut(serverName, shelf, everyone),
+  );
+  terminal.print(
+    wasSignedIn
+      ? `Signed ${everyone ? "everyone " : ""}out of ${serverName}.`
+      : `There is no sign-in for ${serverName}.`,
+  );
 }
 
 async function withCredentials<Result>(
   folder: string,
-  redisUrl: string | undefined,
-  use: (credentials: Shelf) => Promise<Result>,
+  environment: Environment,
+  use: (credentials: Credentials) => Promise<Result>,
 ): Promise<Result> {
+  const { redisUrl } = environment;
   const backend = redisUrl ? await peekAtBackend(folder, redisUrl, SILENT_LOG) : undefined;
-  return use(openCredentials(folder, backend?.store.shelf("mcp"))).finally(() => backend?.close());
+  return use(openCredentials(folder, environment, backend?.store)).finally(() => backend?.close());
 }
 
 function thisTerminal(): Terminal {

@@ -8,6 +8,11 @@ export async function startTrial(options: Omit<StartOptions, "backend" | "shelve
   const backend = await openBackend({ folder, redisUrl, user: "chat", log });
   // On Redis, the running bot's sign-ins and uploaded documents serve here too.
   const shared = redisUrl ? await peekAtBackend(folder, redisUrl, log) : undefined;
-  const bot = await startBot({ ...options, backend, shelves: shared?.store });
+  const bot = await startBot({ ...options, backend, shelves: shared?.store, isTrial: true }).catch(
+    async (error) => {
+      await shared?.close();
+      throw error;
+    },
+  );
   return { ...bot, stop: () => bot.stop().finally(() => shared?.close()) };
 }

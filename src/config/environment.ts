@@ -3,7 +3,9 @@ import type { ChatModel } from "openai/resources/shared";
 import type { LevelWithSilent } from "pino";
 import { CHAT_PLATFORMS } from "../adapters/platforms.js";
 import type { Variables } from "../ports/variables.js";
+import type { Keyring } from "../util/keyring.js";
 import { readChoice, readToken, readUrl } from "../util/variables.js";
+import { readKeyring, readPublicUrl } from "./accounts.js";
 import { setupError } from "./problems.js";
 import { findSecrets } from "./secrets.js";
 import { loadVariables } from "./variables.js";
@@ -17,6 +19,9 @@ export interface Environment {
   redisUrl?: string;
   /** Only what was set: the defaults depend on what is served. */
   http: { port?: number; host?: string; token?: string };
+  /** Where browsers reach the listener, with no closing slash. */
+  publicUrl?: string;
+  keyring?: Keyring;
   logLevel?: LevelWithSilent;
   /** Values that must never be shown: Errand's own, and those of variables that are named like secrets. */
   secrets: string[];
@@ -45,6 +50,8 @@ export function readEnvironment(variables: Variables, env: NodeJS.ProcessEnv): E
     ...readModels(variables),
     redisUrl: readRedisUrl(variables),
     http: readListener(variables),
+    publicUrl: readPublicUrl(variables),
+    keyring: readKeyring(variables),
     logLevel: readChoice(variables, "LOG_LEVEL", LOG_LEVELS),
     secrets: findSecrets(env),
   };

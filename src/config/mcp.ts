@@ -20,7 +20,13 @@ export interface RemoteServer {
   transport: "http" | "sse";
   url: string;
   headers: Record<string, string>;
-  oauth: { clientId?: string; clientSecret?: string; scope?: string; callbackPort?: number };
+  oauth: {
+    clientId?: string;
+    clientSecret?: string;
+    scope?: string;
+    callbackPort?: number;
+    perUser?: boolean;
+  };
 }
 
 export type McpServerConfig = LocalServer | RemoteServer;
@@ -70,11 +76,17 @@ function readServer(file: ConfigFile, server: Entry): McpServerConfig | undefine
   if (!transport) return undefined;
   const name = server.key;
   if (transport !== "stdio" && url) return { name, transport, ...readRemote(file, url, keys) };
+  const perUser = transport === "stdio" && oauthKeys(file, keys).get("perUser");
+  if (perUser && file.flag(perUser))
+    return file.refuse(perUser, 'needs a server with a "url". A local program has no sign-in.');
   if (transport === "stdio" && command) return { name, transport, ...readLocal(file, command, keys) };
   return type && (command || url)
     ? file.refuse(type, `does not go with "${command ? "command" : "url"}". Remove it.`)
     : file.refuse(server, 'needs a "command" to run or a "url" to connect to.');
 }
+
+/** Passing over it would have everyone share one account. */
+const isLikePerUser = (key: string): boolean => distance("peruser", key.toLowerCase()) <= 2;
 
 function checkKey(file: ConfigFile, entry: Entry): void {
   const { key, node } = entry;
@@ -82,6 +94,7 @@ function checkKey(file: ConfigFile, entry: Entry): void {
   const meant = key === "cmd" ? "command" : KEYS.find(isNear);
   if (meant && meant !== key && !NOT_MISSPELT.includes(key))
     file.refuse(entry, `is not a known key. Did you mean ${meant}?`);
+  if (isLikePerUser(key)) file.refuse(entry, 'is not read here. Write "oauth": {"perUser": true}.');
   if (key === "envFile") file.refuse(entry, 'is not read. Put its variables in .env and name them in "env".');
   if (TOOL_FILTERS.includes(key) && node.children?.some(({ value }) => value !== "*")) {
     file.refuse(entry, "is not read. Remove it, and set `enabled: false` under `tools` in errand.yaml.");
@@ -117,12 +130,26 @@ function readRemote(file: ConfigFile, address: Entry, keys: Section) {
       file.refuse(header, "holds a character that a header cannot. Copy its name and value again.");
     }
   }
-  return { url: url ?? "", headers, oauth: readOAuth(file, pick(keys, "oauth", "auth")) };
+  const oauth = readOAuth(file, oauthKeys(file, keys));
+  const token = [...file.section(keys.get("headers")).values()].find(({ key }) =>
+    /^authorization$/i.test(key),
+  );
+  if (oauth.perUser && token)
+    file.refuse(token, 'is one token for everyone, so it does not go with "perUser". Remove one.');
+  return { url: url ?? "", headers, oauth };
 }
 
-function readOAuth(file: ConfigFile, entry: Entry | undefined): RemoteServer["oauth"] {
+function oauthKeys(file: ConfigFile, server: Section): Section {
+  const entry = pick(server, "oauth", "auth");
   // Some clients take `"oauth": true` or `"auth": "oauth"`, which Errand finds out by itself.
-  const keys = file.section(entry?.node.type === "object" ? entry : undefined);
+  return file.section(entry?.node.type === "object" ? entry : undefined);
+}
+
+function readOAuth(file: ConfigFile, keys: Section): RemoteServer["oauth"] {
+  for (const entry of keys.values()) {
+    if (entry.key !== "perUser" && isLikePerUser(entry.key))
+      file.refuse(entry, "is not a known key. Did you mean perUser?");
+  }
   const scopes = pick(keys, "scopes", "scope");
   const port = keys.get("callbackPort");
   const callbackPort = port && Number(file.text(port));
@@ -133,6 +160,7 @@ function readOAuth(file: ConfigFile, entry: Entry | undefined): RemoteServer["oa
     clientSecret: file.text(pick(keys, "clientSecret", "client_secret", "CLIENT_SECRET")),
     scope: scopes?.node.type === "array" ? file.list(scopes).join(" ") : file.text(scopes),
     callbackPort,
+    perUser: file.flag(keys.get("perUser")),
   };
 }
 

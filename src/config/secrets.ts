@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { splitKeys } from "./accounts.js";
 
 /** Anything shorter is a placeholder, such as the key "none" for a local server. */
 const SHORTEST_SECRET = 8;
@@ -14,5 +15,6 @@ export function findSecrets(env: NodeJS.ProcessEnv): string[] {
     );
     return [isSecret ? value : "", ...passwords, ...passwords.map((password) => percentDecode(password))];
   });
-  return [...new Set(secrets)].filter(Boolean);
+  const keys = splitKeys(env.ERRAND_SECRET_KEY).filter(({ length }) => length >= SHORTEST_SECRET);
+  return [...new Set([...secrets, ...keys])].filter(Boolean);
 }

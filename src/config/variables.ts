@@ -17,7 +17,9 @@ export const VARIABLES = [
   "REDIS_URL",
   "PORT",
   "HOST",
+  "PUBLIC_URL",
   "ERRAND_API_TOKEN",
+  "ERRAND_SECRET_KEY",
   "LOG_LEVEL",
 ];
 

@@ -17,6 +17,7 @@ import { startSlack } from "../support/slack/index.js";
 
 const ENTER = "\r";
 const DOWN = "\x1b[B";
+const NEW_KEY = { ERRAND_SECRET_KEY: expect.stringMatching(/^[\da-f]{64}$/) };
 
 const read = (folder: string, name: string) => readFileSync(join(folder, name), "utf8");
 const repositoryFile = (name: string) => readFileSync(new URL(`../../${name}`, import.meta.url), "utf8");
@@ -67,6 +68,17 @@ describe("with flags", () => {
     expect(read(folder, ".gitignore")).toBe(".env\ndata/\n");
   });
 
+  test("turns the guard on, and makes a key that it never shows or replaces", async () => {
+    const folder = folderWith();
+    const said = await start(folder, {}).done;
+    const before = read(folder, ".env");
+    expect((await readBotFolder(folder, {})).settings.guard).toBe(true);
+    expect(parseEnv(before)).toMatchObject(NEW_KEY);
+    expect(said).not.toContain(parseEnv(before).ERRAND_SECRET_KEY);
+    await start(folder, {}).done;
+    expect(read(folder, ".env")).toBe(before);
+  });
+
   test("checks and saves tokens from flags and from the environment, and shows none", async () => {
     const { slack, discord, model } = await startServers();
     const folder = folderWith();
@@ -76,7 +88,7 @@ describe("with flags", () => {
       .done;
 
     const saved = { ...slack.env, ...discord.env, ...model.env, OPENAI_API_KEY: "key#with-a-hash" };
-    expect(parseEnv(read(folder, ".env"))).toEqual(saved);
+    expect(parseEnv(read(folder, ".env"))).toEqual({ ...saved, ...NEW_KEY });
     expect((await readBotFolder(folder, {})).settings.model.contextTokens).toBe(8192);
     expect(said).toMatch(/Slack knows the bot token.*app-level token.*Discord knows.*called a tool/s);
     expect(said).not.toMatch(/-stand-in|discord\.token|with-a-hash/);
@@ -191,7 +203,7 @@ describe("with prompts", () => {
     await answer("context size", ENTER);
 
     expect(await done).not.toMatch(/since\.then|discord\.token/);
-    expect(parseEnv(read(folder, ".env"))).toEqual({ ...discord.env, ...model.env });
+    expect(parseEnv(read(folder, ".env"))).toEqual({ ...discord.env, ...model.env, ...NEW_KEY });
     expect(read(folder, "errand.yaml")).toContain("contextTokens: 8192");
   });
 

@@ -1,13 +1,14 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { strayIds } from "../../app/platforms.js";
+import { isPerUser, requireSecretKey } from "../../config/accounts.js";
 import { type Environment, MAKE_API_TOKEN, readEnvironment } from "../../config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "../../config/mcp.js";
 import { findModelServers, type ModelServer } from "../../config/model-servers.js";
 import { hasChatPlatform } from "../../config/platforms.js";
 import { loadSettings } from "../../config/settings.js";
 import { loadVariables, VARIABLES } from "../../config/variables.js";
-import { type Finding, failure, failureFrom, ok, warning } from "../../ports/findings.js";
+import { type Finding, failure, failureFrom, info, ok, warning } from "../../ports/findings.js";
 import type { Settings } from "../../ports/settings.js";
 import type { ProbeMode } from "./context.js";
 
@@ -59,11 +60,17 @@ export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
       failure(`The API or console is on in errand.yaml, so .env needs ERRAND_API_TOKEN. ${MAKE_API_TOKEN}`),
     );
   }
+  if (variables && mcpServers) attempt(() => requireSecretKey(mcpServers, Boolean(env.ERRAND_SECRET_KEY)));
   if (findings.length === 0) findings.push(ok(`The configuration in ${folder} is valid.`));
 
   if (variables && !hasChatPlatform(env) && !settings?.http.api) {
     findings.push(
       warning("No chat platform is set, so errand start has none to join. Add one with errand init."),
+    );
+  }
+  if (environment?.publicUrl && mcpServers && !mcpServers.some(isPerUser)) {
+    findings.push(
+      info('PUBLIC_URL is not used, since no server in mcp.json has "oauth": {"perUser": true}.'),
     );
   }
   if (settings) findings.push(...strayIds(settings).map(warning));

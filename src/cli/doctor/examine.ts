@@ -28,7 +28,11 @@ export interface Section {
 export async function* examine(examination: Examination): AsyncGenerator<Section> {
   const { folder, env, settings, modelServers, limitMs } = examination;
   const documentsMs = limitMs ?? DOCUMENTS_LIMIT_MS;
-  const mcp = visitServers(examination).catch((error) => ({ findings: [failureFrom(error)], tools: [] }));
+  const mcp = visitServers(examination).catch((error) => ({
+    findings: [failureFrom(error)],
+    tools: [],
+    isComplete: false,
+  }));
   const sections = {
     config: examination.findings,
     ...Object.fromEntries(CHAT_PLATFORMS.map((each) => [each.name, checkPlatform(each, examination)])),
@@ -65,7 +69,6 @@ async function examineTools(examination: Examination, mcp: Promise<McpResult>): 
   faults.push(...(await runCheck(() => keep(declaredTools(settings, env, folder)))));
   if (faults.length > 0) return faults;
 
-  const { findings, tools: mcpTools } = await mcp;
-  const isComplete = findings.every(({ status }) => status === "ok");
+  const { tools: mcpTools, isComplete } = await mcp;
   return runCheck(() => checkTools({ settings, tools, mcpTools, isComplete, log }), limitMs);
 }

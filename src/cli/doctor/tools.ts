@@ -19,6 +19,7 @@ import { matchesGlob, mergeMatching } from "../../util/globs.js";
 import { checkCallValues, checkConditions, checkRuleOrder } from "./arguments.js";
 import { cardOf, checkCards } from "./cards.js";
 import { type Explanations, explain } from "./explanations.js";
+import { checkGuard } from "./guard.js";
 import { describeRules, isMetByApiToken, isSelfApproved } from "./policies.js";
 
 /** They are offered only where there is an admin to approve them. */
@@ -86,6 +87,7 @@ export async function* checkTools(inventory: Inventory): AsyncGenerator<ToolFind
     );
   }
 
+  yield* checkGuard(settings, definitions, traitsOf);
   yield* checkConditions(settings, definitions);
   yield* checkRuleOrder(settings);
   yield* checkCards(definitions, { settings, traitsOf, isComplete });

@@ -1,5 +1,7 @@
+import { randomBytes } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { MAKE_SECRET_KEY } from "../../config/accounts.js";
 import { appendLines, readTextFile } from "../../config/text-file.js";
 import { loadVariables } from "../../config/variables.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
@@ -10,14 +12,18 @@ const IGNORED = [".env", "data/"];
 const OTHER_USERS = 0o007;
 
 /** Adds what the folder lacks, and says what it did and what is left for the user. */
-export function writeBotFolder(folder: string, { variables, contextTokens }: Answers): string[] {
+export function writeBotFolder(
+  folder: string,
+  { variables, contextTokens }: Answers,
+  hasKey: boolean,
+): string[] {
   try {
     for (const name of ["tools", "knowledge"]) mkdirSync(join(folder, name), { recursive: true });
     return [
       `In ${folder}:`,
       // First, so that the tokens are never there to be committed.
       ignoreSecrets(folder),
-      writeVariables(folder, variables),
+      ...writeEnvFile(folder, variables, hasKey),
       writeSettings(folder, contextTokens),
       writeTool(folder),
     ];
@@ -50,7 +56,22 @@ function ignoreSecrets(folder: string): string {
   return text ? `Added ${missing.join(" and ")} to .gitignore.` : "Wrote .gitignore.";
 }
 
-function writeVariables(folder: string, variables: Answers["variables"]): string {
+/** A key that is set anywhere is never replaced, since nothing else opens what it has sealed. */
+function writeEnvFile(folder: string, variables: Answers["variables"], hasKey: boolean): string[] {
+  const { said, isLeftAlone } = writeVariables(folder, variables);
+  if (hasKey) return [said];
+  return [
+    said,
+    isLeftAlone
+      ? `Set ERRAND_SECRET_KEY there too, to encrypt sign-ins. ${MAKE_SECRET_KEY}`
+      : writeKey(folder),
+  ];
+}
+
+function writeVariables(
+  folder: string,
+  variables: Answers["variables"],
+): { said: string; isLeftAlone?: boolean } {
   const path = join(folder, ".env");
   const wanted = Object.entries(variables).filter(
     (entry): entry is [string, string] => entry[1] !== undefined,
@@ -58,7 +79,7 @@ function writeVariables(folder: string, variables: Answers["variables"]): string
   const namesOf = (entries: [string, string][]): string => entries.map(([name]) => name).join(", ");
   const blank = namesOf(wanted.filter(([, value]) => !value));
   const fillIn = blank && ` Fill in ${blank} there.`;
-  if (create(path, envFile(wanted), 0o600)) return `Wrote .env.${fillIn}`;
+  if (create(path, envFile(wanted), 0o600)) return { said: `Wrote .env.${fillIn}` };
 
   const present: NodeJS.ProcessEnv = {};
   loadVariables(folder, present);
@@ -71,12 +92,19 @@ function writeVariables(folder: string, variables: Answers["variables"]): string
   );
   if (clashes || added.length === 0) {
     return changed.length > 0
-      ? `Kept .env as it is. Set these in it yourself: ${namesOf(changed)}.`
-      : "Kept .env.";
+      ? { said: `Kept .env as it is. Set these in it yourself: ${namesOf(changed)}.`, isLeftAlone: true }
+      : { said: "Kept .env." };
   }
   chmodSync(path, statSync(path).mode & ~OTHER_USERS);
   appendLines(path, added.map(envLine));
-  return `Added ${namesOf(added)} to .env.${fillIn}`;
+  return { said: `Added ${namesOf(added)} to .env.${fillIn}` };
+}
+
+function writeKey(folder: string): string {
+  const path = join(folder, ".env");
+  chmodSync(path, statSync(path).mode & ~OTHER_USERS);
+  appendLines(path, [envLine(["ERRAND_SECRET_KEY", randomBytes(32).toString("hex")])]);
+  return "Made ERRAND_SECRET_KEY in .env. It encrypts sign-ins, so keep a copy.";
 }
 
 function writeSettings(folder: string, contextTokens: number | undefined): string {

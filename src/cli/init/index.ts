@@ -34,7 +34,7 @@ export async function init(
   const mayPrompt = input.isTTY && output.isTTY && !options.yes;
   const interview = mayPrompt ? promptedInterview({ input, output }) : silentInterview(output);
   const answers = await new Questions(interview, options, env).ask();
-  interview.tell(writeBotFolder(folder, answers).join("\n"));
+  interview.tell(writeBotFolder(folder, answers, Boolean(env.ERRAND_SECRET_KEY)).join("\n"));
 
   const hasPlatform = hasChatPlatform(answers.variables);
   const hasExample = existsSync(join(folder, "tools", "notes.ts"));

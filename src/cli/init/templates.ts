@@ -15,6 +15,9 @@ export function envFile(variables: [name: string, value: string][]): string {
 export function settingsFile(contextTokens: number | undefined): string {
   const model = contextTokens ? `\nmodel:\n  contextTokens: ${contextTokens}\n` : "";
   return `instructions: You help this team. Be brief.
+
+# Once a request holds outside text, such as a web page, whatever would act unasked needs a click.
+guard: true
 ${model}
 # A write waits for its requester's approval. To ask other people, name them by id:
 # tools:

@@ -2,20 +2,23 @@ import { setImmediate } from "node:timers/promises";
 import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 import { messageOf } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
+import type { Exchange } from "../../ports/suspension.js";
 import { clip } from "../../util/text.js";
 import { ToolError } from "../define-tool.js";
-import type { SchemaTool } from "../source.js";
+import type { SchemaTool, SourceContext } from "../source.js";
 import { describeArguments } from "./arguments.js";
 import { nameOf, readDefinition, type ServerTool } from "./definition.js";
 import { toolName } from "./names.js";
 import { resourceTools } from "./resources.js";
 import type { Listing } from "./session.js";
 
-/** Makes a request of whichever session is open. */
-export type Send = (
-  request: (client: Client, options: RequestOptions) => Promise<string>,
-  signal: AbortSignal,
-) => Promise<string>;
+/** The longest that a timer takes. The runner's signal is the real time-out. */
+export const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+export type Request = (client: Client, options: RequestOptions, exchange: Exchange) => Promise<string>;
+
+/** Makes a request of whichever session serves this call. */
+export type Send = (request: Request, context: SourceContext) => Promise<string>;
 
 /** What one server last listed, as tools for the runner. */
 export class Catalogue {
@@ -27,6 +30,7 @@ export class Catalogue {
     private readonly server: string,
     private readonly send: Send,
     private readonly log: Log,
+    private readonly isPerUser = false,
   ) {}
 
   get isListed(): boolean {
@@ -67,15 +71,16 @@ export class Catalogue {
       title,
       description,
       effect,
+      ...(this.isPerUser && { perUser: true }),
       ...describeArguments(inputSchema),
       execute: (args, context) =>
-        this.send(async (client, options) => {
+        this.send(async (client, options, exchange) => {
           // Reconnecting reloads the list, and what was approved was the tool as it stood.
           if (!this.#stillOffers(tool)) {
             throw new ToolError("Not run: the server has changed or removed this tool.");
           }
-          return request(client, args, options, context);
-        }, context.signal),
+          return request(client, args, options, exchange);
+        }, context),
     };
     return tool;
   }

@@ -1,14 +1,13 @@
-import { ProtocolError, SdkError, SdkErrorCode } from "@modelcontextprotocol/client";
 import PQueue from "p-queue";
 import type { McpServerConfig } from "../../config/mcp.js";
-import { messageOf } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import type { Shelf } from "../../ports/store.js";
-import { Suspended } from "../../ports/suspension.js";
 import { within } from "../../util/async.js";
 import { ToolError } from "../define-tool.js";
-import { Catalogue, type Send } from "./catalogue.js";
-import { diagnose, isSessionRefused, nothingWasDone, type Problem, withoutSecrets } from "./failures.js";
+import type { SchemaTool } from "../source.js";
+import { Catalogue, NO_TIMEOUT_MS, type Send } from "./catalogue.js";
+import { diagnose, explainCall, isAnswer, isSessionRefused, type Problem, textOf } from "./failures.js";
+import type { Served, ServerStatus } from "./served.js";
 import { Session } from "./session.js";
 import { hasOwnToken, SignIn } from "./sign-in.js";
 
@@ -18,21 +17,15 @@ const LAST_RETRY_MS = 60_000;
 const CHECK_MS = 60_000;
 /** Short, because a write must begin soon after its attempt is recorded. */
 const CALL_WAITS_MS = 5000;
-/** The longest that a timer takes. The runner's signal is the real time-out. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
-
-export interface ServerStatus {
-  name: string;
-  state: "connecting" | "ready" | "failed";
-  tools: number;
-  /** The cause and the fix. */
-  problem?: string;
-}
+const NAMES_A_CREDENTIAL = /auth|token|key|secret|password/i;
+const SHARED_ACCOUNT =
+  "These tools act in one account that the whole team shares. It is not the requester's own: " +
+  `what they call "me" or "my" is that account, so look the requester up by name, or say that you cannot.`;
 
 /** Keeps one server connected, and carries calls to it. */
-export class Connection {
+export class Connection implements Served {
   readonly catalogue: Catalogue;
-  readonly firstTry: Promise<void>;
+  readonly #firstTry: Promise<void>;
   /** Absent where no stored sign-in applies. */
   readonly #signIn: SignIn | undefined;
   /** Also those that are opening or retired. */
@@ -54,11 +47,35 @@ export class Connection {
     const maySignIn = server.transport !== "stdio" && !hasOwnToken(server);
     this.#signIn = maySignIn ? new SignIn(server, options.credentials) : undefined;
     this.catalogue = new Catalogue(server.name, this.#send, options.log);
-    this.firstTry = this.connect();
+    this.#firstTry = this.connect();
   }
 
-  get needsSignIn(): boolean {
-    return this.#problem?.needsSignIn ?? false;
+  get tools(): SchemaTool[] {
+    return this.catalogue.tools;
+  }
+
+  get guide(): string {
+    const { server } = this;
+    const given = Object.keys(server.transport === "stdio" ? server.env : server.headers);
+    const isShared = this.#signIn?.isInUse || given.some((name) => NAMES_A_CREDENTIAL.test(name));
+    // First, since a long guide is cut short.
+    return [isShared && SHARED_ACCOUNT, this.catalogue.instructions].filter(Boolean).join("\n\n");
+  }
+
+  get isListed(): boolean {
+    return this.catalogue.isListed;
+  }
+
+  get watched(): string[] {
+    return this.#problem?.needsSignIn ? [this.server.name] : [];
+  }
+
+  changed(): Promise<void> {
+    return this.connect();
+  }
+
+  tried(): Promise<void> {
+    return this.#firstTry;
   }
 
   status(): ServerStatus {
@@ -161,11 +178,12 @@ export class Connection {
     if (!this.#isClosed) this.#timer = setTimeout(action, ms).unref();
   }
 
-  readonly #send: Send = async (request, signal) => {
+  readonly #send: Send = async (request, context) => {
+    const { signal } = context;
     for (let isRetry = false; ; isRetry = true) {
       const session = await this.#sessionFor(signal);
       try {
-        return await session.use((client) => request(client, { signal, timeout: NO_TIMEOUT_MS }));
+        return await session.use((client) => request(client, { signal, timeout: NO_TIMEOUT_MS }, context));
       } catch (error) {
         if (isRetry || !isSessionRefused(error)) throw this.#explain(error, signal);
         this.#drop(session);
@@ -182,23 +200,7 @@ export class Connection {
   }
 
   #explain(error: unknown, signal: AbortSignal): unknown {
-    if (error instanceof Suspended) return error;
-    const said = withoutSecrets(messageOf(error), this.server);
-    if (error instanceof ToolError) return new ToolError(said);
-    if (signal.aborted) return error;
-    if (error instanceof ProtocolError && nothingWasDone(error)) return new ToolError(said);
-    this.#check();
-    const { name } = this.server;
-    if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult) {
-      // The SDK's own account runs to hundreds of lines.
-      return new Error(`The MCP server ${name} gave no result: its answer is not valid MCP.`, {
-        cause: error,
-      });
-    }
-    return nothingWasDone(error)
-      ? new ToolError(`Not run by the MCP server ${name}. ${diagnose(error, this.server).summary}`)
-      : new Error(`The MCP server ${name} gave no result: ${said}`);
+    if (!signal.aborted && !isAnswer(error)) this.#check();
+    return explainCall(error, this.server, signal);
   }
 }
-
-const textOf = ({ summary, said }: Problem): string => (said ? `${summary} It said: ${said}` : summary);

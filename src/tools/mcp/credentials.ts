@@ -1,48 +1,56 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { parseJson } from "../../ports/json.js";
-import type { Shelf } from "../../ports/store.js";
+import type { Environment } from "../../config/environment.js";
+import type { Shelf, Store } from "../../ports/store.js";
+import { isSealed, type Keyring, MissingKey } from "../../util/keyring.js";
+import { isPersonal } from "./accounts/names.js";
+import { fileShelf } from "./file-shelf.js";
+import { isLock } from "./lock.js";
 
-const ENDING = ".json";
+export type Shelves = Pick<Store, "shelf" | "accountShelf">;
 
-/**
- * Where sign-ins are kept. With no Redis they are files that only their owner can read, since
- * `errand mcp login` cannot write to the SQLite store of a running bot.
- */
-export function openCredentials(folder: string, redisShelf?: Shelf): Shelf {
-  if (redisShelf) return redisShelf;
-  const directory = join(folder, "data", "mcp");
-  const pathOf = (name: string): string => join(directory, encodeURIComponent(name) + ENDING);
-  return {
-    async put(name, value) {
-      await mkdir(join(folder, "data"), { recursive: true });
-      await mkdir(directory, { recursive: true, mode: 0o700 });
-      const draft = join(directory, `${randomUUID()}.tmp`);
-      await writeFile(draft, JSON.stringify(value), { mode: 0o600, flush: true });
-      await rename(draft, pathOf(name));
-    },
-    async get(name) {
-      const text = await readFile(pathOf(name), "utf8").catch(ifMissing);
-      // A damaged sign-in is none, and the parser's message would quote it.
-      return parseJson(text ?? "");
-    },
-    remove: (name) => rm(pathOf(name), { force: true }),
-    async list() {
-      const files = (await readdir(directory).catch(ifMissing)) ?? [];
-      const versions = new Map<string, string>();
-      for (const file of files.filter((name) => name.endsWith(ENDING))) {
-        const found = await stat(join(directory, file)).catch(ifMissing);
-        if (found) {
-          versions.set(decodeURIComponent(file.slice(0, -ENDING.length)), `${found.ino}-${found.mtimeMs}`);
-        }
-      }
-      return versions;
-    },
-  };
+/** Sign-ins, sealed if there is a key. `list` leaves out people's own, so that it stays short. */
+export interface Credentials extends Shelf {
+  keyring: Keyring | undefined;
+  /** Of all that is kept. It is as long as there are people. */
+  names(): Promise<string[]>;
+  /** As it is stored. */
+  peek(name: string): Promise<unknown>;
 }
 
-function ifMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code === "ENOENT") return undefined;
-  throw error;
+/**
+ * With no Redis they are files that only their owner can read, since `errand mcp login` cannot write
+ * to the SQLite store of a running bot.
+ */
+export function openCredentials(
+  folder: string,
+  { redisUrl, keyring }: Pick<Environment, "redisUrl" | "keyring"> = {},
+  store?: Shelves,
+): Credentials {
+  const redis = redisUrl ? store : undefined;
+  const shared = redis?.shelf("mcp") ?? fileShelf(folder, "mcp");
+  const people = redis ? (redis.accountShelf?.() ?? shared) : fileShelf(folder, "mcp", "people");
+  const shelfOf = (name: string): Shelf => (isPersonal(name) ? people : shared);
+  const peek = (name: string): Promise<unknown> => shelfOf(name).get(name);
+  return {
+    keyring,
+    peek,
+    put: (name, value) => shelfOf(name).put(name, keyring?.seal(value, name) ?? value),
+    async get(name) {
+      const stored = await peek(name);
+      // Shared sign-ins may be from before there was a key. A person's never is.
+      if (!isSealed(stored)) return isPersonal(name) ? undefined : stored;
+      if (!keyring?.canOpen(stored)) throw new MissingKey();
+      try {
+        return keyring.open(stored, name);
+      } catch {
+        // It is damaged, or was moved here from another name.
+        return undefined;
+      }
+    },
+    remove: (name) => shelfOf(name).remove(name),
+    list: () => shared.list(),
+    async names() {
+      const lists = await Promise.all([shared.list(), people.list()]);
+      return [...new Set(lists.flatMap((list) => [...list.keys()]))].filter((name) => !isLock(name));
+    },
+  };
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import {
+  InsufficientScopeError,
   ProtocolError,
   ProtocolErrorCode,
   SdkError,
@@ -10,9 +11,12 @@ import {
 } from "@modelcontextprotocol/client";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { messageOf } from "../../ports/errors.js";
+import { Suspended } from "../../ports/suspension.js";
 import { blankSecrets } from "../../util/secrets.js";
 import { clip, oneLine } from "../../util/text.js";
-import { hasOwnToken, SignInUnavailable } from "./sign-in.js";
+import { ToolError } from "../define-tool.js";
+import { joinScopes } from "./scopes.js";
+import { hasOwnToken, LacksScope, SignInUnavailable } from "./sign-in.js";
 
 const HEADER_MISMATCH = -32020;
 /** Answers that turn a request away. After any other, such as an internal error, it may have run. */
@@ -40,6 +44,44 @@ export interface Problem {
   needsSignIn?: boolean;
 }
 
+export const textOf = ({ summary, said }: Problem): string =>
+  said ? `${summary} It said: ${said}` : summary;
+
+/** The server has answered the call, so nothing is wrong with the session. */
+export const isAnswer = (error: unknown): boolean =>
+  error instanceof ToolError ||
+  error instanceof Suspended ||
+  (error instanceof ProtocolError && nothingWasDone(error));
+
+/** What a failed call throws: a `ToolError` only if it is certain that nothing was done. */
+export function explainCall(error: unknown, server: McpServerConfig, signal: AbortSignal): unknown {
+  if (error instanceof Suspended) return error;
+  const said = withoutSecrets(messageOf(error), server);
+  if (signal.aborted && !(error instanceof ToolError)) return error;
+  if (isAnswer(error)) return new ToolError(said);
+  const { name } = server;
+  if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult) {
+    // The SDK's own account runs to hundreds of lines.
+    return new Error(`The MCP server ${name} gave no result: its answer is not valid MCP.`, { cause: error });
+  }
+  return nothingWasDone(error)
+    ? new ToolError(`Not run by the MCP server ${name}. ${diagnose(error, server).summary}`)
+    : new Error(`The MCP server ${name} gave no result: ${said}`);
+}
+
+/** Set if the server has turned a token away for its scopes. It need not say which it wants. */
+export function lackOfScope(error: unknown): { scope?: string; isWithheld: boolean } | undefined {
+  const refusal = causesOf(error).find(
+    (cause) => cause instanceof InsufficientScopeError || cause instanceof LacksScope,
+  );
+  return (
+    refusal && {
+      scope: joinScopes(refusal.requiredScope),
+      isWithheld: refusal instanceof LacksScope && refusal.wasAskedFor,
+    }
+  );
+}
+
 /** True only if it is certain that the request did not run. */
 export function nothingWasDone(error: unknown): boolean {
   if (error instanceof ProtocolError) return REFUSING_CODES.includes(error.code);
@@ -47,6 +89,7 @@ export function nothingWasDone(error: unknown): boolean {
     REFUSING_STATUSES.includes(statusOf(error) ?? 0) ||
     NO_CONNECTION.test(systemCodeOf(error) ?? "") ||
     error instanceof SignInUnavailable ||
+    lackOfScope(error) !== undefined ||
     (error instanceof SdkError && error.code === SdkErrorCode.NotConnected)
   );
 }
@@ -101,7 +144,8 @@ function diagnoseLocal(error: unknown, { cwd }: { cwd?: string }, stderr: string
 function diagnoseRemote(error: unknown, server: McpServerConfig): Problem {
   const unavailable = causesOf(error).find((cause) => cause instanceof SignInUnavailable);
   if (unavailable) return { summary: unavailable.message };
-  const status = statusOf(error);
+  const lack = lackOfScope(error);
+  const status = lack ? 403 : statusOf(error);
   if ((status === 401 || status === 403) && hasOwnToken(server)) {
     return {
       summary: `It refused the Authorization header (HTTP ${status}). Check the token and its rights.`,
@@ -109,6 +153,13 @@ function diagnoseRemote(error: unknown, server: McpServerConfig): Problem {
   }
   if (status === 401 || status === 403) {
     const name = /^[\w.-]+$/.test(server.name) ? server.name : JSON.stringify(server.name);
+    if (lack?.scope) {
+      const login = `\`errand mcp login ${name}\``;
+      const fix = lack.isWithheld
+        ? `which was asked for and not given. An operator must run ${login} with an account that may have it`
+        : `so an operator must run ${login}, which will ask for it`;
+      return { summary: `Its sign-in lacks the scope ${clip(lack.scope, 200)}, ${fix}.`, needsSignIn: true };
+    }
     const cause = status === 401 ? "It needs a sign-in" : "It denied access (HTTP 403)";
     return {
       summary: `${cause}. Run \`errand mcp login ${name}\`, or check its "headers".`,

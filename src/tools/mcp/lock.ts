@@ -6,6 +6,8 @@ import { pause } from "../../util/async.js";
 /** After this long, a claim is taken to be that of a process that died. */
 const CLAIM_MS = 45_000;
 
+export const isLock = (name: string): boolean => /^lock-[\da-f]{12}-\d+-/.test(name);
+
 /**
  * Runs `work` in one process at a time. A shelf has no conditional write, so each contender puts a
  * claim and then looks: of two that overlap, at least one sees the other and steps back.

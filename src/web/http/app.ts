@@ -1,12 +1,15 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
+import { isOnThisMachine } from "../../config/accounts.js";
 import type { Environment } from "../../config/environment.js";
 import type { Route } from "../../ports/chat-platform.js";
 import type { Log } from "../../ports/log.js";
 import type { Settings } from "../../ports/settings.js";
+import type { BrowserSignIns } from "../../tools/mcp/accounts/landing.js";
 import type { WebAdapter } from "../adapter.js";
 import { consoleFile } from "../console/index.js";
+import { accountRoutes } from "./account-routes.js";
 import { agentRoutes } from "./agent-routes.js";
 import { ApiError, answerErrors } from "./errors.js";
 import { requireKnownCaller, requireScraper, requireToken } from "./guards.js";
@@ -36,16 +39,23 @@ export interface AppOptions extends Parts {
   /** Absent while the API is off. */
   web: WebAdapter | undefined;
   routes: Route[];
+  signIns?: BrowserSignIns;
   log: Log;
 }
 
+/** Platforms or people's browsers reach the port from other machines. */
+export const isPublic = ({ routes, signIns }: AppOptions): boolean =>
+  routes.length > 0 || (signIns !== undefined && !isOnThisMachine(signIns.publicUrl));
+
 export function createApp(options: AppOptions, metrics: Metrics): Hono<{ Bindings: HttpBindings }> {
-  const { variables, settings, web, routes, backend, log } = options;
+  const { variables, settings, web, signIns, backend, log } = options;
   const { host, token } = variables;
-  const exposure = { host, token, publicHosts: settings.hosts, takesEvents: routes.length > 0 };
+  const exposure = { host, token, publicHosts: settings.hosts, takesEvents: isPublic(options) };
   const health = new Health(options);
   const app = new Hono<{ Bindings: HttpBindings }>();
   app.onError(answerErrors(log));
+  // First, since its pages have headers of their own and need no token.
+  if (signIns) app.route("/", accountRoutes(signIns, log));
   app.use(SECURE_HEADERS, (context, next) => {
     context.header("Cache-Control", "no-store");
     return next();

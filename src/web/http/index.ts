@@ -5,7 +5,7 @@ import { getRequestListener } from "@hono/node-server";
 import { MAKE_API_TOKEN } from "../../config/environment.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Observer } from "../../ports/observer.js";
-import { type AppOptions, createApp } from "./app.js";
+import { type AppOptions, createApp, isPublic } from "./app.js";
 import { Metrics } from "./metrics.js";
 
 const DEFAULT_PORT = 3000;
@@ -18,7 +18,7 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-/** The one port: platforms' events, health, metrics, the API and the console. */
+/** The one port: platforms' events, sign-ins, health, metrics, the API and the console. */
 export async function listen(options: AppOptions): Promise<Listener> {
   const { variables, settings, web, routes, backend, log } = options;
   const { port = DEFAULT_PORT, host, token } = variables;
@@ -36,7 +36,7 @@ export async function listen(options: AppOptions): Promise<Listener> {
     void (route?.listener ?? serveApp)(request, response);
   });
 
-  const address = host ?? (routes.length > 0 ? "0.0.0.0" : "127.0.0.1");
+  const address = host ?? (isPublic(options) ? "0.0.0.0" : "127.0.0.1");
   try {
     await once(server.listen(port, address), "listening");
   } catch (error) {

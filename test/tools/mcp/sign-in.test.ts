@@ -88,7 +88,7 @@ it.each(redisServerPath ? ["files", "Redis"] : ["files"])(
       const log = createLog({ level: "silent", secrets: [] });
       const backend = await openBackend({ folder, redisUrl: redis.url, user: "bot", log });
       onTestFinished(() => backend.close());
-      credentials = openCredentials(folder, backend.store.shelf("mcp"));
+      credentials = openCredentials(folder, { redisUrl: redis.url }, backend.store);
     }
     await mcpLogin(folder, "crm", terminal());
     expect(existsSync(join(folder, "data"))).toBe(kind === "files");
