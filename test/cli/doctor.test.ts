@@ -112,6 +112,29 @@ test("passes a sound set-up beside a running bot, and disturbs nothing", async (
   expect(readdirSync(folder, { recursive: true })).toEqual(files);
 });
 
+test("explains the guard, and names the reads that may reach outsiders unasked", async () => {
+  const read = (name: string, more = "", headers = "{}") => `
+  ${name}:
+    description: Look it up.
+    parameters: {q: {}}
+    http: {url: "http://127.0.0.1:1/find?q={q}", headers: ${headers}}
+    ${more}`;
+  const tools = [
+    read("open"),
+    read("marked", "sends: true"),
+    read("own", "trusted: true", `{Authorization: "\${WIKI_TOKEN}"}`),
+  ];
+  const found = (guard: boolean) =>
+    examine({ WIKI_TOKEN: "wiki-token" }, { "errand.yaml": `guard: ${guard}\ntools:${tools.join("")}` });
+  const [on, off] = [await found(true), await found(false)];
+  expect(on.messages("info", "tools").join()).toMatch(
+    /guard is on.*outside text\): own\n.*outsiders\): marked/s,
+  );
+  expect(on.messages("warning", "tools")).toEqual(matching(/run unasked: open\. Set sends/));
+  expect(off.messages("info", "tools").join()).toContain("The guard is off");
+  expect(off.messages("warning", "tools")).toEqual([]);
+});
+
 describe("configuration", () => {
   test("reports every file's fault, and still checks what does not depend on them", async () => {
     const [slack, discord, model] = await Promise.all([

@@ -63,6 +63,7 @@ describe("settings", () => {
   it("has a default for every key", () => {
     expect(loadSettings(folderWith())).toStrictEqual({
       platforms: expect.any(Map),
+      guard: false,
       instructions: "",
       timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
       admins: [],
@@ -94,6 +95,7 @@ describe("settings", () => {
   it("reads every key, and leaves out what a channel or tool does not set", () => {
     expect(parseSettings(EVERYTHING)).toStrictEqual({
       platforms: expect.any(Map),
+      guard: false,
       instructions: "Hilf dem Team in Köln.\n#general: is for small talk.",
       timeZone: "Europe/Berlin",
       admins: ["U012AB3CD", "S012AB3CD", "1234567890123456789", "terminal", "web:alice"],

@@ -1,13 +1,22 @@
 import { type Finding, info, warning } from "../../ports/findings.js";
-import type { Settings } from "../../ports/settings.js";
+import type { DeclaredTool, Settings } from "../../ports/settings.js";
 import type { ToolTraits } from "../../ports/tools.js";
 import type { Definition } from "../../tools/definitions.js";
 
 /** Arguments with which a call chooses where its request goes. */
 const ADDRESS = /^(urls?|uri|endpoint|host(name)?|domain|webhook(_?url)?)$/i;
 
+const isAdded = (tier: Definition["tier"]): boolean => tier === "team" || tier === "outside";
+
+/** A team's own systems want a credential, so one that takes none is likely someone else's. */
+function callsOpenSite(tool: DeclaredTool | undefined): boolean {
+  if (tool?.action.kind !== "http") return false;
+  const takesText = [...tool.parameters.values()].some((each) => each.type === "string" && !each.enum);
+  return takesText && !JSON.stringify(tool.action).includes("${");
+}
+
 export function* checkGuard(
-  { guard }: Settings,
+  { guard, declared }: Settings,
   definitions: Definition[],
   traitsOf: (name: string) => ToolTraits | undefined,
 ): Generator<Finding> {
@@ -26,7 +35,7 @@ export function* checkGuard(
     );
     return;
   }
-  const trusted = namesOf(({ trusted }, { tier, signsIn }) => trusted && tier !== "builtin" && !signsIn);
+  const trusted = namesOf(({ trusted }, { tier, signsIn }) => trusted && isAdded(tier) && !signsIn);
   const sends = namesOf(({ sends, effect }) => sends && effect === "read");
   yield info(
     [
@@ -39,13 +48,14 @@ export function* checkGuard(
     ({ effect, sends }, { spec, tier }) =>
       effect === "read" &&
       sends === undefined &&
-      tier !== "builtin" &&
+      isAdded(tier) &&
       !/__(mcp_)?read_resource$/.test(spec.name) &&
-      Object.keys(spec.parameters.properties ?? {}).some((name) => ADDRESS.test(name)),
+      (Object.keys(spec.parameters.properties ?? {}).some((name) => ADDRESS.test(name)) ||
+        callsOpenSite(declared.get(spec.name))),
   );
   if (unmarked) {
     yield warning(
-      `These reads take an address, and the guard lets them run unasked: ${unmarked}. ` +
+      `These reads take an address, or pass text to a site that needs no token, and the guard lets them run unasked: ${unmarked}. ` +
         "Set sends: true under tools.NAME in errand.yaml if one can reach outsiders, or sends: false if not.",
     );
   }

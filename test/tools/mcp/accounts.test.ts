@@ -4,13 +4,14 @@ import { PassThrough } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { readBotFolder } from "../../../src/app/bot-folder.js";
-import { checkSignIns } from "../../../src/app/sign-ins.js";
+import { checkSignIns, sealBackend } from "../../../src/app/sign-ins.js";
 import { readConfig } from "../../../src/cli/doctor/config.js";
 import { visitServers } from "../../../src/cli/doctor/mcp.js";
 import { mcpLogin, mcpLogout } from "../../../src/cli/mcp.js";
 import { SILENT_LOG as log } from "../../../src/config/log.js";
 import { loadMcpConfig } from "../../../src/config/mcp.js";
 import type { JsonObject } from "../../../src/ports/json.js";
+import type { Backend } from "../../../src/ports/store.js";
 import { type Answer, type Need, Suspended } from "../../../src/ports/suspension.js";
 import { type McpOptions, openCredentials } from "../../../src/tools/mcp/index.js";
 import type { SourceContext } from "../../../src/tools/source.js";
@@ -315,6 +316,23 @@ describe("the key", () => {
     [{ command: "x", oauth: { perUser: true } }, {}, /A local program has no sign-in/],
   ])("refuses %j with %j", async (crm, env, message) => {
     await expect(readBotFolder(botFolder({ crm }), env)).rejects.toThrow(message);
+  });
+
+  it("leaves a program's own backend working, though it is a class", async () => {
+    class Own {
+      #closed = 0;
+      store = {};
+      get name() {
+        return `closed ${this.#closed} times`;
+      }
+      async close() {
+        this.#closed++;
+      }
+    }
+    const own = new Own();
+    const sealed = sealBackend(own as unknown as Backend, new Keyring([KEY]));
+    await sealed.close();
+    expect([sealed.name, own.name]).toEqual(["closed 0 times", "closed 1 times"]);
   });
 
   it("is masked part by part", async () => {
