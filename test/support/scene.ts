@@ -117,6 +117,7 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
       ...env,
     });
     const log = createLog({
+      level: configured.environment.logLevel,
       secrets: configured.environment.secrets,
       destination: { write: (line) => logs.push(JSON.parse(line)) },
     });
