@@ -130,9 +130,11 @@ test("explains the guard, and names the reads that may reach outsiders unasked",
   expect(on.messages("info", "tools").join()).toMatch(
     /guard is on.*outside text\): own\n.*outsiders\): marked/s,
   );
-  expect(on.messages("warning", "tools")).toEqual(matching(/run unasked: open\. Set sends/));
+  expect(on.messages("warning", "tools")).toEqual(
+    matching(/approve their own/, /run unasked: open\. Set sends/),
+  );
   expect(off.messages("info", "tools").join()).toContain("The guard is off");
-  expect(off.messages("warning", "tools")).toEqual([]);
+  expect(off.messages("warning", "tools")).toEqual(matching(/approve their own/));
 });
 
 describe("configuration", () => {
