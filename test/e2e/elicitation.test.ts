@@ -54,7 +54,7 @@ describe.each(GENERATIONS)("a server of %s", (generation) => {
       expect(question.text).toMatch(/inn.*How many are coming\?.*Children count too.*1 to 8/s);
       await until(() => expect(approved()).toMatch(/Approved by.*It waits for/s));
 
-      await chat.click(bob, question, "Answer…", { Seats: "8" });
+      await chat.click(bob, question, "Answer…");
       await whispered(bob, "That question is for");
       await chat.click(alice, question, "Answer…", { Seats: "12", Note: PRIVATE });
       const again = await card(thread, "Answer…", "Seats must be a whole number, 1 to 8.");
