@@ -18,7 +18,8 @@ export const LIMITS = {
   /** Of a preview, a card shows this much. All of it is compared. */
   previewCharacters: 3000,
   undoOffers: 20,
-  shareOffers: 20,
+  shareOffers: 100,
+  shareOffersEach: 5,
   shareMs: DAY_MS,
   needsPerCall: 10,
   /** A server that keeps its call open for an answer holds a slot meanwhile. */

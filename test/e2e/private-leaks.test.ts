@@ -257,3 +257,16 @@ describe("nothing from a person's account reaches anyone else", () => {
     await scene.expectNoLeak(thread);
   });
 });
+
+it("lets its requester's next private request, and no other, read an answer that was not shared", async () => {
+  const { chat, alice, ask, inDm, expectNoLeak, ...scene } = await stageAlice();
+  const thread = await ask(MINE, "You have a zebra crossing.", MINE, "Still that one.");
+  await inDm("crossing", "Share");
+  await chat.say(alice, thread, "more on the first one");
+  await inDm("Still that one.", "Share");
+  expect(scene.ai.requests.slice(2).map((asked) => allText(asked).includes("crossing"))).toEqual([
+    false,
+    true,
+  ]);
+  await expectNoLeak(thread);
+});

@@ -35,9 +35,11 @@ export function offerShare(change: Change, turn: Turn, markdown: string): void {
     ...(conversation.shareOffers ?? []),
     { id, turn: asked, publicAddress, expiresAt: now + LIMITS.shareMs },
   ];
-  const [oldest] = conversation.shareOffers;
-  if (oldest && conversation.shareOffers.length > LIMITS.shareOffers)
-    endOffer(change, oldest, "Only you can see this.");
+  const own = conversation.shareOffers.filter((offer) => offer.turn.requester.id === requester.id);
+  const isCrowded = conversation.shareOffers.length > LIMITS.shareOffers;
+  const [oldest] = own.length > LIMITS.shareOffersEach ? own : isCrowded ? conversation.shareOffers : [];
+  if (oldest)
+    endOffer(change, oldest, "Only you can see this. Share is kept only for the latest answers there.");
 }
 
 export function takeShare(change: Change, click: ResolvedClick, id: string): void {

@@ -43,6 +43,7 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
     secrets: traits?.secrets ?? [],
     exposure: turn.exposure?.length ? turn.exposure : undefined,
     isPrivate: isPrivate(turn) || undefined,
+    owner: traits?.account && turn.requester.id,
     state: "ready",
     approvers: [],
     round: 0,

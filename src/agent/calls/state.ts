@@ -75,6 +75,8 @@ export interface Call {
   exposure?: string[];
   /** Its arguments or its result may hold what is its requester's alone. */
   isPrivate?: boolean;
+  /** The id of the person whose own account it uses. */
+  owner?: string;
   /** What it waits for from its requester. */
   need?: Need;
   /** To its latest need. */

@@ -49,6 +49,7 @@ export function parseCommand(
   const [first, ...rest] = bareWords(text).split(/[\s,]+/);
   const [, server] = /^(?:accounts )?disconnect (\S+)$/.exec(bareWords(text)) ?? [];
   if (server && hasAccounts) return { name: "disconnect", server };
+  if (hasAccounts && bareWords(text) === "disconnect") return { name: "accounts" };
   const plain = PLAIN_COMMANDS.find((name) => name === first);
   if (plain) return rest.length === 0 ? { name: plain } : undefined;
   if (first === "cancel" && SCHEDULE_ID.test(rest.join(" "))) {

@@ -69,6 +69,8 @@ const breakScheme = (word: string): string => word.replaceAll("://", "[:]//");
 
 function inLink(link: string, isKnown: IsKnown): string {
   const [, label = "", target = ""] = /\[(.*)\]\((.*)\)/.exec(link) ?? [];
+  // Such as `handlers[name](request)`, which leads nowhere.
+  if (!/[.:/&\\%]/.test(target)) return inProse(link, isKnown);
   const shown = inProse(label, isKnown);
   const isKept = LINK_LIKE.test(target) && isKnown(target.replace(/^<|>$/g, ""));
   return isKept ? `[${shown}](${target})` : `${shown} (${asCode(target)})`;
@@ -86,7 +88,12 @@ function inProse(prose: string, isKnown: IsKnown): string {
       isKnown(link.replace(/^<|>$/g, ""))
     )
       return word;
-    return opening + asCode(link) + closing;
+    // A call such as `path.join(a,` reads better with its name alone in code.
+    const call = link.includes("://") ? -1 : link.indexOf("(");
+    return (
+      opening +
+      (call > 0 ? asCode(link.slice(0, call)) + inWord(link.slice(call) + closing) : asCode(link) + closing)
+    );
   };
   // A stray backtick could pair with one of ours, and any other kind of link begins with one of these.
   return prose

@@ -53,3 +53,10 @@ export function guardProposal(proposal: Proposal, isKnown: IsKnown): Proposal {
   };
   return { ...proposal, args: guarded(proposal.args, "") as JsonObject };
 }
+
+export function guardAnswer(text: string, isKnown: IsKnown): string {
+  const guarded = withoutNewLinks(text, isKnown);
+  const why =
+    "_An address with `[:]` in it came from nothing that I have read, so check it before you use it._";
+  return guarded.includes("[:]//") && !guarded.includes(why) ? `${guarded}\n\n${why}` : guarded;
+}

@@ -11,9 +11,9 @@ import { digest } from "../ids.js";
 
 type Requested = Pick<CardView, "turn" | "call">;
 
-/** Equal for the same tool and arguments, in any order of keys. */
-export function repeatKey({ tool, args }: Call): string {
-  return keyFor("repeat", tool, args);
+/** Equal for the same tool, account and arguments, in any order of keys. */
+export function repeatKey({ tool, args, owner }: Call): string {
+  return keyFor("repeat", tool, owner ? [owner, args] : args);
 }
 
 export function subjectKey({ tool, args }: Call, traits: ToolTraits | undefined): string | undefined {

@@ -1,3 +1,4 @@
+import { unsharedAnswers } from "../accounts/unshared.js";
 import { exposureOf, joinExposure } from "../guard/exposure.js";
 import { exchangeJournal, factJournal, historyJournal } from "../ids.js";
 import type { Job } from "../runtime/services.js";
@@ -49,16 +50,20 @@ export async function recollect(
       return { id, messages, calls: [] };
     });
   const kept = history.filter(isKept);
+  // Once it is private too, it can follow up on what its requester alone was told.
+  const unshared = isPrivate(turn) ? unsharedAnswers(current(), turn.requester) : [];
   // With the guard on none is written. One from before would expose every new thread.
   const isClean = ({ exposure = [] }: Memory): boolean => !job.settings.guard || exposure.length === 0;
   return {
-    exposure: joinExposure(...[...kept, ...others, turn].map((each) => exposureOf(each, job.tools))),
+    exposure: joinExposure(
+      ...[...kept, ...others, ...unshared, turn].map((each) => exposureOf(each, job.tools)),
+    ),
     facts: facts.filter(({ refused }) => !refused),
     exchanges: exchanges.filter(
       (memory) => memory.conversationId !== conversationId && isKept(memory) && isClean(memory),
     ),
     history: kept,
-    others,
+    others: [...unshared, ...others],
     journals: { history, exchanges },
   };
 }

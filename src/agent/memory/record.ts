@@ -60,7 +60,8 @@ export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
         },
       ];
   const messages = [...(isPrivate(turn) ? publicPart(turn) : withoutAsides(turn.messages)), ...closing];
-  const { exposure = [] } = turn;
+  // What a private turn has read is not kept, so it exposes nobody. A schedule's own text is.
+  const exposure = isPrivate(turn) && !turn.unattended ? [] : (turn.exposure ?? []);
   append(change, historyJournal(change.conversationId), turn.id, {
     kind: "turn",
     messages,
@@ -101,7 +102,8 @@ export function recordShared(change: Change, turn: Asked, markdown: string): voi
 
 /** All that others may know of a private turn. */
 export function publicPart({ messages }: Pick<Turn, "messages">): ModelMessage[] {
-  const text = "(This is answered privately, from their own account. The answer is not kept here.)";
+  const text =
+    "(This is answered privately, from their own account. The answer is not kept here. For a follow-up, call the tool again.)";
   return [
     ...withoutAsides(messages.filter(({ origin }) => origin === "request")),
     { role: "assistant", text, calls: [] },

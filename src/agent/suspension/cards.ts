@@ -20,7 +20,10 @@ export type NeedButton = [action: Action, label: string, style?: Control["style"
 /** The server's words are quoted, so that they cannot pass for Errand's. A closed card keeps no link. */
 export function describeNeed(need: Need, isOpen: boolean): string {
   const server = code(need.server);
-  const problem = isOpen && need.problem && `**That did not work:** ${literal(clip(need.problem, 500))}`;
+  const problem =
+    isOpen &&
+    need.problem &&
+    `${need.kind === "sign_in" ? "" : "**That did not work:** "}${literal(clip(need.problem, 500))}`;
   const link = (url: string): string => new URL(url).href.replace(/[()<>]/g, percentEncode);
   if (need.kind === "sign_in") {
     const how = `[Sign in](${link(need.url)}). The link is yours alone, works once and lasts ${duration(need.linkMs)}.`;

@@ -10,8 +10,7 @@ import type { ModelCall } from "../../ports/observer.js";
 import { pause } from "../../util/async.js";
 import { joinExposure } from "../guard/exposure.js";
 import type { IsKnown } from "../guard/links.js";
-import { withoutNewLinks } from "../guard/links.js";
-import { guardDraft, guardProposal, knownLinks } from "../guard/replies.js";
+import { guardAnswer, guardDraft, guardProposal, knownLinks } from "../guard/replies.js";
 import { LIMITS } from "../limits.js";
 import { entriesOf, type Recollection, recollect } from "../memory/recollection.js";
 import { markRefused } from "../memory/screen.js";
@@ -68,7 +67,7 @@ export class Completion {
       const { message: written, truncated, webSources } = await this.#askChain();
       const exposure = joinExposure(this.recollection.exposure, webSources && ["a web search"]);
       const isKnown = job.settings.guard && exposure.length > 0 ? this.#links(webSources) : undefined;
-      const message = isKnown ? { ...written, text: withoutNewLinks(written.text, isKnown) } : written;
+      const message = isKnown ? { ...written, text: guardAnswer(written.text, isKnown) } : written;
       const proposals = await Promise.all(
         message.calls.map(
           async ({ id, name, arguments: json }): Promise<Proposal> => ({

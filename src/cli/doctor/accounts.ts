@@ -47,6 +47,10 @@ async function checkKey(servers: McpServerConfig[], credentials: Credentials): P
     ];
   }
   return hasAny || servers.some(isPerUser)
-    ? [ok("Sign-ins are encrypted with the first key of ERRAND_SECRET_KEY.")]
+    ? [
+        ok(
+          "Sign-ins are encrypted with the first key of ERRAND_SECRET_KEY. Conversations may still need an older key: docs/accounts.md says for how long.",
+        ),
+      ]
     : [];
 }

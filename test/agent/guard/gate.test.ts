@@ -169,6 +169,7 @@ it("takes a provider's web search for outside text, and keeps the links that it 
   });
   onTestFinished(() => chat.close());
   const [answer, card] = await chat.person("Alice").say("news?");
-  expect(answer.text).toBe(`${cited} and \`https[:]//evil.example/secret\``);
+  expect(answer.text).toContain("check it before you use it");
+  expect(answer.text.split("\n")[0]).toBe(`${cited} and \`https[:]//evil.example/secret\``);
   expect(card.text).toContain("from a web search");
 });
