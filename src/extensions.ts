@@ -37,3 +37,4 @@ export {
   type Worker,
 } from "./ports/store.js";
 export { defineTool, type Tool, type ToolContext, ToolError } from "./tools/define-tool.js";
+export { ToolFile } from "./tools/results/tool-file.js";

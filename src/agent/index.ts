@@ -2,6 +2,7 @@
 export { isAllowedIn, maySaveFacts, mayUseTools } from "./access/rules.js";
 export { holds, mayNeedApproval, rulesOf, uncomparable } from "./approvals/policy.js";
 export { findWaitingCards } from "./approvals/waiting-cards.js";
+export { type BlobStore, blobsOf } from "./blobs/blobs.js";
 export {
   type AuditRecord,
   CALL_OUTCOMES,

@@ -17,6 +17,12 @@ export const LIMITS = {
   editsPerCall: 20,
   /** Of a preview, a card shows this much. All of it is compared. */
   previewCharacters: 3000,
+  blobBytes: 25_000_000,
+  /** For one conversation, after compression. */
+  blobBytesPerDay: 100_000_000,
+  blobMs: 2 * DAY_MS,
+  keptResultCharacters: 5_000_000,
+  filesPerResult: 10,
   undoOffers: 20,
   shareOffers: 100,
   shareOffersEach: 5,

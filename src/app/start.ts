@@ -96,7 +96,7 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
       ...(options.extraAdapters ?? []),
     ];
     const routes = connected.flatMap(({ route }) => route ?? []);
-    const attachments = new Attachments(adapters);
+    const attachments = new Attachments(adapters, backend.store);
     const isTheBot = !options.isTrial && !options.adapters;
     const sources = await openToolSources(options, options.shelves ?? backend.store, log, {
       backend,

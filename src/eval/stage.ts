@@ -40,7 +40,7 @@ export async function openStage({ settings, ownTools = [], sources, models, plat
   try {
     const room = Object.assign(new Room(platform, "eval"), { workspace: EMPTY_WORKSPACE });
     const adapters = [room];
-    const attachments = new Attachments(adapters);
+    const attachments = new Attachments(adapters, backend.store);
     const recorder = new Recorder();
     const standInTools = new StandInTools(settings, ownTools);
     const tools = recorder.guard(

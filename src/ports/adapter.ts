@@ -61,6 +61,9 @@ export interface Adapter<Part = unknown> {
    */
   groupsOf(person: Person, candidates: string[], options: { fresh: boolean }): Promise<string[]>;
 
+  /** It posts a file's `binary`. Otherwise it gets a notice in that file's place. */
+  readonly takesBinaryFiles?: boolean;
+
   /** At least one part, each within the platform's limits. A card's buttons are on its last part. */
   render(content: Content): Part[];
   /** Resolves with the platform's id for the new message. */

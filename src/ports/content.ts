@@ -36,6 +36,8 @@ export interface TextFile {
   text: string;
   /** A short caption. */
   markdown: string;
+  /** For a picture or another file that is not text, in place of `text`. Only an adapter that `takesBinaryFiles` gets one. */
+  binary?: { mimeType: string; bytes: Uint8Array };
 }
 
 /** Shown in the order of its fields. A decided card has nothing to press, except perhaps Undo. */

@@ -1,5 +1,5 @@
 import type { AccountOwner, Accounts } from "./accounts.js";
-import type { Content } from "./content.js";
+import type { StoredFile } from "./blobs.js";
 import type { Address, Person, Place } from "./events.js";
 import type { Json, JsonObject } from "./json.js";
 import type { ToolSpec } from "./model.js";
@@ -13,6 +13,8 @@ export const ASK_USER = "ask_user";
 /** The state machine carries these out too. */
 export const PLAN = "plan";
 export const WITHDRAW = "withdraw";
+/** The agent runs a helper for this one. */
+export const DELEGATE = "delegate";
 /** These two it calls unasked: for each attached file, and for a question when there is no model. */
 export const READ_ATTACHMENT = "read_attachment";
 export const SEARCH_KNOWLEDGE = "search_knowledge";
@@ -52,6 +54,10 @@ export interface Scope {
   hasCards?: boolean;
   /** It has read the requester's own account, so nothing of it may be left in the channel. */
   isPrivate?: boolean;
+  /** What is stored for its conversation is encrypted. */
+  isSealed?: boolean;
+  /** A helper calls, which may only read. */
+  isHelper?: boolean;
   workingSet: WorkingSet;
 }
 
@@ -117,9 +123,9 @@ export interface Effects {
   memory?: MemoryUse;
   workingSet?: Partial<WorkingSet>;
   /** To be posted in the conversation. */
-  show?: Content;
-  /** The id of a file on the working set, to be shown to the model for the rest of the turn. */
-  imageId?: string;
+  files?: (StoredFile & { name: string })[];
+  /** The ids of files on the working set, to be shown to the model for the rest of the turn. */
+  imageIds?: string[];
   undo?: Undo;
   /** Names the outside text in the result, for a card. */
   outside?: string[];

@@ -13,11 +13,30 @@ export interface WorkingSet {
   files: ConversationFile[];
   /** Passages that a search returned, which alone may be cited. */
   sources: Source[];
+  /** Results that were too long to show whole. */
+  results?: KeptResult[];
+  tables?: Table[];
+}
+
+export interface KeptResult {
+  /** Its blob's. */
+  id: string;
+  /** Names the outside text in it. */
+  outside?: string[];
+}
+
+/** Its id is its name in SQL, so a later table of that name takes its place. */
+export interface Table {
+  id: string;
+  blob: string;
+  outside?: string[];
 }
 
 export interface ConversationFile extends Attachment {
   /** Its name behind a prefix that tells it from other files of that name. */
   id: string;
+  /** Set if it is in the store, and not on a platform. */
+  blob?: string;
 }
 
 export interface Source {

@@ -10,6 +10,15 @@ export interface ToolContext {
   callId: string;
   requester: Person;
   place: Place;
+  /** The conversation's files, oldest first. Errand always gives them. */
+  attachments?: ToolAttachment[];
+}
+
+export interface ToolAttachment {
+  name: string;
+  mimeType: string;
+  bytes: number;
+  read(): Promise<Uint8Array>;
 }
 
 /** Declared as a method, so that a tool with any schema is still a `Tool`. */
@@ -48,7 +57,7 @@ export interface Tool<Schema extends z.ZodType = z.ZodType> {
     args: JsonObject | OfArguments<Schema, JsonObject, [result: unknown]>;
     withinMs?: number;
   };
-  /** Return a string, or anything that can be written as JSON. */
+  /** Return a string, anything that can be written as JSON, or a `ToolFile`. */
   execute(args: z.output<Schema>, context: ToolContext): unknown;
 }
 

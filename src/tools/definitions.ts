@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Blobs } from "../ports/blobs.js";
 import type { JsonObject } from "../ports/json.js";
 import type { ToolSpec } from "../ports/model.js";
 import type { Exchange } from "../ports/suspension.js";
@@ -6,7 +7,7 @@ import type { Effects, Invocation, Scope, ToolTraits } from "../ports/tools.js";
 import { oneLine } from "../util/text.js";
 import { type Checked, isEmpty, parseWithZod } from "./arguments.js";
 import type { CardParts } from "./cards/traits.js";
-import type { Tool, ToolContext } from "./define-tool.js";
+import type { Tool, ToolAttachment, ToolContext } from "./define-tool.js";
 import type { SchemaTool } from "./source.js";
 
 /**
@@ -23,6 +24,8 @@ export interface Run extends Invocation {
   /** The most of a result that the model is given. */
   resultTokens: number;
   exchange: Exchange;
+  blobs: Blobs;
+  attachments: ToolAttachment[];
 }
 
 /** A tool from any source, in the one form that the registry takes. */
@@ -41,6 +44,10 @@ export interface Definition
   validated(): unknown;
   card?: CardParts;
   signsIn?: boolean;
+  /** It is in the prompt only once it is on the working set. */
+  onDemand?: boolean;
+  /** It is a read, but posts, asks or changes what is remembered, which no helper may. */
+  notForHelpers?: boolean;
   /** Names its result on a card, if that is outside text. */
   sourceOf?(args: JsonObject): string;
   isOffered?(scope: Scope): boolean;
@@ -144,10 +151,15 @@ function fromAuthor(
 }
 
 function contextOf(
-  { callId, requester: { groups: _groups, ...requester }, place }: Invocation,
+  {
+    callId,
+    requester: { groups: _groups, ...requester },
+    place,
+    attachments,
+  }: Invocation & Pick<Run, "attachments">,
   signal: AbortSignal,
 ): ToolContext {
-  return { signal, callId, requester, place: { ...place } };
+  return { signal, callId, requester, place: { ...place }, attachments };
 }
 
 const sentences = new Intl.Segmenter("en", { granularity: "sentence" });

@@ -15,7 +15,17 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 export interface Entry
   extends Pick<
     Definition,
-    "spec" | "summary" | "tier" | "server" | "signsIn" | "isOffered" | "sourceOf" | "validate" | "run"
+    | "spec"
+    | "summary"
+    | "tier"
+    | "server"
+    | "signsIn"
+    | "onDemand"
+    | "notForHelpers"
+    | "isOffered"
+    | "sourceOf"
+    | "validate"
+    | "run"
   > {
   traits: ToolTraits;
   settings: ToolSettings;
@@ -80,7 +90,8 @@ export class Registry {
         };
   }
 
-  #isOffered({ spec: { name }, tier, isOffered }: Entry, scope: Scope): boolean {
+  #isOffered({ spec: { name }, tier, traits, notForHelpers, isOffered }: Entry, scope: Scope): boolean {
+    if (scope.isHelper && (notForHelpers || traits.effect === "write" || traits.changesMemory)) return false;
     // A guest's own attachment is part of their message.
     if (!mayUseTools(this.settings, scope.requester) && name !== READ_ATTACHMENT) return false;
     return (
@@ -127,6 +138,8 @@ function configure(definition: Definition, { tools, declared }: Settings): Entry
     tier,
     server,
     signsIn: definition.signsIn,
+    onDemand: definition.onDemand,
+    notForHelpers: definition.notForHelpers,
     isOffered,
     sourceOf,
     validate,

@@ -1,8 +1,8 @@
-import { clipToTokens, conversationIdOf, LIMITS, sharesIn, withoutForgedMessages } from "../agent/index.js";
+import type { Attachments, BlobStore } from "../agent/index.js";
+import { blobsOf, conversationIdOf, LIMITS, sharesIn } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
-import type { Store } from "../ports/store.js";
 import type { Exchange } from "../ports/suspension.js";
 import { Suspended } from "../ports/suspension.js";
 import type { Invocation, RunOptions, ToolResult } from "../ports/tools.js";
@@ -14,6 +14,8 @@ import { undoOf } from "./cards/traits.js";
 import type { Run } from "./definitions.js";
 import { passRateLimits } from "./rate-limits.js";
 import type { Entry } from "./registry.js";
+import { splitFiles } from "./results/files.js";
+import { present } from "./results/present.js";
 
 /** By name, since a bot folder may have installed a copy of Errand of its own. */
 const NOTHING_WAS_DONE = ["ToolError", "RefusedError"];
@@ -24,7 +26,8 @@ export class Runner {
 
   constructor(
     private readonly settings: Settings,
-    private readonly store: Pick<Store, "count">,
+    private readonly store: BlobStore,
+    private readonly attachments: Attachments,
     private readonly log: Log,
   ) {
     this.#queue = new FairQueue(settings.limits.toolConcurrency);
@@ -101,27 +104,45 @@ export class Runner {
     };
   }
 
+  #runFor(invocation: Invocation & Pick<Run, "exchange">, resultTokens: number, signal: AbortSignal): Run {
+    const { place, workingSet, isSealed } = invocation;
+    const blobs = blobsOf(this.store, conversationIdOf(place), isSealed);
+    const attachments = workingSet.files.map((file) => {
+      const { name, mimeType, bytes } = file;
+      return { name, mimeType, bytes, read: () => this.attachments.download(place, file, signal) };
+    });
+    return { resultTokens, blobs, attachments, ...invocation };
+  }
+
   /** Never rejects: whatever the tool does becomes a result. */
   async #attempt(
     entry: Entry,
-    invocation: Omit<Run, "resultTokens">,
+    invocation: Invocation & Pick<Run, "exchange">,
     signal: AbortSignal,
   ): Promise<ToolResult> {
     const resultTokens = sharesIn(this.settings, invocation.place).toolResult;
-    const forModel = (text: string): string => withoutForgedMessages(clipToTokens(text, resultTokens));
     const { trusted, account } = entry.traits;
     const source = entry.sourceOf?.(invocation.args) ?? `the result of ${invocation.tool}`;
     const outside = trusted ? undefined : [source];
+    const run = this.#runFor(invocation, resultTokens, signal);
     try {
-      const { value, ...effects } = await entry.run({ resultTokens, ...invocation }, signal);
-      const text = resultText(value);
+      const { value, ...effects } = await entry.run(run, signal);
+      const { made, rest } = splitFiles(value);
+      const text = made.length > 0 && rest === undefined ? "" : resultText(rest);
       const undo = entry.traits.effect === "write" && undoOf(entry.card, invocation.args, value, text);
-      return { status: "ok", text: forModel(text), outside, ...effects, ...(undo && { undo }) };
+      const presented = await present(
+        { text, made: invocation.isHelper ? [] : made, effects: { outside, ...effects } },
+        run,
+      );
+      return { status: "ok", ...presented, ...(undo && { undo }) };
     } catch (error) {
-      const text = forModel(messageOf(error));
-      if (error instanceof Suspended) return { status: "suspended", text, need: error.need };
+      if (error instanceof Suspended) return { status: "suspended", text: error.message, need: error.need };
+      const { text, workingSet } = await present(
+        { text: messageOf(error), made: [], effects: { outside } },
+        run,
+      );
       const name = error instanceof Error ? error.name : "thrown";
-      if (NOTHING_WAS_DONE.includes(name)) return { status: "failed", text, outside };
+      if (NOTHING_WAS_DONE.includes(name)) return { status: "failed", text, outside, workingSet };
       const fields = { tool: invocation.tool, call: invocation.callId };
       if (!signal.aborted) this.log.warn({ ...fields, code: name }, "tool threw");
       // The message may quote the arguments, so it is logged at debug level only, and never from a person's own account.

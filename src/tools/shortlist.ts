@@ -12,7 +12,9 @@ const CORE_TOKENS = 4000;
 /** All the tools if they fit in `tokens`; otherwise a core set, the search, and what it has found. */
 export function shortlist(offered: Entry[], found: string[], tokens: number): Entry[] {
   const search = offered.filter(({ spec }) => spec.name === FIND_TOOLS);
-  const tools = offered.filter(({ spec }) => spec.name !== FIND_TOOLS);
+  const tools = offered.filter(
+    ({ spec, onDemand }) => spec.name !== FIND_TOOLS && (!onDemand || found.includes(spec.name)),
+  );
   if (tools.length <= MOST_TOOLS && sum(tools, (entry) => entry.tokens) <= tokens) return inOrder(tools);
 
   const chosen = new Set(search);

@@ -1,18 +1,21 @@
 import { isDeepStrictEqual } from "node:util";
-import { LIMITS, sharesIn, uncomparable } from "../agent/index.js";
+import type { BlobStore } from "../agent/index.js";
+import { Attachments, LIMITS, sharesIn, uncomparable } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
 import type { JsonObject } from "../ports/json.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
 import type { Store } from "../ports/store.js";
-import { LOAD_SKILL, type Scope, type Skill, type Toolbox } from "../ports/tools.js";
+import { LOAD_SKILL, type Scope, SEARCH_KNOWLEDGE, type Skill, type Toolbox } from "../ports/tools.js";
 import { pause } from "../util/async.js";
 import { clip } from "../util/text.js";
 import { type Checked, checkArguments, isEmpty } from "./arguments.js";
 import { askUser } from "./builtin/ask-user.js";
+import { delegateTool } from "./builtin/delegate.js";
 import { factTools } from "./builtin/facts.js";
 import { findTools } from "./builtin/find-tools.js";
 import { planTool } from "./builtin/plan.js";
+import { readResult } from "./builtin/read-result.js";
 import { withdraw } from "./builtin/withdraw.js";
 import { previewCall } from "./cards/preview.js";
 import type { Tool } from "./define-tool.js";
@@ -33,7 +36,8 @@ export interface ToolboxOptions {
   source?: ToolSource;
   skills?: Skill[];
   settings: Settings;
-  store: Pick<Store, "count" | "readJournal">;
+  store: BlobStore & Pick<Store, "readJournal">;
+  attachments?: Attachments;
   log: Log;
 }
 
@@ -46,9 +50,10 @@ export function createToolbox({
   settings,
   store,
   log,
+  attachments = new Attachments([], store),
 }: ToolboxOptions): Toolbox {
   const graceEndsAt = Date.now() + START_GRACE_MS;
-  const runner = new Runner(settings, store, log);
+  const runner = new Runner(settings, store, attachments, log);
 
   const toolbox: Toolbox = {
     async whenListed(tool) {
@@ -111,9 +116,16 @@ export function createToolbox({
     },
   };
 
+  /** A helper is of use only where there is something to look up. */
+  const hasSources = (scope: Scope): boolean =>
+    registry
+      .offered({ ...scope, isHelper: true })
+      .some(({ tier, spec }) => tier === "team" || tier === "outside" || spec.name === SEARCH_KNOWLEDGE);
   const own = [
     askUser,
     withdraw,
+    readResult,
+    delegateTool(hasSources),
     ...factTools(store, settings),
     planTool(toolbox),
     findTools(() => registry),

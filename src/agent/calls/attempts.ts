@@ -4,16 +4,18 @@ import { code, duration, literal } from "../../util/wording.js";
 import { visible } from "../approvals/arguments.js";
 import { cardAddress } from "../approvals/call-policy.js";
 import { closeCard, openCard, showProgressOnCard, updateApprovedCard } from "../approvals/interactions.js";
+import { postFile } from "../blobs/files.js";
 import { newKey, notice, send, tell } from "../delivery/outbox.js";
 import { joinExposure } from "../guard/exposure.js";
 import { unlink } from "../guard/links.js";
 import { noteForerunner } from "../intents/forerunners.js";
 import { LIMITS } from "../limits.js";
-import { addToWorkingSet } from "../memory/working-set.js";
+import { addToWorkingSet, emptyWorkingSet } from "../memory/working-set.js";
 import { type Change, findCall, setCallState } from "../runtime/change.js";
 import type { CallFinished, CallStarted, Proposal } from "../runtime/inputs.js";
 import { closeNeed, isHeld, suspend } from "../suspension/needs.js";
 import type { Turn } from "../turn/state.js";
+import { isPrivate } from "../turn/state.js";
 import { announceWait } from "../turn/waits.js";
 import { dropCall, endProgress, propose, settleCall } from "./calls.js";
 import { runnableCalls } from "./order.js";
@@ -118,15 +120,22 @@ function takePlace(change: Change, turn: Turn, signIn: Call, next: Proposal): vo
   turn.calls.splice(turn.calls.indexOf(signIn), 1, ...turn.calls.splice(-1));
 }
 
-function applyEffects(change: Change, turn: Turn, { memory, workingSet, show, imageId }: Effects): void {
+function applyEffects(
+  change: Change,
+  turn: Turn,
+  { memory, workingSet, files = [], imageIds }: Effects,
+): void {
   const { conversation } = change;
   change.journals.push(...(memory?.journals ?? []));
   if (memory?.shownIds) turn.factIds = [...new Set([...(turn.factIds ?? []), ...memory.shownIds])];
   if (memory?.forgot) turn.forgot = true;
-  if (workingSet) conversation.workingSet = addToWorkingSet(conversation.workingSet, workingSet);
+  // What a private turn finds is not for the conversation's other requests.
+  if (workingSet && isPrivate(turn))
+    turn.workingSet = addToWorkingSet(turn.workingSet ?? emptyWorkingSet(), workingSet);
+  else if (workingSet) conversation.workingSet = addToWorkingSet(conversation.workingSet, workingSet);
   if (workingSet?.sources) turn.found = [...(turn.found ?? []), ...workingSet.sources.map(({ id }) => id)];
-  if (imageId) turn.imageIds = [...new Set([...(turn.imageIds ?? []), imageId])];
-  if (show) send(change, newKey(turn), turn.address, show);
+  if (imageIds) turn.imageIds = [...new Set([...(turn.imageIds ?? []), ...imageIds])];
+  for (const file of files) postFile(change, turn, file);
 }
 
 function loseAttempt(change: Change, turn: Turn, call: Call, attemptId: string, cause: string): void {

@@ -59,6 +59,8 @@ export interface AuditRecord {
   grant?: { id: string; by: Named[]; until: string };
   /** Its request had read the requester's own account, so chat shows no arguments of it. */
   isPrivate?: boolean;
+  /** The id of the `delegate` call whose helper made it. */
+  helperOf?: string;
   /** The id of the call that it takes back. */
   undoes?: string;
   outcome: CallOutcome;

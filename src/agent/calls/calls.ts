@@ -1,4 +1,4 @@
-import type { Undo } from "../../ports/tools.js";
+import type { ToolTraits, Undo } from "../../ports/tools.js";
 import { ASK_USER } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { code, duration } from "../../util/wording.js";
@@ -29,9 +29,15 @@ export function propose(change: Change, turn: Turn, proposals: Proposal[]): void
 }
 
 export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
-  const traits = change.tools.traits(proposal.tool);
   turn.used.calls += 1;
-  const call: Call = {
+  const call = newCall(turn, proposal, change.tools.traits(proposal.tool), change.now);
+  turn.calls.push(call);
+  setCallState(change, turn, call, "ready");
+  return call;
+}
+
+export function newCall(turn: Turn, proposal: Proposal, traits: ToolTraits | undefined, now: number): Call {
+  return {
     id: `${turn.id}-${turn.used.calls}`,
     requestId: proposal.requestId,
     // A name that the model made up is its own text, and names are logged and listed.
@@ -48,11 +54,8 @@ export function addCall(change: Change, turn: Turn, proposal: Proposal): Call {
     approvers: [],
     round: 0,
     unknownAttempts: [],
-    requestedAt: change.now,
+    requestedAt: now,
   };
-  turn.calls.push(call);
-  setCallState(change, turn, call, "ready");
-  return call;
 }
 
 export function settleCall(

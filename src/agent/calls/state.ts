@@ -83,6 +83,8 @@ export interface Call {
   answer?: Answer;
   /** How many it has had. */
   needs?: number;
+  /** For a helper: the setting that refused what it last asked for. */
+  limitHit?: string;
   /** The call whose card asks for the sign-in that this one needs too. */
   signsInWith?: string;
   review?: Review;

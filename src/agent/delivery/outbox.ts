@@ -19,7 +19,7 @@ export function newKey(turn: Turn, stem = turn.id): string {
 }
 
 type SendOptions = Partial<
-  Pick<OutboxMessage, "keep" | "onlyFor" | "status" | "previewed" | "publicAddress">
+  Pick<OutboxMessage, "keep" | "onlyFor" | "status" | "previewed" | "publicAddress" | "file">
 >;
 
 /** Sends the content under this key: as a new message, or in place of what the key showed before. */

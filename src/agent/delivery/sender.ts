@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Adapter, DeliveryError, type Parcel } from "../../ports/adapter.js";
 import { pause } from "../../util/async.js";
+import { blobsOf } from "../blobs/blobs.js";
+import { contentOf } from "../blobs/files.js";
 import { adapterFor, type Job } from "../runtime/services.js";
 import { newestVersion } from "./sent.js";
 import type { DeliveryOutcome, OutboxMessage } from "./state.js";
@@ -41,7 +43,12 @@ export class Sender {
   }
 
   async deliver(): Promise<void> {
-    const { to, key, content, onlyFor } = this.message;
+    const { to, key, onlyFor } = this.message;
+    const content = await contentOf(
+      this.message,
+      this.#adapter,
+      blobsOf(this.job.store, this.job.conversationId),
+    );
     if (onlyFor !== undefined && content) {
       await this.job.confirm();
       return this.#adapter.whisper(to, onlyFor, content.markdown, key);

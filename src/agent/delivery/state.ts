@@ -1,3 +1,4 @@
+import type { StoredFile } from "../../ports/blobs.js";
 import type { Card, Content } from "../../ports/content.js";
 import type { Address } from "../../ports/events.js";
 
@@ -14,6 +15,8 @@ export interface OutboxMessage {
   keep: boolean;
   /** For a private message: where to say so, if it cannot be delivered. */
   publicAddress?: Address;
+  /** The bytes of its content, if that is a file. */
+  file?: StoredFile;
   /** It began as a draft. */
   previewed?: boolean;
   /** For this person's eyes alone. */

@@ -1,11 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import PQueue from "p-queue";
-import type { Commit, Store } from "../../ports/store.js";
+import type { Store } from "../../ports/store.js";
 import { pause } from "../../util/async.js";
 import { MINUTE_MS } from "../../util/time.js";
-import { newConversation } from "../runtime/conversation.js";
-import { loadConversation, toStored } from "../runtime/format.js";
+import { loadConversation } from "../runtime/format.js";
+import { recordCommit } from "../runtime/records.js";
 import type { Claim } from "./state.js";
 
 /** Beyond this, two claims of calls that have run are kept as one. */
@@ -36,7 +35,10 @@ export async function changeClaims(
       const before = (conversation.claims ?? []).filter(({ expiresAt }) => expiresAt > Date.now());
       const after = await compacted(await change(before));
       if (isDeepStrictEqual(before, after)) return after;
-      if ((await store.commit(commitOf(key, revision, after))) === "committed") return after;
+      if (
+        (await store.commit(recordCommit(key, revision, { claims: after }, keepMsOf(after)))) === "committed"
+      )
+        return after;
       await pause(Math.random() * Math.min(2 * tries, 50));
     }
     throw new Error("The claims kept changing.");
@@ -72,18 +74,6 @@ async function compacted(claims: Claim[]): Promise<Claim[]> {
   return [merged, ...claims.filter((claim) => claim !== earlier && claim !== later)];
 }
 
-function commitOf(key: string, expected: string | undefined, claims: Claim[]): Commit {
-  return {
-    conversationId: key,
-    expected,
-    revision: randomUUID(),
-    state: toStored({ ...newConversation(), claims }),
-    consumed: 0,
-    onlyIfCaughtUp: false,
-    dueAt: undefined,
-    keepMs: claims.reduce((longest, { expiresAt }) => Math.max(longest, expiresAt - Date.now()), MINUTE_MS),
-    journals: [],
-    audit: { records: [], keepMs: MINUTE_MS },
-    cards: { put: [], remove: [] },
-  };
+function keepMsOf(claims: Claim[]): number {
+  return claims.reduce((longest, { expiresAt }) => Math.max(longest, expiresAt - Date.now()), MINUTE_MS);
 }

@@ -15,6 +15,10 @@ export function addToWorkingSet(workingSet: WorkingSet, added: Partial<WorkingSe
     urls: latest(workingSet.urls, added.urls, 50),
     files: latest(workingSet.files, added.files, 20),
     sources: latest(workingSet.sources, added.sources, 60),
+    ...((workingSet.results || added.results) && {
+      results: latest(workingSet.results ?? [], added.results, 20),
+    }),
+    ...((workingSet.tables || added.tables) && { tables: latest(workingSet.tables ?? [], added.tables, 20) }),
   };
 }
 

@@ -27,6 +27,6 @@ function activitiesOfInput(input: Input, now: number): Activity[] {
     const waitMs = Math.max(now - input.receivedAt, 0);
     return [{ type: "received", kind: input.type, person: { id, name }, waitMs }];
   }
-  if (input.type !== "replied" && input.type !== "model_failed") return [];
+  if (input.type !== "replied" && input.type !== "model_failed" && input.type !== "helper_step") return [];
   return (input.modelCalls ?? []).map((call) => ({ type: "model", turn: input.turnId, ...call }));
 }

@@ -6,6 +6,7 @@ import { finishCall, showElapsed, startCall } from "../calls/attempts.js";
 import { takeReview } from "../calls/verdicts.js";
 import { openDraft, takeDelivery } from "../delivery/outcomes.js";
 import { endGrant } from "../grants/grants.js";
+import { takeHelperStep } from "../helpers/share.js";
 import { finishRelease } from "../intents/releases.js";
 import { changeSchedules, finishFiring, tendSchedules } from "../schedules/transitions.js";
 import { hold, takeSignIn } from "../suspension/needs.js";
@@ -53,6 +54,7 @@ const TRANSITIONS: { [Type in Input["type"]]: Transition<Extract<Input, { type: 
   waiting: inTurn(announceWait),
   access_lost: inTurn(refuseTurn),
 
+  helper_step: takeHelperStep,
   call_asks: hold,
   signed_in: takeSignIn,
   account_used: inTurn(goPrivate),

@@ -64,7 +64,7 @@ export class Agent {
     log,
     observer,
     projections = [],
-    attachments = new Attachments(adapters),
+    attachments = new Attachments(adapters, backend.store),
   }: AgentOptions) {
     const { store } = backend;
     const models = new Models(connected, store, settings, observer);

@@ -7,7 +7,7 @@ import type { UnknownOutcome } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
 import type { Grant } from "../grants/state.js";
 import type { Claim, Forerunner, Release } from "../intents/state.js";
-import { emptyWorkingSet } from "../memory/working-set.js";
+import { addToWorkingSet, emptyWorkingSet } from "../memory/working-set.js";
 import type { Firing, Schedule } from "../schedules/state.js";
 import type { Turn } from "../turn/state.js";
 import { isPrivate } from "../turn/state.js";
@@ -38,6 +38,8 @@ export interface Conversation {
   firings: Firing[];
   /** Only a conversation whose id is a claim's key has these, and nothing else. No worker steps it. */
   claims?: Claim[];
+  /** Likewise, a piece of a blob. */
+  chunk?: { base64: string; isLast: boolean };
   /** A worker has work in hand. Whoever loads this as true is taking over from one that died. */
   stepping: boolean;
   /** The keys of events that went ahead of others, and are still in the inbox. */
@@ -62,8 +64,17 @@ export function newConversation(): Conversation {
   };
 }
 
-export function scopeOf(turn: Turn, { workingSet, turns }: Conversation): Scope {
-  const { requester, place, unattended } = turn;
+export function scopeOf(turn: Turn, { workingSet, turns, isSealed }: Conversation): Scope {
+  const { requester, place, unattended, isHelper } = turn;
   const hasCards = withdrawableCalls(turns, requester).length > 0;
-  return { requester, place, unattended, hasCards, isPrivate: isPrivate(turn), workingSet };
+  return {
+    requester,
+    place,
+    unattended,
+    isHelper,
+    isSealed,
+    hasCards,
+    isPrivate: isPrivate(turn),
+    workingSet: turn.workingSet ? addToWorkingSet(workingSet, turn.workingSet) : workingSet,
+  };
 }

@@ -5,6 +5,7 @@ import type { ModelCall } from "../../ports/observer.js";
 import type { JournalChange } from "../../ports/store.js";
 import type { Need } from "../../ports/suspension.js";
 import type { Arguments, ToolResult } from "../../ports/tools.js";
+import type { AuditRecord } from "../calls/audit.js";
 import type { Review } from "../calls/state.js";
 import type { DeliveryOutcome } from "../delivery/state.js";
 import type { GrantRevoked } from "../grants/state.js";
@@ -43,6 +44,8 @@ export interface AccountUsed {
   server: string;
   privateAddress: Address;
 }
+
+export type ModelFailed = { type: "model_failed"; turnId: string; modelCalls?: ModelCall[] } & Explanation;
 
 export interface CallReviewed {
   type: "call_reviewed";
@@ -84,7 +87,7 @@ export interface CommandReply {
 /** What a worker reports about the work it was given, or about itself. */
 export type Outcome =
   | Replied
-  | ({ type: "model_failed"; turnId: string; modelCalls?: ModelCall[] } & Explanation)
+  | ModelFailed
   | { type: "waiting"; turnId: string; on: Wait }
   | { type: "access_lost"; turnId: string; refusal: string }
   | { type: "preview_wanted"; turnId: string }
@@ -96,6 +99,7 @@ export type Outcome =
   /** A running call has a question, and keeps its attempt open for the answer. */
   | { type: "call_asks"; callId: string; need: Need }
   | AccountUsed
+  | HelperStep
   | CallFinished
   | ({ type: "command_done"; turnId: string } & CommandReply)
   | DeliveryOutcome
@@ -112,3 +116,15 @@ export type Outcome =
 export const isFromPlatform = <Event extends StoredEvent | Input>(
   event: Event,
 ): event is Extract<Event, { receivedAt: number }> => "receivedAt" in event;
+
+export interface HelperStep {
+  type: "helper_step";
+  turnId: string;
+  callId: string;
+  /** What it wants next. All of it is granted, or none. */
+  wanted: { steps: number; calls: number };
+  /** What it has done since its last step. */
+  modelMs: number;
+  modelCalls: ModelCall[];
+  audit: AuditRecord[];
+}

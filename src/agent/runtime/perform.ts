@@ -1,9 +1,11 @@
 import type { Address } from "../../ports/events.js";
+import { DELEGATE } from "../../ports/tools.js";
 import { aborted, pause } from "../../util/async.js";
 import { callTool } from "../calls/call-tool.js";
 import { reviewCall } from "../calls/review.js";
 import { runCommand } from "../commands/index.js";
 import { deliver, preview } from "../delivery/deliver.js";
+import { runHelper } from "../helpers/helper.js";
 import { giveBack } from "../intents/claims.js";
 import { fire } from "../schedules/fire.js";
 import { callModel } from "../turn/call-model.js";
@@ -21,7 +23,7 @@ export function perform(work: Work, job: Job): Promise<void> {
     case "command":
       return runCommand(work.turn, job);
     case "call":
-      return callTool(work.turn, work.call, job);
+      return (work.call.tool === DELEGATE ? runHelper : callTool)(work.turn, work.call, job);
     case "review":
       return reviewCall(work.turn, work.call, job);
     case "release":

@@ -4,6 +4,9 @@ import { RefusedError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
 import type { Image } from "../../ports/model.js";
 import type { ConversationFile } from "../../ports/working-set.js";
+import type { BlobStore } from "../blobs/blobs.js";
+import { blobsOf } from "../blobs/blobs.js";
+import { conversationIdOf } from "../ids.js";
 import { LIMITS } from "../limits.js";
 
 const MEGABYTE = 1_000_000;
@@ -24,9 +27,13 @@ export class Attachments {
     ttlAutopurge: true,
   });
 
-  constructor(private readonly adapters: Adapter[]) {}
+  constructor(
+    private readonly adapters: Adapter[],
+    private readonly store: BlobStore,
+  ) {}
 
   async download(place: Place, file: ConversationFile, signal: AbortSignal): Promise<Uint8Array> {
+    if (file.blob) return blobsOf(this.store, conversationIdOf(place)).get(file.blob);
     const { workspace } = this.adapters.find(({ platform }) => platform === place.platform) ?? {};
     if (!workspace) throw new RefusedError("Files cannot be downloaded here.");
     if (file.bytes > LIMITS.attachmentBytes) throw tooLarge("a file", LIMITS.attachmentBytes);

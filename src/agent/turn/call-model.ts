@@ -9,6 +9,7 @@ import { recollect } from "../memory/recollection.js";
 import { isCrowded } from "../memory/summariser.js";
 import { IMAGE_TOKENS, messageTokens, sharesOf } from "../memory/tokens.js";
 import { modelKeyOf } from "../models/choice.js";
+import { scopeOf } from "../runtime/conversation.js";
 import type { Job } from "../runtime/services.js";
 import { Completion } from "./completion.js";
 import { NO_MODEL } from "./rounds.js";
@@ -44,11 +45,12 @@ export async function callModel(turn: Turn, job: Job): Promise<void> {
 
 /** Images are fetched for each request and never stored. */
 async function imagesOf(
-  { imageIds = [], place }: Turn,
+  turn: Turn,
   contextTokens: number,
   { attachments, current, signal }: Job,
 ): Promise<ModelMessage[]> {
-  const files = current().workingSet.files.filter(({ id }) => imageIds.includes(id));
+  const { imageIds = [], place } = turn;
+  const files = scopeOf(turn, current()).workingSet.files.filter(({ id }) => imageIds.includes(id));
   const most = Math.min(LIMITS.imagesPerTurn, Math.max(1, Math.floor(contextTokens / 4 / IMAGE_TOKENS)));
   return Promise.all(
     files.map(async (file, index): Promise<ModelMessage> => {

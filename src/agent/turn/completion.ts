@@ -21,7 +21,7 @@ import { type Explanation, explain } from "../models/failures.js";
 import type { ModelQueue } from "../models/queue.js";
 import { beforeAnyCall, withoutCutCall, withWrittenCalls } from "../models/written-calls.js";
 import { scopeOf } from "../runtime/conversation.js";
-import type { Outcome, Proposal } from "../runtime/inputs.js";
+import type { ModelFailed, Outcome, Proposal, Replied } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
 import { previewCitations } from "./citations.js";
 import { type Fit, requestFor } from "./model-request.js";
@@ -60,7 +60,7 @@ export class Completion {
     private readonly images: ModelMessage[],
   ) {}
 
-  async finish(): Promise<Outcome> {
+  async finish(): Promise<Replied | ModelFailed> {
     const { turn, job } = this;
     const known = { turnId: turn.id, modelCalls: this.#calls };
     try {

@@ -1,3 +1,4 @@
+import { DELEGATE } from "../../ports/tools.js";
 import type { ConversationFile } from "../../ports/working-set.js";
 import { clip, oneLine } from "../../util/text.js";
 import { type Command, isInstant } from "../commands/parse.js";
@@ -13,6 +14,8 @@ import type { ResolvedMessage } from "../runtime/events.js";
 import { NO_MODEL } from "./rounds.js";
 import type { Request } from "./state.js";
 import { openTurn } from "./turns.js";
+
+const DELEGABLE_LENGTH = 40;
 
 export const TOO_MANY_TURNS = `This conversation is at its limit of ${LIMITS.openTurns} open requests. Decide or \`stop\` some of them, then send that again.`;
 
@@ -65,6 +68,8 @@ export function toRequest(change: Change, message: ResolvedMessage): Request {
   }
   conversation.workingSet = addToWorkingSet(conversation.workingSet, {
     files,
+    // A greeting has no use for a helper.
+    tools: message.text.length >= DELEGABLE_LENGTH ? [DELEGATE] : [],
     urls: unattended ? [] : urlsIn(message.text),
   });
 

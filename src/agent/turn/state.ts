@@ -1,6 +1,7 @@
 import type { Address, Place } from "../../ports/events.js";
 import type { ModelMessage } from "../../ports/model.js";
 import type { Member } from "../../ports/tools.js";
+import type { WorkingSet } from "../../ports/working-set.js";
 import type { CallOutcome } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
 import type { Command } from "../commands/parse.js";
@@ -58,6 +59,10 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   writes?: string[];
   /** Set once it uses its requester's own account. With a `publicAddress`, it has left that for the private one. */
   account?: { privateAddress: Address; publicAddress?: Address };
+  /** What it has added to the working set since it became private. */
+  workingSet?: WorkingSet;
+  /** It is a helper's copy, which is never stored. */
+  isHelper?: boolean;
   forerunners?: Forerunner[];
   /** The call whose Undo began it. If that was pressed in an approvers' channel, it is answered there. */
   undoes?: {

@@ -15,6 +15,7 @@ import { emptyWorkingSet } from "../memory/working-set.js";
 import type { Explanation } from "../models/failures.js";
 import { advancePlan, closePlan, hasFinishedStep, showPlan, updatePlan } from "../plans/transitions.js";
 import { type Change, setTurnState } from "../runtime/change.js";
+import { scopeOf } from "../runtime/conversation.js";
 import type { CommandReply, Replied } from "../runtime/inputs.js";
 import { tendNeeds } from "../suspension/needs.js";
 import { finishUndo } from "../undo/offers.js";
@@ -66,7 +67,11 @@ export function takeReply(change: Change, turn: Turn, reply: Replied): void {
     return;
   }
   if (reply.exposure) turn.exposure = reply.exposure;
-  const markdown = withSources(message.text, change.conversation.workingSet.sources, turn.found);
+  const markdown = withSources(
+    message.text,
+    scopeOf(turn, change.conversation).workingSet.sources,
+    turn.found,
+  );
   if (isPrivate(turn) && proposals.length === 0) offerShare(change, turn, markdown);
   else if (markdown.trim()) send(change, replyKey(turn), turn.address, { kind: "text", markdown });
   else revise(change, replyKey(turn), undefined);
@@ -167,7 +172,7 @@ function addRequest(
 ): void {
   turn.messages.push({ role: "user", text: quoted, origin: "request" });
   if (turn.command) return;
-  for (const id of fileIds) addCall(change, turn, { tool: READ_ATTACHMENT, args: { id, part: 1 } });
+  for (const id of fileIds) addCall(change, turn, { tool: READ_ATTACHMENT, args: { id } });
 }
 
 /** Ends a turn early. A write that has started cannot be called back, so its end is awaited. */

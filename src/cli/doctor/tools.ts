@@ -116,7 +116,7 @@ async function takeStock({
       store,
       knowledge,
       adapters: [],
-      attachments: new Attachments([]),
+      attachments: new Attachments([], store),
       skills: [],
       readSkillFile: loadSkills(folder, log).readFile,
       post: () => Promise.reject(new Error("No tool is run here.")),

@@ -6,6 +6,7 @@ import { builtin } from "../definitions.js";
 export const askUser = builtin({
   name: ASK_USER,
   tier: "bookkeeping",
+  notForHelpers: true,
   description: "Ask the requester a question, with options if a few are likely.",
   schema: z.object({
     question: z.string().trim().min(1),

@@ -4,6 +4,8 @@ import { messageOf, RefusedError } from "../../ports/errors.js";
 import { READ_ATTACHMENT } from "../../ports/tools.js";
 import type { ConversationFile, WorkingSet } from "../../ports/working-set.js";
 import { builtin, type Definition } from "../definitions.js";
+import { safeName } from "../results/files.js";
+import { ToolFile } from "../results/tool-file.js";
 import { inParts, partNumber } from "./parts.js";
 
 /** By id, or else the latest with that name. */
@@ -47,10 +49,10 @@ export function readAttachment(attachments: Attachments): Definition {
       try {
         if (file.mimeType.startsWith("image/")) {
           await attachments.image(place, file, signal);
-          return { value: "It is an image, shown below.", imageId: file.id };
+          return { value: "It is an image, shown below.", imageIds: [file.id] };
         }
         const text = await textOf(file, () => attachments.download(place, file, signal), signal);
-        return { value: inParts(text, part, resultTokens) };
+        return { value: part ? inParts(text, part, resultTokens) : text };
       } catch (error) {
         const reason = messageOf(error);
         throw new RefusedError(
@@ -65,6 +67,7 @@ const cell = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 
 export const attachFile = builtin({
   name: "attach_file",
+  notForHelpers: true,
   summary: "Make a CSV or text file to download.",
   description: "Attach a .csv made from rows, or a .txt, .md or .json from text.",
   schema: z.object({
@@ -73,7 +76,7 @@ export const attachFile = builtin({
     text: z.string().optional(),
   }),
   run({ name: asked, rows, text }) {
-    const name = asked.replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, "_").replace(/^[.-]+/, "");
+    const name = safeName(asked);
     const isCsv = /.\.csv$/i.test(name);
     if (!isCsv && !/.\.(txt|md|json)$/i.test(name)) {
       throw new RefusedError("The name must end in .csv, .txt, .md or .json.");
@@ -82,7 +85,7 @@ export const attachFile = builtin({
     if (!content) {
       throw new RefusedError(isCsv ? "A .csv is made from rows." : "That kind of file is made from text.");
     }
-    return { value: `${name} is attached.`, show: { kind: "file", name, text: content, markdown: "" } };
+    return { value: new ToolFile(name, content) };
   },
 });
 

@@ -35,6 +35,7 @@ export function planTool(toolbox: Pick<Toolbox, "offer" | "check" | "traits">): 
   return builtin({
     name: PLAN,
     tier: "bookkeeping",
+    notForHelpers: true,
     description:
       "Only for work of several steps. Steps with tool and args run once their dependencies are done; the rest come back to you. Call again to change steps by id, or to abort.",
     schema: z.object({

@@ -6,6 +6,7 @@ import { builtin } from "../definitions.js";
 export const withdraw = builtin({
   name: WITHDRAW,
   tier: "bookkeeping",
+  notForHelpers: true,
   description:
     "Take back a call of the requester's that waits for approval. Do so first whenever they correct or cancel it.",
   schema: z.object({ id: z.string().optional().describe("The pending call's id, if several wait") }),

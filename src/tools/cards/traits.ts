@@ -4,13 +4,16 @@ import { valueAt } from "../../ports/json.js";
 import type { LinkedCall, ToolSettings } from "../../ports/settings.js";
 import { DEFAULT_UNDO_MS } from "../../ports/settings.js";
 import type { Invocation, ToolTraits, Undo } from "../../ports/tools.js";
+import type { ToolAttachment } from "../define-tool.js";
 import { dataIn } from "./results.js";
 import { fillArguments, fillTitle } from "./templates.js";
 
 /** What a card takes from a tool's author, in the form that settings have. A function stands for a template. */
 export interface CardParts {
   title?: string | ((args: JsonObject) => string);
-  preview?: LinkedCall | ((invocation: Invocation, signal: AbortSignal) => unknown);
+  preview?:
+    | LinkedCall
+    | ((invocation: Invocation & { attachments: ToolAttachment[] }, signal: AbortSignal) => unknown);
   subject?: string[] | ((args: JsonObject) => Json);
   undo?: {
     tool: string;
