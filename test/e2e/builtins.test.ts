@@ -102,15 +102,17 @@ it("reads a long attachment in parts, losing nothing", async () => {
   const scene = await stage({ yaml: "model: {contextTokens: 16000}", contextTokens: 16_000 });
   const lines = Array.from({ length: 600 }, (_, index) => `entry number ${index};`);
   scene.ai.respond = (asked) => {
-    const part = /Ask for part (\d+)/.exec(lastText(asked))?.[1];
+    const part = scene.ai.requests.length === 1 ? 1 : /Ask for part (\d+)/.exec(lastText(asked))?.[1];
     return part ? call("read_attachment", { id: "log.txt", part: Number(part) }) : "Read it all.";
   };
   await scene.see(
     await scene.chat.dm(scene.alice, "", { files: [upload("log.txt", "text/plain", lines.join("\n"))] }),
     "Read it all.",
   );
-  expect(scene.ai.requests.length).toBeGreaterThan(1);
-  expect(scene.ai.requests.flatMap((asked) => lastText(asked).match(/entry number \d+;/g))).toEqual(lines);
+  const [first, ...parts] = scene.ai.requests;
+  expect(lastText(first)).toMatch(/entry number 0;.*were cut here.*entry number 599;/s);
+  expect(parts.length).toBeGreaterThan(1);
+  expect(parts.flatMap((asked) => lastText(asked).match(/entry number \d+;/g))).toEqual(lines);
 });
 
 it("goes on without images for a model that cannot see", async () => {

@@ -102,6 +102,7 @@ describe("running", () => {
     await (await open([lookup])).run("lookup");
     expect(lookup.contexts).toEqual([
       {
+        attachments: [],
         callId: "c1",
         requester: { id: "U1", name: "Ann" },
         place: scopeOf().place,
@@ -117,7 +118,7 @@ describe("running", () => {
     );
     const { text } = await run("lookup");
     expect(estimateTokens(text)).toBeLessThanOrEqual(1001);
-    expect(text).toMatch(/^row,.*\[\d+ more characters were cut\]$/s);
+    expect(text).toMatch(/^row,.*\[[\d,]+ more characters were cut here\. read_result.*row,$/s);
   });
 
   it("does not turn a successful write into a failure over its result", async () => {

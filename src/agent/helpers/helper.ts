@@ -156,8 +156,8 @@ class Helper {
     if (workingSet) turn.workingSet = addToWorkingSet(turn.workingSet ?? emptyWorkingSet(), workingSet);
     if (workingSet?.sources) turn.found = [...(turn.found ?? []), ...workingSet.sources.map(({ id }) => id)];
     if (status === "ok") this.#sources.push(briefOf({ ...call, isPrivate: false, exposure: undefined }));
-    const outcome =
-      CALL_OUTCOMES.find((each) => each === status) ?? (job.signal.aborted ? "cancelled" : "skipped");
+    const known = CALL_OUTCOMES.find((each) => each === status) ?? "skipped";
+    const outcome = job.signal.aborted && status !== "ok" ? "cancelled" : known;
     this.#unreported.audit.push({ ...auditRecord(turn, call, outcome, Date.now()), helperOf: this.call.id });
     return { role: "tool", callId: proposal.requestId ?? call.id, text };
   }
