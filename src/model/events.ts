@@ -3,6 +3,7 @@ import { createParser } from "eventsource-parser";
 import { messageOf } from "../ports/errors.js";
 import { isObject, type JsonObject, parseJson } from "../ports/json.js";
 import { ModelError } from "../ports/model.js";
+import { markLongNumbersUnder } from "../util/long-numbers.js";
 import { ErrorResponse } from "./error-response.js";
 import { CHECK_URL } from "./failures.js";
 import { asObject } from "./loose-json.js";
@@ -50,7 +51,8 @@ function notAnApi(): ModelError {
 }
 
 function decode(data: string): JsonObject {
-  const json = parseJson(data);
+  // Some servers send a call's arguments as an object.
+  const json = parseJson(markLongNumbersUnder("arguments", data));
   if (json === undefined) throw new ModelError("cut_off", "The server sent broken JSON.");
   const event = asObject(Array.isArray(json) ? json[0] : json);
   const isError = isObject(event.error) ? Object.keys(event.error).length > 0 : Boolean(event.error);

@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../ports/json.js";
+import { writeExactly } from "../util/long-numbers.js";
 
 // Compatible servers omit, null and retype fields freely, so a field of the wrong type reads as absent.
 
@@ -20,5 +21,5 @@ export function asNumber(value: unknown): number | undefined {
 
 /** Arguments should be JSON text, but some servers send the object itself. */
 export function asJsonText(value: Json | undefined): string {
-  return typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);
+  return typeof value === "string" ? value : value == null ? "" : writeExactly(value);
 }

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../../ports/json.js";
+import { quoteLongIntegers } from "../../util/long-numbers.js";
 
 // Arguments as people type them, in a `run` command or a form.
 
@@ -15,7 +16,7 @@ export function typedValue(text: string, schema: JsonObject | undefined): Json {
     return items.map((item) => typedValue(item.trim(), schema?.items as JsonObject | undefined));
   }
   try {
-    return JSON.parse(text) as Json;
+    return JSON.parse(quoteLongIntegers(text)) as Json;
   } catch {
     // Validation will say what was expected instead.
     return text;

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isObject, type Json, parseJson } from "../../ports/json.js";
 import { type AssistantMessage, BadSample, type ToolRequest, type ToolSpec } from "../../ports/model.js";
+import { markLongNumbers, writeExactly } from "../../util/long-numbers.js";
 import { blankCode } from "../../util/markdown/regions.js";
 
 // A server with no tool parser, or one that misses, passes a model's call on as text.
@@ -77,7 +78,7 @@ function callsIn(text: string): ToolRequest[] | undefined {
     .split(WRAPPING)
     .flatMap((piece) => piece.split(/(?<=\})\s*\n(?=\{)/))
     .filter((piece) => piece.trim());
-  const calls = pieces.flatMap((piece) => parseJson(piece) ?? null).map(toCall);
+  const calls = pieces.flatMap((piece) => parseJson(markLongNumbers(piece)) ?? null).map(toCall);
   return calls.length > 0 && calls.every((call) => call !== undefined) ? calls : undefined;
 }
 
@@ -88,5 +89,5 @@ function toCall(written: Json): ToolRequest | undefined {
   // With a description, it is a tool's definition.
   if (typeof name !== "string" || args === undefined || "description" in written) return undefined;
   const id = `call_${randomUUID().replaceAll("-", "")}`;
-  return { id, name, arguments: typeof args === "string" ? args : JSON.stringify(args) };
+  return { id, name, arguments: typeof args === "string" ? args : writeExactly(args) };
 }

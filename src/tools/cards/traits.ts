@@ -57,6 +57,12 @@ export function cardTraits({
   };
 }
 
+/** Written as JSON, it would pass for a long number with all its digits. */
+function refuseRounded(_key: string, value: unknown): unknown {
+  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+  throw new Error("a number is too large to keep every digit");
+}
+
 /** Never throws, since the write has succeeded either way. */
 export function undoOf(
   { undo }: CardParts,
@@ -71,7 +77,7 @@ export function undoOf(
       typeof undo.args === "function"
         ? undo.args(structuredClone(args), value)
         : fillArguments(undo.args, args, dataIn(text)?.data ?? text);
-    return { tool, args: JSON.parse(JSON.stringify(filled)), withinMs };
+    return { tool, args: JSON.parse(JSON.stringify(filled, refuseRounded)), withinMs };
   } catch (error) {
     return { problem: messageOf(error) };
   }
