@@ -41,7 +41,9 @@ export class Runner {
   ): Promise<{ text: string } | { problem: string }> {
     let whole = "";
     const run: Entry["run"] = async (...given) => {
-      whole = resultText((await entry.run(...given)).value);
+      const { made, rest } = splitFiles((await entry.run(...given)).value);
+      whole =
+        made.length > 0 && rest === undefined ? made.map(({ name }) => name).join("\n") : resultText(rest);
       return { value: "" };
     };
     const options = { signal, inSlot, begin: async () => true, onLateResult: () => {} };
