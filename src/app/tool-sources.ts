@@ -81,7 +81,16 @@ export async function openToolSources(
         readSkillFile: library.readFile,
         post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
       });
-      return createToolbox({ tools, builtins, source: instead ?? source, skills, settings, store, attachments, log });
+      return createToolbox({
+        tools,
+        builtins,
+        source: instead ?? source,
+        skills,
+        settings,
+        store,
+        attachments,
+        log,
+      });
     },
     ready: () => Promise.all([source?.tried(), knowledge.indexed()]),
     close: async () => void (await Promise.all([source?.close(), stopTending?.(), knowledge.close()])),

@@ -2,13 +2,15 @@ import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import { LIMITS } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
-import { isObject, type Json, type JsonObject } from "../ports/json.js";
+import { isObject, type Json, type JsonObject, valueAt } from "../ports/json.js";
 import type { ToolSpec } from "../ports/model.js";
 import type { Arguments } from "../ports/tools.js";
+import { isLongInteger, quoteLongIntegers } from "../util/long-numbers.js";
 import { clip } from "../util/text.js";
 import { repair } from "./repair.js";
 
 const MOST_ISSUES = 10;
+const TOO_LARGE = "a number is too large to keep every digit.";
 
 export type Checked = Arguments | { problem: string };
 
@@ -21,7 +23,8 @@ export async function checkArguments(
   const attempt = async (given: JsonObject): Promise<Checked> => {
     const problem = flawIn(given, LIMITS.argumentDepth) ?? strayKeyIn(given, spec.parameters);
     try {
-      return problem ? { problem } : await validate(given);
+      const checked = problem ? { problem } : await validate(given);
+      return "args" in checked && wasRounded(given, checked.args) ? { problem: TOO_LARGE } : checked;
     } catch (error) {
       return { problem: messageOf(error) };
     }
@@ -46,13 +49,31 @@ function readArguments(json: string): Checked {
   }
   let given: unknown;
   try {
-    given = JSON.parse(json.trim() || "{}");
+    given = parseExactly(json.trim() || "{}");
     // Some models write the object as a string.
-    if (typeof given === "string" && given.startsWith("{")) given = JSON.parse(given);
+    if (typeof given === "string" && given.startsWith("{")) given = parseExactly(given);
   } catch (error) {
     return { problem: `they are not valid JSON (${messageOf(error)}).` };
   }
   return isObject(given) ? { args: given } : { problem: "they must be a JSON object." };
+}
+
+/** A long whole number becomes text, which is how it is stored, shown and audited. */
+function parseExactly(json: string): unknown {
+  // First as it was written, so that an error names the right place.
+  const parsed: unknown = JSON.parse(json);
+  const quoted = quoteLongIntegers(json);
+  return quoted === json ? parsed : JSON.parse(quoted);
+}
+
+/** A schema that coerces text to numbers would round a long one in silence. */
+function wasRounded(given: JsonObject, validated: JsonObject): boolean {
+  const rounded = new Set<Json>(leavesOf(given).filter(isLongInteger).map(Number));
+  return rounded.size > 0 && leavesOf(validated).some((leaf) => rounded.has(leaf));
+}
+
+function leavesOf(value: Json): Json[] {
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [value];
 }
 
 /** A misspelt key would be dropped or ignored in silence, and the call would run without it. */
@@ -87,11 +108,7 @@ export async function parseWithZod(schema: z.ZodType, given: JsonObject): Promis
       present.length < Object.keys(given).length && (await parseWithZod(schema, Object.fromEntries(present)));
     if (without && "args" in without) return without;
     const issues = parsed.error.issues.slice(0, MOST_ISSUES);
-    return {
-      problem: issues
-        .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
-        .join("; "),
-    };
+    return { problem: issues.map((issue) => explain(issue, given)).join("; ") };
   }
   if (!isPlainJson(parsed.data)) {
     return { problem: "its schema turns them into something other than JSON, which its author must fix." };
@@ -99,9 +116,16 @@ export async function parseWithZod(schema: z.ZodType, given: JsonObject): Promis
   return { args: JSON.parse(JSON.stringify(parsed.data)) as JsonObject };
 }
 
+function explain(issue: z.core.$ZodIssue, given: JsonObject): string {
+  const path = issue.path.map(String);
+  const wantsNumber = issue.code === "invalid_type" && issue.expected === "number";
+  const message = wantsNumber && isLongInteger(valueAt(given, path)) ? TOO_LARGE : issue.message;
+  return path.length > 0 ? `${path.join(".")}: ${message}` : message;
+}
+
 function flawIn(value: unknown, depthLeft: number): string | undefined {
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-    return "a number is too large to keep every digit.";
+    return TOO_LARGE;
   }
   if (typeof value !== "object" || value === null) return undefined;
   if (depthLeft === 0) return `they are nested more than ${LIMITS.argumentDepth} levels deep.`;

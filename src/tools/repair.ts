@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, parseJson } from "../ports/json.js";
+import { isLongInteger, quoteLongIntegers } from "../util/long-numbers.js";
 import { partsOf } from "./schema-parts.js";
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
@@ -67,7 +68,7 @@ function isOneItem(value: Json): boolean {
 
 function parsed(text: string): Json | undefined {
   if (/^(true|false)$/i.test(text)) return text.toLowerCase() === "true";
-  return JSON_NUMBER.test(text) || /^[[{]/.test(text) ? parseJson(text) : undefined;
+  return JSON_NUMBER.test(text) || /^[[{]/.test(text) ? parseJson(quoteLongIntegers(text)) : undefined;
 }
 
 function spelledAsListed(value: string, forms: JsonObject[]): Json {
@@ -78,6 +79,7 @@ function spelledAsListed(value: string, forms: JsonObject[]): Json {
 }
 
 function hasType(value: Json, types: Json[]): boolean {
+  if (isLongInteger(value) && (types.includes("integer") || types.includes("number"))) return true;
   if (Number.isInteger(value) && types.includes("integer")) return true;
   return types.includes(value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
 }

@@ -21,16 +21,21 @@ export class Mask {
     }
   }
 
-  /** `isCut` also drops the end, which may be the first half of a secret. */
-  apply(text: string, isCut = false): string {
-    let [masked, next] = ["", 0];
+  /** `isCut` also drops the end, which may be the first half of a secret, and `startsCut` the start. */
+  apply(text: string, isCut = false, startsCut = false): string {
+    const longest = Math.max(0, ...[...this.#labels.keys()].map(({ length }) => length));
+    let [masked, next] = ["", startsCut ? longest : 0];
     for (const { start, end, label } of this.#find(text)) {
       // Secrets that overlap go under one label, so that no piece of either is left.
       if (start >= next) masked += text.slice(next, start) + label;
       next = Math.max(next, end);
     }
-    const dropped = isCut ? Math.max(0, ...[...this.#labels.keys()].map(({ length }) => length)) : 0;
-    return masked + text.slice(next, Math.max(0, text.length - dropped));
+    return masked + text.slice(next, Math.max(0, text.length - (isCut ? longest : 0)));
+  }
+
+  isIn(bytes: Buffer): boolean {
+    const found = [...this.#labels.keys()].some((spelling) => bytes.includes(spelling));
+    return found && this.#find(bytes.toString()).length > 0;
   }
 
   #find(text: string): { start: number; end: number; label: string }[] {

@@ -6,7 +6,7 @@ import { pause } from "../../util/async.js";
 import type { Mask } from "../../util/secrets.js";
 import { ToolError } from "../define-tool.js";
 import type { CommandLine } from "./command-line.js";
-import { Capture } from "./output.js";
+import { Capture, SHOWN_BYTES } from "./output.js";
 import { endTree, signalTree } from "./process-tree.js";
 
 /** What programs need in order to run at all. None of it is secret. */
@@ -43,7 +43,11 @@ export async function runCommand(line: CommandLine, options: CommandOptions): Pr
   child.stderr.on("data", (chunk: Buffer) => stderr.add(chunk));
   await waitForEnd(child, signal);
 
-  const [output, errors] = [stdout.text(mask), stderr.text(mask)];
+  // Each gets half of the room, and whatever the other leaves.
+  const textOf = (own: Capture, other: Capture): string =>
+    own.text(mask, { most: SHOWN_BYTES - Math.min(other.size, SHOWN_BYTES / 2) }) ??
+    "(binary data, not shown)";
+  const [output, errors] = [textOf(stdout, stderr), textOf(stderr, stdout)];
   const wasEnded = signal.aborted || child.exitCode === null || CUT_SHORT_CODES.includes(child.exitCode);
   if (child.exitCode === 0 && !wasEnded) {
     return lines(output, errors && `stderr:\n${errors}`) || "Done, with no output.";

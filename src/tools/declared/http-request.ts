@@ -2,6 +2,8 @@ import { isFreeText } from "../../config/declared/parameters.js";
 import { CALL_VALUES, soleParameter } from "../../config/declared/template.js";
 import type { Json } from "../../ports/json.js";
 import type { HttpAction } from "../../ports/settings.js";
+import { isLongInteger, markNumber, writeExactly } from "../../util/long-numbers.js";
+import { isNumeric } from "./argument-schema.js";
 import { forHeader, forPath } from "./call-values.js";
 import { canFill, fill, fillPairs, refuseValue, type Values } from "./fill.js";
 
@@ -21,7 +23,10 @@ export function buildRequest(action: HttpAction, values: Values): HttpRequest {
   const query = fillPairs(action.query, values).map((pair) => pair.map(encodeURIComponent).join("="));
   url.search = [url.search, ...query].filter(Boolean).join("&");
 
-  const body = action.body === undefined ? undefined : fillJson(action.body, values);
+  const body =
+    action.body === undefined
+      ? undefined
+      : fillJson(action.body, values, action.isForm ? String : markNumber);
   const headers = fillPairs(Object.entries(action.headers), values, inHeader);
   return {
     method: action.method,
@@ -32,7 +37,7 @@ export function buildRequest(action: HttpAction, values: Values): HttpRequest {
       ...(body === undefined ? {} : { "content-type": "application/json" }),
       ...Object.fromEntries(headers.map(([name, value]) => [name.toLowerCase(), value])),
     },
-    body: body !== undefined && action.isForm ? asForm(body) : JSON.stringify(body),
+    body: body === undefined ? undefined : action.isForm ? asForm(body) : writeExactly(body),
   };
 }
 
@@ -64,16 +69,19 @@ function inHeader(value: string, name: string): string {
 }
 
 /** A string that is one parameter and nothing else takes that parameter's type. */
-function fillJson(template: Json, values: Values): Json {
+function fillJson(template: Json, values: Values, asNumber: (digits: string) => string): Json {
   const isGiven = (item: Json): boolean => typeof item !== "string" || canFill(item, values);
   if (typeof template === "string") {
     const name = soleParameter(template);
-    return name ? (values.args[name] ?? null) : fill(template, values);
+    if (!name) return fill(template, values);
+    const value = values.args[name] ?? null;
+    return isLongInteger(value) && isNumeric(values.parameters.get(name)) ? asNumber(value) : value;
   }
   if (typeof template !== "object" || template === null) return template;
-  if (Array.isArray(template)) return template.filter(isGiven).map((item) => fillJson(item, values));
+  if (Array.isArray(template))
+    return template.filter(isGiven).map((item) => fillJson(item, values, asNumber));
   const given = Object.entries(template).filter(([, item]) => isGiven(item));
-  return Object.fromEntries(given.map(([key, item]) => [key, fillJson(item, values)]));
+  return Object.fromEntries(given.map(([key, item]) => [key, fillJson(item, values, asNumber)]));
 }
 
 function asForm(body: Json): string {

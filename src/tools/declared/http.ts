@@ -2,13 +2,16 @@ import { type IncomingMessage, request as requestHttp } from "node:http";
 import { request as requestHttps } from "node:https";
 import type { Mask } from "../../util/secrets.js";
 import { ToolError } from "../define-tool.js";
+import type { ToolFile } from "../results/tool-file.js";
+import { readBody } from "./http-body.js";
 import type { HttpRequest } from "./http-request.js";
-import { Capture } from "./output.js";
 
 const MOST_REDIRECTS = 5;
 /** These ask for the same request again. Browsers follow the others with a GET, so servers send them after a write. */
 const SEND_AGAIN = [307, 308];
 const REDIRECTS = [...SEND_AGAIN, 301, 302, 303];
+
+export type Answer = string | [heading: string, file: ToolFile];
 
 export interface HttpOptions {
   isWrite: boolean;
@@ -16,8 +19,8 @@ export interface HttpOptions {
   signal: AbortSignal;
 }
 
-/** Sends the request and gives its answer as text. A write whose outcome is unknown throws a plain `Error`. */
-export async function sendRequest(request: HttpRequest, options: HttpOptions): Promise<string> {
+/** Sends the request and gives its answer. A write whose outcome is unknown throws a plain `Error`. */
+export async function sendRequest(request: HttpRequest, options: HttpOptions): Promise<Answer> {
   const { isWrite, mask, signal } = options;
   const Unsure = isWrite ? Error : ToolError;
   let { url } = request;
@@ -28,7 +31,11 @@ export async function sendRequest(request: HttpRequest, options: HttpOptions): P
     const heading = mask.apply(`HTTP ${status} ${statusMessage}`).trim();
 
     if (!REDIRECTS.includes(status)) {
-      const text = `${heading}\n${await readBody(response, mask)}`.trimEnd();
+      const body = await readBody(response, url, mask).catch((error: unknown) => {
+        throw new Error(`The server answered ${status}, but then broke off (${codeOf(error)}).`);
+      });
+      if (status < 300 && typeof body !== "string") return [heading, body];
+      const text = `${heading}\n${typeof body === "string" ? body : "(binary data, not shown)"}`.trimEnd();
       if (status < 300) return text;
       throw status >= 400 && status < 500 ? new ToolError(text) : new Unsure(text);
     }
@@ -68,19 +75,6 @@ function exchange(
       })
       .end(body);
   });
-}
-
-async function readBody(response: IncomingMessage, mask: Mask): Promise<string> {
-  const capture = new Capture();
-  try {
-    for await (const chunk of response) {
-      capture.add(chunk);
-      if (capture.isCut) break;
-    }
-  } catch (error) {
-    throw new Error(`The server answered ${response.statusCode}, but then broke off (${codeOf(error)}).`);
-  }
-  return capture.text(mask, /charset="?([\w-]+)/i.exec(response.headers["content-type"] ?? "")?.[1]);
 }
 
 /** Not the message, which names a host that may have come from a variable. */

@@ -3,7 +3,6 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { fieldsOf } from "../../config/declared/declaration.js";
 import { isSafeMethod } from "../../config/declared/http.js";
-import { valueSchema } from "../../config/declared/parameters.js";
 import { namesIn } from "../../config/declared/template.js";
 import { setupError } from "../../config/problems.js";
 import { unquote } from "../../config/variables.js";
@@ -11,10 +10,11 @@ import type { DeclaredTool, Parameter, Settings } from "../../ports/settings.js"
 import { mergeMatching } from "../../util/globs.js";
 import { Mask } from "../../util/secrets.js";
 import { type Tool, ToolError } from "../define-tool.js";
+import { argumentSchema } from "./argument-schema.js";
 import { callValuesOf, SAMPLE_CALL_VALUES } from "./call-values.js";
 import { buildCommandLine } from "./command-line.js";
 import { type Arguments, fill, type Values } from "./fill.js";
-import { sendRequest } from "./http.js";
+import { type Answer, sendRequest } from "./http.js";
 import { buildRequest } from "./http-request.js";
 
 /** Shorter values, such as `eu` or `1`, turn up in any text by chance. */
@@ -39,7 +39,7 @@ export function declaredTools(settings: Settings, env: NodeJS.ProcessEnv, folder
       SHORTEST_INSIDE_A_WORD,
     );
     /** Checks the values and builds the call, but does not make it yet. */
-    function prepare(args: Arguments): (signal: AbortSignal) => Promise<string> {
+    function prepare(args: Arguments): (signal: AbortSignal) => Promise<Answer> {
       const values = valuesOf(args);
       if (action.kind === "http") {
         const request = buildRequest(action, values);
@@ -71,7 +71,7 @@ function schemaOf(
 ): z.ZodType<Arguments> {
   const shape = [...parameters].map(([name, parameter]): [string, z.ZodType<Arguments[string]>] => {
     const { description, optional, default: fallback } = parameter;
-    const value = description ? valueSchema(parameter).describe(description) : valueSchema(parameter);
+    const value = description ? argumentSchema(parameter).describe(description) : argumentSchema(parameter);
     if (fallback !== undefined) return [name, value.default(fallback)];
     return [name, optional ? value.optional() : value];
   });

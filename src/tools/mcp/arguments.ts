@@ -1,6 +1,7 @@
 import { Ajv2020, type ErrorObject, type ValidateFunction } from "ajv/dist/2020.js";
-import type { Json, JsonObject } from "../../ports/json.js";
+import { isObject, type Json, type JsonObject, valueAt } from "../../ports/json.js";
 import type { SchemaTool } from "../source.js";
+import { mapLongNumbers } from "./long-arguments.js";
 import { forModel, normalise } from "./schema.js";
 
 const MOST_ISSUES = 10;
@@ -19,17 +20,31 @@ export function describeArguments(inputSchema: Json): Pick<SchemaTool, "paramete
   if (![schema.type ?? "object"].flat().includes("object")) throw new Error("it does not describe an object");
   const fill = compile(filling, schema);
   let check: ValidateFunction | undefined;
+  const parameters = forModel(schema);
+  /** Long numbers are checked rounded, and the server has the last word on them. */
+  const rounded = (given: JsonObject): JsonObject => mapLongNumbers(given, parameters, Number);
   return {
-    parameters: forModel(schema),
+    parameters,
     validate(given) {
-      const args = structuredClone(given);
-      if (fill(args)) return { args };
+      const args = rounded(given);
+      if (fill(args)) return { args: withDefaults(given, args) as JsonObject };
       // A default that breaks its own schema is not the caller's fault.
       check ??= compile(checking, schema);
-      if (check(given)) return { args: given };
+      if (check(rounded(given))) return { args: given };
       return { problem: [...new Set(check.errors?.map(explain))].slice(0, MOST_ISSUES).join("; ") };
     },
   };
+}
+
+/** What was given, with what `filled` has besides. */
+function withDefaults(given: Json | undefined, filled: Json): Json {
+  if (given === undefined) return filled;
+  if (Array.isArray(given) && Array.isArray(filled))
+    return filled.map((item, at) => withDefaults(given[at], item));
+  if (!isObject(given) || !isObject(filled)) return given;
+  return Object.fromEntries(
+    Object.entries(filled).map(([key, item]) => [key, withDefaults(valueAt(given, [key]), item)]),
+  );
 }
 
 function compile(ajv: Ajv2020, schema: JsonObject): ValidateFunction {

@@ -8,6 +8,8 @@ import { ToolError } from "../define-tool.js";
 import type { SchemaTool, SourceContext } from "../source.js";
 import { describeArguments } from "./arguments.js";
 import { nameOf, readDefinition, type ServerTool } from "./definition.js";
+import type { McpOutput } from "./files.js";
+import { withLongNumbers } from "./long-arguments.js";
 import { toolName } from "./names.js";
 import { resourceTools } from "./resources.js";
 import type { Listing } from "./session.js";
@@ -15,10 +17,10 @@ import type { Listing } from "./session.js";
 /** The longest that a timer takes. The runner's signal is the real time-out. */
 export const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
-export type Request = (client: Client, options: RequestOptions, exchange: Exchange) => Promise<string>;
+export type Request = (client: Client, options: RequestOptions, exchange: Exchange) => Promise<McpOutput>;
 
 /** Makes a request of whichever session serves this call. */
-export type Send = (request: Request, context: SourceContext) => Promise<string>;
+export type Send = (request: Request, context: SourceContext) => Promise<McpOutput>;
 
 /** What one server last listed, as tools for the runner. */
 export class Catalogue {
@@ -79,7 +81,7 @@ export class Catalogue {
           if (!this.#stillOffers(tool)) {
             throw new ToolError("Not run: the server has changed or removed this tool.");
           }
-          return request(client, args, options, exchange);
+          return request(client, withLongNumbers(args, tool.parameters), options, exchange);
         }, context),
     };
     return tool;

@@ -6,6 +6,7 @@ import { clip } from "../../util/text.js";
 import { ToolError } from "../define-tool.js";
 import type { SchemaTool } from "../source.js";
 import { converse } from "./elicitation/index.js";
+import { type McpOutput, withFiles } from "./files.js";
 import { resultText } from "./results.js";
 
 const LONGEST_DESCRIPTION = 4000;
@@ -22,7 +23,7 @@ const DEFINITION = z.object({
 /** A tool under the server's own name for it. */
 export interface ServerTool extends Pick<SchemaTool, "name" | "title" | "description" | "effect"> {
   inputSchema: Json;
-  request(client: Client, args: JsonObject, options: RequestOptions, exchange: Exchange): Promise<string>;
+  request(client: Client, args: JsonObject, options: RequestOptions, exchange: Exchange): Promise<McpOutput>;
 }
 
 export const nameOf = (given: unknown): string | undefined => DEFINITION.safeParse(given).data?.name;
@@ -48,10 +49,9 @@ export function readDefinition(given: unknown, server: string): ServerTool {
         client.callTool({ ...params, ...replies }, { ...own, toolDefinition });
       const { result, notes } = await converse({ server, params, send }, options, exchange);
       const text = resultText(result) || (result.isError ? "The tool failed, and gave no reason." : "");
-      // The notes come first, since a long result is cut short.
       const noted = [...notes.map((note) => `[${note}]`), text].join("\n\n");
       if (result.isError) throw new ToolError(noted);
-      return noted;
+      return withFiles(noted, result.content);
     },
   };
 }

@@ -2,6 +2,8 @@ import { ReadableStream } from "node:stream/web";
 import { type FetchLike, ProtocolErrorCode } from "@modelcontextprotocol/client";
 import { Agent, fetch as undiciFetch } from "undici";
 import { lightFetch } from "../../util/light-fetch.js";
+import { unmarkNumbers } from "../../util/long-numbers.js";
+import { markEvents, markIncoming } from "./exact-wire.js";
 import { AnswerTooLarge, limitEvents, readWhole } from "./limit.js";
 
 /** Node's own `fetch` gives up after five silent minutes, and a tool may be allowed longer. */
@@ -17,7 +19,7 @@ export function createFetch(onOverflow: () => void): FetchLike {
   return async (target, init = {}) => {
     const posted = typeof init.body === "string" ? init.body : undefined;
     const { ok, status, statusText, url, headers, body } = await (posted
-      ? lightFetch(target, init)
+      ? lightFetch(target, { ...init, body: unmarkNumbers(posted) })
       : undiciFetch(target, { ...(init as object), dispatcher }));
     const chunks = body ?? ReadableStream.from([]);
     let whole: Promise<string> | undefined;
@@ -39,10 +41,10 @@ export function createFetch(onOverflow: () => void): FetchLike {
       url,
       headers,
       text,
-      json: async () => JSON.parse(await text()),
+      json: async () => JSON.parse(markIncoming(await text())),
       // Only an event stream needs the costly web stream.
       get body() {
-        events ??= isStream ? ReadableStream.from(limitEvents(chunks, cutOff)) : null;
+        events ??= isStream ? ReadableStream.from(markEvents(limitEvents(chunks, cutOff))) : null;
         return events;
       },
     } as Response;

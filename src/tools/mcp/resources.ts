@@ -1,6 +1,7 @@
 import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/client";
 import { oneLine } from "../../util/text.js";
 import type { ServerTool } from "./definition.js";
+import { withFiles } from "./files.js";
 import { resourceText } from "./results.js";
 
 export function resourceTools(server: string): ServerTool[] {
@@ -38,7 +39,8 @@ export function resourceTools(server: string): ServerTool[] {
           { uri: String(uri) },
           { ...options, cacheMode: "bypass" },
         );
-        return contents.map(resourceText).join("\n\n");
+        const blocks = contents.map((resource) => ({ type: "resource" as const, resource }));
+        return withFiles(contents.map(resourceText).join("\n\n"), blocks);
       },
     },
   ];

@@ -1,13 +1,17 @@
 import type { CallToolResult, ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
 import { parseJson } from "../../ports/json.js";
+import { markLongNumbers, unmarkNumbers } from "../../util/long-numbers.js";
 import { plural } from "../../util/wording.js";
+import { binaryIn } from "./files.js";
 
 export function resultText({ content = [], structuredContent }: CallToolResult): string {
   const texts = content.map(blockText);
   if (structuredContent !== undefined && !repeats(structuredContent, content)) {
-    const binaries = new Set<unknown>(content.flatMap((block) => binaryOf(block) ?? []));
+    const binaries = new Set<unknown>(content.flatMap((block) => binaryIn(block)?.base64 ?? []));
     texts.push(
-      JSON.stringify(structuredContent, (_key, value) => (binaries.has(value) ? "[binary]" : value)),
+      unmarkNumbers(
+        JSON.stringify(structuredContent, (_key, value) => (binaries.has(value) ? "[binary]" : value)),
+      ),
     );
   }
   return texts.join("\n\n");
@@ -35,12 +39,7 @@ function blockText(block: ContentBlock): string {
 }
 
 function describeBinary(what: string, mimeType = "binary", base64: string): string {
-  return `[${what}: ${mimeType}, ${plural(Buffer.byteLength(base64, "base64"), "byte")}, not shown]`;
-}
-
-function binaryOf(block: ContentBlock): string | undefined {
-  if (block.type === "resource") return "blob" in block.resource ? block.resource.blob : undefined;
-  return block.type === "image" || block.type === "audio" ? block.data : undefined;
+  return `[${what}: ${mimeType}, ${plural(Buffer.byteLength(base64, "base64"), "byte")}]`;
 }
 
 /** Most servers send one value twice: as JSON in the text, or as the text wrapped in an object. */
@@ -50,6 +49,7 @@ function repeats(structured: unknown, content: ContentBlock[]): boolean {
   return content.some(
     (block) =>
       block.type === "text" &&
-      (forms.includes(JSON.stringify(block.text)) || forms.includes(JSON.stringify(parseJson(block.text)))),
+      (forms.includes(JSON.stringify(block.text)) ||
+        forms.includes(JSON.stringify(parseJson(markLongNumbers(block.text))))),
   );
 }

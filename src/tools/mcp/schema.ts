@@ -63,6 +63,9 @@ function modernise(given: JsonObject): JsonObject {
   if (required.length > 0) schema.required = required;
   else delete schema.required;
 
+  // It was rounded when it was read, and the server has its own.
+  if (typeof schema.default === "number" && Math.abs(schema.default) > Number.MAX_SAFE_INTEGER)
+    delete schema.default;
   if (schema.examples !== undefined && !Array.isArray(schema.examples)) schema.examples = [schema.examples];
   // Another language's pattern is left for the server to check.
   if (typeof schema.pattern === "string" && !isPattern(schema.pattern)) delete schema.pattern;

@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import {
   type FetchLike,
+  type JSONRPCMessage,
   ProtocolErrorCode,
   SSEClientTransport,
   StreamableHTTPClientTransport,
@@ -9,15 +10,16 @@ import {
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { pause } from "../../util/async.js";
+import { hasMarks, unmarkNumbers } from "../../util/long-numbers.js";
 import { endTree } from "../declared/process-tree.js";
-import { MAX_ANSWER_BYTES } from "./limit.js";
+import { MarkingReadBuffer, markOutgoing } from "./exact-wire.js";
+import { AnswerTooLarge } from "./limit.js";
 
 /** How long a server has to end by itself, once its input is closed. */
 const PARTING_MS = 1000;
 const TRAILING_OUTPUT_MS = 200;
 
-/** The SDK's error for it has no class or code, so this rests on the pinned version's wording. */
-export const isLocalOverflow = (error: Error): boolean => error.message.startsWith("ReadBuffer exceeded");
+export const isLocalOverflow = (error: Error): boolean => error instanceof AnswerTooLarge;
 
 export function createTransport(
   server: McpServerConfig,
@@ -32,12 +34,11 @@ export function createTransport(
       env,
       cwd,
       stderr: "pipe",
-      maxBufferSize: MAX_ANSWER_BYTES,
     });
     transport.stderr?.on("data", (chunk) => onStderr(String(chunk)));
     return transport;
   }
-  const Remote = server.transport === "sse" ? SSEClientTransport : HttpTransport;
+  const Remote = server.transport === "sse" ? SseTransport : HttpTransport;
   return new Remote(new URL(server.url), { fetch, requestInit: { headers: server.headers } });
 }
 
@@ -47,6 +48,8 @@ class ProcessTransport extends StdioClientTransport {
   #closing: Promise<void> | undefined;
 
   override async start(): Promise<void> {
+    // Nothing public gives a message's text before it is parsed.
+    Reflect.set(this, "_readBuffer", new MarkingReadBuffer());
     const started = super.start();
     // The SDK waits for the process's pipes, which a helper can hold open for ever. Nothing public
     // tells of the exit itself, so this reads a private member, and the SDK's version is pinned.
@@ -58,6 +61,13 @@ class ProcessTransport extends StdioClientTransport {
       setTimeout(() => setImmediate(release), TRAILING_OUTPUT_MS).unref();
     });
     await started;
+  }
+
+  override async send(message: JSONRPCMessage): Promise<void> {
+    const json = JSON.stringify(markOutgoing(message));
+    const input = (Reflect.get(this, "_process") as ChildProcess | undefined)?.stdin;
+    if (!input || !hasMarks(json)) return super.send(message);
+    await new Promise((resolve) => input.write(`${unmarkNumbers(json)}\n`, resolve));
   }
 
   /** The SDK also closes it, and whoever asks second must wait as well. */
@@ -74,6 +84,12 @@ class ProcessTransport extends StdioClientTransport {
   }
 }
 
+class SseTransport extends SSEClientTransport {
+  override send(message: JSONRPCMessage): Promise<void> {
+    return super.send(markOutgoing(message));
+  }
+}
+
 /** The SDK leaves a request waiting for ever when its stream ends with no answer. */
 class HttpTransport extends StreamableHTTPClientTransport {
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
@@ -84,6 +100,9 @@ class HttpTransport extends StreamableHTTPClientTransport {
     };
     // If the request has had its answer, the client drops this second one.
     const giveUp = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
-    return super.send(message, { ...options, onRequestStreamEnd: options?.onRequestStreamEnd ?? giveUp });
+    return super.send(markOutgoing(message), {
+      ...options,
+      onRequestStreamEnd: options?.onRequestStreamEnd ?? giveUp,
+    });
   }
 }

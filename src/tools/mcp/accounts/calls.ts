@@ -8,6 +8,7 @@ import type { SourceContext } from "../../source.js";
 import { explainAuthorisation } from "../authorise.js";
 import { NO_TIMEOUT_MS, type Request } from "../catalogue.js";
 import { diagnose, explainCall, isSessionRefused, lackOfScope, statusOf } from "../failures.js";
+import type { McpOutput } from "../files.js";
 import { exclusively } from "../lock.js";
 import { addsScope, joinScopes } from "../scopes.js";
 import type { Session } from "../session.js";
@@ -48,7 +49,7 @@ export class OwnCalls {
     this.#pool = new Pool(options.poolLimits ?? POOL_LIMITS);
   }
 
-  async send(request: Request, given: SourceContext): Promise<string> {
+  async send(request: Request, given: SourceContext): Promise<McpOutput> {
     const { owner, answer, signal } = given;
     const cameBack = isObject(answer?.state) ? (answer.state.signIn as Waited | undefined) : undefined;
     const waited = cameBack ?? { answer };
@@ -105,11 +106,16 @@ export class OwnCalls {
     return this.#pool.close();
   }
 
-  async #call(name: string, stored: StoredSignIn, request: Request, context: SourceContext): Promise<string> {
+  async #call(
+    name: string,
+    stored: StoredSignIn,
+    request: Request,
+    context: SourceContext,
+  ): Promise<McpOutput> {
     const { signal } = context;
     // A later sign-in may be to another account, so it gets a session of its own.
     const key = `${name}:${stored.since}`;
-    const attempt = (): Promise<string> =>
+    const attempt = (): Promise<McpOutput> =>
       this.#pool.use(
         key,
         () => this.#newSession(name, stored),
