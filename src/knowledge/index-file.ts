@@ -11,7 +11,7 @@ import { DamagedIndex } from "./thread.js";
  * Raise this whenever the tables, the readers, chunks or terms change. It is part of the file's name, so
  * that two versions of Errand never write to one file.
  */
-const INDEX_VERSION = 3;
+const INDEX_VERSION = 4;
 
 const MAX_BUSY_MS = 120_000;
 const BUSY = /database is locked/;

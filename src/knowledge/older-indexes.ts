@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { Database } from "../store/sqlite/database.js";
 import { select } from "./select.js";
 
-/** The older index whose vectors have today's form and hashes. */
-const WITH_SAME_VECTORS = "index-2.db";
+/** The older indexes whose vectors have today's form and hashes. */
+const WITH_SAME_VECTORS = ["index-3.db", "index-2.db"];
 const PAGE =
   "SELECT rowid AS id, hash, model, hex(vector) AS hex FROM vectors WHERE rowid > ? ORDER BY rowid LIMIT 1000";
 
@@ -12,7 +12,7 @@ type Row = { id: number; hash: string; model: string; hex: string };
 
 /** The rest of an index is quickly built again, but vectors cost hours or money. */
 export async function copyOlderVectors(directory: string, database: Database): Promise<void> {
-  for await (const rows of vectorsIn(join(directory, WITH_SAME_VECTORS))) {
+  for await (const rows of olderVectors(directory)) {
     await database.write((sql) => {
       for (const { hash, model, hex } of rows) {
         sql.run("INSERT OR IGNORE INTO vectors VALUES (?, ?, NULL, unhex(?))", hash, model, hex);
@@ -25,6 +25,10 @@ export function deleteOlderIndexes(directory: string, version: number): void {
   for (const name of readdirSync(directory)) {
     if (Number(/^index-(\d+)\.db/.exec(name)?.[1]) < version) rmSync(join(directory, name), { force: true });
   }
+}
+
+async function* olderVectors(directory: string): AsyncGenerator<Row[]> {
+  for (const name of WITH_SAME_VECTORS) yield* vectorsIn(join(directory, name));
 }
 
 async function* vectorsIn(file: string): AsyncGenerator<Row[]> {

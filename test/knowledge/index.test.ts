@@ -26,7 +26,7 @@ it("finds passages by their words, and names the files that it cannot read", asy
       "ko.txt": "환불은 영업일 기준입니다.",
       "travel/page.HTML": "<h1>Trains</h1><p>Second class.</p>",
       "broken.pdf": "%PDF-1.7 and no more",
-      "sheet.xlsx": "PK",
+      "sheet.ods": "PK",
       "logo.png": "picture",
       ".git/notes.md": "refund",
     }),
@@ -36,7 +36,7 @@ it("finds passages by their words, and names the files that it cannot read", asy
   expect(documents).toBe(8);
   expect(problems).toEqual([
     { file: "broken.pdf", reason: expect.stringContaining("damaged") },
-    { file: "sheet.xlsx", reason: expect.stringContaining("unsupported") },
+    { file: "sheet.ods", reason: expect.stringContaining("unsupported") },
   ]);
   await knowledge.indexed();
   expect(logged).toMatchObject(problems);
@@ -145,12 +145,12 @@ it("parses nothing again on an unchanged start, and rebuilds an older, damaged o
   const folder = botWith({ "a.md": "oolong", "empty.md": "" });
   const data = join(folder, "data/knowledge");
   const garbage = "not a database ".repeat(99);
-  writeFiles(data, { "index-1.db": "older", "index-2.db": garbage, "index-3.db": garbage });
+  writeFiles(data, { "index-1.db": "older", "index-2.db": garbage, "index-4.db": garbage });
   const first = open(folder);
   const summary = await first.knowledge.indexed();
   expect([summary.documents, readdirSync(data).filter((name) => name.endsWith(".db"))]).toEqual([
     1,
-    ["index-3.db"],
+    ["index-4.db"],
   ]);
   expect(first.progress).toContainEqual({ stage: "reading", done: 2, total: 2 });
   await first.knowledge.close();
@@ -164,7 +164,7 @@ it("parses nothing again on an unchanged start, and rebuilds an older, damaged o
   await second.knowledge.indexed();
   expect(await second.find("oolong")).toEqual(["a.md"]);
 
-  const database = Database.open(join(data, "index-3.db"));
+  const database = Database.open(join(data, "index-4.db"));
   await database.write((sql) => sql.run("UPDATE chunks SET text = CAST(x'fffe' AS TEXT)"));
   await database.close();
   await expect

@@ -88,7 +88,7 @@ it("replaces and hides files on the server, and refuses what it must", async () 
 
 it("prints passages and the bot's uploads from the command, with no escape sequence", async () => {
   const text = "oolong \u202e";
-  const folder = botWith({ "hr/a.md": `# Tea\n${text}`, "bad\x1b[2J.xlsx": "PK" });
+  const folder = botWith({ "hr/a.md": `# Tea\n${text}`, "bad\x1b[2J.ods": "PK" });
   writeFiles(folder, { "errand.yaml": "knowledge: {folders: {hr: {channels: [hr]}}}" });
   await (await shelfIn(folder)).put("up.txt", {
     base64: btoa("oolong, as it was uploaded from chat last week"),
@@ -100,7 +100,7 @@ it("prints passages and the bot's uploads from the command, with no escape seque
 
   await search(folder, ["oolong"], { limit: "1", channel: "#HR" });
   expect(out.mock.calls).toEqual([["1. hr/a.md > Tea\n   oolong \\u202e\n"]]);
-  expect(errors.mock.calls.join()).toContain("Skipped: bad\\u001b[2J.xlsx is of an unsupported type");
+  expect(errors.mock.calls.join()).toContain("Skipped: bad\\u001b[2J.ods is of an unsupported type");
 
   out.mockClear();
   await search(folder, ["oolong"], { json: true, channel: "general" });

@@ -24,6 +24,8 @@ const MAX_INLINE_BYTES: Record<Format, number> = {
   html: 2048,
   pdf: 0,
   docx: 0,
+  pptx: 0,
+  xlsx: 0,
 };
 const MEMORY_CHECK_MS = 50;
 

@@ -15,11 +15,14 @@ const SEP_LINE = /^"?sep=(.)"?[,;\t]*\n/i;
 export function readCsv(text: string): Document {
   const rows = parseCsv(text);
   // As plain text, nothing is lost or mislabelled.
-  if (rows.length === 0) return plainDocument(text);
+  return plainDocument(rows.length === 0 ? text : writeTable(rows));
+}
 
+/** Names each value, if one of the first rows reads as a header. */
+export function writeTable(rows: string[][]): string {
   const at = findHeader(rows.slice(0, SAMPLE_ROWS));
-  if (at === -1) return plainDocument(writeRows(rows));
-  return plainDocument(`${writeRows(rows.slice(0, at))}\n\n${writeRows(rows.slice(at + 1), rows[at])}`);
+  if (at === -1) return writeRows(rows);
+  return `${writeRows(rows.slice(0, at))}\n\n${writeRows(rows.slice(at + 1), rows[at])}`;
 }
 
 /** The filled rows of text with `\n` line ends. None for a single column, or a quote that is never closed. */

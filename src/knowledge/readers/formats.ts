@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { MIMEType } from "node:util";
 import { webUrl } from "./document.js";
 
-export type Format = "markdown" | "text" | "html" | "csv" | "pdf" | "docx";
+export type Format = "markdown" | "text" | "html" | "csv" | "pdf" | "docx" | "pptx" | "xlsx";
 
 const EXTENSIONS: Record<Format, string> = {
   markdown: "md markdown mdown mdx",
@@ -10,6 +10,8 @@ const EXTENSIONS: Record<Format, string> = {
   csv: "csv tsv",
   pdf: "pdf",
   docx: "docx",
+  pptx: "pptx pptm ppsx",
+  xlsx: "xlsx xlsm",
   text: `txt text log out rst adoc org tex srt vtt diff patch
     json jsonl ndjson jsonc json5 yaml yml toml ini cfg conf properties xml tf hcl proto graphql sql
     js mjs cjs jsx ts mts cts tsx vue svelte css scss less py rb php pl lua r go rs java kt kts scala gradle
@@ -30,6 +32,8 @@ const BY_MIME_TYPE: [RegExp, Format][] = [
   [/^text\/(csv|tab-separated-values)$/, "csv"],
   [/^application\/(x-)?pdf$/, "pdf"],
   [/^application\/vnd\.openxmlformats-officedocument\.wordprocessingml\.document$/, "docx"],
+  [/^application\/vnd\.openxmlformats-officedocument\.presentationml\.(presentation|slideshow)$/, "pptx"],
+  [/^application\/vnd\.openxmlformats-officedocument\.spreadsheetml\.sheet$/, "xlsx"],
   [/^text\/(?!rtf)|^application\/(.+\+|x-)?(json|ndjson|xml|yaml|toml|javascript|sql|sh)$/, "text"],
 ];
 

@@ -1,6 +1,7 @@
 import { RefusedError } from "../../ports/errors.js";
 import { type Document, MAX_FILE_BYTES, plainDocument, Unreadable, webUrl } from "./document.js";
 import { charsetOf, formatOf } from "./formats.js";
+import { withoutNoise } from "./noise.js";
 import { readText } from "./text.js";
 
 export { type Document, MAX_FILE_BYTES, type Section, toText } from "./document.js";
@@ -19,7 +20,8 @@ export async function readDocument(name: string, bytes: Uint8Array, mimeType?: s
       throw new Unreadable(`is too large: the limit is ${MAX_FILE_BYTES / 2 ** 20} MB.`);
     }
     if (bytes.length === 0 && isReadable(name, mimeType)) throw new Unreadable("is empty.");
-    const document = await parse(name, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), mimeType);
+    const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    const document = withoutNoise(await parse(name, buffer, mimeType));
     if (document.sections.length === 0) throw new Unreadable("has no text.");
     return document;
   } catch (error) {
@@ -45,7 +47,13 @@ async function parse(name: string, bytes: Buffer, mimeType: string | undefined):
       return (await import("./pdf.js")).readPdf(bytes);
     case "docx":
       return (await import("./docx.js")).readDocx(bytes);
+    case "pptx":
+      return (await import("./pptx.js")).readPptx(bytes);
+    case "xlsx":
+      return (await import("./xlsx.js")).readXlsx(bytes);
     case undefined:
-      throw new Unreadable("is of an unsupported type. Text, Markdown, HTML, CSV, PDF and DOCX can be read.");
+      throw new Unreadable(
+        "is of an unsupported type. Text, Markdown, HTML, CSV, PDF, DOCX, PPTX and XLSX can be read.",
+      );
   }
 }

@@ -2,6 +2,7 @@ import MarkdownIt from "markdown-it";
 import { parseDocument } from "yaml";
 import { oneLine } from "../../util/text.js";
 import { type Document, webUrl } from "./document.js";
+import { withoutEmbeddedCode } from "./noise.js";
 import { Outline } from "./outline.js";
 
 const FRONT_MATTER =
@@ -17,7 +18,7 @@ const blockParser = new MarkdownIt().disable("inline");
 export function readMarkdown(source: string): Document {
   const found = FRONT_MATTER.exec(source);
   const [frontMatter = "", yaml = ""] = found && !PROSE.test(found[0]) ? found : [];
-  const body = source.slice(frontMatter.length);
+  const body = withoutEmbeddedCode(source.slice(frontMatter.length));
   const lines = body.split("\n");
   const tokens = blockParser.parse(body, {});
   const outline = new Outline();

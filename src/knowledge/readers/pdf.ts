@@ -1,3 +1,5 @@
+import { readFile } from "node:fs/promises";
+import { unzipSync } from "fflate";
 import { getDocumentProxy } from "unpdf";
 import { oneLine } from "../../util/text.js";
 import { type Document, MAX_TEXT_LENGTH, type Section, tooMuchText, Unreadable } from "./document.js";
@@ -17,28 +19,34 @@ const RADICAL = /[\u2F00-\u2FDF]/g;
 /** What programs put there when the author gave none. */
 const AUTOMATIC_TITLE = /^(untitled|microsoft |powerpoint presentation|about:blank)|\.[a-z]{3,4}$/i;
 const PARAGRAPH_GAP = 1.7;
+const CHARACTER_MAPS = new URL("../../../pdf-cmaps/cmaps.zip", import.meta.url);
 
 export async function readPdf(bytes: Buffer): Promise<Document> {
-  let lacksCharacterMap = false;
-  /** The maps for Chinese, Japanese and Korean fonts that a file does not embed are not installed. */
+  let [hasMappedFont, lacksCharacterMap] = [false, false];
+  /** Gives the maps for Chinese, Japanese and Korean fonts that a file does not embed. */
   class BinaryDataFactory {
-    async fetch({ kind }: { kind: string }): Promise<never> {
+    async fetch({ kind, filename }: { kind: string; filename: string }): Promise<Uint8Array> {
+      const map = kind === "cMapUrl" && (await characterMap(filename));
+      hasMappedFont ||= Boolean(map);
+      if (map) return map;
       lacksCharacterMap ||= kind === "cMapUrl";
       throw new Error(`No ${kind} is installed.`);
     }
   }
 
   // PDF.js takes the bytes over, so it gets a copy.
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0, BinaryDataFactory }).catch(
-    explain,
-  );
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), {
+    verbosity: 0,
+    cMapPacked: true,
+    BinaryDataFactory,
+  }).catch(explain);
   try {
     const pages = await readPages(pdf);
     const sections = pages.flatMap(toSection);
     const lostText = lacksCharacterMap || pages.some(isGarbled);
     if (sections.length === 0) {
       throw new Unreadable(
-        lostText
+        lostText || hasMappedFont
           ? "uses fonts whose text cannot be extracted. Export it again with the fonts embedded, or run OCR on it."
           : "has no text: it may be a scan. Run OCR on it.",
       );
@@ -52,6 +60,11 @@ export async function readPdf(bytes: Buffer): Promise<Document> {
   } finally {
     await pdf.loadingTask.destroy();
   }
+}
+
+async function characterMap(filename: string): Promise<Uint8Array | undefined> {
+  const maps = await readFile(CHARACTER_MAPS).catch(() => undefined);
+  return maps && Object.values(unzipSync(maps, { filter: ({ name }) => name === filename }))[0];
 }
 
 function explain(error: unknown): never {

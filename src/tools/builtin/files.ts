@@ -30,7 +30,7 @@ export function readAttachment(attachments: Attachments): Definition {
       import("../../knowledge/readers/apart.js"),
     ]);
     if (!isReadable(file.name, file.mimeType)) {
-      throw new RefusedError("I can read text, CSV, PDF and Word (DOCX) files, and look at images.");
+      throw new RefusedError("I can read text, CSV, PDF, DOCX, PPTX and XLSX files, and look at images.");
     }
     return toText(await readApart(file.name, await download(), file.mimeType, signal));
   }

@@ -30,7 +30,7 @@ describe("types", () => {
   });
 
   it.each([
-    ["a.xlsx is of an unsupported type", makeDocx(["Hi"])],
+    ["a.odt is of an unsupported type", makeDocx(["Hi"])],
     ["a.txt holds binary data", makePdf(["Hi"])],
     ["b.txt holds binary data", Uint8Array.from({ length: 4096 }, (_, n) => n * 7)],
     ["c.txt is empty", ""],
@@ -261,6 +261,20 @@ describe("PDF", () => {
     expect(await textOf("a.pdf", makePdf(["Contract", "", ""]))).toBe(
       "[Page 1]\n\nContract\n\n(Most pages of this PDF have no text: they may be scans.)",
     );
+  });
+
+  it.each([
+    ["STSong-Light", "GB1", "UniGB-UCS2-H", "utf-16be", "退款需要三天"],
+    ["SimSun", "GB1", "GBK-EUC-H", "gbk", "退款需要三天"],
+    ["MSung-Light", "CNS1", "ETen-B5-H", "big5", "退貨說明"],
+    ["HeiseiMin-W3", "Japan1", "90ms-RKSJ-H", "shift_jis", "返品について"],
+    ["HYSMyeongJo-Medium", "Korea1", "UniKS-UCS2-H", "utf-16be", "환불안내"],
+  ])("reads %s, which is not embedded", async (name, ordering, encoding, charset, words) => {
+    const system = `/CIDSystemInfo<</Registry(Adobe)/Ordering(${ordering})/Supplement 2>>`;
+    const descendant = `<</Subtype/CIDFontType0/BaseFont/${name}${system}/FontDescriptor<</FontName/${name}/Flags 6>>>>`;
+    const font = `/Subtype/Type0/BaseFont/${name}/Encoding/${encoding}/DescendantFonts[${descendant}]`;
+    const page = Buffer.from(`BT /F 12 Tf 72 720 Td <${iconv.encode(words, charset).toString("hex")}> Tj ET`);
+    expect(await textOf("a.pdf", makePdf([page], { font }))).toBe(`[Page 1]\n\n${words}`);
   });
 
   it.each(["Identity-H", "90ms-RKSJ-H"])("refuses a %s font that maps to no text", async (encoding) => {
