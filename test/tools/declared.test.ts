@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: ${NAME} is errand.yaml's own syntax.
+
 import { once } from "node:events";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
@@ -10,8 +11,12 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { parseSettings } from "../../src/config/settings.js";
 import { SetupError } from "../../src/ports/errors.js";
+import type { Scope } from "../../src/ports/tools.js";
+import { checkArguments } from "../../src/tools/arguments.js";
 import { declaredTools } from "../../src/tools/declared/index.js";
 import type { ToolContext } from "../../src/tools/define-tool.js";
+import { fromTool } from "../../src/tools/definitions.js";
+import { ToolFile } from "../../src/tools/results/tool-file.js";
 import { folderWith, refusalOf } from "../config/support.js";
 
 const TOKEN = "s3cret/t+ken";
@@ -27,12 +32,13 @@ function declare(entry: string, env: NodeJS.ProcessEnv = {}, files = {}) {
     folder,
   );
   if (!tool) throw new Error("No tool was declared.");
-  const call = async (args: object = {}, signal = new AbortController().signal, name = "Ann Lee") => {
+  const run = async (args: object = {}, signal = new AbortController().signal, name = "Ann Lee") => {
     const context = { signal, callId: "c0ffee-1", requester: { id: "web:ann", name } } as ToolContext;
-    return String(await tool.execute(tool.schema.parse(args), context));
+    return tool.execute(tool.schema.parse(args), context);
   };
+  const call = async (...given: Parameters<typeof run>) => String(await run(...given));
   const problemWith = (args: object) => tool.schema.safeParse(args).error?.issues[0]?.message;
-  return { tool, call, problemWith, folder };
+  return { tool, run, call, problemWith, folder };
 }
 
 const failureOf = (call: Promise<unknown>) => call.then(() => "no failure", String);
@@ -268,14 +274,71 @@ http:
   });
 
   it("stops reading an endless answer, and shows no half of a secret at the cut", async () => {
-    const { env } = await serve((response) => response.write(`${".".repeat(99_992)}${TOKEN}`));
-    expect(await declare(GET, env).call()).toMatch(/^HTTP 200 OK\n\(only the start of .*\)\n\.+$/);
+    const { env } = await serve((response) =>
+      response.write(`${".".repeat(49_999_993)}${TOKEN.slice(0, 8)}`),
+    );
+    const text = await declare(GET, env).call();
+    expect(text.replace(/\.{9}\.*/g, "…")).toMatch(
+      /^HTTP 200 OK\n…\n\[About .* not kept.]\n…\n\[Reading stopped .*]$/,
+    );
+  });
+
+  it.each(["utf8", "utf16le"] as const)(
+    "keeps the start and the end of a long answer in %s, masked",
+    async (encoding) => {
+      const body = Buffer.from(`\ufeffstart ${`${TOKEN}${TOKEN}é`.repeat(220_000)} end`, encoding);
+      const { env } = await serve((response) => response.end(body));
+      const text = await declare(GET, env).call();
+      expect(text.length).toBeLessThan(5_000_000);
+      expect(text.replace(/\$\{TOKEN}|é/g, "")).toMatch(/^HTTP 200 OK\nstart \n\[About .* not kept.]\n end$/);
+    },
+  );
+
+  it.each([
+    [{ "content-type": "image/png" }, "\x89PNG", "chart.png", "image/png"],
+    [
+      { "content-disposition": "attachment; filename*=UTF-8''K%C3%B6ln.xlsx" },
+      "PK\0",
+      "Köln.xlsx",
+      undefined,
+    ],
+  ])("gives a binary answer as a file: %j", async (headers, content, name, type) => {
+    const bytes = Buffer.from(content, "latin1");
+    const { env } = await serve((response) => response.writeHead(200, headers).end(bytes));
+    expect(await declare("http: {url: '${API}/chart'}", env).run()).toEqual([
+      "HTTP 200 OK",
+      new ToolFile(name, bytes, type),
+    ]);
+  });
+
+  it("sends a long number with every digit, as the number or the text that is declared", async () => {
+    const id = "7312345678901234567";
+    const { env, seen } = await serve((response) => response.end(`{"id":${id}}`));
+    const { tool, call, problemWith } = declare(
+      `parameters: {id: integer, ref: string, few: {type: number, max: 9, optional: true}}
+http: {method: POST, url: '\${API}/{id}', body: {id: '{id}', ref: '{ref}', note: 'of {id}', few: '{few}'}}`,
+      env,
+    );
+    const { spec, validate } = fromTool(tool);
+    const args = { id, ref: id };
+    expect(spec.parameters.properties).toMatchObject({ id: { type: "integer" } });
+    expect(
+      await checkArguments(spec, `{"id":${id},"ref":${id}}`, (given) => validate(given, {} as Scope)),
+    ).toEqual({ args });
+    expect(await call(args)).toBe(`HTTP 200 OK\n{"id":${id}}`);
+    expect(seen).toMatchObject([{ url: `/${id}`, body: `{"id":${id},"ref":"${id}","note":"of ${id}"}` }]);
+    expect(problemWith({ ...args, few: id })).toContain("<=9");
+    expect(problemWith({ ref: id })).toContain("expected number");
   });
 
   it.each([
     ["text/plain; charset=iso-8859-1", Buffer.from("Köln", "latin1"), "Köln"],
     ["text/plain; charset=unheard-of", Buffer.from("Köln"), "Köln"],
-    ["image/png", Buffer.from([0x89, 0x50, 0, 0]), "(binary data, not shown)"],
+    [
+      "image/png",
+      Buffer.from(`\0${TOKEN}`),
+      "(a file that holds the value of one of this tool's variables, not kept)",
+    ],
   ])("reads %s", async (type, bytes, expected) => {
     const { env } = await serve((response) => response.setHeader("content-type", type).end(bytes));
     expect(await declare(GET, env).call()).toBe(`HTTP 200 OK\n${expected}`);
@@ -423,10 +486,10 @@ parameters:
 
   it("caps the output, and lets the command finish", async () => {
     const result = await script(
-      "process.stdout.write('x'.repeat(2e6), () => console.error('finished'))",
+      "process.stdout.write('start' + 'x'.repeat(6e6) + 'end', () => console.error('finished'))",
     ).call();
-    expect(result).toMatch(/^\(only the start of .*\)\nx+\nstderr:\nfinished$/);
-    expect(result.length).toBeLessThan(100_100);
+    expect(result.replace(/xx*/g, "x")).toMatch(/^startx\n\[About .* not kept.]\nxend\nstderr:\nfinished$/);
+    expect(result.length).toBeLessThan(5_000_000);
   });
 
   it("tells a failure from a command that did not start, and from one that was killed", async () => {

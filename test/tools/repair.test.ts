@@ -44,6 +44,7 @@ it.each<[Json, Json]>([
   [{ filter: '{"needed": "1", "limit": null}' }, { filter: { needed: 1 } }],
   [{ tree: ["1", ["2"]] }, { tree: [1, [2]] }],
   ['{"limit": 5}', { limit: 5 }],
+  [{ ids: "[9007199254740993]" }, { ids: ["9007199254740993"] }],
   // What the schema takes may be meant, as to clear a field.
   [
     { limit: "5", note: "", owner: null, either: "5" },
@@ -56,7 +57,7 @@ it.each<[Json, Json]>([
 it.each<JsonObject>([
   { limit: "5.5" },
   { limit: "007" },
-  { limit: "9007199254740993" },
+  { price: "9007199254740993.5" },
   { price: "1,500" },
   { price: "$5" },
   { price: "1e999" },

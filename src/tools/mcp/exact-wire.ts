@@ -36,6 +36,9 @@ export async function* markEvents(body: AsyncIterable<Uint8Array>): AsyncGenerat
   }
 }
 
+/** Unlike over HTTP, it cannot be laid to one request. */
+export class LocalOverflow extends AnswerTooLarge {}
+
 /** For a process's output, where a line is a message. The limit is on what the server wrote, without marks. */
 export class MarkingReadBuffer extends ReadBuffer {
   #partial: Buffer[] = [];
@@ -49,7 +52,7 @@ export class MarkingReadBuffer extends ReadBuffer {
     this.#size += chunk.length;
     if (this.#size > MAX_ANSWER_BYTES) {
       this.clear();
-      throw new AnswerTooLarge();
+      throw new LocalOverflow();
     }
     const end = chunk.lastIndexOf("\n") + 1;
     if (end > 0) {

@@ -12,14 +12,13 @@ import type { McpServerConfig } from "../../config/mcp.js";
 import { pause } from "../../util/async.js";
 import { hasMarks, unmarkNumbers } from "../../util/long-numbers.js";
 import { endTree } from "../declared/process-tree.js";
-import { MarkingReadBuffer, markOutgoing } from "./exact-wire.js";
-import { AnswerTooLarge } from "./limit.js";
+import { LocalOverflow, MarkingReadBuffer, markOutgoing } from "./exact-wire.js";
 
 /** How long a server has to end by itself, once its input is closed. */
 const PARTING_MS = 1000;
 const TRAILING_OUTPUT_MS = 200;
 
-export const isLocalOverflow = (error: Error): boolean => error instanceof AnswerTooLarge;
+export const isLocalOverflow = (error: Error): boolean => error instanceof LocalOverflow;
 
 export function createTransport(
   server: McpServerConfig,

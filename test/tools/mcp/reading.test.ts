@@ -183,7 +183,7 @@ it("writes a result as text, with nothing twice and no binary data", () => {
   expect(resultText({ content, structuredContent: { result: "hi" } })).toBe("hi");
   expect(resultText({ content: [], structuredContent: { total: 3 } })).toBe('{"total":3}');
   expect(resultText({ content: [image], structuredContent: { data: image.data } })).toBe(
-    '[Image: image/png, 6 bytes, not shown]\n\n{"data":"[binary]"}',
+    '[Image: image/png, 6 bytes]\n\n{"data":"[binary]"}',
   );
   expect(resultText({ content: [{ type: "resource", resource: { uri: "a://b", text: "body" } }] })).toBe(
     "[Resource a://b]\nbody",

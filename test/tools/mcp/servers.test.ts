@@ -48,9 +48,10 @@ describe("server-everything", () => {
     expect(mcp.tools().filter(({ idempotent }) => idempotent)).toEqual([]);
     const env = JSON.parse(String(await mcp.call("all__get-env")));
     expect([env.GIVEN, env.OPENAI_API_KEY]).toEqual(["yes", undefined]);
-    expect(await mcp.call("all__get-tiny-image")).toMatch(
-      /^.*\n\n\[Image: image\/png, [\d,]+ bytes, not shown]\n\n.*$/,
-    );
+    expect(await mcp.call("all__get-tiny-image")).toMatchObject([
+      expect.stringMatching(/^.*\n\n\[Image: image\/png, [\d,]+ bytes]\n\n.*$/),
+      { name: "image.png", mimeType: "image/png" },
+    ]);
     const weather = await mcp.call("all__get-structured-content", { location: "Chicago" });
     expect(JSON.parse(String(weather))).toHaveProperty("temperature");
     await expect(mcp.call("all__get-sum", { a: "one" })).rejects.toMatchObject(notRun("Invalid"));
@@ -60,7 +61,10 @@ describe("server-everything", () => {
     expect(resources).toContain("demo://resource/static/document/architecture.md");
     const read = (uri: string) => mcp.call("all__read_resource", { uri });
     expect(await read("demo://resource/dynamic/text/1")).toContain("This is a plaintext resource");
-    expect(await read("demo://resource/dynamic/blob/1")).toMatch(/bytes, not shown]$/);
+    expect(await read("demo://resource/dynamic/blob/1")).toMatchObject([
+      expect.stringMatching(/bytes]$/),
+      { name: "1.txt" },
+    ]);
     await expect(read("demo://none")).rejects.toMatchObject(notRun("not found"));
 
     const before = mcp.tools();
