@@ -14,6 +14,13 @@ const builtThreads = {
       : undefined,
 };
 
+/** So does the process that draws a chart. */
+const builtCharts = {
+  name: "built-charts",
+  enforce: "pre",
+  resolveId: (id) => (id.endsWith("/charts/apart.js") ? built("charts/apart.js") : undefined),
+};
+
 /** These spend long waiting for real time-outs. Started last, they would leave the cores idle. */
 const WAITERS =
   /chaos|recovery|redis-(stalls|failures|replication)|e2e\/(policy|writes|loop)|discord\/connection/;
@@ -35,7 +42,7 @@ const SLOW = [
 ];
 
 export default defineConfig(({ mode }) => ({
-  plugins: [builtThreads],
+  plugins: [builtThreads, builtCharts],
   test: {
     include: mode === "slow" ? SLOW : ["test/**/*.test.ts", "examples/**/*.test.ts"],
     exclude: mode === "slow" ? [] : ["**/node_modules/**", ...SLOW],
