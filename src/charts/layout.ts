@@ -1,5 +1,5 @@
 import type { ChartConfiguration, Plugin, Scale } from "chart.js";
-import type { Plot } from "./plot.js";
+import type { Plot, Series } from "./plot.js";
 
 export const WIDTH = 900;
 export const FONT_SIZE = 14;
@@ -133,7 +133,8 @@ function lines(plot: Plot, ruler: Ruler): Layout {
     return plot.positions ? [label] : ruler.wrap(label, width, 4);
   };
   const widest = labels.reduce((most, label) => Math.max(most, ruler.widthOf(label)), 0);
-  const gap = ((plot.positions ? widest : Math.min(widest, width)) + 14) * ((max - min) / (PLOT_WIDTH - 40));
+  const gap =
+    ((plot.positions ? widest * 1.15 : Math.min(widest, width)) + 14) * ((max - min) / (PLOT_WIDTH - 40));
   const ticks: { value: number }[] = [];
   for (const value of positions) if (value - (ticks.at(-1)?.value ?? -Infinity) >= gap) ticks.push({ value });
   const isAlone = (values: (number | null)[], index: number): boolean =>
@@ -177,11 +178,19 @@ function lines(plot: Plot, ruler: Ruler): Layout {
 
 const axisTitle = (text: string, ruler: Ruler) => ({ display: text !== "", text: ruler.wrap(text, 300, 1) });
 
-const valueScale = ({ valueAxis }: Plot, ruler: Ruler) => ({
+const valueScale = ({ valueAxis, series }: Plot, ruler: Ruler) => ({
   title: axisTitle(valueAxis, ruler),
   grid: { color: ({ tick }: { tick?: { value: number } }) => (tick?.value === 0 ? "#6e7781" : "#e4e7eb") },
-  ticks: { maxRotation: 0, autoSkipPadding: 12 },
+  // In Chart.js's own scientific notation, neighbouring ticks can read the same.
+  ticks: {
+    maxRotation: 0,
+    autoSkipPadding: 12,
+    format: { notation: notationOf(series), maximumSignificantDigits: 12 },
+  },
 });
+
+const notationOf = (series: Series[]): "compact" | "standard" =>
+  series.some(({ values }) => values.some((value) => Math.abs(value ?? 0) >= 1e7)) ? "compact" : "standard";
 
 const legendOf = ({ series, valueAxis }: Plot) => ({
   display: series.some(({ name }) => name !== valueAxis),

@@ -82,16 +82,18 @@ function seriesByColumn({ columns, rows }: Rows): Data {
 
 function seriesByRow({ columns: [, , valueAxis = ""], rows }: Rows): Data {
   const labels = [...new Set(rows.map(([label]) => labelOf(label)))];
-  const names = [...new Set(rows.map(([, name]) => labelOf(name)))];
-  checkSeries(names);
-  const series = names.map((name) => {
-    const values = new Map<string, number | null>();
-    for (const [label, , value] of rows.filter((row) => labelOf(row[1]) === name)) {
-      if (values.has(labelOf(label))) refuseRepeat();
-      values.set(labelOf(label), numberOf(value, 3));
-    }
-    return { name, values: labels.map((label) => values.get(label) ?? null) };
-  });
+  const byName = new Map<string, Map<string, number | null>>();
+  for (const row of rows) {
+    const [label, name] = [labelOf(row[0]), labelOf(row[1])];
+    const values = byName.get(name) ?? new Map<string, number | null>();
+    if (values.has(label)) refuseRepeat();
+    byName.set(name, values.set(label, numberOf(row[2], 3)));
+  }
+  checkSeries([...byName.keys()]);
+  const series = [...byName].map(([name, values]) => ({
+    name,
+    values: labels.map((label) => values.get(label) ?? null),
+  }));
   return { labels, series, valueAxis: oneLine(valueAxis) };
 }
 
