@@ -18,7 +18,7 @@ export interface Seen {
   pings: string[];
   /** A native stream that has not been stopped. */
   streaming: boolean;
-  files: { name: string; text: string }[];
+  files: { name: string; text: string; bytes: Uint8Array }[];
   /** Only on a checklist, whose `text` has one line for each step. */
   steps?: Pick<Checklist["steps"][number], "title" | "status">[];
 }

@@ -1,6 +1,7 @@
 import { type APIMessage, RESTJSONErrorCodes, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { DeliveryError, type Parcel } from "../../ports/adapter.js";
+import { bytesOf } from "../../util/file-bytes.js";
 import { type Api, isRefusal, messageRoute, type Request, TRUSTED_DELAY_MS, unlessRefused } from "./api.js";
 import { escapeText } from "./dialect.js";
 import type { Directory } from "./directory.js";
@@ -63,7 +64,8 @@ export class Delivery {
     const mayReply = replyTo && this.directory.allowsHistory({ id: channelId });
     const reply = mayReply && { message_reference: { message_id: replyTo, fail_if_not_exists: false } };
     const { file, ...fields } = part;
-    const files = file && [{ name: file.name, data: file.text, contentType: "text/plain; charset=utf-8" }];
+    const contentType = file?.binary?.mimeType ?? "text/plain; charset=utf-8";
+    const files = file && [{ name: file.name, data: bytesOf(file), contentType }];
     const route = Routes.channelMessages(channelId);
     for (let generation = 0; generation < MAX_GENERATIONS; generation += 1) {
       const body = { ...fields, ...reply, nonce: nonceFor(key, generation), enforce_nonce: true };
@@ -121,7 +123,7 @@ export function shows(message: APIMessage, part: Part): boolean {
   const controlIds = (components: unknown): string => JSON.stringify(components, ["components", "custom_id"]);
   return (
     message.content.trim() === part.content.trim() &&
-    message.attachments[0]?.size === (part.file && Buffer.byteLength(part.file.text)) &&
+    message.attachments[0]?.size === (part.file && bytesOf(part.file).length) &&
     controlIds(message.components ?? []) === controlIds(part.components)
   );
 }

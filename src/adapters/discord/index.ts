@@ -68,6 +68,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
     readThread: (message) => history.before(message),
     groupsOf: (person, candidates, { fresh }) => directory.groupsOf(person.id, candidates, fresh),
 
+    takesBinaryFiles: true,
     render: (content) => render(content, directory),
     async post(parcel) {
       await previews.finish(parcel.key);

@@ -38,7 +38,7 @@ export interface Part {
   allowed_mentions: APIAllowedMentions;
   flags: MessageFlags;
   /** Uploaded beside the body. */
-  file?: Pick<TextFile, "name" | "text">;
+  file?: Pick<TextFile, "name" | "text" | "binary">;
 }
 
 export function render(content: Content, directory: Directory): Part[] {
@@ -67,10 +67,10 @@ function renderProse({ kind, markdown }: Prose, pings: Pings): Part[] {
   }));
 }
 
-function renderFile({ name, text, markdown }: TextFile): Part[] {
+function renderFile({ name, text, binary, markdown }: TextFile): Part[] {
   const captions = split(markdown);
   const last = captions.pop() ?? "";
-  return [...captions.map(answerPart), { ...answerPart(last), file: { name, text } }];
+  return [...captions.map(answerPart), { ...answerPart(last), file: { name, text, binary } }];
 }
 
 function answerPart(text: string): Part {

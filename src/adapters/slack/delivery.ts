@@ -2,6 +2,7 @@ import type { AnyChunk, KnownBlock } from "@slack/types";
 import type { WebClient } from "@slack/web-api";
 import type { Parcel } from "../../ports/adapter.js";
 import type { Address } from "../../ports/events.js";
+import { bytesOf } from "../../util/file-bytes.js";
 import { ignoring, isRefusal, Refusal } from "./client.js";
 import { isFile, isUser } from "./ids.js";
 import { metadataFor, withKey } from "./label.js";
@@ -16,6 +17,10 @@ export const STREAM_ENDED = ["message_not_in_streaming_state", "stopped_by_user"
  */
 const BAD_BLOCKS = ["block_mismatch", "invalid_blocks", "msg_blocks_too_long", "msg_too_long"];
 const FILE_GONE = ["file_deleted", "file_not_found"];
+const UPLOAD_REFUSALS: Record<string, string> = {
+  missing_scope: "the app lacks the scope files:write",
+  file_upload_size_restricted: "it is larger than this workspace allows",
+};
 const PLAIN_PLANS_FOR_MS = 10 * 60_000;
 
 /** The calls that create and change messages. */
@@ -34,7 +39,7 @@ export class Delivery {
       return await this.#upload(parcel, file);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      const why = error.reason === "missing_scope" ? "the app lacks the scope files:write" : error.reason;
+      const why = UPLOAD_REFUSALS[error.reason] ?? error.reason;
       const markdown = `I could not attach \`${file.name}\`. Slack refused it: ${why}.`;
       const [part = parcel.part] = renderProse({ kind: "notice", markdown });
       return this.#postMessage({ ...parcel, part });
@@ -42,11 +47,11 @@ export class Delivery {
   }
 
   /** Slack makes the file's message a moment after it replies, so an upload is known by the file's id. */
-  async #upload({ to, key, part }: Parcel<SlackPart>, { name, text }: SlackFileBody): Promise<string> {
+  async #upload({ to, key, part }: Parcel<SlackPart>, file: SlackFileBody): Promise<string> {
     const { files } = await this.client.filesUploadV2({
       ...(to.thread ? { channel_id: to.channel, thread_ts: to.thread } : { channel_id: to.channel }),
-      filename: name,
-      file: Buffer.from(text),
+      filename: file.name,
+      file: bytesOf(file),
       blocks: withKey(plainBlocks(part), key),
     });
     const id = files[0]?.files?.[0]?.id;

@@ -84,6 +84,7 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
     readThread: (message) => history.readThread(message),
     groupsOf: (person, candidates, freshness) => directory.groupsOf(person, candidates, freshness),
 
+    takesBinaryFiles: true,
     render: (content) => render(content, (id) => directory.groupName(id)),
     post(parcel) {
       previews.forget(parcel.key);

@@ -28,7 +28,7 @@ export interface SlackPart {
   file?: SlackFileBody;
 }
 
-export type SlackFileBody = Pick<TextFile, "name" | "text">;
+export type SlackFileBody = Pick<TextFile, "name" | "text" | "binary">;
 
 /** Slack's limit for a message's Markdown is 12,000, and streams fail a little short of that. */
 const MESSAGE_LENGTH = 11_000;
@@ -75,12 +75,13 @@ function renderChecklist(checklist: Checklist): SlackPart {
   };
 }
 
-function renderFile({ name, text, markdown }: TextFile): SlackPart[] {
+function renderFile({ name, text, binary, markdown }: TextFile): SlackPart[] {
   // Slack refuses an empty file.
-  if (text === "") return renderProse({ kind: "text", markdown: `${markdown}\n\n\`${name}\` is empty.` });
+  if ((binary?.bytes ?? text).length === 0)
+    return renderProse({ kind: "text", markdown: `${markdown}\n\n\`${name}\` is empty.` });
   return renderProse({ kind: "text", markdown: markdown.trim() || `\`${name}\`` }).map(
     (part, index, parts) =>
-      index === parts.length - 1 ? { ...part, kind: "file", file: { name, text } } : part,
+      index === parts.length - 1 ? { ...part, kind: "file", file: { name, text, binary } } : part,
   );
 }
 

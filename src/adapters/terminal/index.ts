@@ -121,6 +121,7 @@ export function createTerminalAdapter({
     describe: async (message) => message,
     readThread: async () => [],
     groupsOf: async () => [],
+    takesBinaryFiles: true,
     render: (content) => [content],
     async post({ key, part }) {
       // If this fails, the new card only gets higher numbers.

@@ -403,6 +403,10 @@ test("a file is saved once, over nothing and inside its directory, or the reason
   expect(await readFile(first, "utf8")).toBe("\ufeffé\r\n");
   expect(chat.printed).toContain(`Sales\nSaved ${first}\n\n`);
 
+  const binary = { mimeType: "image/png", bytes: Buffer.of(0x89, 0, 0xff) };
+  await chat.adapter.post(parcel("e", { ...file("chart.png", ""), binary }));
+  expect(await readFile(join(filesDirectory, "chart.png"))).toEqual(binary.bytes);
+
   const blocked = await open({ filesDirectory: first });
   await blocked.adapter.post(parcel("a", file("report.csv", "")));
   expect(blocked.printed).toContain("Could not save report.csv (EEXIST");

@@ -27,7 +27,7 @@ export function read(message: Message): Omit<Seen, "spot"> & { replyTo?: string 
     buttons: controlsIn(message.components).map(({ label }) => label),
     pings: [...message.pings],
     streaming: false,
-    files: message.files.map(({ name, bytes }) => ({ name, text: Buffer.from(bytes).toString() })),
+    files: message.files.map(({ name, bytes }) => ({ name, text: Buffer.from(bytes).toString(), bytes })),
     ...(steps.length > 0 && { steps }),
     ...(message.repliesTo && { replyTo: message.repliesTo.id }),
   };

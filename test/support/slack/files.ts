@@ -36,6 +36,7 @@ export const FILE_METHODS: Record<string, Method> = {
     run({ filename: name, length }, context) {
       needScope("files:write", context);
       demand(name && Number(length) > 0, "invalid_arguments", "a file needs a name and a length");
+      if (Number(length) > context.team.maxFileBytes) throw new Refusal("file_upload_size_restricted");
       const id = context.team.newId("F");
       context.team.files.set(id, { id, name, mimeType: "text/plain", bytes: new Uint8Array() });
       return { file_id: id, upload_url: `${context.origin()}/upload/${id}` };

@@ -307,6 +307,11 @@ export class SlackStandIn implements Workplace {
     return `127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
   }
 
+  /** As a workspace can. */
+  limitFiles(bytes: number) {
+    this.#team.maxFileBytes = bytes;
+  }
+
   #type(person: string, spot: Spot, text: string, { files: uploads = [] }: MessageOptions) {
     const files = uploads.map((upload) => {
       const file = { ...upload, id: this.#team.newId("F") };

@@ -73,6 +73,7 @@ export class Team {
   /** Other apps' bots, by name. */
   readonly apps = new Map<string, { id: string; app_id: string; name: string }>();
   readonly files = new Map<string, StoredFile>();
+  maxFileBytes = 2 ** 30;
   readonly whispers = new Map<string, string[]>();
   readonly closedDms = new Set<string>();
   /** Agent session statuses, by `channel:thread`. */
@@ -182,7 +183,11 @@ export class Team {
       buttons: actions.map(([label]) => label),
       pings: [...(message.pings ?? [])],
       streaming,
-      files: (message.files ?? []).map(({ name, bytes }) => ({ name, text: Buffer.from(bytes).toString() })),
+      files: (message.files ?? []).map(({ name, bytes }) => ({
+        name,
+        text: Buffer.from(bytes).toString(),
+        bytes,
+      })),
       ...(message.metadata?.event_payload?.kind === "plan" && { steps: stepsIn(message.blocks ?? []) }),
     };
     this.#views.set(message, seen);
