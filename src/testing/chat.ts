@@ -90,7 +90,7 @@ export async function startChat(options: ChatOptions = {}): Promise<Chat> {
       throw error;
     });
     return {
-      person: (name, details) => join(room, name, details),
+      person: (name, details) => join(room, name, details, backend.store),
       get messages() {
         return room.messages.all;
       },

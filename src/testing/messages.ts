@@ -1,6 +1,7 @@
 import { parseControlId } from "../agent/ids.js";
 import type { Checklist, Content, Control, Form } from "../ports/content.js";
 import type { Address } from "../ports/events.js";
+import { bytesOf } from "../util/file-bytes.js";
 
 /** One of the bot's messages, as it looked when it was read. */
 export interface Message {
@@ -16,6 +17,8 @@ export interface Message {
   pings: string[];
   /** The id of the one person who can see it, if it is private. */
   onlyFor?: string;
+  /** If it is a file. Only a text file's content is also in `text`. */
+  file?: { name: string; data: Uint8Array };
 }
 
 interface Posted {
@@ -58,6 +61,7 @@ export class Messages {
       buttons: controls.map(({ label }) => label),
       pings: ("notify" in content && content.notify) || [],
       ...(onlyFor !== undefined && { onlyFor }),
+      ...(content.kind === "file" && { file: { name: content.name, data: bytesOf(content) } }),
     };
     this.#current.set(id, message);
     this.#posted.set(message, { address, controls });

@@ -10,6 +10,7 @@ const POLL_MS = { first: 2, last: 100, growth: 1.05 };
 
 /** A chat platform in memory. */
 export class Room implements Adapter<Content> {
+  readonly takesBinaryFiles = true;
   readonly messages = new Messages();
   /** By person's id. */
   readonly groups = new Map<string, string[]>();

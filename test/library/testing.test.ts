@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { ModelError, z } from "../../src/index.js";
+import { ModelError, ToolFile, z } from "../../src/index.js";
 import { type ChatOptions, scriptedModel, startChat } from "../../src/testing/index.js";
 import { writeFiles } from "../config/support.js";
 import { gate, lookupTool, refundTool } from "../support/tools.js";
@@ -19,6 +19,33 @@ function folderOf(files: Record<string, string>) {
   writeFiles(folder, files);
   return folder;
 }
+
+test("a tool reads the files that come with a message, and its own can be read back", async () => {
+  const data = Buffer.of(0x89, 0, 0xff);
+  const lookup = lookupTool({
+    execute: (_args, { attachments }) =>
+      Promise.all(
+        attachments.map(async ({ name, mimeType, read }) => new ToolFile(name, await read(), mimeType)),
+      ),
+  });
+  const { alice } = await open({
+    tools: [lookup],
+    model: scriptedModel({ tool: "lookup", args: { order: 1 } }, "Done."),
+  });
+  const said = await alice.say("copy", {
+    files: [
+      { name: "a.csv", data: "é,1" },
+      { name: "b.bin", data },
+    ],
+  });
+  expect(said.flatMap(({ file }) => file ?? [])).toEqual([
+    { name: "a.csv", data: Buffer.from("é,1") },
+    { name: "b.bin", data },
+  ]);
+  await expect(alice.say("", { files: [{ name: "c", data: Buffer.alloc(20_000_001) }] })).rejects.toThrow(
+    "20 MB",
+  );
+});
 
 test.each([
   ["slack", "S012LEADS", "C012AB3CD"],
