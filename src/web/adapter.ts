@@ -1,12 +1,12 @@
 import { EventEmitter } from "node:events";
 import type { Adapter, Intake, Parcel } from "../ports/adapter.js";
 import type { Content } from "../ports/content.js";
-import type { Address, ClickEvent, Person, PlatformEvent } from "../ports/events.js";
+import type { Address, Attachment, ClickEvent, Person, PlatformEvent } from "../ports/events.js";
 import { addressOf, type Names, placeOf, privateAddressOf, readerAt } from "./places.js";
 import { WEB } from "./platform.js";
 
 export type Deed =
-  | { type: "message"; text: string }
+  | { type: "message"; text: string; attachments?: Attachment[] }
   /** What is said to a private card is as private as the card. */
   | (Pick<ClickEvent, "type" | "controlId" | "text" | "values"> & { isPrivate: boolean })
   | { type: "stop" };
@@ -71,6 +71,7 @@ export function createWebAdapter(): WebAdapter {
     describe: async (message) => message,
     readThread: async () => [],
     groupsOf: async () => [],
+    takesBinaryFiles: true,
     render: (content) => [content],
     post: (parcel) => announce(parcel).then(() => parcel.key),
     // It was in the transcript from the commit that made it.

@@ -2,21 +2,33 @@ import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
-import { conversationIdOf, digest, idForEvent, LIMITS, parseControlId } from "../../agent/index.js";
-import type { Person } from "../../ports/events.js";
-import type { Store } from "../../ports/store.js";
+import {
+  conversationIdOf,
+  digest,
+  idForEvent,
+  keepUploads,
+  LIMITS,
+  parseControlId,
+  type Upload,
+} from "../../agent/index.js";
+import { RefusedError } from "../../ports/errors.js";
+import type { Attachment, Person } from "../../ports/events.js";
+import { DEDUPLICATION_MS, type Store } from "../../ports/store.js";
 import { readTimeZone } from "../../util/time.js";
 import type { Deed, WebAdapter } from "../adapter.js";
 import { type Names, personNamed, placeOf } from "../places.js";
 import { WEB_NAME, WEB_PREFIX } from "../platform.js";
 import { isFor, visibleTo } from "../transcript/audience.js";
 import type { Entry } from "../transcript/entries.js";
+import { showEntries } from "../transcript/files.js";
 import { entriesAfter, readOpenCards, readTranscript, resultOf, showEntry } from "../transcript/read.js";
 import { ANSWER_FIELDS, checkAction, checkFormFits } from "./answers.js";
+import { download } from "./download.js";
 import { ApiError } from "./errors.js";
 import { sendEvents } from "./events.js";
 import { Followers } from "./follow.js";
 import { check, matching, readBody, wholeNumber } from "./input.js";
+import { isForm, readForm } from "./uploads.js";
 
 const LONGEST_WAIT_SECONDS = 300;
 /** How often a wait asks whether it is for a repeat whose entries were cleared, and so will never end. */
@@ -47,6 +59,13 @@ const MESSAGE = z.strictObject({
   text: text(LIMITS.messageCharacters),
   timeZone: text(64).refine(readTimeZone, "must be a time zone such as Europe/Berlin").optional(),
 });
+const MESSAGE_WITH_FILES = MESSAGE.extend({
+  text: z
+    .string()
+    .max(LIMITS.messageCharacters, `must have at most ${LIMITS.messageCharacters} characters`)
+    .default(""),
+});
+const READING = z.object({ fileText: z.enum(["true", "false"], "must be true or false").default("true") });
 const ANSWER = z.strictObject({ person, ...ANSWER_FIELDS }).superRefine(checkFormFits);
 const CANCEL = z.strictObject({ person });
 const READER = z.object({ person: person.optional() });
@@ -54,7 +73,12 @@ const READER = z.object({ person: person.optional() });
 export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
   const followers = new Followers(store, adapter);
 
-  async function submit(context: Context, sender: Person, deed: Deed): Promise<Response> {
+  async function submit(
+    context: Context,
+    sender: Person,
+    deed: Deed,
+    uploads: Upload[] = [],
+  ): Promise<Response> {
     const { req } = context;
     const names = namesIn(context);
     // A misspelt channel would put the request under another channel's rules.
@@ -70,16 +94,29 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
 
     const conversationId = idOf(names);
     const key = digest([conversationId, sender.id, deed.type, req.param("interaction") ?? "", repeatKey], 32);
-    const refusal = await adapter.submit(names, sender, key, deed);
+    const request = idForEvent(conversationId, key);
+    const files = uploads.length > 0 && { attachments: await keep(names, request, uploads) };
+    const refusal = await adapter.submit(names, sender, key, { ...deed, ...files });
     if (refusal) throw new ApiError(refusal.code, refusal.reason);
 
-    const request = idForEvent(conversationId, key);
     // It is stored, so no failure from here on may look as if it were not.
     const result =
       wait > 0 && (await awaitResult(names, sender, request, wait, req.raw.signal).catch(() => undefined));
-    if (!result) return context.json({ request }, 202);
-    const { outcome, entries } = result;
-    return context.json({ request, outcome: outcome && showEntry(outcome), entries: entries.map(showEntry) });
+    const entries = result && (await showEntries(store, result.entries).catch(() => undefined));
+    if (!result || !entries) return context.json({ request }, 202);
+    return context.json({ request, outcome: result.outcome && showEntry(result.outcome), entries });
+  }
+
+  /** A repeat that the inbox is sure to drop uses up none of the conversation's room for files. */
+  async function keep(names: Names, request: string, uploads: Upload[]): Promise<Attachment[]> {
+    const place = placeOf(names);
+    const recent = (await readTranscript(store, place)).filter(
+      ({ at }) => at > Date.now() - DEDUPLICATION_MS / 2,
+    );
+    if (holdsRequest(recent, request)) return [];
+    return keepUploads(store, place, uploads).catch((error: unknown) => {
+      throw error instanceof RefusedError ? new ApiError("too_large", error.message) : error;
+    });
   }
 
   async function awaitResult(
@@ -116,8 +153,16 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       throw new ApiError("unavailable", "Errand is starting or stopping. Try again in a moment.");
     })
     .post("/:conversation/messages", async (context) => {
-      const { person, text, timeZone } = await readBody(context, MESSAGE);
-      return submit(context, personNamed(person, timeZone), { type: "message", text: text.trim() });
+      const form = isForm(context) ? await readForm(context) : undefined;
+      const { person, text, timeZone } = form
+        ? check(form.uploads.length > 0 ? MESSAGE_WITH_FILES : MESSAGE, form.fields)
+        : await readBody(context, MESSAGE);
+      return submit(
+        context,
+        personNamed(person, timeZone),
+        { type: "message", text: text.trim() },
+        form?.uploads,
+      );
     })
     .post("/:conversation/interactions/:interaction", async (context) => {
       const { person, action, text, values } = await readBody(context, ANSWER);
@@ -150,14 +195,20 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       const entries = entriesAfter(transcript, context.req.query("after"));
       return context.json({
         id,
-        entries: entries.map(showEntry),
+        entries: await showEntries(store, entries, wantsFileText(context)),
         waiting: (await readOpenCards(store, id)).filter((card) => isFor(card, reader)).map(showEntry),
       });
+    })
+    .get("/:conversation/files/:key", async (context) => {
+      const transcript = await readTranscript(store, placeOf(namesIn(context)));
+      return download(context, store, visibleTo(transcript, readerIn(context)), context.req.param("key"));
     })
     .get("/:conversation/events", (context) => {
       const { req } = context;
       const names = namesIn(context);
       const reader = readerIn(context);
+      const withText = wantsFileText(context);
+      const show = async (entry: Entry): Promise<unknown> => (await showEntries(store, [entry], withText))[0];
       followers.checkRoom();
       // Or nginx holds events back.
       context.header("X-Accel-Buffering", "no");
@@ -166,9 +217,13 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       return streamSSE(context, (stream) => {
         const looks = followers.follow(names, req.raw.signal);
         // The store reports its own outages, and the caller resumes where the stream ended.
-        return sendEvents(stream, looks, reader, req.header("last-event-id") ?? req.query("after")).catch(
-          () => undefined,
-        );
+        return sendEvents(
+          stream,
+          looks,
+          reader,
+          req.header("last-event-id") ?? req.query("after"),
+          show,
+        ).catch(() => undefined);
       });
     });
 }
@@ -181,6 +236,8 @@ function readerIn({ req }: Context): string | undefined {
   const { person } = check(READER, { person: req.query("person") });
   return person === undefined ? undefined : personNamed(person).id;
 }
+
+const wantsFileText = ({ req }: Context): boolean => check(READING, req.query()).fileText === "true";
 
 const holdsRequest = (entries: Entry[], id: string): boolean =>
   entries.some((entry) => entry.type === "request" && entry.request === id);

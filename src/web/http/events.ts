@@ -2,7 +2,7 @@ import type { SSEStreamingApi } from "hono/streaming";
 import { turnIdOf } from "../../agent/index.js";
 import { visibleTo } from "../transcript/audience.js";
 import type { Entry, PreviewEvent } from "../transcript/entries.js";
-import { entriesAfter, showEntry } from "../transcript/read.js";
+import { entriesAfter } from "../transcript/read.js";
 import type { News } from "./follow.js";
 
 /** Proxies close a connection that has been silent for a minute, some for half of one. */
@@ -13,6 +13,7 @@ export async function sendEvents(
   looks: AsyncIterable<News>,
   reader: string | undefined,
   lastEventId: string | undefined,
+  show: (entry: Entry) => Promise<unknown>,
 ): Promise<void> {
   let lastId = lastEventId;
   let known: Entry[] = [];
@@ -25,7 +26,7 @@ export async function sendEvents(
     }
     known = transcript ?? known;
     for (const entry of entriesAfter(visibleTo(transcript ?? [], reader), lastId)) {
-      await stream.writeSSE({ id: entry.id, event: entry.type, data: JSON.stringify(showEntry(entry)) });
+      await stream.writeSSE({ id: entry.id, event: entry.type, data: JSON.stringify(await show(entry)) });
       lastId = entry.id;
     }
     if (!preview) continue;

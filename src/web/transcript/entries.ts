@@ -1,6 +1,6 @@
 import type { CallOutcome, ShownState } from "../../agent/index.js";
 import type { Checklist, Control, Form, TextFile } from "../../ports/content.js";
-import type { Person } from "../../ports/events.js";
+import type { Attachment, Person } from "../../ports/events.js";
 import type { JsonObject } from "../../ports/json.js";
 import type { JournalEntry } from "../../ports/store.js";
 
@@ -34,6 +34,7 @@ type Body =
       kind: "message" | "answer" | "cancel";
       person: Pick<Person, "id" | "name">;
       text?: string;
+      files?: Omit<Attachment, "source">[];
       interaction?: string;
       action?: string;
       /** The turn that it began or acted on, if that was known at once. */
@@ -76,7 +77,17 @@ type Body =
       outcome?: CallOutcome;
     }
   | ({ type: "plan"; turn: string; key: string } & Omit<Checklist, "kind">)
-  | ({ type: "file"; turn: string; key: string } & Omit<TextFile, "kind">)
+  | ({
+      type: "file";
+      turn: string;
+      key: string;
+      mimeType?: string;
+      bytes?: number;
+      /** Where its bytes are, which callers never see. An entry without it holds its own `text`. */
+      stored?: { conversationId: string; blob: string };
+      /** Only as callers see it: `text` is empty, and the file has to be downloaded. */
+      textOmitted?: true;
+    } & Omit<TextFile, "kind" | "binary">)
   | { type: "completed"; turn: string; text: string }
   | { type: "failed"; turn: string; code: string; retryable: boolean; message: string }
   | { type: "waiting"; turn: string }
@@ -87,6 +98,8 @@ export type Entry = JournalEntry & EntryBody & { at: number };
 
 /** Unfinished text, which is streamed to callers and never stored. */
 export type PreviewEvent = { type: "preview"; turn: string; key: string; markdown: string };
+
+export type FileEntry = Extract<Entry, { type: "file" }>;
 
 export type CardEntry = Extract<Entry, { type: "question" | "approval" }>;
 

@@ -81,6 +81,10 @@ export function resultOf(
 /** As callers see it. */
 export function showEntry({ expiresAt: _keptUntil, ...entry }: Entry) {
   const at = new Date(entry.at).toISOString();
+  if (entry.type === "file") {
+    const { stored: _handle, ...file } = entry;
+    return { ...file, at };
+  }
   if (!("closesAt" in entry)) return { ...entry, at };
   const { closesAt, ...card } = entry;
   return { ...card, at, expiresAt: new Date(closesAt).toISOString() };

@@ -208,7 +208,10 @@ function requestBody(event: ResolvedEvent, change: Change): EntryBody {
     person: { id, name },
   };
   if (event.type === "stop") return { ...common, kind: "cancel" };
-  if (event.type === "message") return { ...common, kind: "message", text: event.text };
+  if (event.type === "message") {
+    const files = event.attachments?.map(({ name, mimeType, bytes }) => ({ name, mimeType, bytes }));
+    return { ...common, kind: "message", text: event.text, files };
+  }
   const { interactionId, action } = parseControlId(event.controlId) ?? {};
   return { ...common, kind: "answer", interaction: interactionId, action, text: event.text };
 }
@@ -228,7 +231,7 @@ const actionOf = (control: Control): Control => ({
 });
 
 function messageBody(message: OutboxMessage, change: Change): EntryBody | undefined {
-  const { key, content, onlyFor } = message;
+  const { key, content, onlyFor, file } = message;
   if (!content) return undefined;
   const common = { turn: turnIdOf(key), key, markdown: content.markdown };
   if ("controls" in content) {
@@ -245,7 +248,14 @@ function messageBody(message: OutboxMessage, change: Change): EntryBody | undefi
     };
   }
   if (content.kind === "plan") return { type: "plan", ...common, title: content.title, steps: content.steps };
-  if (content.kind === "file") return { type: "file", ...common, name: content.name, text: content.text };
+  if (content.kind === "file") {
+    const handle = file && {
+      mimeType: file.mimeType,
+      bytes: file.bytes,
+      stored: { conversationId: change.conversationId, blob: file.blob },
+    };
+    return { type: "file", ...common, name: content.name, text: content.text, ...handle };
+  }
   return { type: "message", ...common, kind: content.kind, onlyFor };
 }
 

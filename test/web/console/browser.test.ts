@@ -1,7 +1,8 @@
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import { z } from "../../../src/index.js";
+import { drawApart } from "../../../src/charts/apart.js";
+import { ToolFile, z } from "../../../src/index.js";
 import { ownAccounts, PASTED, SECRET } from "../../support/own-accounts.js";
 import { call, stage } from "../../support/scene.js";
 import { gate, lookupTool, refundTool } from "../../support/tools.js";
@@ -13,12 +14,17 @@ http: {console: true}
 tools: {refund: {approval: {approvers: ["web:bob", "web:carol"], quorum: 2}}}`;
 const NO_CHROMIUM = "No Chromium was found. Put chromium on PATH, or name a browser in ERRAND_TEST_CHROMIUM.";
 
-async function openConsole({ yaml = YAML, refund = refundTool(), hasAccounts = false } = {}) {
+async function openConsole({
+  yaml = YAML,
+  refund = refundTool(),
+  lookup = lookupTool(),
+  hasAccounts = false,
+} = {}) {
   const scene = await stage({
     ...(hasAccounts && ownAccounts({ needsSignIn: true })),
     yaml,
     env: { ERRAND_API_TOKEN: TOKEN, PORT: "0" },
-    tools: [refund, lookupTool(), refundTool({ name: "charge" })],
+    tools: [refund, lookup, refundTool({ name: "charge" })],
   });
   const { origin, port } = new URL(String(scene.logs.find(({ msg }) => msg === "listening")?.url));
   return { scene, refund, port, page: await openTab(origin) };
@@ -280,6 +286,62 @@ tools: {refund: {approval: {approvers: ["web:bob"], grant: 2h}}, charge: {approv
       await see(page, loaded);
       expect(await overflowing(page), view).toEqual([]);
     }
+  });
+
+  it("sends picked, dropped and pasted files, and shows a picture", async () => {
+    const plot = {
+      title: "Sales",
+      labelAxis: "",
+      valueAxis: "",
+      labels: ["a"],
+      series: [{ name: "n", values: [1] }],
+    };
+    const { png } = await drawApart({ type: "bar", ...plot }, new AbortController().signal);
+    const lookup = lookupTool({ execute: () => new ToolFile("sales.png", png) });
+    const { scene, page } = await openConsole({ lookup });
+    scene.script(call("lookup", { order: 1 }), "There it is.");
+    await page.setViewportSize({ width: 340, height: 700 });
+    await type(page, "Token", TOKEN);
+    const pick = async (name: string, buffer: Buffer) => {
+      const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press(page, "Attach")]);
+      await chooser.setFiles({ name, mimeType: "text/plain", buffer });
+    };
+
+    await pick("huge.txt", Buffer.alloc(21_000_000));
+    await press(page, "Send");
+    await see(page, "huge.txt is over the limit of 20 MB");
+    await press(page, "Remove huge.txt");
+
+    await page.getByLabel("Message", { exact: true }).evaluate((box) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([new Uint8Array(90_000_000)], "film.mp4"));
+      box.dispatchEvent(new DragEvent("drop", { bubbles: true, dataTransfer }));
+    });
+    await press(page, "Send");
+    await see(page, "over the limit of 50 MB");
+    await press(page, "Remove film.mp4");
+
+    await pick("売上.txt", Buffer.from("picked"));
+    await page.getByLabel("Message", { exact: true }).evaluate((box) => {
+      const holding = (name: string) => {
+        const data = new DataTransfer();
+        data.items.add(new File([name], `${name}.txt`));
+        return data;
+      };
+      box.dispatchEvent(new DragEvent("drop", { bubbles: true, dataTransfer: holding("dropped") }));
+      box.dispatchEvent(new ClipboardEvent("paste", { bubbles: true, clipboardData: holding("pasted") }));
+    });
+    await press(page, "Send");
+    await see(page, /売上.txt.*dropped.txt.*pasted.txt.*There it is/s, "[role=log]");
+    const sent = await Promise.all(lookup.contexts[0].attachments.map(({ read }) => read()));
+    expect(sent.map(String)).toEqual(["picked", "dropped", "pasted"]);
+
+    await expect
+      .poll(() => page.getByAltText("sales.png").evaluate((img: HTMLImageElement) => img.naturalWidth))
+      .toBe(1350);
+    const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download sales.png")]);
+    expect((await buffer(await download.createReadStream())).equals(png)).toBe(true);
+    expect(await overflowing(page)).toEqual([]);
   });
 
   it("keeps a message through an outage, catches up after it, and can stop a turn", async () => {

@@ -2,6 +2,7 @@ import { createParser } from "./libraries/eventsource-parser.js";
 
 const TOKEN = "errand.token";
 const TIMEOUT_MS = 20_000;
+const FILE_TIMEOUT_MS = 300_000;
 
 /** The token lives only as long as the tab, and is in no cookie or address. */
 export const session = {
@@ -21,6 +22,23 @@ export async function get<Answer>(path: string, signal: AbortSignal): Promise<An
     signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
   });
   return response.json();
+}
+
+export async function getFile(path: string): Promise<Blob> {
+  return (await request(path, { signal: AbortSignal.timeout(FILE_TIMEOUT_MS) })).blob();
+}
+
+export async function postFiles(
+  path: string,
+  fields: Record<string, string>,
+  files: File[],
+  idempotencyKey: string,
+): Promise<void> {
+  const body = new FormData();
+  for (const [name, value] of Object.entries(fields)) body.append(name, value);
+  for (const file of files) body.append("files", file);
+  const headers = { "Idempotency-Key": idempotencyKey };
+  await request(path, { method: "POST", headers, body, signal: AbortSignal.timeout(FILE_TIMEOUT_MS) });
 }
 
 export async function post(path: string, body: object, idempotencyKey = randomName(16)): Promise<void> {

@@ -1,4 +1,4 @@
-import { follow, get, post, query, randomName } from "../api.js";
+import { follow, get, getFile, post, postFiles, query, randomName } from "../api.js";
 import { messageOf } from "../format.js";
 import type { Entry, Preview, Room } from "../wire.js";
 import type { Filled } from "./form.js";
@@ -18,7 +18,7 @@ interface Listener {
 export class ChatClient {
   readonly transcript: Transcript;
   /** A message that may or may not have arrived. Sending it again reuses its key. */
-  private unsure: { text: string; key: string } | undefined;
+  private unsure: { message: string; key: string } | undefined;
 
   constructor(
     private readonly room: Room,
@@ -27,11 +27,17 @@ export class ChatClient {
     this.transcript = new Transcript(person);
   }
 
-  async say(text: string): Promise<void> {
-    const key = this.unsure?.text === text ? this.unsure.key : randomName(16);
+  async say(text: string, files: File[]): Promise<void> {
+    const message = JSON.stringify([
+      text,
+      files.map(({ name, size, lastModified }) => [name, size, lastModified]),
+    ]);
+    const key = this.unsure?.message === message ? this.unsure.key : randomName(16);
     const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-    this.unsure = { text, key };
-    await post(this.path("/messages"), { person: this.person, text, timeZone }, key);
+    this.unsure = { message, key };
+    const fields = { person: this.person, text, timeZone };
+    const path = this.path("/messages");
+    await (files.length > 0 ? postFiles(path, fields, files, key) : post(path, fields, key));
     this.unsure = undefined;
   }
 
@@ -43,6 +49,10 @@ export class ChatClient {
     });
   }
 
+  file(key: string): Promise<Blob> {
+    return getFile(this.path(`/files/${encodeURIComponent(key)}`, { person: this.person }));
+  }
+
   stop(): Promise<void> {
     return post(this.path("/cancel"), { person: this.person });
   }
@@ -52,13 +62,13 @@ export class ChatClient {
     while (!signal.aborted) {
       try {
         const { id, entries, waiting } = await get<{ id: string; entries: Entry[]; waiting: Shown[] }>(
-          this.path("", true),
+          this.readingPath(""),
           signal,
         );
         for (const entry of entries) this.transcript.add(entry);
         this.transcript.addWaiting(waiting);
         listener.loaded(id);
-        await follow<Entry | Preview>(this.path("/events", true), signal, {
+        await follow<Entry | Preview>(this.readingPath("/events"), signal, {
           open: () => listener.trouble(""),
           event: (entry) => {
             this.transcript.add(entry);
@@ -72,9 +82,12 @@ export class ChatClient {
     }
   }
 
-  private path(route: string, isRead = false): string {
+  private readingPath(route: string): string {
+    return this.path(route, { after: this.transcript.lastId, person: this.person, fileText: "false" });
+  }
+
+  private path(route: string, parameters: Record<string, string | undefined> = {}): string {
     const { conversation, channel } = this.room;
-    const reading = isRead && { after: this.transcript.lastId, person: this.person };
-    return `conversations/${encodeURIComponent(conversation)}${route}${query({ channel, ...reading })}`;
+    return `conversations/${encodeURIComponent(conversation)}${route}${query({ channel, ...parameters })}`;
   }
 }

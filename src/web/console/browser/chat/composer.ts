@@ -1,10 +1,19 @@
 import { el } from "../dom.js";
+import { attachmentTray } from "./attachments.js";
 
-/** `send` resolves with whether the message was taken. If it was not, its text comes back. */
-export function composer(on: { send(text: string): Promise<boolean>; stop(): void }) {
+/** `send` resolves with whether the message was taken. If it was not, its text and files come back. */
+export function composer(on: { send(text: string, files: File[]): Promise<boolean>; stop(): void }) {
   const input = el("textarea", { rows: 1, "aria-label": "Message", placeholder: "Message Errand" });
   const stop = el("button", { type: "button", class: "danger", hidden: true, onclick: on.stop }, "Stop");
-  const element = el("form", { class: "composer" }, input, stop, el("button", { class: "primary" }, "Send"));
+  const tray = attachmentTray(() => focus());
+  const element = el(
+    "form",
+    { class: "composer" },
+    tray.controls,
+    input,
+    stop,
+    el("button", { class: "primary" }, "Send"),
+  );
   // Not on a touch screen, where it would raise the keyboard.
   const focus = (): void => {
     if (matchMedia("(pointer: fine)").matches) input.focus();
@@ -13,9 +22,12 @@ export function composer(on: { send(text: string): Promise<boolean>; stop(): voi
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
     const text = input.value.trim();
-    if (!text) return;
+    const files = tray.take();
+    if (!text && files.length === 0) return;
     input.value = "";
-    if (!(await on.send(text))) input.value = `${text}\n${input.value}`.trim();
+    if (await on.send(text, files)) return;
+    input.value = `${text}\n${input.value}`.trim();
+    tray.add(files);
   });
   input.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -27,5 +39,5 @@ export function composer(on: { send(text: string): Promise<boolean>; stop(): voi
     if (!shown && document.activeElement === stop) focus();
     stop.hidden = !shown;
   };
-  return { element, showStop, focus };
+  return { element, tray, showStop, focus };
 }

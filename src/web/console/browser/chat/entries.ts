@@ -3,11 +3,13 @@ import { personName } from "../format.js";
 import { markdown } from "../markdown.js";
 import { badge, time } from "../pieces.js";
 import type { Action, EntryOf } from "../wire.js";
+import { file } from "./file.js";
 import type { Shown } from "./transcript.js";
 
 export interface Handlers {
   press(interaction: string, action: Action): void;
   retry(turn: string): void;
+  loadFile(key: string): Promise<Blob>;
 }
 
 export function renderEntry(entry: Shown, on: Handlers): HTMLElement {
@@ -27,7 +29,8 @@ function bodyOf(entry: Shown, on: Handlers): HTMLElement {
         "article",
         { class: "said" },
         el("p", { class: "muted" }, el("b", {}, entry.person.name), " ", time(entry.at, "minute")),
-        el("p", { class: "bubble" }, entry.text),
+        entry.text && el("p", { class: "bubble" }, entry.text),
+        entry.files?.map(({ name }) => el("p", { class: "muted" }, `Attached ${name}`)),
       );
     case "message":
       return entry.interaction
@@ -46,7 +49,7 @@ function bodyOf(entry: Shown, on: Handlers): HTMLElement {
     case "plan":
       return plan(entry);
     case "file":
-      return file(entry);
+      return file(entry, on.loadFile);
     case "failed":
       return el("div", {}, el("button", { onclick: () => on.retry(entry.turn) }, "Try again"));
   }
@@ -100,20 +103,5 @@ function plan({ title, steps, markdown: closing }: EntryOf<"plan">): HTMLElement
     el("h2", {}, title),
     el("ol", { class: "steps" }, rows),
     closing && el("div", { class: "muted" }, markdown(closing)),
-  );
-}
-
-function file({ name, text, markdown: caption }: EntryOf<"file">): HTMLElement {
-  const download = (): void => {
-    // This type keeps the browser from ever showing the file as a page.
-    const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-    el("a", { href, download: name }).click();
-    URL.revokeObjectURL(href);
-  };
-  return el(
-    "article",
-    { class: "stack", "aria-label": "File" },
-    caption && markdown(caption),
-    el("div", {}, el("button", { onclick: download }, `Download ${name}`)),
   );
 }

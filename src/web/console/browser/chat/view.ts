@@ -35,12 +35,14 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
     }
   }
 
-  function send(text: string): Promise<boolean> {
-    return attempt(seat.client.say(text));
+  function send(text: string, files: File[] = []): Promise<boolean> {
+    return attempt(seat.client.say(text, files));
   }
 
   function retry(turn: string): void {
-    const text = seat.client.transcript.requestOf(turn)?.text;
+    const request = seat.client.transcript.requestOf(turn);
+    // Its files are still in the conversation.
+    const text = request?.text || request?.files?.map(({ name }) => name).join(", ");
     if (text) void send(text);
   }
 
@@ -55,7 +57,7 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
   /** The conversation as the chosen person sees it. */
   function open(): Seat {
     const client = new ChatClient(room, person.current());
-    const log = chatLog(client.transcript, { press, retry });
+    const log = chatLog(client.transcript, { press, retry, loadFile: (key) => client.file(key) });
     const left = new AbortController();
     const draw = (): void => {
       log.draw();
@@ -87,7 +89,7 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
   queueMicrotask(box.focus);
 
   const name = [room.channel && `#${room.channel}`, room.conversation].filter(Boolean).join(" / ");
-  return el(
+  const view = el(
     "div",
     { class: "chat" },
     el(
@@ -98,6 +100,16 @@ export function chatView({ parameters, signal }: Route): HTMLElement {
       el("button", { class: "quiet", "aria-label": "New conversation", onclick: askForRoom }, "New"),
     ),
     seat.log.element,
-    el("footer", { class: "column stack" }, connectionProblem, requestProblem, box.element, person.element),
+    el(
+      "footer",
+      { class: "column stack" },
+      connectionProblem,
+      requestProblem,
+      box.tray.list,
+      box.element,
+      person.element,
+    ),
   );
+  box.tray.watch(view);
+  return view;
 }
