@@ -1,7 +1,6 @@
-import { readFile } from "node:fs/promises";
-import { unzipSync } from "fflate";
 import { getDocumentProxy } from "unpdf";
 import { oneLine } from "../../util/text.js";
+import { characterMap } from "./character-maps.js";
 import { type Document, MAX_TEXT_LENGTH, type Section, tooMuchText, Unreadable } from "./document.js";
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
@@ -19,7 +18,6 @@ const RADICAL = /[\u2F00-\u2FDF]/g;
 /** What programs put there when the author gave none. */
 const AUTOMATIC_TITLE = /^(untitled|microsoft |powerpoint presentation|about:blank)|\.[a-z]{3,4}$/i;
 const PARAGRAPH_GAP = 1.7;
-const CHARACTER_MAPS = new URL("../../../pdf-cmaps/cmaps.zip", import.meta.url);
 
 export async function readPdf(bytes: Buffer): Promise<Document> {
   let [hasMappedFont, lacksCharacterMap] = [false, false];
@@ -60,11 +58,6 @@ export async function readPdf(bytes: Buffer): Promise<Document> {
   } finally {
     await pdf.loadingTask.destroy();
   }
-}
-
-async function characterMap(filename: string): Promise<Uint8Array | undefined> {
-  const maps = await readFile(CHARACTER_MAPS).catch(() => undefined);
-  return maps && Object.values(unzipSync(maps, { filter: ({ name }) => name === filename }))[0];
 }
 
 function explain(error: unknown): never {

@@ -1,6 +1,7 @@
 import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
 import { readApart } from "../../../src/knowledge/readers/apart.js";
+import { characterMap } from "../../../src/knowledge/readers/character-maps.js";
 import { isReadable, MAX_FILE_BYTES, readDocument, toText } from "../../../src/knowledge/readers/index.js";
 import { makeDocx, makePdf } from "../../support/documents.js";
 
@@ -275,6 +276,13 @@ describe("PDF", () => {
     const font = `/Subtype/Type0/BaseFont/${name}/Encoding/${encoding}/DescendantFonts[${descendant}]`;
     const page = Buffer.from(`BT /F 12 Tf 72 720 Td <${iconv.encode(words, charset).toString("hex")}> Tj ET`);
     expect(await textOf("a.pdf", makePdf([page], { font }))).toBe(`[Page 1]\n\n${words}`);
+  });
+
+  it("takes a character map by its name, and never by a path", async () => {
+    expect(await characterMap("GBK-EUC-H.bcmap")).toBeInstanceOf(Uint8Array);
+    for (const name of ["../package.json", "../cmaps/GBK-EUC-H.bcmap", "LICENSE", "Unknown.bcmap"]) {
+      expect(await characterMap(name)).toBeUndefined();
+    }
   });
 
   it.each(["Identity-H", "90ms-RKSJ-H"])("refuses a %s font that maps to no text", async (encoding) => {
