@@ -3,7 +3,7 @@ export { isAllowedIn, maySaveFacts, mayUseTools } from "./access/rules.js";
 export { holds, mayNeedApproval, rulesOf, uncomparable } from "./approvals/policy.js";
 export { findWaitingCards } from "./approvals/waiting-cards.js";
 export { type BlobStore, blobsOf } from "./blobs/blobs.js";
-export { isText } from "./blobs/files.js";
+export { isText, textOfFile } from "./blobs/files.js";
 export { keepUploads, tooLargeUpload, type Upload } from "./blobs/uploads.js";
 export {
   type AuditRecord,

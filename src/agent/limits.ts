@@ -23,6 +23,8 @@ export const LIMITS = {
   blobMs: 2 * DAY_MS,
   keptResultCharacters: 5_000_000,
   filesPerResult: 10,
+  /** A text file up to this size goes in its message, and so lasts as long as a transcript. */
+  inlineFileBytes: 64 * 1024,
   undoOffers: 20,
   shareOffers: 100,
   shareOffersEach: 5,

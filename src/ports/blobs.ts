@@ -8,7 +8,14 @@ export interface Blobs {
 
 /** A file that a tool has made, as the outbox holds it. */
 export interface StoredFile {
-  blob: string;
+  /** Absent for a short text, which its message holds. */
+  blob?: string;
   mimeType: string;
   bytes: number;
+}
+
+/** To be posted. It has either a `blob` or its `text`. */
+export interface MadeFile extends StoredFile {
+  name: string;
+  text?: string;
 }

@@ -1,5 +1,5 @@
 import type { AccountOwner, Accounts } from "./accounts.js";
-import type { StoredFile } from "./blobs.js";
+import type { MadeFile } from "./blobs.js";
 import type { Address, Person, Place } from "./events.js";
 import type { Json, JsonObject } from "./json.js";
 import type { ToolSpec } from "./model.js";
@@ -123,7 +123,7 @@ export interface Effects {
   memory?: MemoryUse;
   workingSet?: Partial<WorkingSet>;
   /** To be posted in the conversation. */
-  files?: (StoredFile & { name: string })[];
+  files?: MadeFile[];
   /** The ids of files on the working set, to be shown to the model for the rest of the turn. */
   imageIds?: string[];
   undo?: Undo;

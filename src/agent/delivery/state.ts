@@ -15,7 +15,7 @@ export interface OutboxMessage {
   keep: boolean;
   /** For a private message: where to say so, if it cannot be delivered. */
   publicAddress?: Address;
-  /** The bytes of its content, if that is a file. */
+  /** If its content is a file: its type, its size and where its bytes are. */
   file?: StoredFile;
   /** It began as a draft. */
   previewed?: boolean;

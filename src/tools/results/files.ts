@@ -1,6 +1,6 @@
 import { getMimeType } from "hono/utils/mime";
-import { LIMITS } from "../../agent/index.js";
-import type { Blobs } from "../../ports/blobs.js";
+import { LIMITS, textOfFile } from "../../agent/index.js";
+import type { Blobs, MadeFile } from "../../ports/blobs.js";
 import { messageOf } from "../../ports/errors.js";
 import type { Effects } from "../../ports/tools.js";
 import type { ConversationFile } from "../../ports/working-set.js";
@@ -28,30 +28,28 @@ export async function keepFiles(
       ? [`Only its first ${LIMITS.filesPerResult} files are kept, which is the limit.`]
       : [];
   const files: ConversationFile[] = [];
+  const posted: MadeFile[] = [];
   for (const file of made.slice(0, LIMITS.filesPerResult)) {
     const name = safeName(file.name);
     const bytes = Buffer.from(file.data);
     const unnamed = typeof file.data === "string" ? "text/plain" : "application/octet-stream";
     const mimeType = (file.mimeType ?? getMimeType(name) ?? unnamed).replace(/;.*/, "");
+    const facts = { name, mimeType, bytes: bytes.length };
+    const text = bytes.length <= LIMITS.inlineFileBytes ? textOfFile(mimeType, bytes) : undefined;
+    if (text !== undefined) posted.push({ ...facts, text });
     try {
       const blob = await blobs.put(bytes);
-      files.push({
-        id: `${blob.slice(0, 6)}/${name}`,
-        name,
-        mimeType,
-        bytes: bytes.length,
-        blob,
-        source: {},
-      });
+      files.push({ id: `${blob.slice(0, 6)}/${name}`, ...facts, blob, source: {} });
+      if (text === undefined) posted.push({ ...facts, blob });
       notes.push(`${name} is attached.`);
     } catch (error) {
       // The call has succeeded, which matters more than its file.
-      notes.push(`${name} could not be attached. ${messageOf(error)}`);
+      const fate = text === undefined ? "could not be attached" : "is attached, but no tool can read it";
+      notes.push(`${name} ${fate}. ${messageOf(error)}`);
     }
   }
   const imageIds = files.filter(({ mimeType }) => SEEN_BY_MODELS.test(mimeType)).map(({ id }) => id);
-  const posted = files.map(({ name, mimeType, bytes, blob = "" }) => ({ name, mimeType, bytes, blob }));
-  return { notes, effects: files.length > 0 ? { files: posted, imageIds, workingSet: { files } } : {} };
+  return { notes, effects: posted.length > 0 ? { files: posted, imageIds, workingSet: { files } } : {} };
 }
 
 export function safeName(name: string): string {

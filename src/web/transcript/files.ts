@@ -23,12 +23,12 @@ export async function showEntries(
   let room = withText ? MOST_TEXT_BYTES : -1;
   const filled = [...entries];
   for (const [index, entry] of [...entries.entries()].reverse()) {
-    if (entry.type !== "file" || !entry.stored) continue;
+    if (entry.type !== "file" || (withText && !entry.stored)) continue;
     const { mimeType = "", bytes = 0 } = entry;
     const data = isText(mimeType) && bytes <= room && (await readFile(store, entry).catch(unlessExpired));
     if (data) room -= bytes;
     filled[index] =
-      data && isUtf8(data) ? { ...entry, text: data.toString() } : { ...entry, textOmitted: true };
+      data && isUtf8(data) ? { ...entry, text: data.toString() } : { ...entry, text: "", textOmitted: true };
   }
   return filled.map(showEntry);
 }

@@ -252,7 +252,7 @@ function messageBody(message: OutboxMessage, change: Change): EntryBody | undefi
     const handle = file && {
       mimeType: file.mimeType,
       bytes: file.bytes,
-      stored: { conversationId: change.conversationId, blob: file.blob },
+      stored: file.blob ? { conversationId: change.conversationId, blob: file.blob } : undefined,
     };
     return { type: "file", ...common, name: content.name, text: content.text, ...handle };
   }

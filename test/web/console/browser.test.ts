@@ -75,7 +75,8 @@ describe.skipIf(!chromiumPath)("the console in a browser", { timeout: 90_000 }, 
       expect(await page.locator("main").innerText()).not.toMatch(/zebra|Sign in|Only for|Share/);
       await speakAs("alice");
     }
-    scene.script(call("tracker__file_report"), `You have ${SECRET}.`);
+    const attach = call("attach_file", { name: `${SECRET}.txt`, text: "Zürich" });
+    scene.script(call("tracker__file_report"), attach, `You have ${SECRET}.`);
     await type(page, "Token", TOKEN);
     await type(page, "Message", "File my report");
     expect(await page.getByRole("link", { name: "Sign in" }).getAttribute("href")).toContain(
@@ -88,6 +89,11 @@ describe.skipIf(!chromiumPath)("the console in a browser", { timeout: 90_000 }, 
     await press(page, "Answer…");
     await type(page, "Team", "Billing");
     await see(page, /Only for alice\s+You have zebra/);
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      press(page, `Download ${SECRET}.txt`),
+    ]);
+    expect(await text(await download.createReadStream())).toBe("Zürich");
     await expectHiddenFromBob();
     await press(page, "Share");
     await see(page, "Shared.");

@@ -11,6 +11,8 @@ import { type Item, stageWeb, TOKEN } from "./support.js";
 
 const authorization = `Bearer ${TOKEN}`;
 const CSV = "\ufeffcity\r\nZürich\r\n";
+const LONGEST_INLINE = "é".repeat(32_768);
+const LATIN = Buffer.from("city\r\nZürich\r\n", "latin1");
 const BYTES = Uint8Array.from({ length: 256 }, (_, index) => index);
 const PNG = Buffer.from("\x89PNG\r\n\x1a\n", "latin1");
 const filesIn = (entries: Item[]) => entries.filter(({ type }) => type === "file");
@@ -40,18 +42,24 @@ describe("a tool's files", () => {
       new ToolFile("売上.csv", CSV),
       new ToolFile("a.png", PNG),
       new ToolFile("b.svg", "<svg/>"),
+      new ToolFile("fits.txt", LONGEST_INLINE),
+      new ToolFile("long.txt", `${LONGEST_INLINE}!`),
+      new ToolFile("latin.csv", LATIN),
     ];
     const scene = await open({ tools: [lookupTool({ execute: () => files })] });
     scene.script(call("lookup", { order: 1 }), "Done.");
     return { ...scene, files: filesIn((await scene.demo.say("alice", "export")).entries) };
   }
 
-  it("are handles in the store, and a text file has its text wherever its entry is read", async () => {
+  it("are handles in the store unless short texts, and a text file has its text wherever its entry is read", async () => {
     const { files, demo, store } = await made();
     expect(files).toMatchObject([
       { name: "売上.csv", mimeType: "text/csv", text: CSV },
       { name: "a.png", mimeType: "image/png", bytes: PNG.length, text: "", textOmitted: true },
       { name: "b.svg" },
+      { name: "fits.txt", text: LONGEST_INLINE },
+      { name: "long.txt", text: `${LONGEST_INLINE}!` },
+      { name: "latin.csv", text: "", textOmitted: true },
     ]);
     expect(JSON.stringify(files)).not.toContain("blob");
     const { id, entries } = await demo.read();
@@ -62,14 +70,15 @@ describe("a tool's files", () => {
       text: "",
       textOmitted: true,
     });
-    expect(JSON.stringify(await store().readJournal(transcriptJournal(id)))).not.toContain("Zürich");
+    expect(JSON.stringify(await store().readJournal(transcriptJournal(id)))).not.toContain("é!");
   });
 
   it("download with the token, never as a page, and only from their conversation until it is reset", async () => {
     const { files, get, at, demo } = await made();
-    const [csv, png, svg] = await Promise.all(files.map(({ key }) => get(`demo/files/${key}`)));
+    const [csv, png, svg, , , latin] = await Promise.all(files.map(({ key }) => get(`demo/files/${key}`)));
     expect(Buffer.from(await csv.arrayBuffer())).toEqual(Buffer.from(CSV));
     expect(Buffer.from(await png.arrayBuffer())).toEqual(PNG);
+    expect(Buffer.from(await latin.arrayBuffer())).toEqual(LATIN);
     expect([png, svg].map(({ headers }) => headers.get("content-type"))).toEqual([
       "image/png",
       "application/octet-stream",
@@ -86,18 +95,20 @@ describe("a tool's files", () => {
     expect((await get(`demo/${path}`)).status).toBe(404);
   });
 
-  it("say so once they have expired", async () => {
+  it("say so once they have expired, but a short text lasts as long as its entry", async () => {
     const scene = await made();
     await scene.stop();
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 49 * 3_600_000, shouldAdvanceTime: true });
     await scene.restart();
     await until(async () =>
-      expect(await (await scene.get(`demo/files/${scene.files[0].key}`)).json()).toMatchObject({
+      expect(await (await scene.get(`demo/files/${scene.files[4].key}`)).json()).toMatchObject({
         error: { code: "not_found", message: expect.stringContaining("no longer kept") },
       }),
     );
     const { entries } = await scene.client().conversation("demo").read();
-    expect(filesIn(entries)[0]).toMatchObject({ text: "", textOmitted: true });
+    expect(filesIn(entries).map(({ text }) => text)).toEqual([CSV, "", "", LONGEST_INLINE, "", ""]);
+    expect(filesIn(entries)[4].textOmitted).toBe(true);
+    expect(await (await scene.get(`demo/files/${scene.files[3].key}`)).text()).toBe(LONGEST_INLINE);
   });
 });
 
