@@ -40,7 +40,7 @@ async function ownBackend() {
 
 test("the public names are these", () => {
   expect(Object.keys(errand).sort().join(" ")).toBe(
-    "DEDUPLICATION_MS DeliveryError MAX_BOOKMARKS MAX_JOURNAL_ENTRIES ModelError RefusedError SetupError ToolError createBot defineTool formFor z",
+    "DEDUPLICATION_MS DeliveryError MAX_BOOKMARKS MAX_JOURNAL_ENTRIES ModelError RefusedError SetupError ToolError ToolFile createBot defineTool formFor z",
   );
   expect(Object.keys(testing).sort()).toEqual(["scriptedModel", "startChat"]);
 });
