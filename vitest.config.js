@@ -14,6 +14,16 @@ const builtThreads = {
       : undefined,
 };
 
+/** Likewise the processes that read and query tables. */
+const builtTables = {
+  name: "built-tables",
+  enforce: "pre",
+  resolveId: (id, importer = "") =>
+    /\/src\/tables\//.test(importer) && id.endsWith("/child.js")
+      ? resolve("test/support/built-child.ts")
+      : undefined,
+};
+
 /** So does the process that draws a chart. */
 const builtCharts = {
   name: "built-charts",
@@ -42,7 +52,7 @@ const SLOW = [
 ];
 
 export default defineConfig(({ mode }) => ({
-  plugins: [builtThreads, builtCharts],
+  plugins: [builtThreads, builtCharts, builtTables],
   test: {
     include: mode === "slow" ? SLOW : ["test/**/*.test.ts", "examples/**/*.test.ts"],
     exclude: mode === "slow" ? [] : ["**/node_modules/**", ...SLOW],

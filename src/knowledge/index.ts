@@ -10,7 +10,8 @@ import type { Shelf } from "../ports/store.js";
 import { pause, within } from "../util/async.js";
 import { Embeddings } from "./embeddings.js";
 import type { Pass } from "./files.js";
-import type { Indexer, Progress } from "./indexer.js";
+import type { Indexer, Progress, ShelfEntry } from "./indexer.js";
+import type { TableFile } from "./queries.js";
 import { hasEntries, type Problem } from "./scan.js";
 import { phrasesOf } from "./search/terms.js";
 import type { Searcher } from "./searcher.js";
@@ -18,7 +19,7 @@ import { DamagedIndex, Thread } from "./thread.js";
 import { pollInterval, serially } from "./timing.js";
 import { Uploads } from "./uploads.js";
 import type { View } from "./view.js";
-import { closedFolders, foldersOfOwnModels } from "./visibility.js";
+import { closedFolders, foldersOfOwnModels, isOpen } from "./visibility.js";
 
 export type { Progress };
 
@@ -62,6 +63,7 @@ class Library implements KnowledgeIndex {
   /** The latest pass over the folder, and what the index held after the latest change. */
   #pass: Pass | undefined;
   #summary: Summary | undefined;
+  #tableFiles: TableFile[] = [];
 
   constructor(private readonly options: KnowledgeOptions) {
     const { folder, shelf, embeddings: server, log, onProgress } = options;
@@ -117,6 +119,25 @@ class Library implements KnowledgeIndex {
     return this.#despiteDamage(attempt);
   }
 
+  tableFiles(place: Place): TableFile[] {
+    // Without the shelf, a document that was removed would be listed.
+    if (this.#tableFiles.length === 0 || !this.#uploads.listing) return [];
+    const { closed } = this.#view(place);
+    return this.#tableFiles.filter(({ scope }) => isOpen(scope, closed));
+  }
+
+  async readFile(path: string, place: Place): Promise<Uint8Array> {
+    const missing = `This channel can see no document ${path}.`;
+    if (!this.tableFiles(place).some(({ file }) => file === path)) throw new RefusedError(missing);
+    const entry = (await this.options.shelf?.get(path)) as ShelfEntry | undefined;
+    if (entry && "base64" in entry) return Buffer.from(entry.base64, "base64");
+    const file = await this.#indexer.call("readFile", path);
+    // A link may have been turned to a closed folder since the last pass.
+    if (!file || !isOpen(file.scope, this.#view(place).closed)) throw new RefusedError(missing);
+    if (!file.bytes) throw new RefusedError(file.problem);
+    return file.bytes;
+  }
+
   save(file: string, bytes: Uint8Array, place: Place): Promise<void> {
     return this.#despiteDamage(() => this.#uploads.save(file, bytes, this.#view(place).closed));
   }
@@ -161,6 +182,7 @@ class Library implements KnowledgeIndex {
 
   readonly #takeStock = async (pass = this.#pass): Promise<void> => {
     const { documents, problems } = await this.#indexer.call("summarise", this.#view());
+    this.#tableFiles = await this.#indexer.call("tableFiles", this.#view());
     const logged = new Map(this.#summary?.problems.map(({ file, reason }) => [file, reason]));
     this.#summary = { documents, problems: [...problems, ...(pass?.problems ?? [])] };
     for (const problem of this.#summary.problems) {

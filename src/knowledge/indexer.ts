@@ -3,7 +3,7 @@ import { workerData } from "node:worker_threads";
 import { deleteDocuments, hashOf, read, storeDocuments, textToEmbed, tidy } from "./documents.js";
 import { load, type Pass, syncFiles } from "./files.js";
 import { IndexFile } from "./index-file.js";
-import { passageOf, storeVector, summarise, unembedded } from "./queries.js";
+import { passageOf, storeVector, summarise, tableFiles, unembedded } from "./queries.js";
 import { scan } from "./scan.js";
 import { select } from "./select.js";
 import { notify, serve } from "./thread.js";
@@ -44,6 +44,11 @@ const indexer = {
     return file && { scope: file.scope, hash: load(file).hash };
   },
 
+  readFile(path: string): { scope: string; bytes?: Uint8Array; problem?: string } | undefined {
+    const file = scan(root).files.find((each) => each.path === path);
+    return file && { scope: file.scope, ...load(file) };
+  },
+
   /** Why the document cannot be read, if it cannot. */
   check: async (path: string, bytes: Uint8Array) => (await read(path, bytes)).problem,
 
@@ -77,6 +82,8 @@ const indexer = {
   },
 
   summarise: (view: View) => index.read((sql) => summarise(sql, view)),
+
+  tableFiles: (view: View) => index.read((sql) => tableFiles(sql, view)),
 
   unembedded: (view: View, model: string) => index.read((sql) => unembedded(sql, view, model)),
 

@@ -38,6 +38,27 @@ export function summarise(sql: Sql, view: View): { documents: number; problems: 
   return { documents: counted?.n ?? 0, problems };
 }
 
+export interface TableFile {
+  file: string;
+  version: string;
+  /** Its own, and that of the file whose place it takes. */
+  scope: string;
+}
+
+/** Also those too large to search, which a query may still read. */
+export function tableFiles(sql: Sql, view: View): TableFile[] {
+  return select<TableFile>(
+    sql,
+    ["file", "version", "scope"],
+    `${WITH_VIEW} SELECT path AS file, version || hash AS version,
+       (SELECT group_concat(scope, '/') FROM documents twin WHERE twin.path = d.path) AS scope
+     FROM documents d
+     WHERE (path LIKE '%.csv' OR path LIKE '%.tsv' OR path LIKE '%.xlsx') AND hides IS NULL AND ${IS_VISIBLE}
+     ORDER BY path`,
+    ...bind(view),
+  );
+}
+
 /** The ids of the visible chunks that have no vector, one for each distinct text. */
 export function unembedded(sql: Sql, view: View, model: string): number[] {
   return select<{ id: number }>(

@@ -11,3 +11,13 @@ export function messageOf(error: unknown): string {
 export class RefusedError extends Error {
   override readonly name = "RefusedError";
 }
+
+/** A refusal whose message quotes outside text, which `outside` names. */
+export class QuotingError extends RefusedError {
+  constructor(
+    message: string,
+    readonly outside: string[],
+  ) {
+    super(message);
+  }
+}

@@ -17,6 +17,10 @@ export interface Knowledge {
   hasDocuments(): boolean;
   /** Best first, and only from folders that this place may see. With no place, from all. */
   search(query: string, options: { limit: number; place?: Place; signal?: AbortSignal }): Promise<Passage[]>;
+  /** The spreadsheets among the documents that this place may see. `version` changes with the content. */
+  tableFiles?(place: Place): { file: string; version: string }[];
+  /** One of those. Rejects with a `RefusedError` if this place can no longer see it. */
+  readFile?(file: string, place: Place): Promise<Uint8Array>;
   /** Adds or replaces a document for every replica. Rejects with a `RefusedError` if it cannot be read, or its path is bad. */
   save(file: string, bytes: Uint8Array, place: Place): Promise<void>;
   /** Rejects with a `RefusedError` if this place can see no such document. */

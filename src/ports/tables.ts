@@ -11,6 +11,8 @@ export interface Rows {
   isCut: boolean;
   /** Names the outside text in the tables that it may have read. */
   outside: string[];
+  /** What is in doubt about those tables, and the columns that it names. */
+  doubts?: string[];
 }
 
 /** The tables of one conversation, and those among the documents that its channel may search. */

@@ -26,6 +26,10 @@ export interface Run extends Invocation {
   exchange: Exchange;
   blobs: Blobs;
   attachments: ToolAttachment[];
+  /** Names its own result, if that is outside text. */
+  outside?: string[];
+  /** The requester has `query_table`, so a table can stand in for its rows. */
+  mayQuery?: boolean;
 }
 
 /** A tool from any source, in the one form that the registry takes. */
@@ -51,6 +55,8 @@ export interface Definition
   /** Names its result on a card, if that is outside text. */
   sourceOf?(args: JsonObject): string;
   isOffered?(scope: Scope): boolean;
+  /** Keeps an optional parameter out of the prompt until it is of use. */
+  hides?: { parameter: string; unless(scope: Scope): boolean };
   validate(given: JsonObject, scope: Scope): Checked | Promise<Checked>;
   run(invocation: Run, signal: AbortSignal): Promise<Output>;
 }

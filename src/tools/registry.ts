@@ -1,5 +1,6 @@
 import { digest, isAllowedIn, mayUseTools, rulesOf, toolTokens } from "../agent/index.js";
 import { SetupError } from "../ports/errors.js";
+import type { JsonObject } from "../ports/json.js";
 import type { ApprovalRule, Settings, ToolSettings } from "../ports/settings.js";
 import { READ_ATTACHMENT, type Scope, type ToolTraits } from "../ports/tools.js";
 import { mergeMatching } from "../util/globs.js";
@@ -33,6 +34,8 @@ export interface Entry
   timeoutMs: number;
   /** What it costs in a prompt. */
   tokens: number;
+  /** Takes its place in the prompt while one of its parameters is of no use. */
+  brief?: Pick<Entry, "spec" | "tokens"> & { unless(scope: Scope): boolean };
 }
 
 export class Registry {
@@ -64,7 +67,13 @@ export class Registry {
   }
 
   offered(scope: Scope): Entry[] {
-    return [...this.entries.values()].filter((entry) => this.#isOffered(entry, scope));
+    return [...this.entries.values()]
+      .filter((entry) => this.#isOffered(entry, scope))
+      .map((entry) =>
+        entry.brief && !entry.brief.unless(scope)
+          ? { ...entry, spec: entry.brief.spec, tokens: entry.brief.tokens }
+          : entry,
+      );
   }
 
   find(name: string, scope: Scope): Entry | undefined {
@@ -148,8 +157,18 @@ function configure(definition: Definition, { tools, declared }: Settings): Entry
     card,
     timeoutMs: settings.timeoutMs ?? definition.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     tokens: toolTokens(spec),
+    brief: definition.hides && briefOf(spec, definition.hides),
     traits,
   };
+}
+
+function briefOf(
+  whole: Entry["spec"],
+  { parameter, unless }: NonNullable<Definition["hides"]>,
+): Entry["brief"] {
+  const { [parameter]: _hidden, ...properties } = whole.parameters.properties as JsonObject;
+  const spec = { ...whole, parameters: { ...whole.parameters, properties } };
+  return { spec, tokens: toolTokens(spec), unless };
 }
 
 /** Tells the model what a call sets off. It names no threshold, which would invite splitting a sum. */

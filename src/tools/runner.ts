@@ -1,11 +1,12 @@
 import type { Attachments, BlobStore } from "../agent/index.js";
-import { blobsOf, conversationIdOf, LIMITS, sharesIn } from "../agent/index.js";
-import { messageOf } from "../ports/errors.js";
+import { blobsOf, conversationIdOf, LIMITS, mayUseTools, sharesIn } from "../agent/index.js";
+import { messageOf, QuotingError } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
 import type { Exchange } from "../ports/suspension.js";
 import { Suspended } from "../ports/suspension.js";
 import type { Invocation, RunOptions, ToolResult } from "../ports/tools.js";
+import { QUERY_TABLE } from "../tables/names.js";
 import { aborted, NO_LONGER_NEEDED } from "../util/async.js";
 import { FairQueue } from "../util/fair-queue.js";
 import { duration } from "../util/wording.js";
@@ -16,6 +17,7 @@ import { passRateLimits } from "./rate-limits.js";
 import type { Entry } from "./registry.js";
 import { splitFiles } from "./results/files.js";
 import { present } from "./results/present.js";
+import { recordsIn } from "./results/records.js";
 
 /** By name, since a bot folder may have installed a copy of Errand of its own. */
 const NOTHING_WAS_DONE = ["ToolError", "RefusedError"];
@@ -113,7 +115,10 @@ export class Runner {
       const { name, mimeType, bytes } = file;
       return { name, mimeType, bytes, read: () => this.attachments.download(place, file, signal) };
     });
-    return { resultTokens, blobs, attachments, ...invocation };
+    const mayQuery =
+      this.settings.tools.get(QUERY_TABLE)?.enabled !== false &&
+      mayUseTools(this.settings, invocation.requester);
+    return { resultTokens, blobs, attachments, mayQuery, ...invocation };
   }
 
   /** Never rejects: whatever the tool does becomes a result. */
@@ -126,25 +131,30 @@ export class Runner {
     const { trusted, account } = entry.traits;
     const source = entry.sourceOf?.(invocation.args) ?? `the result of ${invocation.tool}`;
     const outside = trusted ? undefined : [source];
-    const run = this.#runFor(invocation, resultTokens, signal);
+    const run = { ...this.#runFor(invocation, resultTokens, signal), outside };
     try {
       const { value, ...effects } = await entry.run(run, signal);
       const { made, rest } = splitFiles(value);
       const text = made.length > 0 && rest === undefined ? "" : resultText(rest);
       const undo = entry.traits.effect === "write" && undoOf(entry.card, invocation.args, value, text);
+      // Not of a write, whose outcome must not wait for it.
+      const mayBeTable =
+        run.mayQuery && entry.traits.effect === "read" && (entry.tier === "team" || entry.tier === "outside");
+      const records = mayBeTable ? await recordsIn(text, run, signal) : undefined;
       const presented = await present(
-        { text, made: invocation.isHelper ? [] : made, effects: { outside, ...effects } },
+        { text, records, made: invocation.isHelper ? [] : made, effects: { outside, ...effects } },
         run,
       );
       return { status: "ok", ...presented, ...(undo && { undo }) };
     } catch (error) {
       if (error instanceof Suspended) return { status: "suspended", text: error.message, need: error.need };
+      const quoted = error instanceof QuotingError && error.outside.length > 0 ? error.outside : outside;
       const { text, workingSet } = await present(
-        { text: messageOf(error), made: [], effects: { outside } },
+        { text: messageOf(error), made: [], effects: { outside: quoted } },
         run,
       );
       const name = error instanceof Error ? error.name : "thrown";
-      if (NOTHING_WAS_DONE.includes(name)) return { status: "failed", text, outside, workingSet };
+      if (NOTHING_WAS_DONE.includes(name)) return { status: "failed", text, outside: quoted, workingSet };
       const fields = { tool: invocation.tool, call: invocation.callId };
       if (!signal.aborted) this.log.warn({ ...fields, code: name }, "tool threw");
       // The message may quote the arguments, so it is logged at debug level only, and never from a person's own account.

@@ -26,12 +26,16 @@ export function writeTable(rows: string[][]): string {
 }
 
 /** The filled rows of text with `\n` line ends. None for a single column, or a quote that is never closed. */
-function parseCsv(source: string): string[][] {
+export function parseCsv(source: string, { keepsEmptyRows = false } = {}): string[][] {
   const [sepLine = "", named] = SEP_LINE.exec(source) ?? [];
   const text = source.slice(sepLine.length);
   const delimiter = named ?? guessDelimiter(text);
   if (!delimiter) return [];
-  const leniency = { relax_column_count: true, relax_quotes: true, skip_records_with_empty_values: true };
+  const leniency = {
+    relax_column_count: true,
+    relax_quotes: true,
+    skip_records_with_empty_values: !keepsEmptyRows,
+  };
   // Trimming reads `a, "b, c"` rightly, which Papa Parse cannot, but fails on `"b" c`.
   for (const trim of [true, false]) {
     try {

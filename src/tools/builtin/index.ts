@@ -4,13 +4,16 @@ import type { Knowledge } from "../../ports/knowledge.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
 import type { Skill } from "../../ports/tools.js";
+import { TableQueries } from "../../tables/index.js";
 import type { Definition } from "../definitions.js";
+import { attachFile } from "./attach-file.js";
 import { calculate } from "./calculate.js";
 import { channelTools } from "./channels.js";
-import { attachFile, readAttachment } from "./files.js";
+import { readAttachment } from "./files.js";
 import { documentTools, searchKnowledge } from "./knowledge.js";
 import { scheduleTools } from "./schedules.js";
 import { loadSkill } from "./skills.js";
+import { queryTable } from "./tables.js";
 import { fetchPageTool } from "./web.js";
 
 export interface BuiltinOptions {
@@ -27,15 +30,17 @@ export interface BuiltinOptions {
 /** The built-in tools that reach beyond the conversation, most useful first. */
 export function builtinTools(options: BuiltinOptions): Definition[] {
   const { settings, adapters, attachments, knowledge, skills, readSkillFile } = options;
+  const tables = new TableQueries(knowledge, settings);
   return [
     loadSkill(skills, readSkillFile),
     readAttachment(attachments),
-    searchKnowledge(knowledge),
+    queryTable(tables),
+    searchKnowledge(knowledge, tables),
     ...channelTools(adapters, settings),
     fetchPageTool(settings),
     ...scheduleTools(options),
     calculate,
-    attachFile,
+    attachFile(tables),
     ...documentTools(knowledge, attachments, settings),
   ];
 }

@@ -4,13 +4,14 @@ import type { Knowledge, Passage } from "../../ports/knowledge.js";
 import { DEFAULT_POLICY, type Settings } from "../../ports/settings.js";
 import { type Scope, SEARCH_KNOWLEDGE } from "../../ports/tools.js";
 import type { Source } from "../../ports/working-set.js";
+import type { TableQueries } from "../../tables/index.js";
 import { clip, oneLine } from "../../util/text.js";
 import { builtin, type Definition } from "../definitions.js";
 import { fileOn } from "./files.js";
 
 const NO_HIT = "No passage matches. Try other words, or say plainly that the documents do not cover it.";
 
-export function searchKnowledge(knowledge: Knowledge): Definition {
+export function searchKnowledge(knowledge: Knowledge, tables?: TableQueries): Definition {
   return builtin({
     name: SEARCH_KNOWLEDGE,
     summary: "Search the team's documents.",
@@ -18,8 +19,13 @@ export function searchKnowledge(knowledge: Knowledge): Definition {
       "Search the team's documents, for any question about its policies, products or ways of working. After each statement that rests on a passage, cite its id, like [doc-1a2b3c]. If none answers the question, say so and write [doc-none].",
     schema: z.object({ query: z.string().trim().min(1).max(1000), limit: z.int().min(1).max(20).optional() }),
     isOffered: () => knowledge.hasDocuments(),
-    async run({ query, limit = 5 }, { place, resultTokens }, signal) {
-      const hits = (await knowledge.search(query, { limit, place, signal })).map((passage) => {
+    async run({ query, limit = 5 }, run, signal) {
+      const passages = await knowledge.search(query, { limit, place: run.place, signal });
+      const files = run.mayQuery ? passages.map(({ file }) => file) : [];
+      const described = await tables?.describeDocuments(files, run, run.resultTokens / 3, signal);
+      const outlines = clipToTokens(described?.join("\n\n") ?? "", run.resultTokens / 2);
+      const resultTokens = run.resultTokens - estimateTokens(outlines);
+      const hits = passages.map((passage) => {
         const source = sourceOf(passage);
         const heading = `[${source.id}] ${source.label}${source.url ? ` ${source.url}` : ""}`;
         return { source, text: clipToTokens(`${heading}\n${passage.text}`, resultTokens - 4) };
@@ -31,7 +37,7 @@ export function searchKnowledge(knowledge: Knowledge): Definition {
         ({ text }) => estimateTokens(text) + 2,
       ).reverse();
       return {
-        value: shown.map(({ text }) => text).join("\n\n") || NO_HIT,
+        value: [...shown.map(({ text }) => text), outlines].filter(Boolean).join("\n\n") || NO_HIT,
         workingSet: { sources: shown.map(({ source }) => source) },
       };
     },

@@ -1,0 +1,57 @@
+import type { SheetCell } from "../../knowledge/readers/sheets.js";
+import { RefusedError } from "../../ports/errors.js";
+import { isObject, type Json, type JsonObject, parseJson } from "../../ports/json.js";
+import { type PackedTable, TABLE_LIMITS } from "../table.js";
+import { buildTable, conventionOf, tidy } from "./build.js";
+import { withoutTotals } from "./totals.js";
+
+/** Strings, and numbers with more digits than a double holds. */
+const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+const DEPTH = 2;
+
+/** The table of a tool's result, if that is one list of records: alone, under a key, or between lines of text. */
+export function readRecords(text: string): PackedTable | undefined {
+  const start = text.search(/^[{[]/m);
+  if (start === -1) return undefined;
+  const end = Math.max(...["}\n", "]\n", "}\r", "]\r"].map((ending) => `${text}\n`.lastIndexOf(ending))) + 1;
+  const json = text.slice(start, end);
+  if (parseJson(json) === undefined) return undefined;
+  const data = parseJson(
+    json.replace(STRING_OR_LONG_INTEGER, (token) => (token.startsWith('"') ? token : `"${token}"`)),
+  );
+  const [records, another] = listsIn(data, DEPTH);
+  if (!records || another) return undefined;
+
+  const places = new Map<string, number>();
+  const body = records.map((record) => {
+    const row: SheetCell[] = [];
+    for (const [name, value] of fieldsOf(record, DEPTH)) {
+      if (!places.has(name)) places.set(name, places.size);
+      if (places.size > TABLE_LIMITS.columns)
+        throw new RefusedError(`It has more than ${TABLE_LIMITS.columns} columns, which is the limit.`);
+      row[places.get(name) ?? 0] = tidy(value);
+    }
+    return Array.from(row, (cell) => cell ?? null);
+  });
+  if (places.size === 0) return undefined;
+  const convention = conventionOf(body, ".");
+  // A program's records are all kept, whatever they look like.
+  const hasTotals = withoutTotals(body, convention.mark).body.length < body.length;
+  const doubts = hasTotals ? ["Some of its records look like totals of others. Leave them out of sums."] : [];
+  const header = [...places.keys()].map(tidy);
+  return buildTable({ header, body, doubts, remarks: [] }, convention);
+}
+
+function listsIn(data: Json | undefined, depth: number): JsonObject[][] {
+  if (Array.isArray(data)) return data.length > 0 && data.every(isObject) ? [data] : [];
+  return isObject(data) && depth > 0 ? Object.values(data).flatMap((value) => listsIn(value, depth - 1)) : [];
+}
+
+/** `customer.name` is `customer_name`. A list stays JSON, which SQL can open. */
+function fieldsOf(record: JsonObject, depth: number): [string, SheetCell][] {
+  return Object.entries(record).flatMap(([name, value]): [string, SheetCell][] => {
+    if (isObject(value) && depth > 0)
+      return fieldsOf(value, depth - 1).map(([inner, cell]) => [`${name}_${inner}`, cell]);
+    return [[name, typeof value === "object" && value !== null ? JSON.stringify(value) : value]];
+  });
+}

@@ -1,0 +1,33 @@
+import type { Blobs } from "../ports/blobs.js";
+import { RefusedError } from "../ports/errors.js";
+import type { Table } from "../ports/working-set.js";
+import { headingOf } from "./describe.js";
+import { asNotes, doubtsOf } from "./doubts.js";
+import { keepTable } from "./kept.js";
+import { tableName } from "./names.js";
+import { apart, type JobOptions } from "./process/apart.js";
+
+/** A result up to this long is read in a few milliseconds, and is not worth starting a process for. */
+const INLINE_CHARACTERS = 30_000;
+const MOST_CHARACTERS = 25_000_000;
+const LIST_OF_RECORDS = /\[\s*\{\s*"/;
+
+/** Makes a table of a tool's result, if that is a list of records. */
+export async function keepRecords(
+  { tool, text, outside }: { tool: string; text: string; outside: string[] | undefined },
+  blobs: Blobs,
+  options: JobOptions,
+): Promise<{ table: Table; description: string } | undefined> {
+  if (!LIST_OF_RECORDS.test(text)) return undefined;
+  if (text.length > MOST_CHARACTERS)
+    throw new RefusedError(`It is over the limit of ${MOST_CHARACTERS / 1e6} million characters.`);
+  const packed =
+    text.length <= INLINE_CHARACTERS
+      ? (await import("./read/records.js")).readRecords(text)
+      : await apart("readRecords", text, options);
+  if (!packed) return undefined;
+  const name = tableName(tool);
+  const table = await keepTable(name, packed.bytes, blobs, outside);
+  const heading = `${headingOf(name, packed.outline)}. After another call of this tool, it is ${table.id}.`;
+  return { table, description: [heading, ...asNotes(doubtsOf(packed.outline))].join("\n") };
+}
