@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
+import { blobsOf } from "../agent/blobs/blobs.js";
 import { latestAudit } from "../agent/calls/audit.js";
 import { conversationIdOf } from "../agent/ids.js";
 import { loadConversation } from "../agent/runtime/format.js";
 import type { Place } from "../ports/events.js";
 import type { Store } from "../ports/store.js";
-import type { Toolbox } from "../ports/tools.js";
+import type { Invocation, Toolbox, ToolResult } from "../ports/tools.js";
 import type { Source } from "../ports/working-set.js";
+import { keepRecords } from "../tables/results.js";
 import { literal } from "../util/wording.js";
 import type { SeenCall } from "./judge.js";
 import type { StandInTools } from "./stand-ins.js";
@@ -22,7 +24,7 @@ export class Recorder {
   readonly #fresh = new Set<string>();
   readonly #retrieved: Source[] = [];
 
-  guard(tools: Toolbox, standIns: StandInTools): Toolbox {
+  guard(tools: Toolbox, standIns: StandInTools, store: Store): Toolbox {
     return {
       ...tools,
       // A case may give its people real ids.
@@ -49,8 +51,12 @@ export class Recorder {
         const standIn = standIns.resultOf(invocation, effect === "read");
         // The guard must mind it as it would the real result.
         const outside = trusted ? undefined : [`the result of ${tool}`];
-        if (standIn)
-          return (await options.begin()) ? { ...standIn, outside } : { status: "not_started", text: "" };
+        if (standIn) {
+          if (!(await options.begin())) return { status: "not_started", text: "" };
+          const given = { ...standIn, outside };
+          const mayBeTable = effect === "read" && given.status === "ok";
+          return mayBeTable ? withTable(given, invocation, store, options.signal) : given;
+        }
         if (account) {
           this.invalid.push(noAccount(tool));
           return { status: "failed", text: noAccount(tool) };
@@ -92,4 +98,19 @@ export class Recorder {
     if (!isDeepStrictEqual(this.#calls.get(id)?.args, call.args)) this.#fresh.add(id);
     this.#calls.set(id, call);
   }
+}
+
+/** A list of records that a case gives can be queried, as a real one can. */
+async function withTable(
+  result: ToolResult,
+  { tool, place }: Invocation,
+  store: Store,
+  signal: AbortSignal,
+): Promise<ToolResult> {
+  const owner = conversationIdOf(place);
+  const { text, outside } = result;
+  const kept = await keepRecords({ tool, text, outside }, blobsOf(store, owner), { owner, signal });
+  return kept
+    ? { ...result, text: `${text}\n${kept.description}`, workingSet: { tables: [kept.table] } }
+    : result;
 }

@@ -46,6 +46,7 @@ export async function openStage({ settings, ownTools = [], sources, models, plat
     const tools = recorder.guard(
       sources.toolboxFor({ settings, backend, adapters, attachments }),
       standInTools,
+      backend.store,
     );
     const modelCalls: ModelCall[] = [];
     /** The codes of the requests that failed. */
