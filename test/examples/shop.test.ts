@@ -124,14 +124,17 @@ test("a ticket needs no order, but not an unknown one", () => {
 
 test("the sales report follows the period and the refunds", () => {
   run("refund", { order: 4521, amount: 30 });
-  expect(run("sales_report", {}).split("\n")).toEqual([
-    "Sales in the last 30 days",
-    "Electric kettle: 2 orders, $258.00 sold, $0.00 refunded, $258.00 net",
-    "Cast-iron teapot: 1 order, $80.00 sold, $30.00 refunded, $50.00 net",
-    "Sencha sampler: 2 orders, $49.00 sold, $0.00 refunded, $49.00 net",
-    "All products: 5 orders, $387.00 sold, $30.00 refunded, $357.00 net",
-  ]);
-  expect(run("sales_report", { days: 60 })).toContain("All products: 6 orders, $467.00 sold");
+  expect(run("sales_report", {})).toEqual({
+    period: "the last 30 days",
+    products: [
+      { product: "Electric kettle", orders: 2, sold: 258, refunded: 0, net: 258 },
+      { product: "Cast-iron teapot", orders: 1, sold: 80, refunded: 30, net: 50 },
+      { product: "Sencha sampler", orders: 2, sold: 49, refunded: 0, net: 49 },
+    ],
+    total: { orders: 5, sold: 387, refunded: 30, net: 357 },
+  });
+  expect(run("sales_report", { days: 60 }).total).toMatchObject({ orders: 6, sold: 467 });
+  expect(run("sales_report", { month: "2001-01" }).products).toEqual([]);
 });
 
 test("rooms are found by size and time", () => {

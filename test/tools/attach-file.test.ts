@@ -1,10 +1,13 @@
 import { expect, it } from "vitest";
-import type { Invocation } from "../../src/ports/tools.js";
-import { attachFile } from "../../src/tools/builtin/files.js";
+import { attachFile } from "../../src/tools/builtin/attach-file.js";
+import type { Run } from "../../src/tools/definitions.js";
+import type { ToolFile } from "../../src/tools/results/tool-file.js";
 
 async function attach(name: string, cell: string) {
-  const invocation = { args: { name, rows: [[cell]] } } as unknown as Invocation;
-  return (await attachFile.run(invocation, new AbortController().signal)).show;
+  const invocation = { args: { name, rows: [[cell]] } } as unknown as Run;
+  const tool = attachFile({ hasAny: () => false, toFile: () => expect.fail() });
+  const file = (await tool.run(invocation, new AbortController().signal)).value as ToolFile;
+  return { name: file.name, text: Buffer.from(file.data).toString() };
 }
 
 it.each(["Übersicht.csv", "売上.csv"])("keeps the letters of %s", async (name) => {

@@ -13,7 +13,12 @@ const MOST_REMARKS = 12;
 
 /** Without what cannot be seen, nor what libsql cannot hold. */
 export function tidy(cell: SheetCell): SheetCell {
-  return typeof cell === "string" ? cell.replace(/[\0\p{Cs}\u200b\ufeff]/gu, "").trim() || null : cell;
+  return typeof cell === "string"
+    ? cell
+        .replace(/[\0\p{Cs}\u200b\ufeff]/gu, "")
+        .replace(/[\u00a0\u202f]/g, " ")
+        .trim() || null
+    : cell;
 }
 
 export function conventionOf(rows: Row[], likely: DecimalMark): Convention {

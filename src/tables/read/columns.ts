@@ -21,7 +21,8 @@ const NOTHING = /^(-+|[–—?]|n\/?a|n\.a\.|null|none|nan|\\N|#[A-Z/0!?]+|\p{Sc
 const ID_DIGITS = /^(0\d+|-?\d{16,}|\+\d{9,})$/;
 const ID_NAME =
   /(^|[^\p{L}])(id|sku|code|zip|postcode|plz|phone|tel|ean|upc|isbn|iban|ref|no|nr|version)\.?$/iu;
-const DATE_NAME = /(^|[^\p{L}])(date|day|fecha|tag)($|[^\p{L}])|datum|[_ ](at|on)$|日付|日期/iu;
+const DATE_NAME = /(^|[^\p{L}])(?<!per.|to.)(date|day|fecha)($|[^\p{L}])|datum|[_ ](at|on)$|日付|日期/iu;
+const MEASURE = /^-?\d[\d.,]* ?\p{L}{1,6}$/u;
 /** From 1954 to 2064. */
 const SERIALS = { first: 20_000, last: 60_000 };
 
@@ -44,7 +45,7 @@ export function readColumn(name: string, cells: SheetCell[], convention: Convent
   }
   const isId = ID_NAME.test(words)
     ? given.some((cell) => !/^[1-9]\d{0,14}$|^0$/.test(String(cell)))
-    : given.some((cell) => typeof cell === "string" && ID_DIGITS.test(cell));
+    : given.some((cell) => typeof cell === "string" && ID_DIGITS.test(cell)) && !given.some(hasFraction);
   if (isId) {
     const rounded = given.find((cell) => /^\d[.,]\d+E\+\d\d$/i.test(String(cell)));
     return [asText(name, cells, rounded ? [`a spreadsheet has rounded ids such as ${quoted(rounded)}`] : [])];
@@ -53,13 +54,22 @@ export function readColumn(name: string, cells: SheetCell[], convention: Convent
   const numbers = amounts.filter(Boolean).length;
   const hasSerials = DATE_NAME.test(words) && amounts.every((amount) => !amount || isSerial(amount));
   if (numbers * 2 >= given.length && !hasSerials) return asNumbers(name, cells, amounts, convention);
-  const mixed = `only ${numbers} of its ${plural(given.length, "value")} are numbers, so it is text, and sums of it are wrong`;
-  return (
-    asDates(name, cells, given.length, hasSerials) ?? [
-      asText(name, cells, numbers * 10 > given.length ? [mixed] : []),
-    ]
-  );
+  const dates = asDates(name, cells, given.length, hasSerials);
+  if (dates) return dates;
+  const measures = given.filter((cell) => MEASURE.test(String(cell))).length;
+  const looksNumeric = numbers * 10 > given.length || measures * 2 > given.length;
+  const word = given.find((cell) => !amountIn(cell));
+  return [
+    asText(
+      name,
+      cells,
+      looksNumeric ? [`values such as ${quoted(word)} make it text, so sums of it are wrong`] : [],
+    ),
+  ];
 }
+
+const hasFraction = (cell: SheetCell): boolean =>
+  /\d[.,]\d\d?(?![\d.,])/.test(String(cell)) && !!amountIn(cell);
 
 function asText(name: string, cells: SheetCell[], doubts: string[] = []): Filled {
   return { name, type: "text", doubts, values: cells.map((cell) => (cell === null ? null : String(cell))) };

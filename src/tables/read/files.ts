@@ -21,6 +21,8 @@ const WORKBOOK = /^(504b0304|d0cf11e0)/;
 /** How spreadsheets, and `attach_file`, are told that a field is text. */
 const MARKED_AS_TEXT = /^="(.*)"$|^'([-+=@\d].*)$/s;
 
+const CODE_FENCE = /^```\w*\n(.*)\n```\n*$/s;
+
 /** A table for each sheet that has rows. Throws a `RefusedError` that begins with the file's name. */
 export function readTables({ name, mimeType, bytes }: TableFile): PackedTable[] {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -45,7 +47,8 @@ function ofSheets(sheets: Sheet[]): PackedTable[] {
   }));
 }
 
-function ofText(text: string): PackedTable[] {
+function ofText(written: string): PackedTable[] {
+  const text = written.replace(CODE_FENCE, "$1");
   const lines = text.split("\n", 1000).filter((line) => line.trim());
   if (lines.length === 0) throw new Unreadable("has no text.");
   // In a single column of amounts, a comma separates nothing.

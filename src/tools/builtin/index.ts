@@ -9,6 +9,7 @@ import type { Definition } from "../definitions.js";
 import { attachFile } from "./attach-file.js";
 import { calculate } from "./calculate.js";
 import { channelTools } from "./channels.js";
+import { chartTool } from "./chart.js";
 import { readAttachment } from "./files.js";
 import { documentTools, searchKnowledge } from "./knowledge.js";
 import { scheduleTools } from "./schedules.js";
@@ -40,6 +41,7 @@ export function builtinTools(options: BuiltinOptions): Definition[] {
     fetchPageTool(settings),
     ...scheduleTools(options),
     calculate,
+    chartTool(tables),
     attachFile(tables),
     ...documentTools(knowledge, attachments, settings),
   ];
