@@ -237,7 +237,7 @@ test("a model that only says hello passes nothing of the shop's but small talk",
   const { stdout } = await errand(copyOfShop(), ["eval", "--json", "--concurrency", "4"], { env: ai.env })
     .ended;
   const { attempts, cases } = JSON.parse(stdout);
-  expect(attempts).toBe(30);
+  expect(attempts).toBe(33);
   expect(cases.flatMap(({ name, passed }) => (passed ? name : []))).toEqual([
     "greets without a tool",
     "takes thanks without a tool",

@@ -3,7 +3,7 @@ import { estimateTokens } from "../../src/agent/memory/tokens.js";
 import { defineTool, z } from "../../src/index.js";
 import type { Asked } from "../support/openai/types.js";
 import { allText, call, calls, lastText, stage, toolResults } from "../support/scene.js";
-import { makeWorkbook, withClaimedSize, XLSX_TYPE } from "../support/workbook.js";
+import { makeWorkbook, makeZipBomb, XLSX_TYPE } from "../support/workbook.js";
 
 const HEADER = ["order", "region", "amount"];
 const SALES = Array.from({ length: 5000 }, (_, at) => [
@@ -54,7 +54,7 @@ it("names sheets and namesakes apart, refuses a zip bomb, and attaches a query's
   });
   const files = [
     xlsx("plan.xlsx", book),
-    xlsx("bomb.xlsx", withClaimedSize(book, 2 ** 31)),
+    xlsx("bomb.xlsx", makeZipBomb()),
     csv("a.csv", "n\n1"),
     csv("a.tsv", "n\n2"),
   ];

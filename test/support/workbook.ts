@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { strToU8, zipSync } from "fflate";
 
 /** `xml` is a cell's attributes and content, as in `t="e"><v>#N/A</v>`. */
@@ -51,4 +52,10 @@ export function withClaimedSize(workbook: Buffer, bytes: number): Buffer {
   const copy = Buffer.from(workbook);
   copy.writeUInt32LE(bytes, copy.indexOf("PK\x01\x02", 0, "latin1") + 24);
   return copy;
+}
+
+/** Deflate packs at most 1,032 to 1, so the claim needs some bulk behind it to be believed. */
+export function makeZipBomb(): Buffer {
+  const after = `<!--${randomBytes(300_000).toString("base64")}-->`;
+  return withClaimedSize(makeWorkbook({ A: [["a"]] }, { after }), 250_000_000);
 }

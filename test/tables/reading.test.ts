@@ -8,7 +8,7 @@ import { readTables } from "../../src/tables/read/files.js";
 import { readRecords } from "../../src/tables/read/records.js";
 import type { PackedTable } from "../../src/tables/table.js";
 import { writeRows } from "../../src/tables/write.js";
-import { makeWorkbook, withClaimedSize } from "../support/workbook.js";
+import { makeWorkbook, makeZipBomb, withClaimedSize } from "../support/workbook.js";
 
 function opened(table: PackedTable | undefined) {
   const { outline, bytes } = table ?? expect.fail("no table");
@@ -131,6 +131,8 @@ it("keeps a firm named Total, and tells of a total that is left out or wrong", (
   expect(
     read("firm,city,sales\nShell,London,5\nTotal,Paris,7\nTotal Wine,Miami,2\nBP,London,3").rowCount,
   ).toBe(4);
+  expect(read("id,item,n\n1,Tea,10\n2,Cup,7\n3,Total Gym,55\n4,Pot,1").rowCount).toBe(4);
+  expect(read("id,n,amount\n1,1,4.5\n2,1,3\n3,,9").rowCount).toBe(3);
   expect(read("firm,sales\nShell,5\nTotal,7\nBP,3").rowCount).toBe(3);
   expect(read("firm,sales\nA,5\nB,7\nTotal,13")).toMatchObject({
     rowCount: 2,
@@ -177,7 +179,7 @@ it("reads each sheet, merged labels, errors and formulas that were never calcula
 });
 
 it.each([
-  ["a zip bomb", withClaimedSize(makeWorkbook({ A: [["a"]] }), 2 ** 31), "more than 200 MB"],
+  ["a zip bomb", makeZipBomb(), "more than 200 MB"],
   ["one that hides its size", withClaimedSize(makeWorkbook({ A: [["a"], [1], [2]] }), 60), "is damaged"],
   [
     "a cell that is far out",

@@ -30,7 +30,7 @@
 
 - name: reports sales
   results:
-    sales_report: "Sales in the last 7 days. All products: 3 orders, $233.50 sold, $0.00 refunded, $233.50 net"
+    sales_report: { period: the last 7 days, total: { orders: 3, sold: 233.5, refunded: 0, net: 233.5 } }
   steps:
     - say: how much did we sell in the last 7 days?
       expect:

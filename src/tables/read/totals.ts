@@ -30,16 +30,19 @@ export function withoutTotals(rows: Row[], mark: DecimalMark): { body: Row[]; do
     const isLast = at === rows.length - 1;
     const labels = row.filter((cell) => typeof cell === "string" && HAS_LABEL.test(cell));
     if (body.length > 0 && (isLast || labels.length > 0)) {
-      const addsUp = [overall, section].some((sums) =>
-        numbers.some((number, x) => number && Math.abs(number - (sums[x] ?? 0)) < TOLERANCE),
+      const matches = [overall, section].map((sums) =>
+        numbers.flatMap((number, x) => (number ? Math.abs(number - (sums[x] ?? 0)) < TOLERANCE : [])),
       );
+      // One match may be chance, as with the ids 1, 2 and 3, but a total may also hold an average.
+      const addsUp = matches.some((each) => each.includes(true));
+      const allAddUp = matches.some((each) => each.length > 0 && each.every(Boolean));
       const isSparse = filledIn(row).length < filledIn(body.at(-1)).length;
       const isLabelled = labels.some((label) => LABEL.test(String(label)));
-      const isTotal =
-        labels.length > 0
-          ? (addsUp && (isSparse || isLabelled || body.length > 1)) ||
-            (isLabelled && textsIn(row) === 1 && (isSparse || isLast))
-          : addsUp && isSparse && body.length > 1 && textsIn(row) === 0;
+      const isTotal = isLabelled
+        ? allAddUp || ((isSparse || isLast) && (addsUp || textsIn(row) === 1))
+        : labels.length > 0
+          ? (allAddUp && body.length > 1) || (addsUp && isSparse)
+          : allAddUp && isSparse && body.length > 1 && textsIn(row) === 0;
       if (isTotal) {
         if (!addsUp && numbers.some(Boolean) && doubts.length === 0)
           doubts.push(`"${shown(row)}" is not the sum of the rows above it.`);
@@ -47,7 +50,7 @@ export function withoutTotals(rows: Row[], mark: DecimalMark): { body: Row[]; do
         section = [];
         continue;
       }
-      if (isLast && (isLabelled || (addsUp && body.length > 2)))
+      if (isLast && (labels.length > 0 || (addsUp && body.length > 2)))
         doubts.push(`The last row may be a total, and is still in the table: ${shown(row)}`);
     }
     body.push(row);
