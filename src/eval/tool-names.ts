@@ -10,7 +10,8 @@ import type { EvalCase, ExpectedCall, StandIns } from "./cases.js";
 const ANYWHERE: Scope = {
   requester: { id: OPERATOR_ID, name: "", groups: [] },
   place: { platform: "", workspace: "", channel: "", channelName: "", direct: false },
-  workingSet: emptyWorkingSet(),
+  // Some tools and arguments are offered only where there is a table.
+  workingSet: { ...emptyWorkingSet(), tables: [{ id: "any", blob: "" }] },
 };
 
 /** A misspelt tool or argument would pass `notCalls`, and in `results` would let the real one run. */
