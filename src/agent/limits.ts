@@ -24,7 +24,7 @@ export const LIMITS = {
   keptResultCharacters: 5_000_000,
   filesPerResult: 10,
   /** A text file up to this size goes in its message, and so lasts as long as a transcript. */
-  inlineFileBytes: 64 * 1024,
+  inlineFileBytes: 128 * 1024,
   undoOffers: 20,
   shareOffers: 100,
   shareOffersEach: 5,

@@ -25,7 +25,7 @@ export interface KeptResult {
   outside?: string[];
 }
 
-/** Its id is its name in SQL, so a later table of that name takes its place. */
+/** Its id is its name and a suffix of its own. In SQL the bare name means the latest. */
 export interface Table {
   id: string;
   blob: string;
