@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { unzipSync, zipSync } from "fflate";
-import { blobsOf } from "../dist/agent/index.js";
+import { blobsOf } from "../dist/agent/blobs/blobs.js";
 import { emptyWorkingSet } from "../dist/agent/memory/working-set.js";
 import { createLog } from "../dist/config/log.js";
 import { parseSettings } from "../dist/config/settings.js";

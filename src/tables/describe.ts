@@ -1,4 +1,4 @@
-import { estimateTokens } from "../agent/index.js";
+import { estimateTokens } from "../agent/memory/tokens.js";
 import { plural } from "../util/wording.js";
 import { asNotes, doubtsOf } from "./doubts.js";
 import { inSql } from "./names.js";

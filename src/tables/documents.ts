@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { isAllowedIn } from "../agent/index.js";
+import { isAllowedIn } from "../agent/access/rules.js";
 import type { Place } from "../ports/events.js";
 import type { Knowledge } from "../ports/knowledge.js";
 import type { Settings } from "../ports/settings.js";

@@ -1,4 +1,4 @@
-import { conversationIdOf } from "../agent/index.js";
+import { conversationIdOf } from "../agent/ids.js";
 import type { Blobs } from "../ports/blobs.js";
 import { QuotingError } from "../ports/errors.js";
 import type { Knowledge } from "../ports/knowledge.js";

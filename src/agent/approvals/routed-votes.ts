@@ -55,7 +55,7 @@ export async function routeVote(
 async function isUnder(
   card: WaitingCard,
   { place, person, repliesTo }: MessageEvent,
-  { store, adapters }: Services,
+  { store, adapters }: Pick<Services, "store" | "adapters">,
 ): Promise<boolean> {
   const { outbox, turns } = (await loadConversation(store, card.conversationId)).conversation;
   const messageId = outbox.find(({ key }) => cardUnder(turns, key)?.interaction.id === card.id)?.ids.at(-1);

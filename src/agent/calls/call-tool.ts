@@ -109,7 +109,10 @@ async function awaitReplica(job: Job): Promise<boolean> {
 }
 
 /** What became of a write is too valuable to drop just because this worker can no longer commit. */
-async function postResult(finished: CallFinished, { post, conversationId, log }: Job): Promise<void> {
+async function postResult(
+  finished: CallFinished,
+  { post, conversationId, log }: Pick<Job, "post" | "conversationId" | "log">,
+): Promise<void> {
   const { callId, attemptId, result } = finished;
   for (let tries = 1; ; tries++) {
     try {

@@ -35,7 +35,7 @@ const COMMANDS = [
   "`audit`: the latest tool calls here",
 ];
 
-export function help({ place }: Turn, { models }: Job): CommandReply {
+export function help({ place }: Turn, { models }: Pick<Job, "models">): CommandReply {
   const opening =
     models.chainFor(place).length > 0
       ? "Ask me in your own words. These commands need no model:"
@@ -43,7 +43,10 @@ export function help({ place }: Turn, { models }: Job): CommandReply {
   return { markdown: `${opening}\n${bullets(COMMANDS)}` };
 }
 
-export async function listTools(turn: Turn, { tools, current }: Job): Promise<CommandReply> {
+export async function listTools(
+  turn: Turn,
+  { tools, current }: Pick<Job, "tools" | "current">,
+): Promise<CommandReply> {
   await tools.whenListed();
   const offered = tools.offer(scopeOf(turn, current())).filter(({ summary }) => summary);
   const line = (spec: OfferedTool): string => {
@@ -68,7 +71,16 @@ function outagesOf(tools: Toolbox): string[] {
     .map((name) => `The tool server ${code(name)} is not working. My log and \`errand doctor\` say why.`);
 }
 
-export function status(turn: Turn, { models, storeName, adapters, tools, current }: Job): CommandReply {
+export function status(
+  turn: Turn,
+  {
+    models,
+    storeName,
+    adapters,
+    tools,
+    current,
+  }: Pick<Job, "models" | "storeName" | "adapters" | "tools" | "current">,
+): CommandReply {
   const connections = [...adapters.values()].map(
     (adapter) => `${adapter.platform}${adapter.isReady() ? "" : " (reconnecting)"}`,
   );
@@ -93,7 +105,10 @@ export function status(turn: Turn, { models, storeName, adapters, tools, current
   };
 }
 
-export async function usage({ place, requester }: Turn, { store, settings }: Job): Promise<CommandReply> {
+export async function usage(
+  { place, requester }: Turn,
+  { store, settings }: Pick<Job, "store" | "settings">,
+): Promise<CommandReply> {
   const owners = { user: "You", channel: "This channel", total: "Everyone" };
   const section = async (title: string, unit: Unit, show: (amount: number) => string): Promise<string> => {
     const budgets = await usedToday(unit, store, settings, { place, personId: requester.id });
@@ -111,7 +126,10 @@ export async function usage({ place, requester }: Turn, { store, settings }: Job
   return { markdown: sections.join("\n\n") };
 }
 
-export async function audit({ place, requester }: Turn, { store, settings }: Job): Promise<CommandReply> {
+export async function audit(
+  { place, requester }: Turn,
+  { store, settings }: Pick<Job, "store" | "settings">,
+): Promise<CommandReply> {
   if (!mayManage(settings, requester)) {
     return { markdown: "Only an admin can read the audit log.", whisper: true };
   }

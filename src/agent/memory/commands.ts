@@ -13,7 +13,7 @@ const LONGEST_WAIT_MS = 90 * DAY_MS;
 const HOW_TO_FORGET =
   "`forget ID` removes one, `forget me` all that you saved, and `forget all` this channel's whole memory.";
 
-export async function listMemory(turn: Turn, { store }: Job): Promise<CommandReply> {
+export async function listMemory(turn: Turn, { store }: Pick<Job, "store">): Promise<CommandReply> {
   const { facts } = await readFacts(store, factJournal(turn.place));
   if (facts.length === 0) return { markdown: "No facts are saved here. Ask me to remember something." };
   const line = ({ id, text, author, savedAt }: Fact): string =>
@@ -45,7 +45,7 @@ export async function forget(targets: string[], turn: Turn, job: Job): Promise<C
 
 async function forgetAll(
   { requester, place, openedAt }: Turn,
-  { settings, store, conversationId }: Job,
+  { settings, store, conversationId }: Pick<Job, "settings" | "store" | "conversationId">,
 ): Promise<CommandReply> {
   if (!place.direct && !mayManage(settings, requester)) {
     return { markdown: "Only an admin can clear a channel's memory.", whisper: true };
@@ -74,7 +74,10 @@ async function forgetAll(
   };
 }
 
-export function reset({ requester, place }: Turn, { settings, conversationId }: Job): CommandReply {
+export function reset(
+  { requester, place }: Turn,
+  { settings, conversationId }: Pick<Job, "settings" | "conversationId">,
+): CommandReply {
   if (!mayReset(settings, requester, place)) {
     return { markdown: "Only an admin can reset a whole channel.", whisper: true };
   }

@@ -20,7 +20,11 @@ const ONCE_MS = 30 * DAY_MS;
 const STORE_FULL =
   "My storage is full, so I could not take that in. Please send it again once an admin has made room.";
 /** The one way in. It only stores and wakes, so that the platform can be acknowledged at once. */
-export function createIntake(adapter: Adapter, backend: Backend, { settings, log }: Services): Intake {
+export function createIntake(
+  adapter: Adapter,
+  backend: Backend,
+  { settings, log }: Pick<Services, "settings" | "log">,
+): Intake {
   const { store } = backend;
   const listensToApps = [...settings.channels.values()].some(({ listen }) => listen?.length);
 

@@ -102,7 +102,7 @@ async function admit(
 /** Counts a message, and says why it is refused if it is one too many. */
 async function countMessage(
   { place, person }: MessageEvent,
-  { store, settings }: Services,
+  { store, settings }: Pick<Services, "store" | "settings">,
 ): Promise<string | undefined> {
   const { messagesPerMinute } = settings.budgets;
   const { total, resetInMs } = await store.count(`messages:${place.platform}:${person.id}`, 1, 60_000);
@@ -113,7 +113,7 @@ async function countMessage(
 
 async function readEarlier(
   message: MessageEvent,
-  { settings, adapters, log }: Services,
+  { settings, adapters, log }: Pick<Services, "settings" | "adapters" | "log">,
   most?: number,
 ): Promise<ResolvedMessage["earlier"]> {
   try {

@@ -39,7 +39,10 @@ export function perform(work: Work, job: Job): Promise<void> {
   }
 }
 
-async function showWorking(address: Address, { adapters, signal, current }: Job): Promise<void> {
+async function showWorking(
+  address: Address,
+  { adapters, signal, current }: Pick<Job, "adapters" | "signal" | "current">,
+): Promise<void> {
   // A worker that died may have left the sign on, and only showing it again clears it.
   const mayBeShowing = current().crashes > 0;
   if (mayBeShowing || (await pause(QUICK_MS, signal))) {

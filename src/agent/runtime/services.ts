@@ -45,7 +45,7 @@ export interface Job extends Services {
   drafts: Map<string, () => string>;
 }
 
-export function adapterFor({ adapters }: Services, platform: string): Adapter {
+export function adapterFor({ adapters }: Pick<Services, "adapters">, platform: string): Adapter {
   const adapter = adapters.get(platform);
   if (!adapter) {
     throw new Error(`This process is not connected to ${platform}. Give every replica the same tokens.`);

@@ -5,7 +5,7 @@ import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
 import { cancelSchedule, describeSchedule, readSchedules } from "./clock.js";
 
-export async function listSchedules({ place }: Turn, { store }: Job): Promise<CommandReply> {
+export async function listSchedules({ place }: Turn, { store }: Pick<Job, "store">): Promise<CommandReply> {
   const lines = (await readSchedules(store, place)).map(describeSchedule);
   return {
     markdown:

@@ -47,7 +47,7 @@ export async function callModel(turn: Turn, job: Job): Promise<void> {
 async function imagesOf(
   turn: Turn,
   contextTokens: number,
-  { attachments, current, signal }: Job,
+  { attachments, current, signal }: Pick<Job, "attachments" | "current" | "signal">,
 ): Promise<ModelMessage[]> {
   const { imageIds = [], place } = turn;
   const files = scopeOf(turn, current()).workingSet.files.filter(({ id }) => imageIds.includes(id));

@@ -11,7 +11,7 @@ const FIRST_LOOK =
 /** Gives an app's post a brief if a `listen` rule wants it looked at. Without one, it is dropped. */
 export async function admitAppPost(
   post: ResolvedMessage,
-  { settings, store, log }: Services,
+  { settings, store, log }: Pick<Services, "settings" | "store" | "log">,
 ): Promise<ResolvedMessage> {
   const { person, place } = post;
   const names = [person.id, person.name].map((name) => name.toLowerCase());
