@@ -42,12 +42,15 @@ class WaitersFirst extends BaseSequencer {
   }
 }
 
-/** These start a browser or many processes. `npm run test:slow` runs them, and so does CI. */
+/** These start a browser or many processes, or play a story many times over. `npm run test:slow` runs them, and so does CI. */
 const SLOW = [
   "test/web/console/browser.test.ts",
   "test/cli/{audit,chat,eval}.test.ts",
-  "test/recovery/processes.test.ts",
-  "test/store/redis-failover.test.ts",
+  "test/chaos/chaos.test.ts",
+  "test/intents/simulation.test.ts",
+  "test/e2e/{accounts,elicitation,storage-faults}.test.ts",
+  "test/recovery/{boundaries,processes}.test.ts",
+  "test/store/redis-{failover,stalls}.test.ts",
   "test/scripts/*.test.ts",
 ];
 

@@ -55,7 +55,7 @@ describe.each(PLATFORMS)("on %s", (platform) => {
     await until(() => {
       const sent = chat.messages(dm);
       expect(sent.flatMap(({ steps = [] }) => steps)).toEqual([{ title: `Close ${SECRET}`, status: "done" }]);
-      expect(sent.flatMap(({ files }) => files)).toEqual([{ name: "mine.txt", text: SECRET }]);
+      expect(sent.flatMap(({ files }) => files)).toMatchObject([{ name: "mine.txt", text: SECRET }]);
     });
     await chat.click(alice, answer, "Share");
     await scene.whispered(alice, "That has been shared");

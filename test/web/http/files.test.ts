@@ -11,7 +11,7 @@ import { type Item, stageWeb, TOKEN } from "./support.js";
 
 const authorization = `Bearer ${TOKEN}`;
 const CSV = "\ufeffcity\r\nZürich\r\n";
-const LONGEST_INLINE = "é".repeat(32_768);
+const LONGEST_INLINE = "é".repeat(65_536);
 const LATIN = Buffer.from("city\r\nZürich\r\n", "latin1");
 const BYTES = Uint8Array.from({ length: 256 }, (_, index) => index);
 const PNG = Buffer.from("\x89PNG\r\n\x1a\n", "latin1");
@@ -113,7 +113,7 @@ describe("a tool's files", () => {
 });
 
 describe("a private turn's files", () => {
-  const LONG = SECRET.repeat(20_000);
+  const LONG = SECRET.repeat(30_000);
 
   async function made() {
     const accounts = ownAccounts();
