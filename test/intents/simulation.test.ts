@@ -14,7 +14,7 @@ import { SABOTAGES } from "./sabotage.js";
 import { type Options, simulate } from "./simulation.js";
 import { tallyOf } from "./tally.js";
 
-/** For a longer run, which prints its counts: ERRAND_TEST_SEEDS=200 npm test -- test/intents */
+/** For a longer run, which prints its counts: ERRAND_TEST_SEEDS=200 npm run test:slow -- test/intents */
 const WANTED_SEEDS = Number(process.env.ERRAND_TEST_SEEDS);
 const FIRST_SEED = Number(process.env.ERRAND_TEST_FIRST_SEED) || 1;
 const SEEDS = WANTED_SEEDS || 2;
