@@ -101,6 +101,14 @@ describe("helpers", () => {
     },
   );
 
+  it("that cannot all fit are refused at the start, so that the others finish", async () => {
+    const twenty = Array.from({ length: 20 }, (_, order) => delegate(`Check ${order}`));
+    const { alice, lookup, results } = await open(looksUp, [twenty, "Nine are paid."]);
+    await alice.say(REQUEST);
+    expect(results().filter((text) => text.startsWith("It is paid."))).toHaveLength(9);
+    expect(lookup.runs).toHaveLength(9);
+  });
+
   it("carry exposure both ways", async () => {
     const settings = { guard: true, tools: { refund: { approval: "never" }, lookup: { sends: true } } };
     const { alice, chat, lookup } = await open(

@@ -57,6 +57,7 @@ describe("a long result", () => {
     const { alice, model } = await open(() => `${"é".repeat(6_000_000)} the end`, READ, search, "Done.");
     await alice.say("read it");
     expect(last(model.requests[1])).toMatch(/é the end$/);
+    for (const request of model.requests.slice(1)) expect(last(request)).toContain("cannot be searched");
     expect(last(model.requests[2])).toContain("1,000,008 characters are over the limit");
   });
 });

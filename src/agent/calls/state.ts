@@ -85,6 +85,8 @@ export interface Call {
   needs?: number;
   /** For a helper: the setting that refused what it last asked for. */
   limitHit?: string;
+  /** For a helper that has begun. Once `answering`, it has had its last step. */
+  helper?: "working" | "answering";
   /** The call whose card asks for the sign-in that this one needs too. */
   signsInWith?: string;
   review?: Review;

@@ -23,6 +23,10 @@ import { isPrivate } from "../turn/state.js";
 
 const BRIEF =
   "You are a helper. Do the task with your tools, which only read. Nobody can answer questions. Reply with your findings alone, exact and brief, and say where each came from and what you could not find.";
+const LAST_STEP = quote(
+  "note",
+  "You have no step left. Call no tool: give what you have found, and say what is missing.",
+);
 const MOST_SOURCES = 20;
 
 /** It holds no state of its own: after a crash it begins again, like any read, with what is left of the limits. */
@@ -86,11 +90,14 @@ class Helper {
     for (;;) {
       const noStep = await this.#spend({ steps: 1, calls: 0 });
       if (noStep) return stopped(noStep);
+      const isLast = this.#stored()?.helper === "answering";
+      if (isLast) this.#turn.messages.push({ role: "user", text: LAST_STEP, origin: "result" });
       const outcome = await this.#ask();
       if (outcome.type !== "replied")
         return { status: "failed", text: `The helper failed. ${outcome.notice}` };
       const { message, proposals } = outcome;
       if (proposals.length === 0) return { status: "ok", text: message.text };
+      if (isLast) return stopped("stepsPerTurn");
       const noCalls = await this.#spend({ steps: 0, calls: proposals.length });
       if (noCalls) return stopped(noCalls);
       const results = await Promise.all(proposals.map((proposal) => this.#read(proposal)));
@@ -107,7 +114,14 @@ class Helper {
     job.signal.throwIfAborted();
     const now = job.current().turns.find(({ id }) => id === this.parent.id);
     this.#turn.used.modelMs = now?.used.modelMs ?? 0;
-    return now?.calls.find(({ id }) => id === call.id)?.limitHit;
+    return this.#stored()?.limitHit;
+  }
+
+  #stored(): Call | undefined {
+    return this.job
+      .current()
+      .turns.flatMap(({ calls }) => calls)
+      .find(({ id }) => id === this.call.id);
   }
 
   async #ask(): Promise<Replied | ModelFailed> {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { RefusedError } from "../../ports/errors.js";
 import { plural } from "../../util/wording.js";
 import { builtin } from "../definitions.js";
+import { gapIn } from "../results/long.js";
 import { inParts, partNumber } from "./parts.js";
 
 const AROUND = 200;
@@ -21,7 +22,11 @@ export const readResult = builtin({
       );
     const text = Buffer.from(await blobs.get(id)).toString();
     return {
-      value: inParts(search ? matchesIn(text, search) : text, part, resultTokens),
+      value: inParts(
+        search ? [gapIn(text), matchesIn(text, search)].filter(Boolean).join("\n") : text,
+        part,
+        resultTokens,
+      ),
       outside: kept.outside,
     };
   },

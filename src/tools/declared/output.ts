@@ -2,6 +2,7 @@ import { LIMITS } from "../../agent/index.js";
 import { decode } from "../../util/decode.js";
 import type { Mask } from "../../util/secrets.js";
 import { plural } from "../../util/wording.js";
+import { gapOf } from "../results/long.js";
 
 /** What the runner keeps of a result, less room for a heading and notes. */
 export const SHOWN_BYTES = LIMITS.keptResultCharacters - 10_000;
@@ -45,7 +46,7 @@ export class Capture {
     const cut = decode(head, charset).length;
     return [
       mask.apply(text.slice(0, cut).replace(/\uFFFD{1,3}$/, ""), true),
-      `[About ${plural(this.size - head.length - tail.length, "byte")} are over the limit, and not kept.]`,
+      gapOf(`About ${plural(this.size - head.length - tail.length, "byte")}`),
       mask.apply(text.slice(cut).replace(/^\uFFFD{1,3}/, ""), isUnfinished, true).trimEnd(),
     ].join("\n");
   }
