@@ -42,15 +42,21 @@ class WaitersFirst extends BaseSequencer {
   }
 }
 
-/** These start a browser or many processes, or play a story many times over. `npm run test:slow` runs them, and so does CI. */
+/**
+ * These start a browser, threads or many processes, or play a story many times over. They would take
+ * `npm test` past three minutes, so `npm run test:slow` runs them, and so does CI.
+ */
 const SLOW = [
   "test/web/console/browser.test.ts",
-  "test/cli/{audit,chat,eval}.test.ts",
+  "test/agent/open-requests.test.ts",
+  "test/cli/{audit,chat,doctor,eval}.test.ts",
   "test/chaos/chaos.test.ts",
   "test/intents/simulation.test.ts",
-  "test/e2e/{accounts,elicitation,storage-faults}.test.ts",
-  "test/recovery/{boundaries,processes}.test.ts",
-  "test/store/redis-{failover,stalls}.test.ts",
+  "test/e2e/{accounts,elicitation,private-leaks,shop-report,storage-faults}.test.ts",
+  "test/knowledge/{index,languages,uploads}.test.ts",
+  "test/recovery/{boundaries,crash-loop,processes,redis-outage}.test.ts",
+  "test/store/redis-{failover,failures,replication,stalls,start}.test.ts",
+  "test/tools/mcp/{limit,servers}.test.ts",
   "test/scripts/*.test.ts",
 ];
 
