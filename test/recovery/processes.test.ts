@@ -76,7 +76,11 @@ describe.skipIf(!redisServerPath).concurrent("the built command", { timeout: 180
     await rm(ledger.holdFile);
     expect(await first.exited).toBe(0);
 
-    await until(() => expect(texts(refund)).toContain("Answer to: Paid out 80"));
+    await until(() =>
+      expect(texts(refund)).toContainEqual(
+        expect.stringMatching(/^Answer to: Paid out 80\n<note>\nApproved by/),
+      ),
+    );
     expect(ledger.entries()).toHaveLength(1);
     expect(asked).toEqual(["a: refund order", "a: tell a story", "b: tell a story", "b: Paid out 80"]);
   });
