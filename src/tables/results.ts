@@ -3,9 +3,11 @@ import { RefusedError } from "../ports/errors.js";
 import type { Table } from "../ports/working-set.js";
 import { headingOf } from "./describe.js";
 import { asNotes, doubtsOf } from "./doubts.js";
-import { keepTable } from "./kept.js";
+import { byName, keepTable } from "./kept.js";
 import { tableName } from "./names.js";
+import { outlineOf, pack } from "./packing.js";
 import { apart, type JobOptions } from "./process/apart.js";
+import type { Column } from "./table.js";
 
 /** A result up to this long is read in a few milliseconds, and is not worth starting a process for. */
 const INLINE_CHARACTERS = 30_000;
@@ -30,4 +32,24 @@ export async function keepRecords(
   const table = await keepTable(name, packed.bytes, blobs, outside);
   const heading = `${headingOf(name, packed.outline)}. After another call of this tool, it is ${table.id}.`;
   return { table, description: [heading, ...asNotes(doubtsOf(packed.outline))].join("\n") };
+}
+
+/** After a result that makes no table, the tool's name must not answer with an earlier call's rows. */
+export async function emptyEarlier(
+  tool: string,
+  tables: Table[] | undefined,
+  blobs: Blobs,
+): Promise<{ table: Table; description: string } | undefined> {
+  const name = tableName(tool);
+  const earlier = byName(tables).get(name);
+  if (!earlier) return undefined;
+  const was = await blobs.get(earlier.blob).then(outlineOf, () => undefined);
+  const description = `Table ${name} is empty, as the latest result of ${tool} made no table.`;
+  if (was?.rowCount === 0) return { table: earlier, description };
+  const columns: Column[] = (was?.columns ?? [{ name: "column_1", type: "text" as const }]).map(
+    ({ name, type }) => ({ name, type, doubts: [] }),
+  );
+  const doubt = `${description} The earlier rows are in ${earlier.id}.`;
+  const bytes = pack({ columns, rowCount: 0, sample: [], remarks: [], doubts: [doubt] }, []);
+  return { table: await keepTable(name, bytes, blobs, earlier.outside), description: doubt };
 }

@@ -137,3 +137,24 @@ it("gives the rows as text where queries are turned off", async () => {
   );
   expect(allText(scene.ai.requests[0])).toContain("item: tea | price: 5");
 });
+
+/** What `sql` gives after a tool has answered with each of these in turn, and what the model got of the last. */
+async function afterAnswers(answers: string[], sql: string) {
+  const report = defineTool({
+    name: "report",
+    description: "Report.",
+    effect: "read",
+    schema: z.object({ at: z.int() }),
+    execute: ({ at }) => answers[at],
+  });
+  const scene = await stage({ tools: [report] });
+  scene.script(...answers.map((_, at) => call("report", { at })), query(sql), "Done.");
+  await scene.see(await scene.chat.dm(scene.alice, "report"), "Done.");
+  return toolResults(scene.ai.requests.at(-1)).slice(-2);
+}
+
+it.each(['{"rows":[]}', "Nothing was sold."])("empties a tool's table when it next gives %s", async (next) => {
+  const [result, found] = await afterAnswers(['[{"n":5}]', next], "SELECT count(n) FROM report");
+  expect(result).toMatch(/Table report is empty.*earlier rows are in report_\w{4}/);
+  expect(found).toMatch(/Table report is empty.*\[0\]/s);
+});
