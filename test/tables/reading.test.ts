@@ -228,3 +228,33 @@ it("writes a workbook in which text stays text and numbers are numbers", async (
   ];
   expect(readSheets(await writeRows(rows, "xlsx"))[0]?.rows).toEqual(rows);
 });
+
+const sumOf = ({ rows }: { rows: unknown[][] }) => rows.reduce((sum, row) => sum + Number(row.at(-1)), 0);
+const formula = (text: string, value: number) => ({ xml: `><f>${text}</f><v>${value}</v>` });
+
+it.each(
+  Object.entries({
+    "with no label": "N,a,10\nN,b,21\n,,31\nS,c,5\n,,5\nW,d,2\nW,e,4\n,,6\n,,42",
+    "named after their group": "a,Nord,10\nb,Nord,21\n,Nord Ergebnis,31\nc,Ost,11\n,Ost Ergebnis,11",
+    "named All": "N,a,10\nN,b,21\nS,c,11\nAll,,42",
+    "that a grand total skips": "N,a,10\nN,b,21\nN,both,31\nS,c,5\nS,d,6\nS,both,11\nTotal,,42",
+    "that nest": "N,a,9\nN,b,1\n,,10\n,,10\nS,c,8\nS,d,3\n,,11\nS,e,20\nS,f,1\n,,21\n,,32\n,,42",
+    "with notes under them": "N,a,10\nN,b,32\nTotal,,42\nAverage,,21\nPrior year,,40\n\nRate,,1.08",
+    "that are chance": "N,a,7\nN,b,7\nN,c,14\nN,d,14\nTotal,,42",
+  }),
+)("counts each amount once beside totals %s", (_kind, rows) => {
+  const table = read(`region,rep,amount\n${rows}`);
+  expect([sumOf(table), table.doubts]).toEqual([42, expect.stringContaining("Left out")]);
+});
+
+it("names the rows that may be totals, and those that it takes for notes", () => {
+  const lines = "A,1000\nB,500\nTotal revenue,1500\nCOGS,-600\nGross profit,900\nPay,-300\nRent,-100\nTotal opex,-400\nEBITDA,500";
+  expect(read(`line,n\n${lines}`).doubts).toMatch(/2 rows of totals.*may be a total.*Gross profit.*EBITDA/s);
+  expect(read("rep,n\na,1\nb,5\nTotal,6\nAverage,3")).toMatchObject({ rowCount: 2, remarks: ["Average | 3"] });
+  expect(read("rep,n\na,10\nb,20\nc,30\nd,5")).toMatchObject({ rowCount: 4, doubts: expect.stringContaining("c | 30") });
+});
+
+it("knows a total by its formula", () => {
+  const rows = [["rep", "n"], ["a", 10], ["b", 21], ["Team", formula("SUM(B2:B3)", 31)], ["c", formula("B2+1", 11)]];
+  expect(sumOf(read(makeWorkbook({ A: rows })))).toBe(42);
+});

@@ -1,5 +1,6 @@
 import { Unreadable } from "./document.js";
 import { formatNumber, type NumberFormat, numberFormatOf } from "./number-formats.js";
+import { currencyOf, SheetMarks } from "./sheet-marks.js";
 import { type Attributes, WorkbookParts } from "./workbook-parts.js";
 
 /** A date or a time is ISO text, an error such as `#N/A` is its text, and a formula is its stored value. */
@@ -10,6 +11,7 @@ export interface Sheet {
   isHidden: boolean;
   /** Each row ends at its last filled cell, so an empty row is `[]`. */
   rows: SheetCell[][];
+  marks: SheetMarks;
 }
 
 /** Stands for a formula whose value was not saved, as scripts write them. */
@@ -20,9 +22,14 @@ const MAX_CELLS = 10_000_000;
 /** Excel shows no more. Further digits are the noise of binary fractions. */
 const DIGITS = 15;
 
+interface Format {
+  kind: NumberFormat;
+  currency?: string;
+}
+
 interface Workbook {
   strings: string[];
-  formats: NumberFormat[];
+  formats: Format[];
   epoch: 1900 | 1904;
   spend(cells: number): void;
 }
@@ -49,7 +56,7 @@ export function readSheets(bytes: Uint8Array): Sheet[] {
   return parts.elements(main, "sheet").flatMap(({ name = "", state = "visible", ...rest }) => {
     const [, id] = Object.entries(rest).find(([key]) => key.endsWith(":id")) ?? [];
     const link = links.find((each) => each.id === id && each.type === "worksheet");
-    return link ? [{ name, isHidden: state !== "visible", rows: rowsIn(parts, link.path, workbook) }] : [];
+    return link ? [{ name, isHidden: state !== "visible", ...rowsIn(parts, link.path, workbook) }] : [];
   });
 }
 
@@ -73,26 +80,28 @@ function stringsIn(parts: WorkbookParts, path: string): string[] {
 }
 
 /** By the number of a cell's style. */
-function formatsIn(parts: WorkbookParts, path: string): NumberFormat[] {
+function formatsIn(parts: WorkbookParts, path: string): Format[] {
   const codes = new Map<string, string | undefined>();
-  const formats: NumberFormat[] = [];
+  const formats: Format[] = [];
   let isOfCells = false;
   parts.visit(path, {
     open(name, { numFmtId = "0", formatCode }) {
       if (name === "numFmt") codes.set(numFmtId, formatCode);
-      if (name === "xf" && isOfCells) formats.push(numberFormatOf(Number(numFmtId), codes.get(numFmtId)));
+      const code = codes.get(numFmtId);
+      if (name === "xf" && isOfCells) formats.push({ kind: numberFormatOf(Number(numFmtId), code), currency: currencyOf(code) });
       else if (name.endsWith("Xfs")) isOfCells = name === "cellXfs";
     },
   });
   return formats;
 }
 
-function rowsIn(parts: WorkbookParts, path: string, workbook: Workbook): SheetCell[][] {
+function rowsIn(parts: WorkbookParts, path: string, workbook: Workbook): Pick<Sheet, "rows" | "marks"> {
+  const marks = new SheetMarks();
   const rows: SheetCell[][] = [];
   let [y, x] = [-1, -1];
   let cell: Attributes = {};
   let stored = "";
-  let hasFormula = false;
+  let formula: string | undefined;
 
   function put(atY: number, atX: number, value: SheetCell): void {
     workbook.spend(Math.max(atY + 1 - rows.length, 0) + Math.max(atX + 1 - (rows[atY]?.length ?? 0), 1));
@@ -116,21 +125,26 @@ function rowsIn(parts: WorkbookParts, path: string, workbook: Workbook): SheetCe
   parts.visit(path, {
     open(name, attributes) {
       if (name === "c") {
-        [cell, stored, hasFormula] = [attributes, "", false];
+        [cell, stored, formula] = [attributes, "", undefined];
         x = attributes.r ? positionOf(attributes.r)[1] : x + 1;
-      } else if (name === "row") [y, x] = [attributes.r ? Number(attributes.r) - 1 : y + 1, -1];
-      else if (name === "f") hasFormula = true;
-      else if (name === "mergeCell") fillDown(attributes.ref ?? "");
+      } else if (name === "row") {
+        [y, x] = [attributes.r ? Number(attributes.r) - 1 : y + 1, -1];
+        if (/^(1|true)$/.test(attributes.hidden ?? "")) marks.hiddenRows.add(y);
+      } else if (name === "mergeCell") fillDown(attributes.ref ?? "");
     },
     close(name, text) {
       if (name === "v" || name === "t") stored += text;
+      if (name === "f") formula = text;
       if (name !== "c") return;
-      const isUncalculated = hasFormula && stored === "" && cell.t !== "str";
+      const isUncalculated = formula !== undefined && stored === "" && cell.t !== "str";
       const value = isUncalculated ? UNCALCULATED : stored && cellOf(stored, cell, workbook);
       if (value !== "") put(y, x, value);
+      if (formula !== undefined) marks.noteFormula(y, x, value, addsUpAbove(formula, y, x));
+      const currency = typeof value === "number" && workbook.formats[Number(cell.s ?? 0)]?.currency;
+      if (currency) marks.noteCurrency(y, x, currency);
     },
   });
-  return rows;
+  return { rows, marks };
 }
 
 function cellOf(stored: string, { t: type = "n", s: style }: Attributes, workbook: Workbook): SheetCell {
@@ -140,7 +154,16 @@ function cellOf(stored: string, { t: type = "n", s: style }: Attributes, workboo
   if (type !== "n" || !Number.isFinite(Number(stored))) return unescaped(stored);
   if (stored.length > DIGITS && /^\d+$/.test(stored)) return stored;
   const value = stored.length > DIGITS ? Number(Number(stored).toPrecision(DIGITS)) : Number(stored);
-  return formatNumber(value, workbook.formats[Number(style ?? 0)] ?? "plain", workbook.epoch);
+  return formatNumber(value, workbook.formats[Number(style ?? 0)]?.kind ?? "plain", workbook.epoch);
+}
+
+/** Whether a formula does nothing but add and subtract cells above it in its own column. */
+function addsUpAbove(formula: string, y: number, x: number): boolean {
+  const terms = formula.replaceAll("$", "").replace(/SUM\(|SUBTOTAL\((9|109),/gi, "").split(/[-+,:() ]+/).filter(Boolean);
+  return (
+    terms.length > 1 &&
+    terms.every((term) => /^[A-Z]+\d+$/i.test(term) && positionOf(term)[0] < y && positionOf(term)[1] === x)
+  );
 }
 
 /** `B3` is row 2 and column 1. */

@@ -1,6 +1,7 @@
 import { parseCsv } from "../../knowledge/readers/csv.js";
 import { Unreadable } from "../../knowledge/readers/document.js";
 import { charsetOf } from "../../knowledge/readers/formats.js";
+import { SheetMarks } from "../../knowledge/readers/sheet-marks.js";
 import { readSheets, type Sheet } from "../../knowledge/readers/sheets.js";
 import { readText } from "../../knowledge/readers/text.js";
 import { RefusedError } from "../../ports/errors.js";
@@ -41,8 +42,8 @@ function ofSheets(sheets: Sheet[]): PackedTable[] {
   const filled = sheets.filter(({ rows }) => rows.length > 0);
   if (filled.length > TABLE_LIMITS.sheets)
     throw new RefusedError(`It has more than ${TABLE_LIMITS.sheets} sheets, which is the limit. Split it.`);
-  return filled.map(({ name, rows, isHidden }) => ({
-    ...ofRows(rows, ".", isHidden ? ["Its sheet is hidden in the file."] : []),
+  return filled.map(({ name, rows, isHidden, marks }) => ({
+    ...ofRows(rows, ".", isHidden ? ["Its sheet is hidden in the file."] : [], marks),
     ...(filled.length > 1 && { sheet: name }),
   }));
 }
@@ -69,12 +70,13 @@ function ofText(written: string): PackedTable[] {
   return [ofRows(unmarked, hasSemicolons ? "," : ".", doubts)];
 }
 
-function ofRows(rows: Row[], likely: DecimalMark, doubts: string[]): PackedTable {
-  const layout = findLayout(rows.map((row) => row.map(tidy)));
+function ofRows(rows: Row[], likely: DecimalMark, doubts: string[], marks = new SheetMarks()): PackedTable {
+  const tidied = rows.map((row) => row.map(tidy));
+  const layout = findLayout(tidied);
   const convention = conventionOf(layout.body, likely);
-  const totals = withoutTotals(layout.body, convention.mark);
+  const totals = withoutTotals(layout.body, convention.mark, new Set(tidied.filter((_, y) => marks.sumRows.has(y))));
   return buildTable(
-    { ...layout, body: totals.body, doubts: [...doubts, ...layout.doubts, ...totals.doubts] },
+    { header: layout.header, body: totals.body, remarks: [...layout.remarks, ...totals.remarks], doubts: [...doubts, ...layout.doubts, ...totals.doubts] },
     convention,
   );
 }
