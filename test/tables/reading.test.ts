@@ -258,3 +258,22 @@ it("knows a total by its formula", () => {
   const rows = [["rep", "n"], ["a", 10], ["b", 21], ["Team", formula("SUM(B2:B3)", 31)], ["c", formula("B2+1", 11)]];
   expect(sumOf(read(makeWorkbook({ A: rows })))).toBe(42);
 });
+
+it("reads Swiss and accountants' amounts, and keeps codes apart", () => {
+  expect(column("n", "CHF 1’234.50", "Fr. 12'000.–", "CHF-80.10")).toMatchObject({ values: [1234.5, 12000, -80.1], doubts: "" });
+  expect(column("n", "$ 5.00", "$ -")).toMatchObject({ values: [5, 0], doubts: "" });
+  expect(column("Account", "4000.10", "4000.1").values).toEqual(["4000.10", "4000.1"]);
+  expect(column("n", "4000.10", "4000.1").doubts).toMatch(/may be two codes.*n_text/);
+});
+
+it("tells of currencies in formats, formulas saved as 0 and hidden rows", () => {
+  const rows = [
+    ["firm", "amount", "tax"],
+    ["DE", { value: 100, format: "[$€-407]#,##0.00" }, formula("B2*0.2", 0)],
+    ["US", { value: 200, format: '"$"#,##0' }, formula("B3*0.2", 0)],
+  ];
+  expect(read(makeWorkbook({ A: rows }, { after: '<row r="3" hidden="1"/>' }))).toMatchObject({
+    rows: [["DE", 100, 0, "€"], ["US", 200, 0, "$"]],
+    doubts: expect.stringMatching(/1 row that the sheet hides.*in tax was saved as 0.*mixes € and \$/s),
+  });
+});

@@ -5,7 +5,7 @@ import { clip } from "../../util/text.js";
 import { plural } from "../../util/wording.js";
 import type { Column } from "../table.js";
 import { dayOf } from "./dates.js";
-import { type Amount, amountOf, type DecimalMark, decimalsOf, markOf } from "./numbers.js";
+import { type Amount, amountOf, type DecimalMark, decimalsOf, distinctUnits, markOf } from "./numbers.js";
 
 export interface Filled extends Column {
   values: Cell[];
@@ -17,10 +17,12 @@ export interface Convention {
   isProven: boolean;
 }
 
-const NOTHING = /^(-+|[–—?]|n\/?a|n\.a\.|null|none|nan|\\N|#[A-Z/0!?]+|\p{Sc} *-|- *\p{Sc})$/iu;
+const NOTHING = /^(-+|[–—?]|n\/?a|n\.a\.|null|none|nan|\\N|#[A-Z/0!?]+)$/iu;
 const ID_DIGITS = /^(0\d+|-?\d{16,}|\+\d{9,})$/;
 const ID_NAME =
   /(^|[^\p{L}])(id|sku|code|zip|postcode|plz|phone|tel|ean|upc|isbn|iban|ref|no|nr|version)\.?$/iu;
+/** These may also head amounts, so the name alone is not enough. */
+const CODE_NAME = /account|acct|konto|compte|cuenta|section|item|position/i;
 const DATE_NAME = /(^|[^\p{L}])(?<!per.|to.)(date|day|fecha)($|[^\p{L}])|datum|[_ ](at|on)$|日付|日期/iu;
 const MEASURE = /^-?\d[\d.,]* ?\p{L}{1,6}$/u;
 /** From 1954 to 2064. */
@@ -50,6 +52,7 @@ export function readColumn(name: string, cells: SheetCell[], convention: Convent
     const rounded = given.find((cell) => /^\d[.,]\d+E\+\d\d$/i.test(String(cell)));
     return [asText(name, cells, rounded ? [`a spreadsheet has rounded ids such as ${quoted(rounded)}`] : [])];
   }
+  if (CODE_NAME.test(words) && twinsIn(cells)) return [asText(name, cells)];
   const amounts = cells.map(amountIn);
   const numbers = amounts.filter(Boolean).length;
   const hasSerials = DATE_NAME.test(words) && amounts.every((amount) => !amount || isSerial(amount));
@@ -70,6 +73,16 @@ export function readColumn(name: string, cells: SheetCell[], convention: Convent
 
 const hasFraction = (cell: SheetCell): boolean =>
   /\d[.,]\d\d?(?![\d.,])/.test(String(cell)) && !!amountIn(cell);
+
+/** Two values, such as 4000.10 and 4000.1, that are one number but may be two codes. */
+function twinsIn(cells: SheetCell[]): [string, string] | undefined {
+  const padded = new Map<SheetCell, string>();
+  for (const cell of cells) {
+    if (typeof cell === "string" && /^\d+[.,]\d*[1-9]0+$/.test(cell)) padded.set(cell.replace(/0+$/, ""), cell);
+  }
+  const short = cells.find((cell) => padded.has(cell));
+  return short ? [padded.get(short) ?? "", String(short)] : undefined;
+}
 
 function asText(name: string, cells: SheetCell[], doubts: string[] = []): Filled {
   return { name, type: "text", doubts, values: cells.map((cell) => (cell === null ? null : String(cell))) };
@@ -100,10 +113,12 @@ function asNumbers(
         : `ambiguous: ${reading}, but may mean ${amounts[unclear]?.[other]}. Say so, or ask`,
     );
   }
-  const units = [...new Set(amounts.flatMap((amount) => amount?.unit ?? []))];
+  const units = distinctUnits(amounts.flatMap((amount) => amount?.unit ?? []));
   if (units.length > 1)
     doubts.push(`it mixes ${units.slice(0, 5).join(" and ")}, which must not be added up`);
   else if (units[0] === "%") doubts.push("percentages are fractions here: 5% is 0.05");
+  const twins = twinsIn(cells);
+  if (twins) doubts.push(`${twins.map(quoted).join(" and ")} are one number here, but may be two codes`);
 
   const isWhole = values.every((value) => value === null || Number.isSafeInteger(value));
   // SQLite divides integers without a remainder, which nobody expects of money.
@@ -115,7 +130,7 @@ function asNumbers(
     column.decimals = values.reduce((most: number, value) => Math.max(most, decimalsOf(value ?? 0)), 0);
     column.magnitude = values.reduce((sum: number, value) => sum + Math.abs(value ?? 0), 0);
   }
-  return withLeftovers(column, cells, "numbers", units.length > 1);
+  return withLeftovers(column, cells, "numbers", units.length > 1 || !!twins);
 }
 
 function isSerial(amount: Amount): boolean {

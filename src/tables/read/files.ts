@@ -8,6 +8,7 @@ import { RefusedError } from "../../ports/errors.js";
 import { type PackedTable, TABLE_LIMITS } from "../table.js";
 import { buildTable, conventionOf, tidy } from "./build.js";
 import { findLayout, type Row } from "./layout.js";
+import { withMarks } from "./marks.js";
 import { amountOf, type DecimalMark } from "./numbers.js";
 import { withoutTotals } from "./totals.js";
 
@@ -76,7 +77,7 @@ function ofRows(rows: Row[], likely: DecimalMark, doubts: string[], marks = new 
   const convention = conventionOf(layout.body, likely);
   const totals = withoutTotals(layout.body, convention.mark, new Set(tidied.filter((_, y) => marks.sumRows.has(y))));
   return buildTable(
-    { header: layout.header, body: totals.body, remarks: [...layout.remarks, ...totals.remarks], doubts: [...doubts, ...layout.doubts, ...totals.doubts] },
+    withMarks({ header: layout.header, body: totals.body, remarks: [...layout.remarks, ...totals.remarks], doubts: [...doubts, ...layout.doubts, ...totals.doubts] }, tidied, marks),
     convention,
   );
 }

@@ -14,6 +14,8 @@ const UNIT = new RegExp(
 const PLAIN = /^-?(0|[1-9]\d*)$/;
 const SIGNED = /^(?:\((.+)\)|-(.+)|(.+)-|\+?(.+))$/;
 const LONGEST = 40;
+/** Signs that beside this code mean the same money. */
+const CODE_OF: Record<string, string> = { "Fr.": "CHF", "€": "EUR", "£": "GBP", US$: "USD", zł: "PLN", Kč: "CZK", Ft: "HUF", 円: "JPY", "₹": "INR" };
 
 /** Thousands come in threes, or as in India. */
 function pattern(mark: string, thousands: string): RegExp {
@@ -35,12 +37,14 @@ export function amountOf(written: string): Amount | undefined {
     .replace(UNIT, "")
     .trim()
     .replace(/(?<=\d[.,])-+$/, "00");
+  // An accountant's zero.
+  if (unit && unit !== "%" && bare === "-") return { unit, ".": 0, ",": 0 };
   const [, bracketed, led, trailed, positive] = SIGNED.exec(bare) ?? [];
   const digits = (bracketed ?? led ?? trailed ?? positive ?? "").trim();
-  // A sign inside a number, or a hyphen after a code, makes it a name such as "TOP-10".
+  // A sign inside a number, or a hyphen between a code and mere digits, makes it a name such as "TOP-10".
   if (
     unit &&
-    (/\d/.test(text.split(unit)[0] ?? "") ? /\d/.test(text.split(unit)[1] ?? "") : /^[A-Z]{3}-/.test(text))
+    (/\d/.test(text.split(unit)[0] ?? "") ? /\d/.test(text.split(unit)[1] ?? "") : /^[A-Z]{3}-(?!.*[.,](\d\d|-+)$)/.test(text))
   )
     return undefined;
   const amount: Amount = { unit };
@@ -53,6 +57,11 @@ export function amountOf(written: string): Amount | undefined {
     if (Number.isFinite(size)) amount[mark] = positive === undefined ? -size : size;
   }
   return (amount["."] ?? amount[","]) === undefined ? undefined : amount;
+}
+
+export function distinctUnits(units: string[]): string[] {
+  const all = new Set(units);
+  return [...all].filter((unit) => !all.has(CODE_OF[unit] ?? ""));
 }
 
 /** The decimal mark that most of these can only be read with. */
