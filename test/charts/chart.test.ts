@@ -44,6 +44,11 @@ describe("the chart tool", () => {
     expect(account).toContain("ends in an ellipsis");
   });
 
+  it.concurrent("repeats the doubts about its tables", async () => {
+    const { account } = await chart("bar", { ...pairs(["a", 1]), doubts: ["n: it mixes $ and €."] });
+    expect(account).toContain("Note: n: it mixes $ and €.");
+  });
+
   it("ends when it is stopped", async () => {
     await expect(chart("bar", pairs(["a", 1]), AbortSignal.timeout(1))).rejects.toThrow(/abort/i);
   });

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { drawApart } from "../../charts/apart.js";
 import { CHART_TYPES, MOST_ROWS, type Plot, plotOf } from "../../charts/plot.js";
 import type { Tables } from "../../ports/tables.js";
+import { asNotes } from "../../tables/doubts.js";
 import { clip, headOf } from "../../util/text.js";
 import { plural } from "../../util/wording.js";
 import { builtin, type Definition } from "../definitions.js";
@@ -25,6 +26,7 @@ export function chartTool(tables: Tables): Definition {
       const { png, missing, isShortened, isThinned } = await drawApart(plot, signal);
       const account = [
         describe(plot),
+        ...asNotes(rows.doubts ?? []),
         ...notes,
         isThinned && "Every point is drawn, but the axis has room for only some of the labels.",
         isShortened && "Text that was too long ends in an ellipsis.",
