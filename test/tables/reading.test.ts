@@ -202,7 +202,7 @@ it.each([
   });
 });
 
-it.each(['{"a":[{"n":1}],"b":[{"n":2}]}', "[1,2]", "[]", '[{"n":1}'])("makes no table of %s", (text) => {
+it.each(["[1,2]", "[]", '[{"n":1}'])("makes no table of %s", (text) => {
   expect(readRecords(text)).toBeUndefined();
 });
 

@@ -9,7 +9,7 @@ import { withoutTotals } from "./totals.js";
 const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
 const DEPTH = 2;
 
-/** The table of a tool's result, if that is one list of records: alone, under a key, or between lines of text. */
+/** The table of a tool's result, if that holds records: alone, under a key, or between lines of text. */
 export function readRecords(text: string): PackedTable | undefined {
   const start = text.search(/^[{[]/m);
   if (start === -1) return undefined;
@@ -19,8 +19,9 @@ export function readRecords(text: string): PackedTable | undefined {
   const data = parseJson(
     json.replace(STRING_OR_LONG_INTEGER, (token) => (token.startsWith('"') ? token : `"${token}"`)),
   );
-  const [records, another] = listsIn(data, DEPTH);
-  if (!records || another) return undefined;
+  const [longest, ...others] = listsIn(data, DEPTH, []).sort((a, b) => b.records.length - a.records.length);
+  if (!longest) return undefined;
+  const { records } = longest;
 
   const places = new Map<string, number>();
   const body = records.map((record) => {
@@ -38,13 +39,17 @@ export function readRecords(text: string): PackedTable | undefined {
   // A program's records are all kept, whatever they look like.
   const hasTotals = withoutTotals(body, convention.mark).body.length < body.length;
   const doubts = hasTotals ? ["Some of its records look like totals of others. Leave them out of sums."] : [];
+  if (others.length > 0) {
+    const left = others.map(({ path, records }) => `${path} (${records.length})`).join(", ");
+    doubts.push(`It holds the result's longest list, ${longest.path}. Not in it: ${left}.`);
+  }
   const header = [...places.keys()].map(tidy);
   return buildTable({ header, body, doubts, remarks: [] }, convention);
 }
 
-function listsIn(data: Json | undefined, depth: number): JsonObject[][] {
-  if (Array.isArray(data)) return data.length > 0 && data.every(isObject) ? [data] : [];
-  return isObject(data) && depth > 0 ? Object.values(data).flatMap((value) => listsIn(value, depth - 1)) : [];
+function listsIn(data: Json | undefined, depth: number, keys: string[]): { path: string; records: JsonObject[] }[] {
+  if (Array.isArray(data)) return data.every(isObject) ? [{ path: keys.join("."), records: data }] : [];
+  return isObject(data) && depth > 0 ? Object.entries(data).flatMap(([key, value]) => listsIn(value, depth - 1, [...keys, key])) : [];
 }
 
 /** `customer.name` is `customer_name`. A list stays JSON, which SQL can open. */
