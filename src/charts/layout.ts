@@ -125,6 +125,10 @@ function valuesOnBars({ labels, series }: Plot, ruler: Ruler, isSideways: boolea
 /** Dates and numbers lie where they belong, so that a missing month is not hidden. Areas overlap, and are not stacked. */
 function lines(plot: Plot, ruler: Ruler): Layout {
   const { labels, series, type } = plot;
+  // Together the fills are as pale as one, so each line stands out against them.
+  const tint = Math.ceil(0x40 / series.length)
+    .toString(16)
+    .padStart(2, "0");
   const positions = plot.positions ?? labels.map((_, index) => index);
   const [min = 0, max = 0] = [positions[0], positions.at(-1)];
   const width = Math.max(80, PLOT_WIDTH / labels.length - 30);
@@ -149,7 +153,7 @@ function lines(plot: Plot, ruler: Ruler): Layout {
           label: ruler.wrap(name, 380, 1).join(),
           data: values.map((y, at) => ({ x: positions[at] ?? 0, y })),
           borderColor: COLOURS[index],
-          backgroundColor: type === "area" ? `${COLOURS[index]}40` : COLOURS[index],
+          backgroundColor: type === "area" ? `${COLOURS[index]}${tint}` : COLOURS[index],
           pointBackgroundColor: COLOURS[index],
           fill: type === "area" && "origin",
           borderWidth: 2,

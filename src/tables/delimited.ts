@@ -6,7 +6,11 @@ const LONGEST_NAME = 60;
 export function delimitedIn(result: string): string | undefined {
   const text = result.replace(/^HTTP \d{3}.*\n/, "");
   if (/^\s*[[{<]/.test(text)) return undefined;
-  const lines = text.slice(0, SAMPLE_CHARACTERS).replace(/"[^"]*("|$)/g, "q").trimEnd().split(/\r?\n/);
+  const lines = text
+    .slice(0, SAMPLE_CHARACTERS)
+    .replace(/"[^"]*("|$)/g, "q")
+    .trimEnd()
+    .split(/\r?\n/);
   if (text.length > SAMPLE_CHARACTERS) lines.pop();
   const [header = "", ...rows] = lines.slice(0, SAMPLE_LINES);
   const fits = (delimiter: string): boolean => {

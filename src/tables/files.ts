@@ -4,6 +4,9 @@ import { apart, type JobOptions } from "./process/apart.js";
 import type { TableFile } from "./read/files.js";
 import type { PackedTable } from "./table.js";
 
+const WHAT_FITS =
+  "About 500,000 rows of 6 columns fit, or a million of 2. Split the file, or save only the rows and columns that are needed.";
+
 export interface NamedTable extends PackedTable {
   name: string;
 }
@@ -12,7 +15,8 @@ export interface NamedTable extends PackedTable {
 export async function tablesOf(file: TableFile, name: string, options: JobOptions): Promise<NamedTable[]> {
   const tables = await apart("readFile", file, options).catch((error: unknown) => {
     if (!(error instanceof RefusedError) || error.message.startsWith(file.name)) throw error;
-    throw new RefusedError(`${file.name} cannot be a table. ${error.message}`);
+    const advice = error.message.startsWith("It is too large") ? ` ${WHAT_FITS}` : "";
+    throw new RefusedError(`${file.name} cannot be a table. ${error.message}${advice}`);
   });
   const unique = uniqueNames();
   return tables.map((table) => ({

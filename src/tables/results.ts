@@ -1,8 +1,8 @@
 import type { Blobs } from "../ports/blobs.js";
 import { RefusedError } from "../ports/errors.js";
 import type { Table } from "../ports/working-set.js";
-import { headingOf } from "./describe.js";
 import { delimitedIn } from "./delimited.js";
+import { headingOf } from "./describe.js";
 import { asNotes, doubtsOf } from "./doubts.js";
 import { byName, keepTable } from "./kept.js";
 import { tableName } from "./names.js";
@@ -26,7 +26,9 @@ export async function keepRecords(
   const csv = delimitedIn(text);
   if (csv === undefined && !LIST_OF_RECORDS.test(text)) return undefined;
   if (CUT.test(text))
-    throw new RefusedError("It was cut at the size limit, so rows are missing. Ask for fewer, or a page at a time.");
+    throw new RefusedError(
+      "It was cut at the size limit, so rows are missing. Ask for fewer, or a page at a time.",
+    );
   if (text.length > MOST_CHARACTERS)
     throw new RefusedError(`It is over the limit of ${MOST_CHARACTERS / 1e6} million characters.`);
   const packed = csv === undefined ? await ofJson(text, options) : await ofCsv(csv, options);

@@ -153,16 +153,23 @@ async function afterAnswers(answers: string[], sql: string) {
   return toolResults(scene.ai.requests.at(-1)).slice(-2);
 }
 
-it.each(['{"rows":[]}', "Nothing was sold."])("empties a tool's table when it next gives %s", async (next) => {
-  const [result, found] = await afterAnswers(['[{"n":5}]', next], "SELECT count(n) FROM report");
-  expect(result).toMatch(/Table report is empty.*earlier rows are in report_\w{4}/);
-  expect(found).toMatch(/Table report is empty.*\[0\]/s);
-});
+it.each(['{"rows":[]}', "Nothing was sold."])(
+  "empties a tool's table when it next gives %s",
+  async (next) => {
+    const [result, found] = await afterAnswers(['[{"n":5}]', next], "SELECT count(n) FROM report");
+    expect(result).toMatch(/Table report is empty.*earlier rows are in report_\w{4}/);
+    expect(found).toMatch(/Table report is empty.*\[0\]/s);
+  },
+);
 
 it.each([
   ['HTTP 200 OK\nitem,n\n"tea, green",5\ncup,7', "Table report, 2 rows", "[12]"],
   ['{"errors":[{"at":1}],"data":[{"n":5},{"n":7}]}', "longest list, data. Not in it: errors (1)", "[12]"],
-  ['[{"n":5},\n[About 9 bytes are over the limit, and not kept.]\n{"n":7}]', "cut at the size limit", "no tool"],
+  [
+    '[{"n":5},\n[About 9 bytes are over the limit, and not kept.]\n{"n":7}]',
+    "cut at the size limit",
+    "no tool",
+  ],
   ["Hello, Ann\nBye, Ann", "Bye, Ann", "no tool"],
 ])("makes a table of %j, or says why not", async (answer, said, sum) => {
   expect(await afterAnswers([answer], "SELECT sum(n) FROM report")).toEqual([

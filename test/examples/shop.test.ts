@@ -133,7 +133,9 @@ test("the sales report follows the period and the refunds", () => {
     ],
     total: { orders: 5, sold: 387, refunded: 30, net: 357 },
   });
-  expect(run("sales_report", { days: 60 }).total).toMatchObject({ orders: 6, sold: 467 });
+  expect(run("sales_report", { days: 90 }).total).toMatchObject({ orders: 9, sold: 700.5 });
+  const month = new Date(new Date().setUTCDate(0)).toISOString().slice(0, 7);
+  expect(run("sales_report", { month }).products).toHaveLength(3);
   expect(run("sales_report", { month: "2001-01" }).products).toEqual([]);
 });
 

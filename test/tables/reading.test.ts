@@ -248,19 +248,35 @@ it.each(
 });
 
 it("names the rows that may be totals, and those that it takes for notes", () => {
-  const lines = "A,1000\nB,500\nTotal revenue,1500\nCOGS,-600\nGross profit,900\nPay,-300\nRent,-100\nTotal opex,-400\nEBITDA,500";
+  const lines =
+    "A,1000\nB,500\nTotal revenue,1500\nCOGS,-600\nGross profit,900\nPay,-300\nRent,-100\nTotal opex,-400\nEBITDA,500";
   expect(read(`line,n\n${lines}`).doubts).toMatch(/2 rows of totals.*may be a total.*Gross profit.*EBITDA/s);
-  expect(read("rep,n\na,1\nb,5\nTotal,6\nAverage,3")).toMatchObject({ rowCount: 2, remarks: ["Average | 3"] });
-  expect(read("rep,n\na,10\nb,20\nc,30\nd,5")).toMatchObject({ rowCount: 4, doubts: expect.stringContaining("c | 30") });
+  expect(read("rep,n\na,1\nb,5\nTotal,6\nAverage,3")).toMatchObject({
+    rowCount: 2,
+    remarks: ["Average | 3"],
+  });
+  expect(read("rep,n\na,10\nb,20\nc,30\nd,5")).toMatchObject({
+    rowCount: 4,
+    doubts: expect.stringContaining("c | 30"),
+  });
 });
 
 it("knows a total by its formula", () => {
-  const rows = [["rep", "n"], ["a", 10], ["b", 21], ["Team", formula("SUM(B2:B3)", 31)], ["c", formula("B2+1", 11)]];
+  const rows = [
+    ["rep", "n"],
+    ["a", 10],
+    ["b", 21],
+    ["Team", formula("SUM(B2:B3)", 31)],
+    ["c", formula("B2+1", 11)],
+  ];
   expect(sumOf(read(makeWorkbook({ A: rows })))).toBe(42);
 });
 
 it("reads Swiss and accountants' amounts, and keeps codes apart", () => {
-  expect(column("n", "CHF 1’234.50", "Fr. 12'000.–", "CHF-80.10")).toMatchObject({ values: [1234.5, 12000, -80.1], doubts: "" });
+  expect(column("n", "CHF 1’234.50", "Fr. 12'000.–", "CHF-80.10")).toMatchObject({
+    values: [1234.5, 12000, -80.1],
+    doubts: "",
+  });
   expect(column("n", "$ 5.00", "$ -")).toMatchObject({ values: [5, 0], doubts: "" });
   expect(column("Account", "4000.10", "4000.1").values).toEqual(["4000.10", "4000.1"]);
   expect(column("n", "4000.10", "4000.1").doubts).toMatch(/may be two codes.*n_text/);
@@ -273,7 +289,26 @@ it("tells of currencies in formats, formulas saved as 0 and hidden rows", () => 
     ["US", { value: 200, format: '"$"#,##0' }, formula("B3*0.2", 0)],
   ];
   expect(read(makeWorkbook({ A: rows }, { after: '<row r="3" hidden="1"/>' }))).toMatchObject({
-    rows: [["DE", 100, 0, "€"], ["US", 200, 0, "$"]],
+    rows: [
+      ["DE", 100, 0, "€"],
+      ["US", 200, 0, "$"],
+    ],
     doubts: expect.stringMatching(/1 row that the sheet hides.*in tax was saved as 0.*mixes € and \$/s),
   });
+});
+
+it("joins a header of two rows", () => {
+  const rows = [
+    ["Region", 2025, null, 2026],
+    [null, "Actual", "Budget", "Actual", "Budget"],
+    ["North", 1, 2, 3, 4],
+  ];
+  const after = '<mergeCells><mergeCell ref="A1:A2"/><mergeCell ref="B1:C1"/></mergeCells>';
+  expect(read(makeWorkbook({ A: rows }, { after })).names).toEqual([
+    "Region",
+    "2025 Actual",
+    "2025 Budget",
+    "2026 Actual",
+    "2026 Budget",
+  ]);
 });

@@ -88,7 +88,8 @@ function formatsIn(parts: WorkbookParts, path: string): Format[] {
     open(name, { numFmtId = "0", formatCode }) {
       if (name === "numFmt") codes.set(numFmtId, formatCode);
       const code = codes.get(numFmtId);
-      if (name === "xf" && isOfCells) formats.push({ kind: numberFormatOf(Number(numFmtId), code), currency: currencyOf(code) });
+      if (name === "xf" && isOfCells)
+        formats.push({ kind: numberFormatOf(Number(numFmtId), code), currency: currencyOf(code) });
       else if (name.endsWith("Xfs")) isOfCells = name === "cellXfs";
     },
   });
@@ -159,7 +160,11 @@ function cellOf(stored: string, { t: type = "n", s: style }: Attributes, workboo
 
 /** Whether a formula does nothing but add and subtract cells above it in its own column. */
 function addsUpAbove(formula: string, y: number, x: number): boolean {
-  const terms = formula.replaceAll("$", "").replace(/SUM\(|SUBTOTAL\((9|109),/gi, "").split(/[-+,:() ]+/).filter(Boolean);
+  const terms = formula
+    .replaceAll("$", "")
+    .replace(/SUM\(|SUBTOTAL\((9|109),/gi, "")
+    .split(/[-+,:() ]+/)
+    .filter(Boolean);
   return (
     terms.length > 1 &&
     terms.every((term) => /^[A-Z]+\d+$/i.test(term) && positionOf(term)[0] < y && positionOf(term)[1] === x)

@@ -78,7 +78,8 @@ const hasFraction = (cell: SheetCell): boolean =>
 function twinsIn(cells: SheetCell[]): [string, string] | undefined {
   const padded = new Map<SheetCell, string>();
   for (const cell of cells) {
-    if (typeof cell === "string" && /^\d+[.,]\d*[1-9]0+$/.test(cell)) padded.set(cell.replace(/0+$/, ""), cell);
+    if (typeof cell === "string" && /^\d+[.,]\d*[1-9]0+$/.test(cell))
+      padded.set(cell.replace(/0+$/, ""), cell);
   }
   const short = cells.find((cell) => padded.has(cell));
   return short ? [padded.get(short) ?? "", String(short)] : undefined;

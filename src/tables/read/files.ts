@@ -75,9 +75,22 @@ function ofRows(rows: Row[], likely: DecimalMark, doubts: string[], marks = new 
   const tidied = rows.map((row) => row.map(tidy));
   const layout = findLayout(tidied);
   const convention = conventionOf(layout.body, likely);
-  const totals = withoutTotals(layout.body, convention.mark, new Set(tidied.filter((_, y) => marks.sumRows.has(y))));
+  const totals = withoutTotals(
+    layout.body,
+    convention.mark,
+    new Set(tidied.filter((_, y) => marks.sumRows.has(y))),
+  );
   return buildTable(
-    withMarks({ header: layout.header, body: totals.body, remarks: [...layout.remarks, ...totals.remarks], doubts: [...doubts, ...layout.doubts, ...totals.doubts] }, tidied, marks),
+    withMarks(
+      {
+        header: layout.header,
+        body: totals.body,
+        remarks: [...layout.remarks, ...totals.remarks],
+        doubts: [...doubts, ...layout.doubts, ...totals.doubts],
+      },
+      tidied,
+      marks,
+    ),
     convention,
   );
 }

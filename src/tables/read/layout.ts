@@ -42,7 +42,25 @@ export function findLayout(rows: Row[]): Layout {
       `The header has too few names for ${plural(wide.length, "row")}, whose values may be in the wrong columns, such as: ${lineOf(wide[0])}`,
     );
   }
-  return { header, body, doubts, remarks: [...rows.slice(0, start), ...notes].map(lineOf).filter(Boolean) };
+  const joined = withGroups(header, rows[start - 1] ?? []);
+  if (joined) doubts.push("The header has two rows. Each upper name is taken to reach as far as the next.");
+  return {
+    header: joined ?? header,
+    body,
+    doubts,
+    remarks: [...rows.slice(0, start), ...notes].map(lineOf).filter(Boolean),
+  };
+}
+
+/** Names that repeat, such as Actual and Budget, are told apart by the row above them. */
+function withGroups(header: Row, upper: Row): Row | undefined {
+  const names = filledIn(header);
+  if (new Set(names).size === names.length || filledIn(upper).length < 2) return undefined;
+  return header.map((name, x) => {
+    const group = filledIn(upper.slice(0, x + 1)).at(-1);
+    if (name === null) return upper[x] ?? null;
+    return group === undefined || group === name ? name : `${group} ${name}`;
+  });
 }
 
 /** Titles are narrower than the table, or else set off from a row of names by an empty one. */

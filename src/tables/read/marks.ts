@@ -26,7 +26,10 @@ export function withMarks(layout: Layout, rows: Row[], marks: SheetMarks): Layou
     const units = distinctUnits(places.flatMap((y) => column[y] ?? []));
     if (units.length < 2) continue;
     const width = body.reduce((most, row) => Math.max(most, row.length), header.length);
-    const widened = (row: Row, cell: string | null): Row => [...Array.from({ length: width }, (_, at) => row[at] ?? null), cell];
+    const widened = (row: Row, cell: string | null): Row => [
+      ...Array.from({ length: width }, (_, at) => row[at] ?? null),
+      cell,
+    ];
     header = widened(header, `${nameOf(x)}_currency`);
     body = body.map((row, at) => widened(row, column[places[at] ?? -1] ?? null));
     doubts.push(

@@ -15,7 +15,17 @@ const PLAIN = /^-?(0|[1-9]\d*)$/;
 const SIGNED = /^(?:\((.+)\)|-(.+)|(.+)-|\+?(.+))$/;
 const LONGEST = 40;
 /** Signs that beside this code mean the same money. */
-const CODE_OF: Record<string, string> = { "Fr.": "CHF", "€": "EUR", "£": "GBP", US$: "USD", zł: "PLN", Kč: "CZK", Ft: "HUF", 円: "JPY", "₹": "INR" };
+const CODE_OF: Record<string, string> = {
+  "Fr.": "CHF",
+  "€": "EUR",
+  "£": "GBP",
+  US$: "USD",
+  zł: "PLN",
+  Kč: "CZK",
+  Ft: "HUF",
+  円: "JPY",
+  "₹": "INR",
+};
 
 /** Thousands come in threes, or as in India. */
 function pattern(mark: string, thousands: string): RegExp {
@@ -44,7 +54,9 @@ export function amountOf(written: string): Amount | undefined {
   // A sign inside a number, or a hyphen between a code and mere digits, makes it a name such as "TOP-10".
   if (
     unit &&
-    (/\d/.test(text.split(unit)[0] ?? "") ? /\d/.test(text.split(unit)[1] ?? "") : /^[A-Z]{3}-(?!.*[.,](\d\d|-+)$)/.test(text))
+    (/\d/.test(text.split(unit)[0] ?? "")
+      ? /\d/.test(text.split(unit)[1] ?? "")
+      : /^[A-Z]{3}-(?!.*[.,](\d\d|-+)$)/.test(text))
   )
     return undefined;
   const amount: Amount = { unit };

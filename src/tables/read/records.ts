@@ -47,9 +47,15 @@ export function readRecords(text: string): PackedTable | undefined {
   return buildTable({ header, body, doubts, remarks: [] }, convention);
 }
 
-function listsIn(data: Json | undefined, depth: number, keys: string[]): { path: string; records: JsonObject[] }[] {
+function listsIn(
+  data: Json | undefined,
+  depth: number,
+  keys: string[],
+): { path: string; records: JsonObject[] }[] {
   if (Array.isArray(data)) return data.every(isObject) ? [{ path: keys.join("."), records: data }] : [];
-  return isObject(data) && depth > 0 ? Object.entries(data).flatMap(([key, value]) => listsIn(value, depth - 1, [...keys, key])) : [];
+  return isObject(data) && depth > 0
+    ? Object.entries(data).flatMap(([key, value]) => listsIn(value, depth - 1, [...keys, key]))
+    : [];
 }
 
 /** `customer.name` is `customer_name`. A list stays JSON, which SQL can open. */

@@ -85,4 +85,3 @@ export class Above {
     return this.suspects.splice(0);
   }
 }
-

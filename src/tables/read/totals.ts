@@ -52,7 +52,13 @@ export function withoutTotals(
     if (body.length > 0 && isTotal(signs, fit, totals.length > 0)) {
       if (whole?.skipsSuspects) for (const suspect of above.confirm()) confirmed.add(suspect);
       const isPlain = signs.isBare || signs.isAll || (signs.isLabel && !PARTIAL.test(lineOf(row)));
-      totals.push({ row, at: body.length, addsUp: !!run || !numbers.some(Boolean), coversAll: !!run?.isAll, isPlain });
+      totals.push({
+        row,
+        at: body.length,
+        addsUp: !!run || !numbers.some(Boolean),
+        coversAll: !!run?.isAll,
+        isPlain,
+      });
       above.endSection();
       continue;
     }
@@ -63,7 +69,8 @@ export function withoutTotals(
 
   const grand = totals.findLast(({ addsUp }) => addsUp);
   const under = grand?.coversAll ? body.slice(grand.at) : [];
-  const notes = grand?.isPlain && under.length <= MOST_NOTE_ROWS ? body.splice(body.length - under.length) : [];
+  const notes =
+    grand?.isPlain && under.length <= MOST_NOTE_ROWS ? body.splice(body.length - under.length) : [];
   const suspects = above.suspects.filter((row) => !notes.includes(row));
   const left = [...confirmed, ...totals.map(({ row }) => row)];
   const wrong = totals.find(({ addsUp }) => !addsUp);
@@ -95,6 +102,8 @@ function signsOf(row: Row, numbers: Numbers, previous: Row, isLast: boolean, isF
   return {
     isLast,
     isFormula,
+    // The id 3 is the sum of the ids 1 and 2.
+    countsOn: numbers.some((number, x) => number === 3 && amountIn(previous[x] ?? null)?.["."] === 2),
     isSparse,
     isLabel,
     isOnlyLabel: isLabel && texts.length === 1,
@@ -105,7 +114,8 @@ function signsOf(row: Row, numbers: Numbers, previous: Row, isLast: boolean, isF
       texts.length === 0 &&
       (isLast || previous.some((cell) => typeof cell === "string" && !amountIn(cell))),
     // "Nord Ergebnis" under "Nord", in any language.
-    namesGroup: isSparse && previous.some((cell, x) => cell !== null && String(row[x]).startsWith(`${cell} `)),
+    namesGroup:
+      isSparse && previous.some((cell, x) => cell !== null && String(row[x]).startsWith(`${cell} `)),
   };
 }
 
@@ -119,11 +129,14 @@ function isTotal(signs: Signs, { all, some }: Fit, followsTotal: boolean): boole
 }
 
 function mayBeTotal(signs: Signs, { all, some }: Fit): boolean {
-  if (all > 1 || signs.isFormula || signs.isLabel) return true;
+  if (all > (signs.countsOn ? 2 : 1) || signs.isFormula || signs.isLabel) return true;
   if (signs.isBare || signs.isAll || signs.namesGroup) return some > 0;
   return signs.isLast && (signs.hasWord || some > 2);
 }
 
 const shown = (row: Row = []): string => clip(lineOf(row), 120);
 const listed = (rows: Row[]): string =>
-  rows.slice(0, MOST_NAMED).map((row) => clip(lineOf(row), 50)).join("; ") + (rows.length > MOST_NAMED ? "; …" : "");
+  rows
+    .slice(0, MOST_NAMED)
+    .map((row) => clip(lineOf(row), 50))
+    .join("; ") + (rows.length > MOST_NAMED ? "; …" : "");

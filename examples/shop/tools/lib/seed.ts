@@ -1,3 +1,6 @@
+/** In the last calendar month, unless that would be within 30 days: then the recent orders fill that month. */
+const EARLIER = "min(date('now', 'start of month', '-1 month'), date('now', '-31 days'))";
+
 /** Dates count back from the day on which the file is made, so a new shop always has recent sales. */
 export const SEED = `
 CREATE TABLE orders (
@@ -25,6 +28,9 @@ CREATE TABLE confirmations (
 CREATE TABLE calls (id TEXT PRIMARY KEY, result TEXT NOT NULL);
 
 INSERT INTO orders VALUES
+  (4514, 'Lena Fischer', 'Electric kettle', 12900, 'delivered', ${EARLIER}),
+  (4515, 'Omar Said', 'Sencha sampler', 2450, 'delivered', ${EARLIER}),
+  (4516, 'Jo Brandt', 'Cast-iron teapot', 8000, 'delivered', ${EARLIER}),
   (4517, 'Ines Duarte', 'Cast-iron teapot', 8000, 'delivered', date('now', '-40 days')),
   (4518, 'Tom Okafor', 'Sencha sampler', 2450, 'delivered', date('now', '-21 days')),
   (4519, 'Mei Tanaka', 'Electric kettle', 12900, 'delivered', date('now', '-12 days')),
