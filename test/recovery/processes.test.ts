@@ -82,7 +82,12 @@ describe.skipIf(!redisServerPath).concurrent("the built command", { timeout: 180
       ),
     );
     expect(ledger.entries()).toHaveLength(1);
-    expect(asked).toEqual(["a: refund order", "a: tell a story", "b: tell a story", "b: Paid out 80"]);
+    expect(asked).toEqual([
+      "a: refund order",
+      "a: tell a story",
+      "b: tell a story",
+      expect.stringMatching(/^b: Paid out 80\n<note>/),
+    ]);
   });
 
   it("after kill -9 in mid-stream, ends with one whole reply on each platform", async (context) => {

@@ -40,8 +40,8 @@ describe.skipIf(!redisServerPath)("Sentinel", () => {
     await expect.poll(() => commitAndCheck(store), PATIENT).toBe(true);
     await expect.poll(() => promoted.pubsub("NUMSUB", "errand:nudges")).toEqual(["errand:nudges", 1]);
     await expect.poll(() => promoted.client("LIST")).toContain("cmd=bzpopmin");
-    await scheduler.wake(ID);
-    await expect.poll(worker.stepped).toEqual([ID]);
+    // A wake is only a hint, and is lost while its own connection is still finding the new primary.
+    await expect.poll(() => scheduler.wake(ID).then(worker.stepped)).toEqual([ID]);
     await expect.poll(() => scheduler.wake(ID).then(() => worker.nudges)).toContain(ID);
     expect(JSON.stringify(log.lines)).not.toContain("s3cret");
   });
