@@ -49,7 +49,7 @@ function checkCommand() {
     execSync(`${join("node_modules", ".bin", "errand")} ${args}`, { ...isolated, input });
   errand("init --yes");
 
-  assert.match(errand("chat", `run add_note text="${NOTE}"\n`), /Run `add_note`\?/);
+  assert.match(errand("chat", `run add_note text="${NOTE}"\n`), /Add a note: Order.*Text:.*Approve/s);
   assert.match(errand("chat", "approve\n"), /Approved by.*`add_note` returned/s);
   const { tool, outcome, arguments: args } = JSON.parse(errand("audit --json"));
   assert.deepEqual({ tool, outcome, args }, { tool: "add_note", outcome: "ok", args: { text: NOTE } });
