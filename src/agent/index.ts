@@ -11,6 +11,7 @@ export {
   type CallOutcome,
   latestAudit,
   maskSecrets,
+  VOTE_WORDS,
 } from "./calls/audit.js";
 export type { OutboxMessage } from "./delivery/state.js";
 export { appsAmong } from "./guard/exposure.js";

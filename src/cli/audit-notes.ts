@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AuditRecord, Named, Vote } from "../agent/calls/audit.js";
+import { type AuditRecord, type Named, VOTE_WORDS } from "../agent/calls/audit.js";
 import type { Json, JsonObject } from "../ports/json.js";
 import { clip } from "../util/text.js";
 
@@ -7,18 +7,6 @@ import { clip } from "../util/text.js";
 
 const VALUE_WIDTH = 30;
 const TEXT_WIDTH = 80;
-
-const VOTES: Record<Vote["vote"], string> = {
-  approve: "approved",
-  allow: "approved and allowed more",
-  deny: "denied",
-  ran: "said that it ran",
-  again: "chose to run it again",
-  giveup: "gave up on it",
-  withdraw: "withdrew it",
-  stop: "stopped it",
-  edit: "tried to edit it",
-};
 
 export const utc = (iso: string): string => iso.slice(0, 19).replace("T", " ");
 export const names = (people: Named[]): string => people.map(({ name }) => name).join(", ");
@@ -43,7 +31,7 @@ function historyOf(record: AuditRecord): string {
     ...votes.map(({ by, version, vote, reason }) => ({
       version,
       isEdit: false,
-      text: `${by.name} ${VOTES[vote]}${reason ? `: ${JSON.stringify(clip(reason, TEXT_WIDTH))}` : ""}`,
+      text: `${by.name} ${VOTE_WORDS[vote]}${reason ? `: ${JSON.stringify(clip(reason, TEXT_WIDTH))}` : ""}`,
     })),
   ].sort((a, b) => a.version - b.version);
   return steps

@@ -86,6 +86,9 @@ export interface Form {
 
 export const MAX_FORM_FIELDS = 20;
 export const MAX_FIELD_LENGTH = 3000;
+export const MAX_LABEL_LENGTH = 45;
+export const MAX_OPTIONS = 25;
+export const MAX_OPTION_LENGTH = 75;
 
 /** Every value is text, and an empty one means none. The agent validates them. */
 export interface FormField {

@@ -26,3 +26,10 @@ export function valueAt(root: Json | undefined, path: string[]): Json | undefine
 export function asText(value: Json | undefined): string {
   return typeof value === "string" ? value : JSON.stringify(value ?? null);
 }
+
+/** Its strings, numbers, booleans and nulls, at any depth. */
+export function leavesOf(value: Json): Json[] {
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [value];
+}
+
+export const textsIn = (value: Json): string[] => leavesOf(value).filter((leaf) => typeof leaf === "string");

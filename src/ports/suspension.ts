@@ -1,6 +1,9 @@
 import type { FormField } from "./content.js";
 import type { Json } from "./json.js";
 
+/** What a card shows of a server's words. */
+export const NEED_MESSAGE_LENGTH = 2000;
+
 /** What a call needs from its requester before it can go on. `server` says who asks. */
 export type Need = { server: string } & (
   | {

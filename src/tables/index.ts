@@ -126,11 +126,10 @@ export class TableQueries implements Tables {
   /** Gives the columns of the tables that it named, or else of the latest few, and the names of the rest. */
   async #explain(mistake: string, named: Source[], scope: Reader, options: JobOptions): Promise<Error> {
     const { workingSet, place } = scope;
+    const latest = byName(workingSet.tables);
     const own = (workingSet.tables ?? [])
       .toReversed()
-      .map((table) =>
-        byName(workingSet.tables).get(plainNameOf(table)) === table ? plainNameOf(table) : table.id,
-      );
+      .map((table) => (latest.get(plainNameOf(table)) === table ? plainNameOf(table) : table.id));
     const documents = this.#documents.list(place);
     const isLost = named.length === 0 || mistake.includes("no such table");
     const shown = isLost

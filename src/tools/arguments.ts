@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import { LIMITS } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
-import { isObject, type Json, type JsonObject, valueAt } from "../ports/json.js";
+import { isObject, type Json, type JsonObject, leavesOf, valueAt } from "../ports/json.js";
 import type { ToolSpec } from "../ports/model.js";
 import type { Arguments } from "../ports/tools.js";
 import { isLongInteger, quoteLongIntegers } from "../util/long-numbers.js";
@@ -70,10 +70,6 @@ function parseExactly(json: string): unknown {
 function wasRounded(given: JsonObject, validated: JsonObject): boolean {
   const rounded = new Set<Json>(leavesOf(given).filter(isLongInteger).map(Number));
   return rounded.size > 0 && leavesOf(validated).some((leaf) => rounded.has(leaf));
-}
-
-function leavesOf(value: Json): Json[] {
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [value];
 }
 
 /** A misspelt key would be dropped or ignored in silence, and the call would run without it. */

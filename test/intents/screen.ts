@@ -1,6 +1,7 @@
 import { type Adapter, DeliveryError, type Parcel } from "../../src/ports/adapter.js";
 import type { Control } from "../../src/ports/content.js";
 import type { Address } from "../../src/ports/events.js";
+import { BARE_ADAPTER } from "../support/bare-adapter.js";
 import { type Ledger, PREVIEW_FAILED, type ReadCard } from "./ledger.js";
 import type { ToolName } from "./rules.js";
 
@@ -31,13 +32,7 @@ export class Screen {
 
   readonly adapter: Adapter<Part> = {
     platform: PLATFORM,
-    start: async () => {},
-    stop: async () => {},
-    isReady: () => true,
-    describe: async (message) => message,
-    readThread: async () => [],
-    groupsOf: async () => [],
-    showWorking: async () => {},
+    ...BARE_ADAPTER,
     preview: async () => undefined,
     whisper: async (to, _person, text) => this.onShown({ to, text }),
     render: (content) => [

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Adapter, DeliveryError, type Parcel } from "../../src/ports/adapter.js";
 import type { Control } from "../../src/ports/content.js";
 import type { ClickEvent, MessageEvent } from "../../src/ports/events.js";
+import { BARE_ADAPTER } from "../support/bare-adapter.js";
 
 interface Part {
   text: string;
@@ -25,13 +26,7 @@ export class Platform {
 
   readonly adapter: Adapter<Part> = {
     platform: "test",
-    start: async () => {},
-    stop: async () => {},
-    isReady: () => true,
-    describe: async (message) => message,
-    readThread: async () => [],
-    groupsOf: async () => [],
-    showWorking: async () => {},
+    ...BARE_ADAPTER,
     whisper: async () => {},
     render: (content) =>
       "controls" in content

@@ -5,12 +5,11 @@ import type { Member } from "../../ports/tools.js";
 import { totalKey } from "../intents/keys.js";
 import type { World } from "../runtime/change.js";
 import { threadOf } from "../turn/state.js";
-import type { CardView } from "./open-cards.js";
+import type { CardView, Requested } from "./open-cards.js";
 import { isRequestersAlone, mayDecide, ruleFor, withPolicy } from "./policy.js";
 
 // What today's settings ask of one call.
 
-export type Requested = Pick<CardView, "turn" | "call">;
 type Rules = Pick<World, "settings" | "tools">;
 
 export function currentRule({ tools }: Rules, requested: Requested): ApprovalRule | undefined {

@@ -1,12 +1,12 @@
-import type { Card, Control, Form } from "../../ports/content.js";
+import type { Card, Control } from "../../ports/content.js";
 import type { Policy } from "../../ports/settings.js";
 import { clip, oneLine } from "../../util/text.js";
 import { code, duration, literal, mention, period } from "../../util/wording.js";
 import { isForeign } from "../access/rules.js";
 import type { Call } from "../calls/state.js";
-import { type Action, controlId } from "../ids.js";
+import { controlId } from "../ids.js";
 import type { Change, World } from "../runtime/change.js";
-import { describeNeed, needButtons, needFooter } from "../suspension/cards.js";
+import { type Button, describeNeed, needButtons, needFooter } from "../suspension/cards.js";
 import { describeCall, forCard } from "./approval-card.js";
 import { briefOf } from "./arguments.js";
 import { currentPolicy } from "./call-policy.js";
@@ -28,8 +28,6 @@ const ALLOW_MEANS =
   "Allow also lets all their further calls under this rule, in that thread, run without a card.";
 /** A longer card may take several messages, with its buttons on the last. */
 const LONG_CARD = 1000;
-
-type Button = [action: Action, label: string, style?: Control["style"], form?: Form];
 
 const UNKNOWN_BUTTONS: Button[] = [
   ["ran", "It ran"],

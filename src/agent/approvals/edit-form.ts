@@ -1,5 +1,11 @@
 import type { FormField } from "../../ports/content.js";
-import { MAX_FIELD_LENGTH, MAX_FORM_FIELDS } from "../../ports/content.js";
+import {
+  MAX_FIELD_LENGTH,
+  MAX_FORM_FIELDS,
+  MAX_LABEL_LENGTH,
+  MAX_OPTION_LENGTH,
+  MAX_OPTIONS,
+} from "../../ports/content.js";
 import type { ClickEvent } from "../../ports/events.js";
 import type { Json, JsonObject } from "../../ports/json.js";
 import { asText } from "../../ports/json.js";
@@ -13,9 +19,6 @@ import { scopeOf } from "../runtime/conversation.js";
 import { inWords } from "./arguments.js";
 import type { OpenCard } from "./open-cards.js";
 
-const MOST_OPTIONS = 25;
-const LONGEST_OPTION = 75;
-const LONGEST_LABEL = 45;
 const LONGEST_LINE = 60;
 
 type Tools = Pick<World, "tools">;
@@ -31,7 +34,7 @@ export function editableFields({ tools }: Tools, call: Call): FormField[] {
     const options = optionsIn(schemas.get(name));
     return {
       name,
-      label: clip(inWords(name), LONGEST_LABEL),
+      label: clip(inWords(name), MAX_LABEL_LENGTH),
       value,
       optional: value === "" || !(Array.isArray(required) && required.includes(name)),
       multiline: value.includes("\n") || value.length > LONGEST_LINE,
@@ -75,7 +78,7 @@ function optionsIn(schema: JsonObject | undefined): string[] | undefined {
   const options = Array.isArray(values) ? [...new Set(values.map(textOf).filter(Boolean))] : [];
   const fit =
     options.length > 0 &&
-    options.length <= MOST_OPTIONS &&
-    options.every(({ length }) => length <= LONGEST_OPTION);
+    options.length <= MAX_OPTIONS &&
+    options.every(({ length }) => length <= MAX_OPTION_LENGTH);
   return fit ? options : undefined;
 }

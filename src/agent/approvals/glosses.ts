@@ -1,6 +1,6 @@
 import type { Workspace } from "../../ports/adapter.js";
 import type { Place } from "../../ports/events.js";
-import type { Json, JsonObject } from "../../ports/json.js";
+import { type JsonObject, textsIn } from "../../ports/json.js";
 import { within } from "../../util/async.js";
 
 const MOST_LOOK_UPS = 20;
@@ -35,11 +35,6 @@ export async function glossesFor(
     const words = found[index];
     return words ? [[value, words]] : [];
   });
-}
-
-function textsIn(value: Json): string[] {
-  if (typeof value === "string") return [value];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }
 
 async function cronInWords(cron: string): Promise<string | undefined> {

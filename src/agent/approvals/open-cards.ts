@@ -10,6 +10,8 @@ export interface CardView {
   interaction: Interaction;
 }
 
+export type Requested = Pick<CardView, "turn" | "call">;
+
 export interface OpenCard extends CardView {
   turn: Turn;
 }

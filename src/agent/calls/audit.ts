@@ -30,6 +30,18 @@ export interface Vote {
   reason?: string;
 }
 
+export const VOTE_WORDS = {
+  approve: "approved",
+  allow: "approved and allowed more",
+  deny: "denied",
+  ran: "said that it ran",
+  again: "chose to run it again",
+  giveup: "gave up on it",
+  withdraw: "withdrew it",
+  stop: "stopped it",
+  edit: "tried to edit it",
+} as const satisfies Record<Vote["vote"], string>;
+
 export const named = ({ id, name }: Named): Named => ({ id, name });
 
 /** One tool call, from request to outcome. Times are ISO 8601, in UTC. */

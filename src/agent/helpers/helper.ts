@@ -15,6 +15,7 @@ import { quote, withoutForgedMessages } from "../memory/quote.js";
 import { clipToTokens } from "../memory/tokens.js";
 import { addToWorkingSet, emptyWorkingSet } from "../memory/working-set.js";
 import { sharesIn } from "../models/choice.js";
+import { findCall } from "../runtime/change.js";
 import type { HelperStep, ModelFailed, Proposal, Replied } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
 import { Completion } from "../turn/completion.js";
@@ -118,10 +119,7 @@ class Helper {
   }
 
   #stored(): Call | undefined {
-    return this.job
-      .current()
-      .turns.flatMap(({ calls }) => calls)
-      .find(({ id }) => id === this.call.id);
+    return findCall({ conversation: this.job.current() }, this.call.id)?.call;
   }
 
   async #ask(): Promise<Replied | ModelFailed> {

@@ -2,14 +2,12 @@ import type { Json } from "../../ports/json.js";
 import { asText, isObject, valueAt } from "../../ports/json.js";
 import type { ApprovalRule } from "../../ports/settings.js";
 import type { ToolTraits } from "../../ports/tools.js";
-import type { CardView } from "../approvals/open-cards.js";
+import type { Requested } from "../approvals/open-cards.js";
 import { asNumber, meets } from "../approvals/policy.js";
 import type { Call } from "../calls/state.js";
 import { digest } from "../ids.js";
 
 // A claim's key is a digest of what makes calls alike, so that the store holds no arguments.
-
-type Requested = Pick<CardView, "turn" | "call">;
 
 /** Equal for the same tool, account and arguments, in any order of keys. */
 export function repeatKey({ tool, args, owner }: Call): string {

@@ -65,7 +65,10 @@ export function turnsOf({ conversation }: Change, person: { id: string }): Turn[
   return conversation.turns.filter(({ requester }) => requester.id === person.id);
 }
 
-export function findCall(change: Change, callId: string): { turn: Turn; call: Call } | undefined {
+export function findCall(
+  change: Pick<Change, "conversation">,
+  callId: string,
+): { turn: Turn; call: Call } | undefined {
   for (const turn of change.conversation.turns) {
     const call = turn.calls.find((candidate) => candidate.id === callId);
     if (call) return { turn, call };

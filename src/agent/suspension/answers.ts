@@ -8,7 +8,7 @@ import { dropCall } from "../calls/calls.js";
 import { parsePairs } from "../calls/typed-arguments.js";
 import { whisper } from "../delivery/outbox.js";
 import type { Action } from "../ids.js";
-import type { Change } from "../runtime/change.js";
+import { type Change, findCall } from "../runtime/change.js";
 import type { ResolvedClick } from "../runtime/events.js";
 import type { Job } from "../runtime/services.js";
 import { needButtons } from "./cards.js";
@@ -67,10 +67,7 @@ export async function askWhileRunning(
     () => false,
   );
   while (isAsked && (await pause(HELD_POLL_MS, job.signal))) {
-    const call = job
-      .current()
-      .turns.flatMap(({ calls }) => calls)
-      .find(({ id }) => id === callId);
+    const { call } = findCall({ conversation: job.current() }, callId) ?? {};
     if (!call?.need) return call?.answer ?? { action: "cancel" };
   }
   return { action: "cancel" };

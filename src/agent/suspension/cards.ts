@@ -1,21 +1,20 @@
 import type { Control, Form } from "../../ports/content.js";
 import { MAX_FIELD_LENGTH } from "../../ports/content.js";
 import type { Person } from "../../ports/events.js";
-import type { Need } from "../../ports/suspension.js";
+import { NEED_MESSAGE_LENGTH, type Need } from "../../ports/suspension.js";
 import { clip, percentEncode } from "../../util/text.js";
 import { code, duration, literal, mention } from "../../util/wording.js";
 import { visible } from "../approvals/arguments.js";
 import { unlink } from "../guard/links.js";
 import type { Action } from "../ids.js";
 
-const MESSAGE_LENGTH = 2000;
 const PASTE: Form = {
   title: "Finish signing in",
   label: "The address that the browser ended on",
   maxLength: MAX_FIELD_LENGTH,
 };
 
-export type NeedButton = [action: Action, label: string, style?: Control["style"], form?: Form];
+export type Button = [action: Action, label: string, style?: Control["style"], form?: Form];
 
 /** The server's words are quoted, so that they cannot pass for Errand's. A closed card keeps no link. */
 export function describeNeed(need: Need, isOpen: boolean): string {
@@ -38,15 +37,15 @@ export function describeNeed(need: Need, isOpen: boolean): string {
     need.kind === "url"
       ? `**The tool server ${server} asks you to open a page.**`
       : `**The tool server ${server} asks:**`;
-  const lines = unlink(visible(clip(need.message, MESSAGE_LENGTH))).split("\n");
+  const lines = unlink(visible(clip(need.message, NEED_MESSAGE_LENGTH))).split("\n");
   const quoted = lines.map((line) => `> ${literal(line)}`).join("\n");
   const page = need.kind === "url" && isOpen && `<${link(need.url)}>`;
   return [heading, quoted, page, problem].filter(Boolean).join("\n\n");
 }
 
-export function needButtons(need: Need): NeedButton[] {
+export function needButtons(need: Need): Button[] {
   if (need.kind === "sign_in") {
-    const paste: NeedButton[] = need.takesAddress ? [["other", "Paste address…", "primary", PASTE]] : [];
+    const paste: Button[] = need.takesAddress ? [["other", "Paste address…", "primary", PASTE]] : [];
     return [...paste, ["again", "New link"], ["deny", "Cancel"]];
   }
   if (need.kind === "url")

@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import { unzipSync } from "fflate";
 import { Parser } from "htmlparser2";
 import { Unreadable } from "./document.js";
+import { refuseOldOrLocked } from "./office.js";
 
 const MAX_XML_BYTES = 200 * 2 ** 20;
 const CHUNK_BYTES = 2 ** 16;
-const OFFICE_97_SIGNATURE = "d0cf11e0";
 
 export type Attributes = Record<string, string | undefined>;
 
@@ -21,13 +21,7 @@ export class WorkbookParts {
 
   /** Each part is unpacked into its declared size, so a false size gains no memory. */
   constructor(bytes: Buffer) {
-    if (bytes.toString("hex", 0, 4) === OFFICE_97_SIGNATURE) {
-      throw new Unreadable(
-        bytes.includes("EncryptedPackage", 0, "utf16le")
-          ? "is protected by a password. Save a copy without one."
-          : "is in Excel's old .xls format. Save it as .xlsx.",
-      );
-    }
+    refuseOldOrLocked(bytes, "Excel", "xls");
     let unpacked = 0;
     const wanted = ({ name }: { name: string }): boolean => /\.(xml|rels)$/i.test(name);
     // A first pass, so that a bomb is refused before any of it is unpacked.
@@ -95,4 +89,4 @@ export class WorkbookParts {
   }
 }
 
-const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
+export const localName = (name: string): string => name.slice(name.indexOf(":") + 1);

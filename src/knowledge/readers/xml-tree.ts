@@ -1,6 +1,6 @@
 import { Parser } from "htmlparser2";
 import { tooMuchText } from "./document.js";
-import type { Attributes, Visitor } from "./workbook-parts.js";
+import { type Attributes, localName, type Visitor } from "./workbook-parts.js";
 
 const MAX_ELEMENTS = 2_000_000;
 
@@ -61,7 +61,7 @@ export function parseXml(source: string): XmlElement {
     ({ open, close }) => {
       parser = new Parser(
         {
-          onopentag: (name, attributes) => open(name.slice(name.indexOf(":") + 1), attributes),
+          onopentag: (name, attributes) => open(localName(name), attributes),
           onclosetag: (name) => close(name, ""),
         },
         { xmlMode: true },

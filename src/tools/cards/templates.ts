@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../../ports/json.js";
-import { asText, isObject, valueAt } from "../../ports/json.js";
+import { asText, isObject, textsIn, valueAt } from "../../ports/json.js";
 import { clip } from "../../util/text.js";
 
 // Titles, previews and undos are filled from a call's arguments: `{order}`, `{customer.name}`, `{result.id}`.
@@ -10,10 +10,7 @@ const TITLE_VALUE_LENGTH = 60;
 
 /** The dotted paths that the strings in a template name. */
 export function placeholdersIn(template: Json): string[] {
-  if (typeof template === "string") return [...template.matchAll(PLACEHOLDER)].map(([, path = ""]) => path);
-  return typeof template === "object" && template !== null
-    ? Object.values(template).flatMap(placeholdersIn)
-    : [];
+  return textsIn(template).flatMap((text) => [...text.matchAll(PLACEHOLDER)].map(([, path = ""]) => path));
 }
 
 export function fillTitle(template: string, args: JsonObject): string {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MAX_FIELD_LENGTH, MAX_FORM_FIELDS } from "../../ports/content.js";
-import { asText, type Json } from "../../ports/json.js";
+import { asText, type Json, leavesOf } from "../../ports/json.js";
 import type { CardEntry } from "../transcript/entries.js";
 import { ApiError } from "./errors.js";
 import { matching } from "./input.js";
@@ -10,9 +10,7 @@ import { matching } from "./input.js";
 const LONGEST_ANSWER = 2000;
 
 const isRounded = (value: Json): boolean =>
-  typeof value === "object" && value !== null
-    ? Object.values(value).some(isRounded)
-    : typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  leavesOf(value).some((leaf) => typeof leaf === "number" && Math.abs(leaf) > Number.MAX_SAFE_INTEGER);
 
 /** As it would be typed into a form. */
 const fieldValue = z

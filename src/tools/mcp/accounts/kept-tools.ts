@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { RemoteServer } from "../../../config/mcp.js";
 import { isObject } from "../../../ports/json.js";
 import type { Shelf } from "../../../ports/store.js";
+import { DAY_MS } from "../../../util/time.js";
 import { nameOf } from "../definition.js";
 import { exclusively } from "../lock.js";
 import type { Listing } from "../session.js";
@@ -11,7 +12,6 @@ import { toolListName } from "./names.js";
 // People may be listed different tools, and one tool differently. Each tool follows one person's
 // listing, since a definition that changed with every caller would keep withdrawing cards.
 
-const DAY_MS = 86_400_000;
 /** After this long unlisted by its person, a tool follows whoever lists it next. */
 const FOLLOW_MS = DAY_MS;
 const KEEP_MS = 30 * DAY_MS;

@@ -1,10 +1,8 @@
 import { z } from "zod";
-import { type FormField, MAX_FIELD_LENGTH } from "../../../ports/content.js";
+import { type FormField, MAX_FIELD_LENGTH, MAX_OPTION_LENGTH, MAX_OPTIONS } from "../../../ports/content.js";
 import type { Json } from "../../../ports/json.js";
 import { clip, oneLine } from "../../../util/text.js";
 
-const MOST_OPTIONS = 25;
-const OPTION_LENGTH = 75;
 const ONE_LINE_LENGTH = 200;
 /** Room for the number that tells equal names apart. */
 const SUFFIX_LENGTH = 5;
@@ -159,10 +157,10 @@ function choicesIn(schema: z.infer<typeof CHOICES>, unwanted?: RegExp): Choice[]
   const plain = schema.enum?.map((value, index) => ({ const: value, title: schema.enumNames?.[index] }));
   const all = schema.oneOf ?? schema.anyOf ?? plain;
   if (!all) return undefined;
-  if (all.length === 0 || all.length > MOST_OPTIONS) {
-    throw new Unaskable(`has ${all.length} choices, and a field takes 1 to ${MOST_OPTIONS}`);
+  if (all.length === 0 || all.length > MAX_OPTIONS) {
+    throw new Unaskable(`has ${all.length} choices, and a field takes 1 to ${MAX_OPTIONS}`);
   }
-  const distinct = distinguisher(OPTION_LENGTH);
+  const distinct = distinguisher(MAX_OPTION_LENGTH);
   return all.map(({ const: value, title }) => {
     const label = title?.trim() || value;
     return { value, label: distinct(oneLine(unwanted ? label.replace(unwanted, " ") : label) || "(empty)") };

@@ -1,13 +1,16 @@
 import { z } from "zod";
-import { type FormField, MAX_FIELD_LENGTH, MAX_FORM_FIELDS } from "../../../ports/content.js";
+import {
+  type FormField,
+  MAX_FIELD_LENGTH,
+  MAX_FORM_FIELDS,
+  MAX_LABEL_LENGTH,
+} from "../../../ports/content.js";
 import type { Json, JsonObject } from "../../../ports/json.js";
+import { NEED_MESSAGE_LENGTH } from "../../../ports/suspension.js";
 import { clip, headOf, oneLine } from "../../../util/text.js";
 import { distinguisher, type Kind, kindOf, PROPERTY, Unaskable } from "./fields.js";
 
-const LABEL_LENGTH = 45;
 const NAME_LENGTH = 40;
-/** What a card shows of a server's words. */
-const MESSAGE_LENGTH = 2000;
 const SHORTEST_PROSE = 40;
 /** Past this many fields, Discord has the later ones typed as key=value. */
 const ALWAYS_SHOWN = 5;
@@ -79,7 +82,7 @@ function fieldsIn(requestedSchema: unknown): Field[] {
     throw new Unaskable(`its form has ${properties.length} fields, and the most is ${MAX_FORM_FIELDS}`);
   }
   const distinctName = distinguisher(NAME_LENGTH, (count) => `_${count}`);
-  const distinctLabel = distinguisher(LABEL_LENGTH);
+  const distinctLabel = distinguisher(MAX_LABEL_LENGTH);
   const fields = properties.map(([key, given]): Field => {
     try {
       const { data: property } = PROPERTY.safeParse(given);
@@ -87,12 +90,12 @@ function fieldsIn(requestedSchema: unknown): Field[] {
       // Only such a name can be typed as key=value.
       const name = distinctName(key.replace(/[^\w.-]+/g, "_").slice(0, NAME_LENGTH - 5) || "_");
       const title = oneLine(property.title) || oneLine(key) || name;
-      const description = oneLine(`${title.length > LABEL_LENGTH ? title : ""} ${property.description}`);
+      const description = oneLine(`${title.length > MAX_LABEL_LENGTH ? title : ""} ${property.description}`);
       const isRequired = data.required.includes(key);
       return { ...kindOf(property), key, name, label: distinctLabel(title), description, isRequired };
     } catch (error) {
       if (!(error instanceof Unaskable)) throw error;
-      throw new Unaskable(`its field ${JSON.stringify(clip(key, LABEL_LENGTH))} ${error.message}`);
+      throw new Unaskable(`its field ${JSON.stringify(clip(key, MAX_LABEL_LENGTH))} ${error.message}`);
     }
   });
   // What must be filled in gets an input of its own, as far as there is room.
@@ -111,9 +114,9 @@ function describe(message: string, fields: Field[]): string {
     if (!hint && !description) return [];
     return `• ${field.label}${description && `: ${description}`}${hint && ` (${hint})`}`;
   };
-  for (let room = MESSAGE_LENGTH; room >= SHORTEST_PROSE; room = Math.floor(room * 0.9)) {
+  for (let room = NEED_MESSAGE_LENGTH; room >= SHORTEST_PROSE; room = Math.floor(room * 0.9)) {
     const lines = [clip(message, room * 4), ...fields.flatMap((field, index) => line(field, index, room))];
-    if (lines.join("\n").length <= MESSAGE_LENGTH) return lines.join("\n");
+    if (lines.join("\n").length <= NEED_MESSAGE_LENGTH) return lines.join("\n");
   }
-  throw new Unaskable(`its form takes more than a card's ${MESSAGE_LENGTH} characters to explain`);
+  throw new Unaskable(`its form takes more than a card's ${NEED_MESSAGE_LENGTH} characters to explain`);
 }

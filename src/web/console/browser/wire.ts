@@ -3,7 +3,7 @@
 import type { recentConversations, timelineOf, tokenUse, waitingApprovals } from "../../http/reports.js";
 import type { showEntry } from "../../transcript/read.js";
 
-export type { AuditRecord, CALL_OUTCOMES } from "../../../agent/index.js";
+export type { AuditRecord, CALL_OUTCOMES, VOTE_WORDS } from "../../../agent/index.js";
 export type { HealthReport } from "../../http/reports.js";
 export type { Names as Room } from "../../places.js";
 export type { PreviewEvent as Preview } from "../../transcript/entries.js";

@@ -1,11 +1,12 @@
 import { type Child, el } from "../dom.js";
 import { time } from "../pieces.js";
-import type { AuditRecord } from "../wire.js";
+import type { AuditRecord, VOTE_WORDS } from "../wire.js";
 
 /** With the other end of an undo, where the list holds it. */
 export type AuditRow = AuditRecord & { original?: AuditRecord; undoneBy?: AuditRecord };
 
-const VOTES: Record<NonNullable<AuditRecord["votes"]>[number]["vote"], string> = {
+/** No code of the server's is served, so this is a copy, which its type holds to the same words. */
+const VOTES: typeof VOTE_WORDS = {
   approve: "approved",
   allow: "approved and allowed more",
   deny: "denied",
