@@ -16,7 +16,11 @@ export function connectPlatforms(
   { environment, settings }: BotFolder,
   log: Log,
 ): Promise<ConnectedAdapter[]> {
-  const context: ConnectContext = { log, settingsOf: (place) => channelSettings(settings, place) };
+  const context: ConnectContext = {
+    log,
+    settingsOf: (place) => channelSettings(settings, place),
+    greeting: () => settings.greeting,
+  };
   const wanted = CHAT_PLATFORMS.filter(({ name }) => environment.platforms[name]);
   return Promise.all(wanted.map(({ name, connect }) => connect(environment.platforms[name], context)));
 }

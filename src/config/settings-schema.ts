@@ -32,11 +32,41 @@ const hostName = scalar("a host name such as errand.example.com, with no path or
   return url && url.href === `${url.origin}/` && !typed.includes("*") ? url.hostname : undefined;
 });
 
+const alertKey = scalar(
+  "a regular expression such as 'alertname=(\\S+)', with no slashes around it",
+  (typed) => {
+    try {
+      return typed ? new RegExp(typed, "i") : undefined;
+    } catch {
+      return undefined;
+    }
+  },
+);
+
+const GREETING =
+  "Hello! Ask me here, or mention me in a channel. I change nothing until the right person approves. `help` lists my commands.";
+
+const greeting = section({
+  text: text.default(GREETING),
+  prompts: list(
+    scalar("a request of at most 150 characters", (typed) =>
+      typed && typed.length <= 150 ? typed : undefined,
+    ),
+  )
+    .refine(({ length }) => length <= 4, "has more than the 4 prompts that Slack shows. Remove some.")
+    .default(["What can you do?"]),
+});
+
 const listenRule = section({
   app: scalar("the app's name or id", (typed) => typed.replace(/^@/, "") || undefined),
   match: list(nonBlank("text to look for in the app's posts")).default([]),
+  key: alertKey.optional(),
+  resolved: list(nonBlank("text that the app's posts hold when an alert is over")).default([]),
   instructions: text.optional(),
   rateLimit: rate.default({ count: 10, windowMs: 60 * MINUTE_MS }),
+}).refine(({ key, resolved }) => key || resolved.length === 0, {
+  path: ["resolved"],
+  message: "needs a key beside it, to tell which alert is over.",
 });
 
 const channelSettings = section({
@@ -56,6 +86,7 @@ export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries | "platf
     timeZone: scalar("a time zone such as Europe/Berlin", readTimeZone).default(systemTimeZone),
     guard: flag.default(false),
     admins: list(person).default([]),
+    greeting,
     access: section({
       allow: section({
         people: list(person).optional(),

@@ -9,7 +9,7 @@ import { checkYaml, nameOf, type Reading } from "./yaml-file.js";
 
 const READING: Reading = {
   typed: /^tools\.[^.]+\.(approval\.(.+\.)?when|http\.body|(preview|undo)\.args)\b/,
-  prose: /(^|\.)(instructions|match|description|command|pattern)$/,
+  prose: /(^|\.)(instructions|match|key|resolved|text|prompts|description|command|pattern)$/,
 };
 
 /** Reads the folder's `errand.yaml` or `errand.yml`. With neither, every setting has its default. */

@@ -1,5 +1,6 @@
 import type { Card, Content, Form } from "./content.js";
 import type { Address, Attachment, MessageEvent, Person, Place, PlatformEvent, Remark } from "./events.js";
+import type { Home, Visitor } from "./home.js";
 
 /** What the agent offers to an adapter. */
 export interface Intake {
@@ -9,6 +10,15 @@ export interface Intake {
    * The result says whether the event belongs to a conversation of Errand's.
    */
   accept(event: PlatformEvent): Promise<boolean>;
+  /**
+   * The message with this key was deleted, or with no key the whole conversation. Its request is
+   * cancelled. It settles as `accept` does, and does nothing where Errand has no conversation.
+   */
+  retract?(place: Place, key?: string): Promise<void>;
+  /** The answer, in Markdown and for this person alone, to a command that only reads, such as `usage`. */
+  report?(visitor: Visitor, command: string): Promise<string>;
+  /** What is this person's, across channels. It shows only the cards that are at addresses which they `canRead`. */
+  home?(visitor: Visitor, canRead: (address: Address) => Promise<boolean>): Promise<Home>;
   /** Whether Errand still has work or undelivered messages here, and the cards that wait here. */
   inspect(place: Place): Promise<{ busy: boolean; cards: Card[] }>;
   /** The form that this control opens, for a click that brings only its id. Undefined if its card has closed, or asks someone else. */
@@ -114,6 +124,17 @@ export interface Workspace {
     range: { thread: boolean; since?: number; until?: number; limit: number },
   ): Promise<Remark[]>;
   /**
+   * Like `readHistory` for a channel, with the replies of the threads that were active in the range,
+   * and links. `target` is another channel (as in `destination`) or a link to a message, which gives
+   * that message's thread. It refuses unless the requester could read that themselves, and a
+   * private one unless `from` is that channel or their DM. It waits out rate limits until `deadline`.
+   */
+  catchUp?(requester: Person, from: Place, query: HistoryQuery, signal: AbortSignal): Promise<Excerpt>;
+  /** Those whose name, title, user group or role fits these words, best first. No apps, and nobody who has left. */
+  findPeople?(words: string, requester: Person, from: Place): Promise<FoundPerson[]>;
+  /** The channel or DM that holds this address. Undefined if Errand cannot see it. */
+  placeAt?(address: Address): Promise<Place | undefined>;
+  /**
    * Where a post to `target` goes: a channel (`#name`, `<#id>` or an id) or a person's DM (`<@id>` or
    * an id). Refuses unless the requester could post there themselves, right now.
    */
@@ -132,6 +153,28 @@ export interface Workspace {
 
   /** Stops, and refuses, past `maxBytes`. Credentials go only to the platform's own hosts. */
   download(attachment: Attachment, maxBytes: number, signal: AbortSignal): Promise<Uint8Array>;
+}
+
+export interface HistoryQuery {
+  target?: string;
+  since?: number;
+  until?: number;
+  /** Of the messages at the top of the channel. The latest are kept. */
+  limit: number;
+  deadline: number;
+}
+
+export interface Excerpt {
+  /** Oldest first. One from before the range is there because its thread has replies within it. */
+  remarks: Remark[];
+  /** What was not read and why, a sentence each. */
+  gaps: string[];
+}
+
+export interface FoundPerson {
+  person: Person;
+  /** What tells them from a namesake, or why they fit: a full name, a title, a group. */
+  about?: string;
 }
 
 export type DeliveryFailure =

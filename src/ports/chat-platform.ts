@@ -2,6 +2,7 @@ import type { RequestListener } from "node:http";
 import type { Adapter } from "./adapter.js";
 import type { Place } from "./events.js";
 import type { Approvals, Finding } from "./findings.js";
+import type { Greeting } from "./home.js";
 import type { Log } from "./log.js";
 import type { Platform } from "./platform.js";
 import type { ChannelSettings, Settings } from "./settings.js";
@@ -25,6 +26,7 @@ export interface ChatPlatform<Config = unknown> extends Platform {
 export interface ConnectContext {
   log: Log;
   settingsOf(place: Place): ChannelSettings;
+  greeting(): Greeting;
 }
 
 export interface ConnectedAdapter extends Adapter {

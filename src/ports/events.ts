@@ -61,6 +61,14 @@ export interface MessageEvent extends PersonEvent {
   /** The message that it replies to outside a thread, by the id that `Adapter.post` would give it. */
   repliesTo?: string;
   attachments?: Attachment[];
+  /** The one message that it points at, where `readThread` would not give that or would not single it out. */
+  repliedTo?: Remark;
+  /** What it shows beside its writer's words: previews of links, forwarded messages. A page's author is an `app`. */
+  embeds?: Remark[];
+  /** It is the message with this `key` and `at`, as edited. It is answered only if it was not before. */
+  edited?: boolean;
+  /** The app through which the person posted it. That may be a program, so it decides no card. */
+  via?: string;
 }
 
 export interface Attachment {
@@ -96,4 +104,9 @@ export interface Remark {
   at: number;
   author: Person;
   text: string;
+  attachments?: Attachment[];
+  /** Opens it in the platform's app. */
+  link?: string;
+  /** From its thread, oldest first. */
+  replies?: Remark[];
 }

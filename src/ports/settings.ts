@@ -1,4 +1,5 @@
 import type { Address } from "./events.js";
+import type { Greeting } from "./home.js";
 import type { Json, JsonObject } from "./json.js";
 import type { Platform } from "./platform.js";
 
@@ -8,6 +9,7 @@ export interface Settings {
   /** For people whose platform does not say. */
   timeZone: string;
   admins: string[];
+  greeting: Greeting;
   /** A request that has read outside text does nothing unasked. */
   guard: boolean;
   /** Those that ids in the settings may belong to, by name. */
@@ -111,6 +113,10 @@ export interface ListenRule {
   app: string;
   /** The post must hold one of these texts, in any case. Empty matches every post. */
   match: string[];
+  /** Finds what makes posts one alert: its first group, or all that it matches. */
+  key?: RegExp;
+  /** A post that holds one of these texts, in any case, says that its alert is over. */
+  resolved: string[];
   /** What to do about such a post. */
   instructions?: string;
   rateLimit: Rate;
