@@ -29,6 +29,9 @@ export function typableId(prefix: "f" | "g" | "s", seed: string, taken: { id: st
 }
 
 export const historyJournal = (conversationId: string): string => `${conversationId}-history`;
+/** For a list across conversations, which has a part in each shard since a commit can reach no other. */
+export const shardJournal = (shard: number, name: string): string =>
+  `${shard.toString(16).padStart(2, "0")}-${name}`;
 export const exchangeJournal = (place: Place): string => `${channelIdOf(place)}-exchanges`;
 export const factJournal = (place: Place): string => `${channelIdOf(place)}-facts`;
 

@@ -1,5 +1,6 @@
 // All that `tools/` and `web/` may use of the agent.
 export { isAllowedIn, maySaveFacts, mayUseTools } from "./access/rules.js";
+export { raiseAlert } from "./alerts/raise.js";
 export { holds, mayNeedApproval, rulesOf, uncomparable } from "./approvals/policy.js";
 export { findWaitingCards } from "./approvals/waiting-cards.js";
 export { type BlobStore, blobsOf } from "./blobs/blobs.js";
@@ -22,6 +23,7 @@ export {
   factJournal,
   idForEvent,
   parseControlId,
+  shardJournal,
   turnIdOf,
   typableId,
 } from "./ids.js";
@@ -29,7 +31,7 @@ export { LIMITS } from "./limits.js";
 export { type Fact, type JournalReader, readFacts } from "./memory/entries.js";
 export { forgetFacts, mayForget } from "./memory/facts.js";
 export { skillHeading } from "./memory/prompt.js";
-export { factLine, nameAndId, withoutForgedMessages } from "./memory/quote.js";
+export { factLine, nameAndId, quote, withoutForgedMessages } from "./memory/quote.js";
 export {
   clipToTokens,
   estimateTokens,
@@ -38,6 +40,7 @@ export {
   sum,
   toolTokens,
 } from "./memory/tokens.js";
+export { filesOf } from "./memory/working-set.js";
 export { channelTokens, USAGE_DAYS } from "./models/budgets.js";
 export { sharesIn } from "./models/choice.js";
 export { activitiesOf } from "./runtime/activities.js";

@@ -44,6 +44,14 @@ export const LIMITS = {
   modelAttempts: 4,
   /** Tries at one model for a reply that is not empty or malformed. */
   samples: 3,
+  /** A request that has worked for longer shows which tools it runs. */
+  quickRequestMs: 5000,
+  /** For one person, so that a program with their token cannot keep a conversation going. */
+  relayedMessagesPerHour: 20,
+  /** An alert this long after the last of its group begins a new thread. */
+  alertGroupMs: DAY_MS,
+  /** A mention that is edited into an older message starts nothing. */
+  editedMessageMs: DAY_MS,
   /** Whoever waits longer for a slot is told. */
   unannouncedWaitMs: 2000,
   /** A longer wait for a rate limit is reported instead of waited out. */

@@ -91,10 +91,12 @@ export interface ClickEvent extends PersonEvent {
   values?: Record<string, string>;
 }
 
-/** The platform's own Stop button. */
+/** The platform's own Stop button. It ends the person's running request. */
 export interface StopEvent extends PersonEvent {
   type: "stop";
   place: Place;
+  /** It ends those that wait on a card too, as a typed `stop` does. */
+  all?: boolean;
 }
 
 export type PlatformEvent = MessageEvent | ClickEvent | StopEvent;

@@ -3,7 +3,9 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from "./time.js";
 
 // Small pieces of text for people, in Markdown.
 
-export const mention = (person: { id: string }): string => `<@${person.id}>`;
+/** An app cannot be mentioned, so it is named. */
+export const mention = ({ id, name = id, app }: { id: string; name?: string; app?: boolean }): string =>
+  app ? literal(name) : `<@${id}>`;
 
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;

@@ -9,7 +9,7 @@ export type Deed =
   | { type: "message"; text: string; attachments?: Attachment[] }
   /** What is said to a private card is as private as the card. */
   | (Pick<ClickEvent, "type" | "controlId" | "text" | "values"> & { isPrivate: boolean })
-  | { type: "stop" };
+  | { type: "stop"; all?: boolean };
 
 interface Refusal {
   /** Its conversation is full, or the store is. */

@@ -164,10 +164,10 @@ it("shows a long call's elapsed time, and does not count it against the turn", a
   });
   scene.script(call("refund", { order: 7 }), report);
   const dm = await scene.chat.dm(scene.alice, "refund 7");
-  await scene.see(dm, /`refund` has been running for \d+ seconds/);
+  await scene.see(dm, /`refund`: running for \d+ seconds/);
   end.open("refunded");
   await scene.see(dm, "Model saw: refunded");
-  await scene.see(dm, /`refund` ended after \d+ seconds/);
+  await scene.see(dm, "`refund`: done");
 });
 
 it.each([

@@ -6,11 +6,11 @@ import { channelSettings } from "../access/channels.js";
 import { policyOf, routeOf } from "../approvals/call-policy.js";
 import type { CardView, Requested } from "../approvals/open-cards.js";
 import { isRequestersAlone } from "../approvals/policy.js";
-import { endProgress } from "../calls/calls.js";
 import { newKey, revise, tell } from "../delivery/outbox.js";
 import type { Change, World } from "../runtime/change.js";
 import type { AccountUsed } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
+import { closeTimeline } from "../timeline/transitions.js";
 import type { Turn } from "../turn/state.js";
 
 // In a channel, a turn that uses its requester's own account moves to where only they can read it.
@@ -72,10 +72,8 @@ export function goPrivate(change: Change, turn: Turn, { server, privateAddress }
   );
   turn.account.publicAddress = turn.address;
   turn.address = privateAddress;
-  for (const call of turn.calls) {
-    call.isPrivate = true;
-    endProgress(change, call);
-  }
+  for (const call of turn.calls) call.isPrivate = true;
+  closeTimeline(change, turn);
   if (!turn.plan) return;
   // The model may yet reword its steps.
   revise(change, turn.plan.key, undefined);

@@ -23,7 +23,15 @@ export async function routeVote(
 ): Promise<Pick<ResolvedMessage, "forwarded" | "refusal"> | undefined> {
   const { key, at, receivedAt, person, address } = message;
   const action = voteIn(message.text);
-  if (!action || !message.addressed || message.scheduled || person.app) return undefined;
+  if (
+    !action ||
+    !message.addressed ||
+    message.scheduled ||
+    person.app ||
+    message.via !== undefined ||
+    message.edited
+  )
+    return undefined;
   if (message.place.direct && openCards(conversation.turns).length > 0) {
     // The private card of a request made in a channel sits in this DM too.
     const isVisitor = (card: WaitingCard): boolean =>

@@ -1,11 +1,13 @@
-import type { Address } from "../../ports/events.js";
+import type { Address, Person } from "../../ports/events.js";
 import { DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
 import type { JournalEntry, Store } from "../../ports/store.js";
 import type { World } from "../runtime/change.js";
 import type { Conversation } from "../runtime/conversation.js";
+import type { Asker } from "../turn/state.js";
 import { briefOf } from "./arguments.js";
 import { policiesOf } from "./call-policy.js";
 import { openCards } from "./open-cards.js";
+import { mayDecide } from "./policy.js";
 
 /** An entry in the index of cards that wait for a decision. Its arguments stay on the card, but for `brief`. */
 export interface WaitingCard extends JournalEntry {
@@ -15,6 +17,8 @@ export interface WaitingCard extends JournalEntry {
   brief?: string;
   reasons?: string[];
   requesterId: string;
+  /** Absent in what release 0.1 stored. */
+  requester?: Pick<Person, "id" | "name" | "app">;
   address: Address;
   /** It sits in the requester's DM, where nobody else can reach it. */
   inDm: boolean;
@@ -38,6 +42,7 @@ export function waitingCardsOf(conversation: Conversation, world: World): Waitin
       brief: conversation.isSealed ? call.tool : briefOf(call),
       reasons: call.reasons,
       requesterId: turn.requester.id,
+      requester: { id: turn.requester.id, name: turn.requester.name, app: turn.requester.app },
       address: interaction.address,
       inDm: !!interaction.isPrivate || (turn.place.direct && !interaction.routed),
       routed: interaction.routed,
@@ -57,6 +62,30 @@ export async function findWaitingCards(
     if (test(card) && found.push(card) >= limit) break;
   }
   return found;
+}
+
+export const MOST_COUNTED = 1000;
+
+/** A card that names no approvers is for those who can see it: in this channel, unless the caller checks that `anywhere`. */
+export function cardsWaitingFor(
+  store: Pick<Store, "waitingCards">,
+  { place, requester }: Asker,
+  { anywhere = false } = {},
+): Promise<WaitingCard[]> {
+  const waitsForThem = (card: WaitingCard): boolean => {
+    const isOwn = card.requesterId === requester.id;
+    const isInSight = anywhere || isOwn || card.address.channel === place.channel;
+    return (
+      card.address.platform === place.platform &&
+      (!card.inDm || isOwn) &&
+      !card.voterIds.includes(requester.id) &&
+      [card.policy, ...(card.laterPolicies ?? [])].some(
+        (policy) =>
+          (policy.approvers.length > 0 || isInSight) && mayDecide(policy, card.requesterId, requester),
+      )
+    );
+  };
+  return findWaitingCards(store, waitsForThem, MOST_COUNTED);
 }
 
 function firstAndLater([policy = DEFAULT_POLICY, ...later]: Policy[]): Pick<

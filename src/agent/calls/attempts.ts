@@ -1,11 +1,11 @@
 import type { Effects, ToolResult } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
-import { code, duration, literal } from "../../util/wording.js";
+import { code, literal } from "../../util/wording.js";
 import { visible } from "../approvals/arguments.js";
 import { cardAddress } from "../approvals/call-policy.js";
 import { closeCard, openCard, showProgressOnCard, updateApprovedCard } from "../approvals/interactions.js";
 import { postFile } from "../blobs/files.js";
-import { newKey, notice, send, tell } from "../delivery/outbox.js";
+import { tell } from "../delivery/outbox.js";
 import { joinExposure } from "../guard/exposure.js";
 import { unlink } from "../guard/links.js";
 import { noteForerunner } from "../intents/forerunners.js";
@@ -17,7 +17,7 @@ import { closeNeed, isHeld, suspend } from "../suspension/needs.js";
 import type { Turn } from "../turn/state.js";
 import { isPrivate } from "../turn/state.js";
 import { announceWait } from "../turn/waits.js";
-import { dropCall, endProgress, propose, settleCall } from "./calls.js";
+import { dropCall, propose, settleCall } from "./calls.js";
 import { runnableCalls } from "./order.js";
 import type { Call } from "./state.js";
 import { PLEASE_CHECK, reportLateResult } from "./unknown-outcomes.js";
@@ -41,10 +41,7 @@ export function showElapsed(
   if (!turn || !call || !runnableCalls(turn).includes(call) || call.need) return;
   showProgressOnCard(change, turn, call, "Running…");
   if (elapsedMs === undefined) return;
-  call.progressKey ??= newKey(turn);
-  const said = progress ? `: ${literal(unlink(visible(clip(progress, 200))))}` : "…";
-  const content = notice(`${code(call.tool)} has been running for ${duration(elapsedMs)}${said}`);
-  send(change, call.progressKey, turn.address, content, { keep: true });
+  call.progress = { elapsedMs, words: progress ? unlink(visible(clip(progress, 200))) : undefined };
 }
 
 export function finishCall(change: Change, finished: CallFinished): void {
@@ -75,6 +72,7 @@ export function finishCall(change: Change, finished: CallFinished): void {
 
 export function retryCall(change: Change, turn: Turn, call: Call): void {
   call.round += 1;
+  call.progress = undefined;
   setCallState(change, turn, call, "ready");
 }
 
@@ -146,7 +144,6 @@ function loseAttempt(change: Change, turn: Turn, call: Call, attemptId: string, 
 }
 
 function askWhetherItRan(change: Change, turn: Turn, call: Call, cause: string): void {
-  endProgress(change, call);
   // The cause is the tool's own text, which stays with whoever asked.
   const isRouted = cardAddress(change, { turn, call }) !== turn.address;
   if (isRouted) tell(change, turn, cause);

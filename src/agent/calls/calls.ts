@@ -1,16 +1,15 @@
 import type { ToolTraits, Undo } from "../../ports/tools.js";
 import { ASK_USER } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
-import { code, duration } from "../../util/wording.js";
 import { outcomeRemark } from "../approvals/footers.js";
 import { closeCard, refreshSiblings, updateApprovedCard } from "../approvals/interactions.js";
-import { notice, revise } from "../delivery/outbox.js";
 import { unlink } from "../guard/links.js";
 import { repeatKey } from "../intents/keys.js";
 import { releaseClaims } from "../intents/releases.js";
 import { recordAction } from "../memory/record.js";
 import { type Change, setCallState } from "../runtime/change.js";
 import type { Proposal } from "../runtime/inputs.js";
+import { noteEnded } from "../timeline/transitions.js";
 import { hasNews, isPrivate, type Turn } from "../turn/state.js";
 import { offerUndo } from "../undo/offers.js";
 import type { CallOutcome } from "./audit.js";
@@ -66,7 +65,6 @@ export function settleCall(
   text: string,
   undo?: Undo,
 ): void {
-  endProgress(change, call);
   const card = call.approved?.interaction;
   const isSeenByOthers = (call.isPrivate && !card?.isPrivate) || (turn.account && card?.routed);
   const reason = isSeenByOthers ? "its requester has been told why." : call.exposure ? unlink(text) : text;
@@ -74,6 +72,7 @@ export function settleCall(
   else updateApprovedCard(change, turn, call, outcomeRemark(outcome, reason, undo?.problem));
   call.result = { outcome, text };
   setCallState(change, turn, call, "done");
+  noteEnded(change, turn, call);
   const record = auditRecord(turn, call, outcome, change.now);
   change.audit.push(record);
   // Of an idempotent write that has succeeded, nothing more needs knowing.
@@ -118,11 +117,4 @@ export function dropCall(
       `It is unknown whether this ran; ${reason} Do not repeat it unless asked.`,
     );
   } else settleCall(change, turn, call, outcome, `Not run: ${reason}`);
-}
-
-export function endProgress(change: Change, call: Call): void {
-  if (!call.progressKey) return;
-  const elapsed = call.startedAt === undefined ? "" : ` after ${duration(change.now - call.startedAt)}`;
-  revise(change, call.progressKey, notice(`${code(call.tool)} ended${elapsed}.`));
-  call.progressKey = undefined;
 }

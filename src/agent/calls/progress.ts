@@ -1,11 +1,11 @@
 import { pause } from "../../util/async.js";
+import { LIMITS } from "../limits.js";
 import type { Job } from "../runtime/services.js";
 import type { Call } from "./state.js";
 
-/** A quicker call goes from approved to done in one edit of its card, and with no notice of its own words. */
+/** A quicker call goes from approved to done in one edit of its card, and and its own words are not shown. */
 const RUNNING_MS = 750;
 const WORDS_GAP_MS = 2000;
-const FIRST_NOTICE_MS = 5000;
 const LONGEST_GAP_MS = 60_000;
 
 /** Reports that a call still runs, until it has ended. Nothing depends on it. */
@@ -37,7 +37,11 @@ export class Progress {
   }
 
   async #tick(): Promise<void> {
-    for (let gap = FIRST_NOTICE_MS; await pause(gap, this.ended); gap = Math.min(gap * 2, LONGEST_GAP_MS))
+    for (
+      let gap: number = LIMITS.quickRequestMs;
+      await pause(gap, this.ended);
+      gap = Math.min(gap * 2, LONGEST_GAP_MS)
+    )
       await this.#notify();
   }
 

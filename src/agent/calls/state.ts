@@ -5,6 +5,7 @@ import type { Arguments, Member } from "../../ports/tools.js";
 import type { Interaction } from "../approvals/state.js";
 import type { Grant } from "../grants/state.js";
 import type { Standing } from "../intents/state.js";
+import type { CallProgress } from "../timeline/state.js";
 import type { AuditRecord, CallOutcome, Named, Vote } from "./audit.js";
 
 /** A write that ended while an attempt at it had no result. Repeating its tool needs approval. */
@@ -113,8 +114,8 @@ export interface Call {
   unknownAttempts: string[];
   /** The result of one of those, which came while a newer attempt was running. */
   lateSuccess?: string;
-  /** The outbox key of the message that shows its elapsed time. */
-  progressKey?: string;
+  /** Once it has run for long, or has said how far it is. */
+  progress?: CallProgress;
   requestedAt: number;
   startedAt?: number;
   result?: { outcome: CallOutcome; text: string };

@@ -13,7 +13,8 @@ import type { Command } from "./parse.js";
 import { approvals, audit, help, listTools, status, usage } from "./reports.js";
 import { proposeRun, RUN_USAGE } from "./run.js";
 
-const PLAIN_COMMANDS = {
+/** The commands that change nothing. */
+export const REPORTS = {
   help,
   tools: listTools,
   status,
@@ -23,8 +24,9 @@ const PLAIN_COMMANDS = {
   approvals,
   accounts: listAccounts,
   schedules: listSchedules,
-  reset,
 };
+
+export const isReport = (name: string): name is keyof typeof REPORTS => Object.hasOwn(REPORTS, name);
 
 export async function runCommand(turn: Turn, job: Job): Promise<void> {
   const { command = { name: "help" } } = turn;
@@ -49,5 +51,6 @@ function replyTo(command: Command, turn: Turn, job: Job): CommandReply | Promise
   if (command.name === "revoke") return revoke(command.grantId, turn, job);
   if (command.name === "run") return { markdown: RUN_USAGE };
   if (command.name === "search") return { markdown: NO_MODEL };
-  return PLAIN_COMMANDS[command.name](turn, job);
+  if (command.name === "reset") return reset(turn, job);
+  return REPORTS[command.name](turn, job);
 }

@@ -1,10 +1,10 @@
+import type { BudgetName } from "../../ports/settings.js";
 import type { OfferedTool, Toolbox } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { bullets, code, duration, literal, mention, money } from "../../util/wording.js";
 import { mayManage } from "../access/rules.js";
 import { showArguments } from "../approvals/arguments.js";
-import { mayDecide } from "../approvals/policy.js";
-import { findWaitingCards, type WaitingCard } from "../approvals/waiting-cards.js";
+import { cardsWaitingFor, MOST_COUNTED, type WaitingCard } from "../approvals/waiting-cards.js";
 import { type AuditRecord, latestAudit } from "../calls/audit.js";
 import { parametersOf } from "../calls/typed-arguments.js";
 import { listGrants } from "../grants/commands.js";
@@ -14,10 +14,9 @@ import { type Unit, usedToday } from "../models/budgets.js";
 import { scopeOf } from "../runtime/conversation.js";
 import type { CommandReply } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
-import type { Turn } from "../turn/state.js";
+import type { Asker, Turn } from "../turn/state.js";
 
 const MOST_LISTED = 20;
-const MOST_COUNTED = 1000;
 const MOST_TOOLS_DESCRIBED = 40;
 
 const COMMANDS = [
@@ -35,7 +34,7 @@ const COMMANDS = [
   "`audit`: the latest tool calls here",
 ];
 
-export function help({ place }: Turn, { models }: Pick<Job, "models">): CommandReply {
+export function help({ place }: Asker, { models }: Pick<Job, "models">): CommandReply {
   const opening =
     models.chainFor(place).length > 0
       ? "Ask me in your own words. These commands need no model:"
@@ -44,7 +43,7 @@ export function help({ place }: Turn, { models }: Pick<Job, "models">): CommandR
 }
 
 export async function listTools(
-  turn: Turn,
+  turn: Asker,
   { tools, current }: Pick<Job, "tools" | "current">,
 ): Promise<CommandReply> {
   await tools.whenListed();
@@ -72,7 +71,7 @@ function outagesOf(tools: Toolbox): string[] {
 }
 
 export function status(
-  turn: Turn,
+  turn: Asker,
   {
     models,
     storeName,
@@ -105,29 +104,44 @@ export function status(
   };
 }
 
-export async function usage(
-  { place, requester }: Turn,
-  { store, settings }: Pick<Job, "store" | "settings">,
-): Promise<CommandReply> {
+export async function usage(asker: Asker, job: Pick<Job, "store" | "settings">): Promise<CommandReply> {
   const owners = { user: "You", channel: "This channel", total: "Everyone" };
-  const section = async (title: string, unit: Unit, show: (amount: number) => string): Promise<string> => {
-    const budgets = await usedToday(unit, store, settings, { place, personId: requester.id });
-    const lines = budgets.map(
-      ({ name, used, limit }) =>
-        `${owners[name]}: ${show(used)}${Number.isFinite(limit) ? ` of ${show(limit)}` : ""}`,
-    );
-    return `**${title} today (UTC)**\n${bullets(lines)}`;
-  };
-  const hasPrices = [settings.model, ...settings.models.values()].some(({ prices }) => prices);
-  const sections = await Promise.all([
-    section("Tokens used", "tokens", (tokens) => tokens.toLocaleString("en-US")),
-    ...(hasPrices ? [section("Cost", "cost", money)] : []),
-  ]);
+  const sections = (await usageOf(asker, job)).map(
+    ({ title, budgets }) =>
+      `**${title} today (UTC)**\n${bullets(budgets.map(({ name, words }) => `${owners[name]}: ${words}`))}`,
+  );
   return { markdown: sections.join("\n\n") };
 }
 
+export async function ownUsage(asker: Asker, job: Pick<Job, "store" | "settings">): Promise<string> {
+  const lines = (await usageOf(asker, job)).map(
+    ({ title, budgets }) => `${title}: ${budgets.find(({ name }) => name === "user")?.words}`,
+  );
+  return bullets(lines);
+}
+
+function usageOf(
+  { place, requester }: Asker,
+  { store, settings }: Pick<Job, "store" | "settings">,
+): Promise<{ title: string; budgets: { name: BudgetName; words: string }[] }[]> {
+  const section = async (title: string, unit: Unit, show: (amount: number) => string) => ({
+    title,
+    budgets: (await usedToday(unit, store, settings, { place, personId: requester.id })).map(
+      ({ name, used, limit }) => ({
+        name,
+        words: `${show(used)}${Number.isFinite(limit) ? ` of ${show(limit)}` : ""}`,
+      }),
+    ),
+  });
+  const hasPrices = [settings.model, ...settings.models.values()].some(({ prices }) => prices);
+  return Promise.all([
+    section("Tokens used", "tokens", (tokens) => tokens.toLocaleString("en-US")),
+    ...(hasPrices ? [section("Cost", "cost", money)] : []),
+  ]);
+}
+
 export async function audit(
-  { place, requester }: Turn,
+  { place, requester }: Asker,
   { store, settings }: Pick<Job, "store" | "settings">,
 ): Promise<CommandReply> {
   if (!mayManage(settings, requester)) {
@@ -151,24 +165,19 @@ export async function audit(
 }
 
 /** Private, since it names requests from other channels. */
-export async function approvals(turn: Turn, job: Job): Promise<CommandReply> {
-  const { place, requester } = turn;
-  const waitsForMe = (card: WaitingCard): boolean =>
-    card.address.platform === place.platform &&
-    (!card.inDm || card.requesterId === requester.id) &&
-    !card.voterIds.includes(requester.id) &&
-    [card.policy, ...(card.laterPolicies ?? [])].some(
-      (policy) =>
-        // A card that names no approvers is for those who can see it.
-        (policy.approvers.length > 0 ||
-          card.requesterId === requester.id ||
-          card.address.channel === place.channel) &&
-        mayDecide(policy, card.requesterId, requester),
-    );
-  const line = ({ tool, brief = tool, requesterId, inDm, address, expiresAt }: WaitingCard): string =>
-    `${literal(brief)} for ${mention({ id: requesterId })} in ${inDm ? "your DM" : `<#${address.channel}>`}, expires in ${duration(expiresAt - Date.now())}`;
+export async function approvals(turn: Asker, job: Pick<Job, "store" | "settings">): Promise<CommandReply> {
+  const line = ({
+    tool,
+    brief = tool,
+    requesterId,
+    requester,
+    inDm,
+    address,
+    expiresAt,
+  }: WaitingCard): string =>
+    `${literal(brief)} for ${mention(requester ?? { id: requesterId })} in ${inDm ? "your DM" : `<#${address.channel}>`}, expires in ${duration(expiresAt - Date.now())}`;
 
-  const cards = await findWaitingCards(job.store, waitsForMe, MOST_COUNTED);
+  const cards = await cardsWaitingFor(job.store, turn);
   // A storm of like alerts takes one line.
   const alike = new Map<string, WaitingCard[]>();
   for (const card of cards.sort((a, b) => a.expiresAt - b.expiresAt)) {

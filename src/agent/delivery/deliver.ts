@@ -41,7 +41,7 @@ export async function deliver(message: OutboxMessage, job: Job): Promise<void> {
   };
   if (known?.code === "undeliverable") {
     job.log.error(fields, "delivery failed");
-    return job.report({ type: "delivery_failed", key });
+    return job.report({ type: "delivery_failed", key, reason: known.message });
   }
   job.log.warn(fields, "delivery delayed");
   const retryAfterMs = known?.code === "rate_limited" ? known.retryAfterMs : undefined;

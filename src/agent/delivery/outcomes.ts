@@ -1,4 +1,4 @@
-import { code } from "../../util/wording.js";
+import { code, duration } from "../../util/wording.js";
 import { publicAddressBehind } from "../accounts/share.js";
 import { cardUnder } from "../approvals/open-cards.js";
 import { markShown } from "../approvals/typed-votes.js";
@@ -43,7 +43,7 @@ export function takeDelivery(change: Change, outcome: DeliveryOutcome): void {
       if (outcome.unreplicated) announceHeldCard(change, message);
       break;
     case "delivery_failed":
-      abandon(change, message);
+      abandon(change, message, outcome.reason);
       break;
   }
 }
@@ -62,20 +62,20 @@ function markDelivered(change: Change, message: OutboxMessage, version: number, 
 function delay(change: Change, message: OutboxMessage, retryAfterMs: number | undefined): void {
   message.failingSince ??= change.now;
   if (change.now - message.failingSince > LIMITS.deliveryMs) {
-    abandon(change, message);
+    abandon(change, message, `It could not be posted for ${duration(LIMITS.deliveryMs)}.`);
     return;
   }
   message.unsure ||= retryAfterMs === undefined;
   message.retryAt =
     change.now + (retryAfterMs ?? Math.min(FIRST_RETRY_MS * 2 ** message.failures, LONGEST_RETRY_MS));
   message.failures += 1;
-  change.events.push({ type: "trouble", code: "delivery_delayed" });
+  change.events.push({ type: "trouble", code: "delivery_delayed", message });
 }
 
-export function abandon(change: Change, message: OutboxMessage): void {
+export function abandon(change: Change, message: OutboxMessage, reason?: string): void {
   discard(change, message);
   change.log.push({ message: "message abandoned", fields: { code: "undeliverable" } });
-  change.events.push({ type: "trouble", code: "delivery_failed" });
+  change.events.push({ type: "trouble", code: "delivery_failed", message, reason });
   noteUndelivered(change, message.key);
   const card = cardUnder(change.conversation.turns, message.key);
   const plan = change.conversation.turns.find((turn) => turn.plan?.key === message.key)?.plan;

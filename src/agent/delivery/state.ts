@@ -47,7 +47,7 @@ export type DeliveryOutcome =
       retryAfterMs?: number;
       unreplicated?: boolean;
     }
-  | { type: "delivery_failed"; key: string };
+  | { type: "delivery_failed"; key: string; reason?: string };
 
 export interface Delivered {
   type: "delivered";

@@ -4,7 +4,7 @@ import { bullets, code, duration, literal } from "../../util/wording.js";
 import { isAdmin, isAmong } from "../access/rules.js";
 import type { CommandReply } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
-import type { Turn } from "../turn/state.js";
+import type { Asker, Turn } from "../turn/state.js";
 import type { ListedGrant } from "./grants.js";
 import { grantJournal } from "./grants.js";
 import type { Grant } from "./state.js";
@@ -14,7 +14,10 @@ const MOST_LISTED = 20;
 type Needs = Pick<Job, "store" | "settings" | "post" | "conversationId">;
 
 /** The lines that `approvals` adds. */
-export async function listGrants({ requester, place }: Turn, job: Needs): Promise<string> {
+export async function listGrants(
+  { requester, place }: Asker,
+  job: Pick<Job, "store" | "settings">,
+): Promise<string> {
   const grants = (await grantsOf(requester, job))
     .map(({ grant }) => grant)
     .sort((a, b) => a.expiresAt - b.expiresAt);
@@ -57,7 +60,10 @@ export async function revoke(grantId: string | undefined, turn: Turn, job: Needs
 const describeGrant = ({ tool, requester }: Grant): string => `${code(tool)} for ${literal(requester.name)}`;
 
 /** Those that this person holds, gave or could have given. An admin has a say in all. */
-async function grantsOf(person: Member, { store, settings }: Needs): Promise<ListedGrant[]> {
+async function grantsOf(
+  person: Member,
+  { store, settings }: Pick<Job, "store" | "settings">,
+): Promise<ListedGrant[]> {
   const journals = await Promise.all(ALL_SHARDS.map((shard) => store.readJournal(grantJournal(shard))));
   return (journals.flat() as ListedGrant[]).filter(
     ({ grant: { requester, by, policy } }) =>

@@ -4,7 +4,7 @@ import { mayManage, mayReset } from "../access/rules.js";
 import { exchangeJournal, factJournal } from "../ids.js";
 import type { CommandReply } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
-import type { Turn } from "../turn/state.js";
+import type { Asker, Turn } from "../turn/state.js";
 import { CLEARED, type ClearedMark, type Fact, readFacts, readMemories } from "./entries.js";
 import { forgetFacts, mayForget } from "./facts.js";
 
@@ -13,7 +13,7 @@ const LONGEST_WAIT_MS = 90 * DAY_MS;
 const HOW_TO_FORGET =
   "`forget ID` removes one, `forget me` all that you saved, and `forget all` this channel's whole memory.";
 
-export async function listMemory(turn: Turn, { store }: Pick<Job, "store">): Promise<CommandReply> {
+export async function listMemory(turn: Asker, { store }: Pick<Job, "store">): Promise<CommandReply> {
   const { facts } = await readFacts(store, factJournal(turn.place));
   if (facts.length === 0) return { markdown: "No facts are saved here. Ask me to remember something." };
   const line = ({ id, text, author, savedAt }: Fact): string =>

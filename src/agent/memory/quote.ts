@@ -2,6 +2,7 @@ import type { MessageEvent, Person, Remark } from "../../ports/events.js";
 import { day } from "../../util/wording.js";
 import type { Fact } from "./entries.js";
 import { clipToTokens, estimateTokens, newestThatFit } from "./tokens.js";
+import { filesOf } from "./working-set.js";
 
 const TAGS = ["message", "overheard", "memory", "summary", "note", "attachment", "result", "guide"] as const;
 const OUR_TAGS = new RegExp(`<(?=\\s{0,9}/?\\s{0,9}(?:${TAGS.join("|")})\\b)`, "gi");
@@ -48,13 +49,24 @@ export function quoteAsides(quoted: string[]): string {
   return [ASIDES_NOTE, ...quoted].join("\n");
 }
 
+export function quoteRemark(remark: Remark, tokens: number, attributes: Record<string, string> = {}): string {
+  const files = filesOf(remark).map(({ id }) => id);
+  return quote("overheard", clipToTokens(remark.text, tokens), {
+    from: nameAndId(remark.author),
+    ...(files.length > 0 && { attachments: files.join(", ") }),
+    ...attributes,
+  });
+}
+
 /** Keeps the first remark, which the thread is about, and as many of the latest as fit. */
 export function quoteRemarks([first, ...rest]: Remark[], tokens: number): string | undefined {
   if (!first) return undefined;
-  const quoteRemark = ({ author, text }: Remark): string =>
-    quote("overheard", clipToTokens(text, tokens / 2), { from: nameAndId(author) });
-  const opening = quoteRemark(first);
-  const latest = newestThatFit(rest.map(quoteRemark), tokens - estimateTokens(opening), estimateTokens);
+  const opening = quoteRemark(first, tokens / 2);
+  const latest = newestThatFit(
+    rest.map((remark) => quoteRemark(remark, tokens / 2)),
+    tokens - estimateTokens(opening),
+    estimateTokens,
+  );
   const missing = rest.length - latest.length;
   const gap = missing > 0 ? [quote("note", `${missing} messages are left out here.`)] : [];
   return [opening, ...gap, ...latest].join("\n");

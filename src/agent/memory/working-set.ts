@@ -1,4 +1,7 @@
-import type { WorkingSet } from "../../ports/working-set.js";
+import type { Remark } from "../../ports/events.js";
+import type { ConversationFile, WorkingSet } from "../../ports/working-set.js";
+import { clip, oneLine } from "../../util/text.js";
+import { digest } from "../ids.js";
 
 export const emptyWorkingSet = (): WorkingSet => ({
   tools: [],
@@ -31,6 +34,14 @@ function latest<Item extends string | { id: string }>(
   const idOf = (item: Item): string => (typeof item === "string" ? item : item.id);
   const fresh = new Map(added.map((item) => [idOf(item), item]));
   return [...items.filter((item) => !fresh.has(idOf(item))), ...fresh.values()].slice(-count);
+}
+
+export const fileId = (seed: string[], name: string): string =>
+  `${digest(seed, 6)}/${clip(oneLine(name), 100)}`;
+
+/** A file has the same id however often its message is read. */
+export function filesOf({ at, attachments = [] }: Remark): ConversationFile[] {
+  return attachments.map((file, index) => ({ ...file, id: fileId([String(at), String(index)], file.name) }));
 }
 
 const LONGEST_URL = 2000;

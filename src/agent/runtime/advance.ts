@@ -1,5 +1,6 @@
 import { goPrivate } from "../accounts/privacy.js";
 import { expireShares } from "../accounts/share.js";
+import { finishForward, takeAlert, tendAlerts } from "../alerts/transitions.js";
 import { takeClick } from "../approvals/clicks.js";
 import { tendCards } from "../approvals/expiry.js";
 import { finishCall, showElapsed, startCall } from "../calls/attempts.js";
@@ -10,7 +11,8 @@ import { takeHelperStep } from "../helpers/share.js";
 import { finishRelease } from "../intents/releases.js";
 import { changeSchedules, finishFiring, tendSchedules } from "../schedules/transitions.js";
 import { hold, takeSignIn } from "../suspension/needs.js";
-import { takeMessage } from "../turn/messages.js";
+import { takeDeletion } from "../turn/deletions.js";
+import { takeMessage, takeNote } from "../turn/messages.js";
 import type { Turn } from "../turn/state.js";
 import { refuseTurn, takeStop } from "../turn/stop.js";
 import { beginTurns, failTurn, finishCommand, settleTurn, takeReply } from "../turn/turns.js";
@@ -28,6 +30,7 @@ const PROGRESS = new Set<Input["type"]>([
   "call_finished",
   "command_done",
   "fired",
+  "alert_forwarded",
 ]);
 
 type Transition<Given> = (change: Change, input: Given) => void;
@@ -47,6 +50,8 @@ const TRANSITIONS: { [Type in Input["type"]]: Transition<Extract<Input, { type: 
   message: takeMessage,
   click: takeClick,
   stop: takeStop,
+  retracted: takeDeletion,
+  noted: takeNote,
 
   replied: inTurn(takeReply),
   model_failed: inTurn(failTurn),
@@ -75,6 +80,8 @@ const TRANSITIONS: { [Type in Input["type"]]: Transition<Extract<Input, { type: 
   schedule_added: changeSchedules,
   schedule_cancelled: changeSchedules,
   fired: finishFiring,
+  alert: takeAlert,
+  alert_forwarded: finishForward,
 
   resumed: takeOver,
   crashed: (change, { dropped }) => countCrash(change, dropped),
@@ -106,6 +113,7 @@ export function advance(before: Conversation, inputs: Input[], world: World): Ch
     settle(change);
   }
   tendSchedules(change);
+  tendAlerts(change);
   beginTurns(change);
   const isLeaving = inputs.some((input) => input.type === "left");
   conversation.stepping = !isLeaving && pendingWork(conversation, world.now).length > 0;

@@ -6,7 +6,7 @@ import type { CardView } from "../approvals/open-cards.js";
 import type { AuditRecord } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
-import type { Turn } from "../turn/state.js";
+import type { Ending, Turn } from "../turn/state.js";
 import type { Conversation } from "./conversation.js";
 import type { ResolvedEvent } from "./events.js";
 import type { Input } from "./inputs.js";
@@ -41,11 +41,12 @@ export type DomainEvent =
   | { type: "refused"; event: ResolvedEvent; code: string; markdown: string }
   | { type: "cleared"; turn: Turn; conversationIds: string[] }
   | { type: "joined"; turn: Turn; requestId: string }
-  | { type: "turn"; turn: Turn; state: Turn["state"]; code?: string }
+  | { type: "turn"; turn: Turn; state: Turn["state"]; code?: string; notice?: string }
   | { type: "call"; turn: Turn; call: Call; state: ShownState }
   | ({ type: "card"; content: Card; isOpen: boolean } & CardView)
   | { type: "outgoing"; message: OutboxMessage }
-  | { type: "trouble"; code: "delivery_delayed" | "delivery_failed" | "interrupted" };
+  | { type: "trouble"; code: "delivery_delayed" | "delivery_failed"; message: OutboxMessage; reason?: string }
+  | { type: "trouble"; code: "interrupted" };
 
 /** A private copy of the conversation that transitions edit, and what is to be committed with it. */
 export interface Change extends World {
@@ -91,10 +92,15 @@ export function setCallState(change: Change, turn: Turn, call: Call, state: Show
   change.events.push({ type: "call", turn, call, state });
 }
 
-export function setTurnState(change: Change, turn: Turn, state: Turn["state"], code?: string): void {
+export function setTurnState(
+  change: Change,
+  turn: Turn,
+  state: Turn["state"],
+  { code, notice }: Partial<Ending> = {},
+): void {
   turn.state = state;
   change.log.push({ message: "turn", fields: { turn: turn.id, state, code } });
-  change.events.push({ type: "turn", turn, state, code });
+  change.events.push({ type: "turn", turn, state, code, notice });
 }
 
 export function listenTo(change: Change, personId: string): void {

@@ -6,7 +6,8 @@ import { DAY_MS } from "../../util/time.js";
 import { openCards } from "../approvals/open-cards.js";
 import { waitingCardsOf } from "../approvals/waiting-cards.js";
 import { keepSent } from "../delivery/sent.js";
-import { RESCUE_MS } from "../limits.js";
+import { listingChanges } from "../home/listings.js";
+import { LIMITS, RESCUE_MS } from "../limits.js";
 import { activitiesOf } from "./activities.js";
 import { advance } from "./advance.js";
 import type { Change, World } from "./change.js";
@@ -160,6 +161,7 @@ export class Committer {
       journals: [
         ...change.journals,
         ...this.services.projections.flatMap((project) => project(change, revision.slice(0, 13))),
+        ...listingChanges(this.conversation, change),
         ...keepSent(this.conversation, change, this.#inherited),
       ],
       audit: { records: change.audit, keepMs: settings.retention.auditMs },
@@ -182,8 +184,9 @@ export class Committer {
 }
 
 function keepMsOf({ conversation, now, settings }: Change): number {
-  const { turns, outbox, schedules, joined } = conversation;
-  if (turns.length + outbox.length + schedules.length === 0) {
+  const { turns, outbox, schedules, joined, alerts } = conversation;
+  if (turns.length + outbox.length + schedules.length + (alerts?.waiting.length ?? 0) === 0) {
+    if (alerts) return LIMITS.alertGroupMs;
     return joined ? settings.retention.historyMs : UNWANTED_KEEP_MS;
   }
   const expiries = openCards(turns).map(({ interaction }) => interaction.expiresAt);

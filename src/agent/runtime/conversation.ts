@@ -2,6 +2,7 @@ import { FORMAT_VERSION } from "../../ports/store.js";
 import type { Scope } from "../../ports/tools.js";
 import type { WorkingSet } from "../../ports/working-set.js";
 import type { ShareOffer } from "../accounts/state.js";
+import type { AlertGroup } from "../alerts/state.js";
 import { withdrawableCalls } from "../approvals/open-cards.js";
 import type { UnknownOutcome } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
@@ -9,7 +10,7 @@ import type { Grant } from "../grants/state.js";
 import type { Claim, Forerunner, Release } from "../intents/state.js";
 import { addToWorkingSet, emptyWorkingSet } from "../memory/working-set.js";
 import type { Firing, Schedule } from "../schedules/state.js";
-import type { Turn } from "../turn/state.js";
+import type { Asker, Turn } from "../turn/state.js";
 import { isPrivate } from "../turn/state.js";
 import type { UndoOffer } from "../undo/state.js";
 
@@ -36,6 +37,10 @@ export interface Conversation {
   /** Only a channel's clock has these two: see `clockOf`. */
   schedules: Schedule[];
   firings: Firing[];
+  /** The latest messages here that were not for Errand, and may yet be edited so that they are. */
+  overheard?: string[];
+  /** Only a conversation that stands for a group of alerts has this: see `raiseAlert`. */
+  alerts?: AlertGroup;
   /** Only a conversation whose id is a claim's key has these, and nothing else. No worker steps it. */
   claims?: Claim[];
   /** Likewise, a piece of a blob. */
@@ -64,7 +69,7 @@ export function newConversation(): Conversation {
   };
 }
 
-export function scopeOf(turn: Turn, { workingSet, turns, isSealed }: Conversation): Scope {
+export function scopeOf(turn: Asker & Partial<Turn>, { workingSet, turns, isSealed }: Conversation): Scope {
   const { requester, place, unattended, isHelper } = turn;
   const hasCards = withdrawableCalls(turns, requester).length > 0;
   return {

@@ -33,6 +33,7 @@ export function countCrash(change: Change, dropped: ResolvedEvent[]): void {
     ({ key, status }) => status !== "sent" || conversation.firings.some((firing) => firing.key === key),
   );
   if (running.length === 0 && suspect) abandon(change, suspect);
+  else conversation.alerts?.waiting.shift();
   for (const turn of running) {
     haltTurn(
       change,

@@ -1,5 +1,6 @@
 import type { ClickEvent, MessageEvent, PlatformEvent, StopEvent } from "../../ports/events.js";
 import type { Arguments, Member } from "../../ports/tools.js";
+import type { ConversationFile } from "../../ports/working-set.js";
 
 // A platform's event as it is stored, and then as the state machine gets it.
 
@@ -13,6 +14,10 @@ interface Receipt {
   scheduled?: boolean;
   /** That schedule's. */
   exposure?: string[];
+  /** It is an edit of a message that was stored before. */
+  isRepeat?: boolean;
+  /** Its group has sent it here, with a title unless the thread begins with it. */
+  alert?: { title?: string; isResolved: boolean; instructions?: string };
 }
 
 /** What had to be looked up about an event, so that the transition can be pure. */
@@ -25,15 +30,25 @@ interface LookedUp extends Receipt {
   voters: Member[];
 }
 
+/** What a person sees around a message, as the model gets it. */
+export interface Context {
+  text: string;
+  exposure: string[];
+  /** For `read_attachment`. */
+  files: ConversationFile[];
+  /** Those that the request is likely to be about, which the model is shown unasked. */
+  pictures: ConversationFile[];
+}
+
 export type ResolvedMessage = MessageEvent &
   LookedUp & {
     /** The thread so far, quoted. */
-    earlier?: { text: string; exposure: string[] };
+    earlier?: Context;
     /** What the model is to do with a message that no person has just written. */
     brief?: string;
     /** What the operator wants done about an app's post. */
     instructions?: string;
-    /** It was a vote on another conversation's card, and has been sent there. */
+    /** It was a vote on another conversation's card, or an alert of a group, and has been sent there. */
     forwarded?: boolean;
   };
 export type ResolvedClick = ClickEvent &

@@ -2,6 +2,7 @@ import type { Store } from "../../ports/store.js";
 import { isSealed, MissingKey } from "../../util/keyring.js";
 import { formFor } from "../approvals/forms.js";
 import { named } from "../calls/audit.js";
+import type { Call } from "../calls/state.js";
 import { cardsIn } from "../delivery/state.js";
 import type { Origin } from "../turn/state.js";
 import { type Conversation, newConversation } from "./conversation.js";
@@ -43,6 +44,13 @@ function fromStored({ desk, doubts, ...rest }: StoredConversation): Conversation
     const at = new Date(call.requestedAt).toISOString();
     if (voters.length > 0)
       call.votes ??= voters.map((voter) => ({ by: named(voter), vote: "approve", version: 1, at }));
+  }
+  for (const call of rest.turns.flatMap(({ calls }): (Call & { progressKey?: string })[] => calls)) {
+    // Release 0.1 had a notice for each slow call, which nothing would edit again.
+    const notice = rest.outbox.find(({ key }) => key === call.progressKey);
+    if (notice)
+      Object.assign(notice, { content: undefined, keep: false, status: "changed", finishedParts: 0 });
+    delete call.progressKey;
   }
   for (const control of cardsIn(rest.outbox).flatMap(({ controls }) => controls)) {
     const form = control.form ?? formFor(control.id);

@@ -5,6 +5,7 @@ import type { ModelCall } from "../../ports/observer.js";
 import type { JournalChange } from "../../ports/store.js";
 import type { Need } from "../../ports/suspension.js";
 import type { Arguments, ToolResult } from "../../ports/tools.js";
+import type { AlertForwarded, AlertRaised } from "../alerts/state.js";
 import type { AuditRecord } from "../calls/audit.js";
 import type { Review } from "../calls/state.js";
 import type { DeliveryOutcome } from "../delivery/state.js";
@@ -15,10 +16,28 @@ import type { Wait } from "../turn/state.js";
 import type { ReceivedEvent, ResolvedEvent } from "./events.js";
 
 /** What waits in an inbox. A write's result comes this way when its worker can no longer commit. */
-export type StoredEvent = ReceivedEvent | CallFinished | ScheduleChange | GrantRevoked | SignedIn;
+export type StoredEvent = ReceivedEvent | CallFinished | InternalEvent;
 
 /** Everything that can change a conversation. */
-export type Input = ResolvedEvent | ScheduleChange | GrantRevoked | SignedIn | Outcome;
+export type Input = ResolvedEvent | InternalEvent | Outcome;
+
+/** These need no look-up. */
+type InternalEvent = ScheduleChange | GrantRevoked | SignedIn | AlertRaised | Retracted | Noted;
+
+export interface Retracted {
+  type: "retracted";
+  /** Absent if the whole thread was deleted. */
+  messageKey?: string;
+}
+
+/** Something that was posted here from elsewhere, for the model to read with the next message. */
+export interface Noted {
+  type: "noted";
+  key: string;
+  /** Already quoted. */
+  text: string;
+  exposure?: string[];
+}
 
 /** A call that the model or a `run` command asks for, after validation. */
 export type Proposal = { requestId?: string; tool: string } & (Arguments | { problem: string });
@@ -94,7 +113,7 @@ export type Outcome =
   | CallReviewed
   | CallStarted
   | { type: "claims_released"; callId: string }
-  /** Until it has run long enough to be worth a notice, with no time. */
+  /** Until it has run long enough to be worth showing, with no time. */
   | { type: "call_running"; callId: string; elapsedMs?: number; progress?: string }
   /** A running call has a question, and keeps its attempt open for the answer. */
   | { type: "call_asks"; callId: string; need: Need }
@@ -104,6 +123,7 @@ export type Outcome =
   | ({ type: "command_done"; turnId: string } & CommandReply)
   | DeliveryOutcome
   | { type: "fired"; firingKey: string }
+  | AlertForwarded
   /** A worker begins a step. */
   | { type: "resumed" }
   /** A piece of work threw, or these events could not be applied. */

@@ -7,6 +7,8 @@ import { DAY_MS, MINUTE_MS } from "../../util/time.js";
 import { findCard, STALE_CARD } from "../approvals/open-cards.js";
 import { isStop, voteIn } from "../commands/parse.js";
 import { cardsIn } from "../delivery/state.js";
+import { homeOf } from "../home/home.js";
+import { reportTo } from "../home/visit.js";
 import { conversationIdOf, digest, parseControlId } from "../ids.js";
 import { INBOX_FULL, LIMITS } from "../limits.js";
 import type { ReceivedEvent } from "./events.js";
@@ -20,13 +22,11 @@ const ONCE_MS = 30 * DAY_MS;
 const STORE_FULL =
   "My storage is full, so I could not take that in. Please send it again once an admin has made room.";
 /** The one way in. It only stores and wakes, so that the platform can be acknowledged at once. */
-export function createIntake(
-  adapter: Adapter,
-  backend: Backend,
-  { settings, log }: Pick<Services, "settings" | "log">,
-): Intake {
+export function createIntake(adapter: Adapter, backend: Backend, services: Services): Intake {
   const { store } = backend;
-  const listensToApps = [...settings.channels.values()].some(({ listen }) => listen?.length);
+  const { log } = services;
+  const listensToApps = (): boolean =>
+    [...services.settings.channels.values()].some(({ listen }) => listen?.length);
 
   /** For an event that is not stored, and so has no outbox to be answered from. */
   async function turnAway(event: PlatformEvent, markdown: string): Promise<void> {
@@ -51,8 +51,11 @@ export function createIntake(
 
   return {
     async accept(event) {
-      checkOrigin(settings, adapter.platform, event);
-      if (event.person.app && !(listensToApps && event.type === "message")) return false;
+      checkOrigin(services.settings, adapter.platform, event);
+      if (event.person.app && !(event.type === "message" && !event.edited && listensToApps())) return false;
+      // Older than that, the store may have forgotten that it was answered.
+      if (event.type === "message" && event.edited && Date.now() - event.at > LIMITS.editedMessageMs)
+        return false;
       const conversationId =
         event.type === "click"
           ? parseControlId(event.controlId)?.conversationId
@@ -61,7 +64,7 @@ export function createIntake(
         await turnAway(event, STALE_CARD);
         return false;
       }
-      const result = await append(backend, conversationId, event.key, received(event)).catch(
+      const result = await appendReceived(backend, conversationId, received(event)).catch(
         (error: unknown) => {
           if (error instanceof StoreFullError) return error;
           throw error;
@@ -78,6 +81,16 @@ export function createIntake(
       }
       return result !== "unknown";
     },
+
+    async retract(place, messageKey) {
+      await append(backend, conversationIdOf(place), `deleted:${messageKey ?? place.thread}`, {
+        type: "retracted",
+        messageKey,
+      });
+    },
+
+    report: (visitor, command) => reportTo(visitor, command, services),
+    home: (visitor, canRead) => homeOf(visitor, canRead, services),
 
     async inspect(place) {
       const { conversation, inbox } = await loadConversation(store, conversationIdOf(place));
@@ -140,7 +153,18 @@ function received(event: PlatformEvent): ReceivedEvent {
   return tooLong ? { ...event, receivedAt, tooLong, text: "" } : { receivedAt, ...event };
 }
 
-async function append(
+/** Only its conversation knows whether the first version of an edited message was answered. */
+async function appendReceived(
+  backend: Backend,
+  conversationId: string,
+  event: ReceivedEvent,
+): Promise<AppendResult> {
+  const result = await append(backend, conversationId, event.key, event);
+  if (result !== "duplicate" || event.type !== "message" || !event.edited) return result;
+  return append(backend, conversationId, `edited:${event.key}`, { ...event, isRepeat: true });
+}
+
+export async function append(
   backend: Backend,
   conversationId: string,
   key: string,
@@ -154,7 +178,8 @@ async function append(
     event,
     dueAt: Date.now() + WAKE_GRACE_MS,
     maxDepth: isOrdinary ? LIMITS.inboxDepth : 2 * LIMITS.inboxDepth,
-    onlyIfKnown: event.type === "message" && !event.addressed && !event.person.app,
+    onlyIfKnown:
+      event.type === "retracted" || (event.type === "message" && !event.addressed && !event.person.app),
   });
   if (result === "stored") void backend.scheduler.wake(conversationId);
   return result;

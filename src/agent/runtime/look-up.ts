@@ -9,17 +9,18 @@ import {
   refusePerson,
   refusePlace,
 } from "../access/rules.js";
+import { admitAppPost } from "../alerts/listen.js";
 import { checkEdit } from "../approvals/edit-form.js";
 import { findCard, openCards } from "../approvals/open-cards.js";
 import { routeVote } from "../approvals/routed-votes.js";
 import { votableCards } from "../approvals/typed-votes.js";
 import { isStop, voteIn } from "../commands/parse.js";
-import { appsAmong } from "../guard/exposure.js";
 import { parseControlId } from "../ids.js";
 import { LIMITS } from "../limits.js";
-import { quote, quoteRemarks } from "../memory/quote.js";
+import { quote } from "../memory/quote.js";
 import { sharesIn } from "../models/choice.js";
-import { admitAppPost } from "../turn/listen.js";
+import { contextOf } from "../turn/context.js";
+import { refuseRelayed } from "../turn/relayed.js";
 import type { Conversation } from "./conversation.js";
 import type { ReceivedEvent, ResolvedEvent, ResolvedMessage } from "./events.js";
 import type { Services } from "./services.js";
@@ -51,6 +52,7 @@ export async function lookUp(
   const adapter = adapters.get(platform);
 
   if (event.type === "message") {
+    if (event.alert) return { ...event, person: { ...event.person, groups: [] }, voters: [] };
     const described = { ...event, ...(await adapter?.describe(event)) };
     // A schedule's text is not in the platform's markup, and must run as it was approved.
     const message = event.scheduled ? { ...described, text: event.text, brief: SCHEDULED } : described;
@@ -85,6 +87,9 @@ async function admit(
   const barred = refusePerson(settings, person) ?? refusePlace(settings, person, place);
   if (barred) return { ...message, refusal: barred, refusalCode: "no_access" };
   if (tooLong) return { ...message, refusal: TOO_LONG };
+  const relayed =
+    message.via !== undefined && (mayBeForErrand || isVote) && (await refuseRelayed(message, services));
+  if (relayed) return { ...message, refusal: relayed };
   const overLimit = isCounted && (await countMessage(message, services));
   if (overLimit) return { ...message, refusal: overLimit, refusalCode: "too_many_messages" };
 
@@ -118,14 +123,10 @@ async function readEarlier(
 ): Promise<ResolvedMessage["earlier"]> {
   try {
     const remarks = (await adapters.get(message.place.platform)?.readThread(message)) ?? [];
-    const read = remarks.slice(0, most);
-    const text = quoteRemarks(read, sharesIn(settings, message.place).earlierThread);
-    return text === undefined ? undefined : { text, exposure: appsAmong(read) };
+    return contextOf(remarks.slice(0, most), sharesIn(settings, message.place).earlierThread);
   } catch (error) {
     log.warn({ err: error }, "could not read the thread");
-    return {
-      text: quote("note", "This thread has earlier messages, but they could not be read."),
-      exposure: [],
-    };
+    const text = quote("note", "This thread has earlier messages, but they could not be read.");
+    return { text, exposure: [], files: [], pictures: [] };
   }
 }

@@ -1,6 +1,7 @@
 import type { Address } from "../../ports/events.js";
 import { DELEGATE } from "../../ports/tools.js";
 import { aborted, pause } from "../../util/async.js";
+import { forwardAlert } from "../alerts/forward.js";
 import { callTool } from "../calls/call-tool.js";
 import { reviewCall } from "../calls/review.js";
 import { runCommand } from "../commands/index.js";
@@ -34,6 +35,8 @@ export function perform(work: Work, job: Job): Promise<void> {
       return preview(work.message, job);
     case "fire":
       return fire(work.firing, work.announcement, job);
+    case "forward":
+      return forwardAlert(work.alert, job);
     case "show_working":
       return showWorking(work.address, job);
   }

@@ -1,3 +1,4 @@
+import type { Alert } from "../../ports/alerts.js";
 import type { Address } from "../../ports/events.js";
 import { nextInReview, runnableCalls } from "../calls/order.js";
 import type { Call } from "../calls/state.js";
@@ -18,6 +19,7 @@ export type Work = { id: string; lane: string } & (
   | { type: "release"; release: Release }
   | { type: "deliver" | "preview"; message: OutboxMessage }
   | { type: "fire"; firing: Firing; announcement: OutboxMessage }
+  | { type: "forward"; alert: Alert }
   | { type: "show_working"; address: Address }
 );
 
@@ -37,7 +39,20 @@ export function pendingWork(conversation: Conversation, now: number): Work[] {
     }),
   );
   const mayGo = ({ type }: Work): boolean => type !== "review" || releases.length === 0;
-  return [...givingBack, ...turns.flatMap(turnWork).filter(mayGo), ...outboxWork(outbox, now), ...fires];
+  return [
+    ...givingBack,
+    ...turns.flatMap(turnWork).filter(mayGo),
+    ...outboxWork(outbox, now),
+    ...fires,
+    ...alertWork(conversation),
+  ];
+}
+
+function alertWork({ alerts, outbox }: Conversation): Work[] {
+  const [alert] = alerts?.waiting ?? [];
+  const hasThread =
+    alerts?.thread || outbox.some(({ key, status }) => key === alerts?.headingKey && status === "sent");
+  return alert && hasThread ? [{ type: "forward", id: alert.key, lane: "alerts", alert }] : [];
 }
 
 /** The next time at which the passing of time alone changes something. */

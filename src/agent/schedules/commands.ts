@@ -2,10 +2,10 @@ import { RefusedError } from "../../ports/errors.js";
 import { bullets } from "../../util/wording.js";
 import type { CommandReply } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
-import type { Turn } from "../turn/state.js";
+import type { Asker, Turn } from "../turn/state.js";
 import { cancelSchedule, describeSchedule, readSchedules } from "./clock.js";
 
-export async function listSchedules({ place }: Turn, { store }: Pick<Job, "store">): Promise<CommandReply> {
+export async function listSchedules({ place }: Asker, { store }: Pick<Job, "store">): Promise<CommandReply> {
   const lines = (await readSchedules(store, place)).map(describeSchedule);
   return {
     markdown:

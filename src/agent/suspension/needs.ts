@@ -4,7 +4,7 @@ import { DEFAULT_POLICY } from "../../ports/settings.js";
 import type { Answer, Need } from "../../ports/suspension.js";
 import { mention } from "../../util/wording.js";
 import { newCardId, showCard, showClosed, showProgressOnCard } from "../approvals/interactions.js";
-import { dropCall, endProgress, NEW_MESSAGE_FIRST, settleCall } from "../calls/calls.js";
+import { dropCall, NEW_MESSAGE_FIRST, settleCall } from "../calls/calls.js";
 import { runnableCalls } from "../calls/order.js";
 import type { Call } from "../calls/state.js";
 import { tell } from "../delivery/outbox.js";
@@ -26,7 +26,7 @@ const waitsFor =
 
 /** For an attempt that has ended with a need. */
 export function suspend(change: Change, turn: Turn, call: Call, need: Need): void {
-  endProgress(change, call);
+  call.progress = undefined;
   const refusal = refusalOf(turn, call);
   if (refusal) {
     settleCall(change, turn, call, "failed", refusal);

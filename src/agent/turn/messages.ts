@@ -1,23 +1,47 @@
 import { mayReset } from "../access/rules.js";
+import { takeAlertMessage } from "../alerts/thread.js";
 import { type OpenCard, openCards } from "../approvals/open-cards.js";
 import { choiceIn, takeFreeAnswer, takeTypedChoice } from "../approvals/typed-answers.js";
 import { AMBIGUOUS_VOTE, takeTypedVote, votableCards } from "../approvals/typed-votes.js";
 import { type Command, isStop, parseCommand, voteIn } from "../commands/parse.js";
 import { decline, whisper } from "../delivery/outbox.js";
-import { idForEvent } from "../ids.js";
-import { quoteRemarks } from "../memory/quote.js";
+import { historyJournal, idForEvent } from "../ids.js";
 import { recordNote } from "../memory/record.js";
+import { addToWorkingSet } from "../memory/working-set.js";
 import { sharesIn } from "../models/choice.js";
 import { type Change, turnsOf } from "../runtime/change.js";
-import type { ResolvedMessage } from "../runtime/events.js";
+import type { Context, ResolvedMessage } from "../runtime/events.js";
+import type { Noted } from "../runtime/inputs.js";
+import { contextOf } from "./context.js";
 import { heed, withdrawCards } from "./corrections.js";
 import { isFull, refusesMore, startTurn, takeUnattended, toRequest } from "./requests.js";
 import { stopOwnTurns, takeStop } from "./stop.js";
 import { join } from "./turns.js";
 
+const MOST_OVERHEARD = 50;
+
 export function takeMessage(change: Change, message: ResolvedMessage): void {
-  if (message.scheduled || message.person.app) takeUnattended(change, message);
-  else if (!message.forwarded) takePersonsMessage(change, message);
+  if (message.forwarded) return;
+  if (message.alert) takeAlertMessage(change, message, message.alert);
+  else if (message.scheduled || message.person.app) takeUnattended(change, message);
+  else if (!message.isRepeat || recallOverheard(change, message)) takePersonsMessage(change, message);
+}
+
+export function takeNote(change: Change, { key, text, exposure }: Noted): void {
+  change.conversation.joined = true;
+  recordNote(change, idForEvent(change.conversationId, key), text, exposure);
+}
+
+/** An edited message takes the place of its first version, if that got no answer. */
+function recallOverheard(
+  { conversation, conversationId, journals }: Change,
+  { key }: ResolvedMessage,
+): boolean {
+  const id = idForEvent(conversationId, key);
+  if (!conversation.overheard?.includes(id)) return false;
+  conversation.overheard = conversation.overheard.filter((other) => other !== id);
+  journals.push({ type: "remove", journal: historyJournal(conversationId), ids: [id] });
+  return true;
 }
 
 function takePersonsMessage(change: Change, message: ResolvedMessage): void {
@@ -44,14 +68,8 @@ function takePersonsMessage(change: Change, message: ResolvedMessage): void {
     return;
   }
   if (message.addressed) takeFloor(change, message);
-  if (message.earlier) {
-    recordNote(
-      change,
-      `${idForEvent(change.conversationId, message.key)}.before`,
-      message.earlier.text,
-      message.earlier.exposure,
-    );
-  }
+  if (message.earlier)
+    remember(change, `${idForEvent(change.conversationId, message.key)}.before`, message.earlier);
 
   const command = parseCommand(
     text,
@@ -80,10 +98,18 @@ function overhear(change: Change, message: ResolvedMessage): void {
     const talking = [message.person, ...message.mentions].map(({ id }) => id);
     conversation.listeningTo = conversation.listeningTo.filter((id) => !talking.includes(id));
   }
+  const id = idForEvent(change.conversationId, message.key);
+  conversation.overheard = [...(conversation.overheard ?? []), id].slice(-MOST_OVERHEARD);
   if (message.refusal || !conversation.joined) return;
-  const remark = { at: message.at, author: message.person, text: message.text };
-  const text = quoteRemarks([remark], sharesIn(change.settings, message.place).earlierThread);
-  if (text) recordNote(change, idForEvent(change.conversationId, message.key), text);
+  const { at, person: author, text, attachments, embeds = [] } = message;
+  const tokens = sharesIn(change.settings, message.place).earlierThread;
+  const context = contextOf([{ at, author, text, attachments }, ...embeds], tokens);
+  if (context) remember(change, id, context);
+}
+
+function remember(change: Change, id: string, { text, exposure, files }: Context): void {
+  change.conversation.workingSet = addToWorkingSet(change.conversation.workingSet, { files });
+  recordNote(change, id, text, exposure);
 }
 
 /** Errand is now talking to this person, and to those whose requests are still open. */

@@ -1,16 +1,17 @@
 import { DELEGATE } from "../../ports/tools.js";
 import type { ConversationFile } from "../../ports/working-set.js";
-import { clip, oneLine } from "../../util/text.js";
 import { type Command, isInstant } from "../commands/parse.js";
 import { respond, whisper } from "../delivery/outbox.js";
 import { appsAmong, joinExposure } from "../guard/exposure.js";
-import { digest, idForEvent } from "../ids.js";
+import { idForEvent } from "../ids.js";
 import { INBOX_FULL, LIMITS } from "../limits.js";
 import { quote, quoteMessage } from "../memory/quote.js";
 import { sum } from "../memory/tokens.js";
-import { addToWorkingSet, urlsIn } from "../memory/working-set.js";
+import { addToWorkingSet, fileId, urlsIn } from "../memory/working-set.js";
+import { sharesIn } from "../models/choice.js";
 import type { Change } from "../runtime/change.js";
 import type { ResolvedMessage } from "../runtime/events.js";
+import { surroundingsOf } from "./context.js";
 import { NO_MODEL } from "./rounds.js";
 import type { Request } from "./state.js";
 import { openTurn } from "./turns.js";
@@ -53,12 +54,9 @@ export function toRequest(change: Change, message: ResolvedMessage): Request {
   const id = idForEvent(change.conversationId, message.key);
   const unattended = message.scheduled || message.person.app;
   const { attachments = [] } = message;
-  const files = attachments.slice(0, LIMITS.attachmentsPerMessage).map(
-    (file, index): ConversationFile => ({
-      ...file,
-      id: `${digest([id, String(index)], 6)}/${clip(oneLine(file.name), 100)}`,
-    }),
-  );
+  const files = attachments
+    .slice(0, LIMITS.attachmentsPerMessage)
+    .map((file, index): ConversationFile => ({ ...file, id: fileId([id, String(index)], file.name) }));
   if (files.length < attachments.length) {
     respond(
       change,
@@ -66,24 +64,28 @@ export function toRequest(change: Change, message: ResolvedMessage): Request {
       `I read at most ${LIMITS.attachmentsPerMessage} files from one message, so I've left the rest out.`,
     );
   }
+  const around = surroundingsOf(message, sharesIn(change.settings, message.place).earlierThread);
+  const isNew = ({ name, bytes }: ConversationFile): boolean =>
+    !conversation.workingSet.files.some((known) => known.name === name && known.bytes === bytes);
+  const pictures = [...(message.earlier?.pictures ?? []), ...around.pictures.filter(isNew)];
   conversation.workingSet = addToWorkingSet(conversation.workingSet, {
-    files,
+    files: [...around.files, ...pictures, ...files],
     // A greeting has no use for a helper.
     tools: message.text.length >= DELEGABLE_LENGTH ? [DELEGATE] : [],
     urls: unattended ? [] : urlsIn(message.text),
   });
 
-  const quoted = quoteMessage(message, change.settings.timeZone);
+  const brief = message.brief && quote("note", message.brief);
   return {
     id,
     requester: message.person,
     place: message.place,
     address: message.address,
     unattended,
-    exposure: joinExposure(message.exposure, appsAmong([{ author: message.person }])),
+    exposure: joinExposure(message.exposure, around.exposure, appsAmong([{ author: message.person }])),
     instructions: message.instructions,
     text: message.text,
-    quoted: message.brief === undefined ? quoted : `${quoted}\n${quote("note", message.brief)}`,
-    fileIds: files.map((file) => file.id),
+    quoted: [quoteMessage(message, change.settings.timeZone), around.text, brief].filter(Boolean).join("\n"),
+    fileIds: [...new Set([...files, ...pictures].map((file) => file.id))],
   };
 }

@@ -7,6 +7,7 @@ import type { Call } from "../calls/state.js";
 import type { Command } from "../commands/parse.js";
 import type { Forerunner } from "../intents/state.js";
 import type { Plan } from "../plans/state.js";
+import type { Timeline } from "../timeline/state.js";
 
 export type EndState = "completed" | "failed" | "cancelled";
 
@@ -76,6 +77,9 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   /** Its words are not kept: history was cleared meanwhile, they may repeat a forgotten fact, or a filter refused them. */
   forgot?: boolean;
   plan?: Plan;
+  timeline?: Timeline;
+  /** The later messages that it has taken in. */
+  joinedIds?: string[];
   /** Files on the working set that the model is shown as images. */
   imageIds?: string[];
   /** The sources that its searches found. Empty if it searched in vain. */
@@ -85,6 +89,9 @@ export interface Turn extends Omit<Request, "quoted" | "fileIds"> {
   /** It has been halted, and ends like this as soon as its started write has. */
   ending?: Ending;
 }
+
+/** All that a command which only reads needs to know of its request. */
+export type Asker = Pick<Turn, "id" | "requester" | "place" | "address">;
 
 export interface Ending {
   state: EndState;

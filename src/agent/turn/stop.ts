@@ -12,14 +12,15 @@ import { haltTurn } from "./turns.js";
 
 export function takeStop(change: Change, event: ResolvedMessage | ResolvedStop): void {
   const { person, address } = event;
-  // The Stop button belongs to one thread, and a Slack DM has many.
-  const turns = change.conversation.turns.filter(
-    (turn) => event.type === "message" || threadOf(turn).thread === address.thread,
-  );
+  const isButton = event.type === "stop" && !event.all;
+  const turns = change.conversation.turns
+    // The Stop button belongs to one thread, and a Slack DM has many.
+    .filter((turn) => event.type === "message" || threadOf(turn).thread === address.thread)
+    .filter(({ state }) => !isButton || state === "running");
   const own = turns.filter((turn) => turn.requester.id === person.id);
   const mayStop = (turn: Turn): boolean =>
     (turn.requester.app ? mayManage : isAdmin)(change.settings, person);
-  const targets = own.length > 0 ? own : turns.filter(mayStop);
+  const targets = (own.length > 0 ? own : turns.filter(mayStop)).slice(0, isButton ? 1 : undefined);
 
   if (event.refusal) whisper(change, event, event.refusal);
   else if (targets.length > 0) for (const turn of targets) stopTurn(change, turn, person, "Stopped.");

@@ -8,6 +8,7 @@ import { nextInReview, runnableCalls } from "../calls/order.js";
 import { gateCalls } from "../calls/verdicts.js";
 import { type Command, isInstant } from "../commands/parse.js";
 import { newKey, notice, revise, send, tell } from "../delivery/outbox.js";
+import { joinExposure } from "../guard/exposure.js";
 import { historyJournal } from "../ids.js";
 import { recentForerunners } from "../intents/siblings.js";
 import { recordTurn } from "../memory/record.js";
@@ -18,6 +19,7 @@ import { type Change, setTurnState } from "../runtime/change.js";
 import { scopeOf } from "../runtime/conversation.js";
 import type { CommandReply, Replied } from "../runtime/inputs.js";
 import { tendNeeds } from "../suspension/needs.js";
+import { closeTimeline, showTimeline } from "../timeline/transitions.js";
 import { finishUndo } from "../undo/offers.js";
 import { saysNoSource, withSources } from "./citations.js";
 import { forgetRefused, readAsides } from "./corrections.js";
@@ -130,6 +132,7 @@ export function settleTurn(change: Change, turn: Turn): void {
     gateCalls(change, turn);
   } while (hasFinishedStep(turn));
   showPlan(change, turn);
+  showTimeline(change, turn);
   if (turn.calls.every((call) => call.state === "done")) {
     finishRound(change, turn);
     return;
@@ -161,6 +164,8 @@ function finishRound(change: Change, turn: Turn): void {
 /** Adds a message to a turn. Its files are read before the model is next asked. */
 export function join(change: Change, turn: Turn, request: Request): void {
   turn.text += `\n${request.text}`;
+  if (request.exposure?.length) turn.exposure = joinExposure(turn.exposure, request.exposure);
+  turn.joinedIds = [...(turn.joinedIds ?? []), request.id];
   change.events.push({ type: "joined", turn, requestId: request.id });
   addRequest(change, turn, request);
 }
@@ -195,6 +200,7 @@ export function haltTurn(change: Change, turn: Turn, ending: Ending, footer: str
 
 export function endTurn(change: Change, turn: Turn, ending: Ending): void {
   const { conversation } = change;
+  closeTimeline(change, turn);
   const text = ending.state === "completed" ? ending.notice : withActions(ending.notice, turn);
   // Under the reply's key, so that it takes the place of a half-streamed answer.
   if (text && isPrivate(turn) && ending.state === "completed") offerShare(change, turn, text);
@@ -205,7 +211,7 @@ export function endTurn(change: Change, turn: Turn, ending: Ending): void {
   closePlan(change, turn, ending.code === "answered");
   if (turn.undoes) finishUndo(change, turn);
   recordTurn(change, turn, ending);
-  setTurnState(change, turn, ending.state, ending.code);
+  setTurnState(change, turn, ending.state, ending);
   conversation.turns = conversation.turns.filter((other) => other !== turn);
   passOnUnread(change, turn);
 }

@@ -185,7 +185,7 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
     })
     .post("/:conversation/cancel", async (context) => {
       const { person } = await readBody(context, CANCEL);
-      return submit(context, personNamed(person), { type: "stop" });
+      return submit(context, personNamed(person), { type: "stop", all: true });
     })
     .get("/:conversation", async (context) => {
       const names = namesIn(context);

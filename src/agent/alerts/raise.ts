@@ -1,0 +1,14 @@
+import type { Alert } from "../../ports/alerts.js";
+import type { Backend } from "../../ports/store.js";
+import { clip } from "../../util/text.js";
+import { LIMITS } from "../limits.js";
+import { append } from "../runtime/intake.js";
+import { groupIdOf } from "./state.js";
+
+/** Resolves once the alert is stored. A key is remembered as long as any event's. */
+export async function raiseAlert(backend: Backend, given: Alert): Promise<"stored" | "duplicate" | "full"> {
+  const alert = { ...given, text: clip(given.text, LIMITS.appPostCharacters) };
+  const key = `alert:${alert.source.id}:${alert.key}`;
+  const result = await append(backend, groupIdOf(alert), key, { type: "alert", alert });
+  return result === "unknown" ? "stored" : result;
+}

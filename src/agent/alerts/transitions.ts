@@ -1,0 +1,53 @@
+import type { Alert } from "../../ports/alerts.js";
+import { clip } from "../../util/text.js";
+import { literal } from "../../util/wording.js";
+import { findInOutbox, notice, release, send } from "../delivery/outbox.js";
+import { unlink } from "../guard/links.js";
+import { idForEvent } from "../ids.js";
+import { LIMITS } from "../limits.js";
+import type { Change } from "../runtime/change.js";
+import type { AlertForwarded, AlertRaised } from "./state.js";
+
+const TITLE_LENGTH = 300;
+
+/** A title is outside text, so it can neither format nor mention nor link. */
+export const headline = (source: Alert["source"], title: string): string =>
+  `**${literal(source.name)}**: ${literal(unlink(clip(title, TITLE_LENGTH)))}`;
+
+export function takeAlert(change: Change, { alert, thread }: AlertRaised): void {
+  const { conversation } = change;
+  conversation.alerts ??= { waiting: [] };
+  const group = conversation.alerts;
+  // Two posts are looked up side by side, so an alert can arrive after its own end.
+  if (alert.at < (group.resolvedAt ?? 0)) return;
+  if (alert.isResolved) group.resolvedAt = alert.at;
+  else if (group.waiting.length >= LIMITS.inboxDepth) return;
+
+  if (group.firstKey === undefined) {
+    if (alert.isResolved) return;
+    group.firstKey = alert.key;
+    group.thread = thread;
+    if (!thread) {
+      group.headingKey = idForEvent(change.conversationId, alert.key);
+      send(change, group.headingKey, alert.to, notice(headline(alert.source, alert.title)), { keep: true });
+    }
+  }
+  group.waiting.push(alert);
+}
+
+export function finishForward(change: Change, { key, thread }: AlertForwarded): void {
+  const group = change.conversation.alerts;
+  if (!group) return;
+  group.waiting = group.waiting.filter((alert) => alert.key !== key);
+  group.thread = thread;
+  if (group.headingKey) release(change, group.headingKey);
+  group.headingKey = undefined;
+}
+
+/** If the channel refuses the first post, its alerts have nowhere to go. The next one tries afresh. */
+export function tendAlerts(change: Change): void {
+  const { thread, firstKey, headingKey } = change.conversation.alerts ?? {};
+  if (thread || firstKey === undefined || (headingKey && findInOutbox(change, headingKey))) return;
+  change.conversation.alerts = undefined;
+  change.log.push({ message: "alert dropped", fields: { code: "undeliverable" } });
+}
