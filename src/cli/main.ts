@@ -43,6 +43,7 @@ program
       .choices(["auto", "full", "skip"])
       .default("auto"),
   )
+  .option("--try-cards", "have Slack check each kind of card, form and view; nothing is posted")
   .option("--timeout <duration>", "each check's time limit, such as 5m")
   .option("--json", "JSON Lines")
   .action(async (options: DoctorOptions) => {

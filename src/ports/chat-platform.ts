@@ -45,6 +45,8 @@ export interface CheckContext {
   approvals: Approvals;
   /** No other chat platform is switched on. */
   isAlone: boolean;
+  /** Asks the platform whether it would take each kind of card, where it can say so without a post. */
+  tryCards?: boolean;
   log: Log;
 }
 

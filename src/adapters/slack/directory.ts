@@ -1,13 +1,13 @@
 import type { WebClient } from "@slack/web-api";
 import PQueue from "p-queue";
 import { messageOf } from "../../ports/errors.js";
-import type { Attachment, MessageEvent, Person, Place } from "../../ports/events.js";
+import type { Address, Attachment, MessageEvent, Person, Place } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
 import { MINUTE_MS } from "../../util/time.js";
 import { ignoring } from "./client.js";
 import { attachmentOf } from "./files.js";
 import type { Identity } from "./identity.js";
-import { isChannel, isDirect, isGroup, isUser, isWorkspace } from "./ids.js";
+import { isChannel, isDirect, isGroup, isUser, isWorkspace, PLATFORM } from "./ids.js";
 import { Lookup, type Need } from "./lookup.js";
 import {
   allMembers,
@@ -122,6 +122,14 @@ export class Directory {
     // An expired answer would not do: the channel may have been made private since.
     const channel = isChannel(id) && !isDirect(id) ? await this.#channels.get(id, {}) : undefined;
     return channel?.isPublic && channel.name ? `#${channel.name}` : undefined;
+  }
+
+  /** Undefined unless Errand is in that channel. */
+  async placeAt({ channel }: Address): Promise<Place | undefined> {
+    const place = { platform: PLATFORM, workspace: (await this.self()).team, channel };
+    if (isDirect(channel)) return { ...place, direct: true };
+    const { name, isJoined } = await this.#channels.get(channel, DECISIVE);
+    return isJoined ? { ...place, ...(name && { channelName: name }), direct: false } : undefined;
   }
 
   /** Only a thread has one: nobody else can open a DM. */

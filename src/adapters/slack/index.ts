@@ -108,6 +108,7 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
         history.readLatest({ channel, thread: range.thread ? thread : undefined }, range).catch(explain),
       destination: (requester, from, target) => destinations.resolve(requester, from, target).catch(explain),
       threadUnder: (place, requester, messageId) => destinations.threadUnder(place, requester, messageId),
+      placeAt: (address) => directory.placeAt(address),
       linkTo: (place) => directory.linkTo(place),
       nameOf: (id) => directory.nameOf(id),
       download: (attachment, maxBytes, signal) =>

@@ -21,6 +21,8 @@ export interface Member {
 export interface ChannelInfo {
   name?: string;
   isPublic: boolean;
+  /** Errand is a member. */
+  isJoined: boolean;
 }
 
 type ListedUser = NonNullable<UsersListResponse["members"]>[number] & { is_stranger?: boolean };
@@ -54,14 +56,19 @@ export async function* allMembers(
   }
 }
 
-export function channelInfoOf({ name, is_private }: { name?: string; is_private?: boolean }): ChannelInfo {
-  return { name, isPublic: is_private === false };
+export function channelInfoOf(channel: {
+  name?: string;
+  is_private?: boolean;
+  is_member?: boolean;
+}): ChannelInfo {
+  return { name: channel.name, isPublic: channel.is_private === false, isJoined: channel.is_member === true };
 }
 
 /** The channels that Errand is a member of. */
 export async function* joinedChannels(client: WebClient): AsyncGenerator<[string, ChannelInfo]> {
   const query = { types: "public_channel,private_channel", limit: PAGE_SIZE };
   for await (const page of pagesOf(MAX_PAGES, (cursor) => client.users.conversations({ ...query, cursor }))) {
-    for (const channel of page.channels ?? []) if (channel.id) yield [channel.id, channelInfoOf(channel)];
+    for (const channel of page.channels ?? [])
+      if (channel.id) yield [channel.id, channelInfoOf({ ...channel, is_member: true })];
   }
 }

@@ -28,6 +28,7 @@ export interface Examination extends Config {
   folder: string;
   env: NodeJS.ProcessEnv;
   probe: ProbeMode;
+  tryCards?: boolean;
   /** In place of each check's own time limit. */
   limitMs?: number;
   /** Told what is about to cost money or time. */

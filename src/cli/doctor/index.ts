@@ -10,6 +10,7 @@ import { examine, type Section } from "./examine.js";
 export interface DoctorOptions {
   json?: boolean;
   contextProbe?: ProbeMode;
+  tryCards?: boolean;
   timeout?: string;
 }
 
@@ -30,7 +31,7 @@ const INDENT = " ".repeat(8);
 /** Prints what each check finds. True unless one of them failed. */
 export async function doctor(
   folder: string,
-  { json, contextProbe: probe = "auto", timeout }: DoctorOptions,
+  { json, contextProbe: probe = "auto", tryCards, timeout }: DoctorOptions,
   { stdout, stderr, env }: Terminal = process,
 ): Promise<boolean> {
   const limitMs = timeout === undefined ? undefined : readTimeout(timeout);
@@ -45,6 +46,7 @@ export async function doctor(
     folder,
     env,
     probe,
+    tryCards,
     limitMs,
     announce,
   })) {

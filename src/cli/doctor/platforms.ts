@@ -7,12 +7,12 @@ import { runCheck, unchecked } from "./check.js";
 import type { Examination } from "./config.js";
 
 export async function checkPlatform(platform: ChatPlatform, examination: Examination): Promise<Finding[]> {
-  const { environmentFor, settings, limitMs } = examination;
+  const { environmentFor, settings, tryCards, limitMs } = examination;
   const platforms = environmentFor(platform.name.toUpperCase())?.platforms;
   if (!platforms) return unchecked(".env");
   const config = platforms[platform.name];
   const isAlone = Object.keys(platforms).length === 1;
-  const context = { settings, approvals: approvalsIn(settings), isAlone, log };
+  const context = { settings, approvals: approvalsIn(settings), isAlone, tryCards, log };
   return config ? runCheck(() => platform.check(config, context), limitMs) : [];
 }
 
