@@ -5,6 +5,7 @@ import { type Environment, loadEnvironment } from "../config/environment.js";
 import { loadMcpConfig, type McpServerConfig } from "../config/mcp.js";
 import { findModelServers, keysOf, type ModelServer } from "../config/model-servers.js";
 import { loadSettings, parseSettings } from "../config/settings.js";
+import { type FoundWebhooks, findWebhooks, secretsOf } from "../config/webhooks.js";
 import { SetupError } from "../ports/errors.js";
 import type { Settings } from "../ports/settings.js";
 import { declaredTools } from "../tools/declared/index.js";
@@ -21,6 +22,7 @@ export interface BotFolder {
   mcpServers: McpServerConfig[];
   /** By their keys in the settings. */
   modelServers: Map<string, ModelServer>;
+  webhooks?: FoundWebhooks;
 }
 
 /** Adds the folder's `.env` to `env`, where tool files and `${VAR}` find it. `given` comes from a program. */
@@ -37,8 +39,11 @@ export async function readBotFolder(
   const { tools: extra = [] } = given;
   checkTools(extra, own);
   const modelServers = findModelServers(settings, environment.model, env);
-  environment.secrets = [...new Set([...environment.secrets, ...keysOf(modelServers)])];
-  return { folder, environment, settings, tools: [...own, ...extra], mcpServers, modelServers };
+  const webhooks = findWebhooks(settings, env);
+  environment.secrets = [
+    ...new Set([...environment.secrets, ...keysOf(modelServers), ...secretsOf(webhooks)]),
+  ];
+  return { folder, environment, settings, tools: [...own, ...extra], mcpServers, modelServers, webhooks };
 }
 
 export function readSettings(folder: string, given?: string | object): Settings {

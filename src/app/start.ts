@@ -17,6 +17,7 @@ import { connectModels } from "./models.js";
 import { connectPlatforms } from "./platforms.js";
 import { sealBackend } from "./sign-ins.js";
 import { openToolSources } from "./tool-sources.js";
+import { servedWebhooks } from "./webhooks.js";
 
 // The composition root. SDKs are imported only when configured, since each takes long to load.
 
@@ -98,6 +99,7 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
     const routes = connected.flatMap(({ route }) => route ?? []);
     const attachments = new Attachments(adapters, backend.store);
     const isTheBot = !options.isTrial && !options.adapters;
+    const webhooks = isTheBot ? servedWebhooks(() => options, adapters, backend) : undefined;
     const sources = await openToolSources(options, options.shelves ?? backend.store, log, {
       backend,
       isTheBot,
@@ -108,7 +110,7 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
     // With nothing to serve and no PORT, replicas on one machine need not fight over a port.
     const listens =
       !options.adapters &&
-      (web || sources.signIns || routes.length > 0 || environment.http.port !== undefined);
+      (web || webhooks || sources.signIns || routes.length > 0 || environment.http.port !== undefined);
     const listener = listens
       ? await (await import("../web/http/index.js")).listen({
           ...sources,
@@ -119,6 +121,7 @@ export async function startBot(options: StartOptions): Promise<RunningBot> {
           adapters,
           web,
           routes,
+          webhooks,
           sweepProblem: () => agent?.sweepProblem,
           backend,
           log,

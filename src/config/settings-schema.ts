@@ -2,11 +2,12 @@ import type { z } from "zod";
 import type { Settings } from "../ports/settings.js";
 import { DAY_MS, MINUTE_MS, readTimeZone } from "../util/time.js";
 import { domain } from "./domains.js";
-import { duration, rate, timeout } from "./durations.js";
+import { duration, timeout } from "./durations.js";
 import { flag, list, named, nonBlank, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
 import { channel, person, server } from "./ids.js";
 import { checkModels, defaultModel, modelKey, money, namedModels } from "./models.js";
 import { type ToolEntries, toolEntries, toolPattern } from "./tool-settings.js";
+import { alertRate, webhooks } from "./webhooks.js";
 
 /** With an empty or wrong `TZ`, the system names a zone that it cannot itself use. */
 function systemTimeZone(): string {
@@ -63,7 +64,7 @@ const listenRule = section({
   key: alertKey.optional(),
   resolved: list(nonBlank("text that the app's posts hold when an alert is over")).default([]),
   instructions: text.optional(),
-  rateLimit: rate.default({ count: 10, windowMs: 60 * MINUTE_MS }),
+  rateLimit: alertRate,
 }).refine(({ key, resolved }) => key || resolved.length === 0, {
   path: ["resolved"],
   message: "needs a key beside it, to tell which alert is over.",
@@ -130,6 +131,7 @@ export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries | "platf
     web: section({ domains: list(domain).default([]), search: flag.default(false) }),
     knowledge: section({ folders: named(knowledgeFolder, section({ channels: list(channel) })) }),
     channels: named(channel, channelSettings),
+    webhooks,
     tools: toolEntries,
   }).transform(({ tools, ...rest }, context) => {
     checkModels(rest, context);

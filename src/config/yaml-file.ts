@@ -13,7 +13,7 @@ export interface Reading {
 
 /** Where `{name}` is a template, or is refused with a word about its braces. */
 const TAKES_BRACES =
-  /^tools\.[^.]+\.(http|command|env|cwd|title|subject|(preview|undo)\.args|approval\.whenTotal\.(of|by))\b/;
+  /^(tools|webhooks)\.[^.]+\.(http|command|env|cwd|title|key|subject|(preview|undo)\.args|approval\.whenTotal\.(of|by))\b/;
 
 interface Problem {
   line: number;

@@ -12,7 +12,7 @@ const HASH = 'An unquoted # starts a comment: leave the # out, or put the value 
 const GUARD_KEYS = /^(channels?|approval|approvers|admins|people|servers)$/;
 /** A value that an argument is to equal, as opposed to a bound. */
 const IN_CONDITION = /^tools\.[^.]+\.approval\.when\..+(?<!\.(gt|lt)e?)$/;
-const IN_CARD_TEMPLATE = /^tools\.[^.]+\.(title$|(preview|undo)\.args\.)/;
+const IN_CARD_TEMPLATE = /^(tools|webhooks)\.[^.]+\.(title$|key$|(preview|undo)\.args\.)/;
 const CUT_SHORT = 'An unquoted # starts a comment and cuts the text short: put it in "quotes".';
 const CHANNEL_KEYS = "instructions|model|tools|replies|facts|expert|listen|app|match|rateLimit";
 

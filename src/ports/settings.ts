@@ -34,6 +34,8 @@ export interface Settings {
   knowledge: { folders: Map<string, { channels: string[] }> };
   /** By id, by lower-case name without `#`, or `dm`. */
   channels: Map<string, ChannelSettings>;
+  /** By the name that ends each one's address. */
+  webhooks: Map<string, WebhookSettings>;
   /** By name or glob, in which `*` is the only wildcard. */
   tools: Map<string, ToolSettings>;
   /** The tools that entries of `tools` declare, by name. */
@@ -120,6 +122,26 @@ export interface ListenRule {
   /** What to do about such a post. */
   instructions?: string;
   rateLimit: Rate;
+}
+
+/** Lets `POST /webhooks/NAME` start a request. Paths and templates lead into the JSON that was sent. */
+export interface WebhookSettings {
+  secretVariable: string;
+  channel: Address;
+  instructions?: string;
+  /** A value must hold one of any `texts`, in any case, and all of `when` must hold. */
+  match: { texts: string[]; when: Condition[] };
+  title?: string;
+  /** A template for what makes deliveries one alert. */
+  key?: string;
+  /** If all hold, the alert is over. */
+  resolved?: Condition[];
+  rateLimit: Rate;
+}
+
+export interface Webhook extends WebhookSettings {
+  name: string;
+  secret: string;
 }
 
 export interface Rate {

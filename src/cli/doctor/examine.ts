@@ -14,6 +14,7 @@ import { type McpResult, visitServers } from "./mcp.js";
 import { checkPlatform } from "./platforms.js";
 import { checkRedis, checkSqlite } from "./storage.js";
 import { checkTools, type ToolFinding } from "./tools.js";
+import { checkWebhooks } from "./webhooks.js";
 
 const DOCUMENTS_LIMIT_MS = 60_000;
 const LATE_TOOLS = "Look for a file in tools/ that waits for something as it loads";
@@ -36,6 +37,7 @@ export async function* examine(examination: Examination): AsyncGenerator<Section
   const sections = {
     config: examination.findings,
     ...Object.fromEntries(CHAT_PLATFORMS.map((each) => [each.name, checkPlatform(each, examination)])),
+    webhooks: checkWebhooks(examination),
     storage: examineStorage(examination),
     mcp: mcp.then((result) => result.findings),
     tools: examineTools(examination, mcp),

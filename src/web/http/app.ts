@@ -9,6 +9,7 @@ import type { Settings } from "../../ports/settings.js";
 import type { BrowserSignIns } from "../../tools/mcp/accounts/landing.js";
 import type { WebAdapter } from "../adapter.js";
 import { consoleFile } from "../console/index.js";
+import { type Webhooks, webhookRoutes } from "../webhooks/index.js";
 import { accountRoutes } from "./account-routes.js";
 import { agentRoutes } from "./agent-routes.js";
 import { ApiError, answerErrors } from "./errors.js";
@@ -40,15 +41,18 @@ export interface AppOptions extends Parts {
   web: WebAdapter | undefined;
   routes: Route[];
   signIns?: BrowserSignIns;
+  webhooks?: Webhooks;
   log: Log;
 }
 
-/** Platforms or people's browsers reach the port from other machines. */
-export const isPublic = ({ routes, signIns }: AppOptions): boolean =>
-  routes.length > 0 || (signIns !== undefined && !isOnThisMachine(signIns.publicUrl));
+/** Platforms, webhooks or people's browsers reach the port from other machines. */
+export const isPublic = ({ routes, webhooks, signIns }: AppOptions): boolean =>
+  routes.length > 0 ||
+  webhooks !== undefined ||
+  (signIns !== undefined && !isOnThisMachine(signIns.publicUrl));
 
 export function createApp(options: AppOptions, metrics: Metrics): Hono<{ Bindings: HttpBindings }> {
-  const { variables, settings, web, signIns, backend, log } = options;
+  const { variables, settings, web, signIns, webhooks, backend, log } = options;
   const { host, token } = variables;
   const exposure = { host, token, publicHosts: settings.hosts, takesEvents: isPublic(options) };
   const health = new Health(options);
@@ -69,6 +73,9 @@ export function createApp(options: AppOptions, metrics: Metrics): Hono<{ Binding
   app.get("/metrics", requireScraper(exposure), async (context) =>
     context.body(await metrics.registry.metrics(), 200, { "Content-Type": metrics.registry.contentType }),
   );
+
+  // Before the guards, which would keep their senders out.
+  if (webhooks) app.route("/webhooks", webhookRoutes(webhooks, backend.store, log));
 
   if (web) {
     app.use(requireKnownCaller(exposure));

@@ -8,7 +8,7 @@ import type { Observer } from "../../ports/observer.js";
 import { type AppOptions, createApp, isPublic } from "./app.js";
 import { Metrics } from "./metrics.js";
 
-const DEFAULT_PORT = 3000;
+export const DEFAULT_PORT = 3000;
 /** A request that is under way ends within the store's time-out. */
 const CLOSE_MS = 3000;
 
@@ -18,7 +18,7 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-/** The one port: platforms' events, sign-ins, health, metrics, the API and the console. */
+/** The one port: platforms' events, webhooks, sign-ins, health, metrics, the API and the console. */
 export async function listen(options: AppOptions): Promise<Listener> {
   const { variables, settings, web, routes, backend, log } = options;
   const { port = DEFAULT_PORT, host, token } = variables;
@@ -45,7 +45,8 @@ export async function listen(options: AppOptions): Promise<Listener> {
     );
   }
   const serving = { api: settings.api, console: settings.console, events: routes.map(({ path }) => path) };
-  log.info({ url: urlOf(server), ...serving }, "listening");
+  const webhooks = options.webhooks && [...options.webhooks.current().keys()];
+  log.info({ url: urlOf(server), ...serving, webhooks }, "listening");
   return { url: urlOf(server), observer: metrics, close: () => close(server) };
 }
 
