@@ -18,6 +18,7 @@ export interface Parts {
   mcp: Pick<McpSource, "status"> | undefined;
   knowledge: Pick<KnowledgeIndex, "indexed">;
   skills: Pick<Skills, "list" | "problems">;
+  onReload?(listener: () => void): void;
 }
 
 export class Health {

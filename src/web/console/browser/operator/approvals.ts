@@ -2,9 +2,9 @@ import { el } from "../dom.js";
 import { personName } from "../format.js";
 import { badge, placeholder, time } from "../pieces.js";
 import { chatLink, type Route, timelineLink } from "../routes.js";
-import type { Approvals } from "../wire.js";
 import { live, page, placeName } from "./page.js";
 import { table } from "./table.js";
+import type { Approvals } from "./wire.js";
 
 const names = (ids: string[]): string => ids.map(personName).join(", ");
 

@@ -1,6 +1,6 @@
 import { type Child, el } from "../dom.js";
 import { time } from "../pieces.js";
-import type { AuditRecord, VOTE_WORDS } from "../wire.js";
+import type { AuditRecord, VOTE_WORDS } from "./wire.js";
 
 /** With the other end of an undo, where the list holds it. */
 export type AuditRow = AuditRecord & { original?: AuditRecord; undoneBy?: AuditRecord };

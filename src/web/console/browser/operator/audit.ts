@@ -3,10 +3,10 @@ import { el } from "../dom.js";
 import { words } from "../format.js";
 import { badge, field, placeholder, time } from "../pieces.js";
 import type { Route } from "../routes.js";
-import type { AuditRecord, CALL_OUTCOMES } from "../wire.js";
 import { type AuditRow, historyOf, linksOf, withUndoLinks } from "./audit-notes.js";
 import { live, page } from "./page.js";
 import { table } from "./table.js";
+import type { AuditRecord, CALL_OUTCOMES } from "./wire.js";
 
 const OUTCOMES: typeof CALL_OUTCOMES = [
   "ok",

@@ -2,8 +2,8 @@ import { type Child, el } from "../dom.js";
 import { capitalized, count } from "../format.js";
 import { badge } from "../pieces.js";
 import type { Route } from "../routes.js";
-import type { HealthReport } from "../wire.js";
 import { live, page } from "./page.js";
+import type { HealthReport } from "./wire.js";
 
 export function healthView({ signal }: Route): HTMLElement {
   const health = live<HealthReport>(signal, () => "health", renderHealth);

@@ -2,7 +2,7 @@ import { get } from "../api.js";
 import { type Child, el, fill } from "../dom.js";
 import { messageOf } from "../format.js";
 import { heading, loading, problemLine } from "../pieces.js";
-import type { Place } from "../wire.js";
+import type { Place } from "./wire.js";
 
 const REFRESH_MS = 3000;
 

@@ -1,8 +1,8 @@
 import { type Child, el, keyedList } from "../dom.js";
 import { count, duration, words } from "../format.js";
 import { badge, placeholder, type Tone, time, toneOf } from "../pieces.js";
-import type { TimelineEvent } from "../wire.js";
 import { live, page } from "./page.js";
+import type { TimelineEvent } from "./wire.js";
 
 interface Line {
   what: Child;

@@ -2,10 +2,10 @@ import { el } from "../dom.js";
 import { words } from "../format.js";
 import { badge, placeholder, time } from "../pieces.js";
 import { chatLink, type Route, timelineLink } from "../routes.js";
-import type { ConversationSummary } from "../wire.js";
 import { live, page, placeName } from "./page.js";
 import { table } from "./table.js";
 import { timelineView } from "./timeline.js";
+import type { ConversationSummary } from "./wire.js";
 
 export function timelinesView({ parameters, signal }: Route): HTMLElement {
   const chosen = parameters.get("id");

@@ -2,8 +2,8 @@ import { el } from "../dom.js";
 import { count } from "../format.js";
 import { placeholder } from "../pieces.js";
 import type { Route } from "../routes.js";
-import type { Usage } from "../wire.js";
 import { live, page } from "./page.js";
+import type { Usage } from "./wire.js";
 
 /** The channels after these share one more colour. */
 const COLOURS = 5;
