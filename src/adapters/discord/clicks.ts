@@ -19,7 +19,7 @@ import { modalFor, submittedIn } from "./forms.js";
 import type { Hints } from "./hints.js";
 import { keyFor, timeOf } from "./ids.js";
 import type { Lanes } from "./lanes.js";
-import { addressOf } from "./messages.js";
+import { addressOf } from "./places.js";
 import { personOf } from "./text.js";
 
 /** Discord allows 3 s for a response, the way there and back included. */

@@ -3,8 +3,8 @@ import type { Address, Person, Place } from "../../ports/events.js";
 import { type Api, unlessRefused } from "./api.js";
 import { type Channel, type Directory, holdsMessages } from "./directory.js";
 import { isSnowflake, parseHandle } from "./ids.js";
-import { addressOf, threadOn, type Whereabouts } from "./messages.js";
 import { type Access, rulesOf } from "./permissions.js";
+import { addressOf, threadOn, type Whereabouts } from "./places.js";
 import { textOf } from "./text.js";
 
 /** One answer for what is hidden and what does not exist, so that neither can be told from the other. */

@@ -13,6 +13,7 @@ import { isSnowflake, PLATFORM, parseHandle, timeOf } from "./ids.js";
 import { Receiver } from "./intake.js";
 import { MessageReader } from "./messages.js";
 import { linkTo, nameOf } from "./names.js";
+import { placeAt } from "./places.js";
 import { Previews } from "./previews.js";
 import { type Part, render } from "./render.js";
 import { Threads } from "./threads.js";
@@ -90,6 +91,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
 
     workspace: {
       readHistory: (place, address, range) => history.within(place, address, range),
+      placeAt: (address) => placeAt(address, directory),
       destination: (requester, from, target) => destinations.resolve(requester, from, target),
       threadUnder: (place, _requester, handle) => destinations.threadUnder(place, handle),
       linkTo: async (place) => linkTo(place),

@@ -12,7 +12,6 @@ import type { MessageEvent, Place } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
 import { DEDUPLICATION_MS } from "../../ports/store.js";
 import type { Api } from "./api.js";
-import { CatchUp } from "./catch-up.js";
 import { Clicks } from "./clicks.js";
 import type { Delivery } from "./delivery.js";
 import { type Channel, type Directory, isThread } from "./directory.js";
@@ -22,11 +21,12 @@ import { keyFor, timeOf } from "./ids.js";
 import { Lanes } from "./lanes.js";
 import type { MessageReader } from "./messages.js";
 import { noticePart } from "./render.js";
+import { Replay } from "./replay.js";
 import type { Message } from "./text.js";
 
 export const MAX_BUFFERED_MESSAGES = 5000;
 /** Leaves most of Discord's 50 requests a second to answers. */
-const CATCH_UP_PACE_MS = 50;
+const REPLAY_PACE_MS = 50;
 const BOOKMARKS_LANE = "bookmarks";
 const STORE_CHECK_KEY = "store-check";
 const CANNOT_READ =
@@ -45,7 +45,7 @@ interface Parts {
 export class Receiver {
   private readonly stopping = new AbortController();
   private readonly lanes: Lanes;
-  private readonly catchUp: CatchUp;
+  private readonly replay: Replay;
   private readonly clicks: Clicks;
   /** Until this resolves, it is not known where the present session has gaps. */
   private gapsKnown: Promise<void> = Promise.resolve();
@@ -56,7 +56,7 @@ export class Receiver {
   ) {
     setMaxListeners(0, this.stopping.signal);
     this.lanes = new Lanes(parts.log, this.stopping.signal);
-    this.catchUp = new CatchUp(parts.api, intake);
+    this.replay = new Replay(parts.api, intake);
     this.clicks = new Clicks(parts.api, intake, this.lanes, parts.log);
   }
 
@@ -79,20 +79,20 @@ export class Receiver {
     serversLoaded.catch(() => {});
     this.gapsKnown = this.lanes.add(BOOKMARKS_LANE, async () => {
       await serversLoaded;
-      void this.catchUpOn(await this.catchUp.loadBookmarks());
+      void this.replayAll(await this.replay.loadBookmarks());
     });
   }
 
-  private async catchUpOn(channelIds: string[]): Promise<void> {
+  private async replayAll(channelIds: string[]): Promise<void> {
     for (const channelId of channelIds) {
       if (this.stopping.signal.aborted) return;
       void this.lanes.add(channelId, () => this.closeGap(channelId));
-      await sleep(CATCH_UP_PACE_MS, undefined, { ref: false });
+      await sleep(REPLAY_PACE_MS, undefined, { ref: false });
     }
   }
 
   private closeGap(channelId: string): Promise<void> {
-    return this.catchUp.closeGap(channelId, (message) => this.take(message));
+    return this.replay.closeGap(channelId, (message) => this.take(message));
   }
 
   private receiveMessage(message: GatewayMessageCreateDispatchData): void {
@@ -108,10 +108,10 @@ export class Receiver {
     if (this.lanes.size < MAX_BUFFERED_MESSAGES) {
       void this.lanes.add(channelId, async () => {
         await this.gapsKnown;
-        if (this.catchUp.hasGapBefore(channelId, id)) await this.closeGap(channelId);
+        if (this.replay.hasGapBefore(channelId, id)) await this.closeGap(channelId);
         await this.take(message, channel);
       });
-    } else if (this.catchUp.openGap(channelId, String(BigInt(id) - 1n))) {
+    } else if (this.replay.openGap(channelId, String(BigInt(id) - 1n))) {
       log.warn(
         { channel: channelId },
         "Too many Discord messages are waiting; the rest will be fetched later",
@@ -152,13 +152,13 @@ export class Receiver {
     if (!event.addressed && !event.text && !event.attachments) return;
     if (!(await this.intake.accept(event))) return;
     const followed = event.place.direct || isThread(channel) ? channel.id : event.place.thread;
-    if (followed) await this.catchUp.advance(followed, message.id);
+    if (followed) await this.replay.advance(followed, message.id);
   }
 
   /** Once for each thread of Errand's, and once for each message that was plainly meant for it. */
   private async askForMention(event: MessageEvent, channel: Channel): Promise<void> {
     const { directory, delivery, log } = this.parts;
-    const isErrands = this.catchUp.knows(channel.id) || channel.ownerId === directory.botId;
+    const isErrands = this.replay.knows(channel.id) || channel.ownerId === directory.botId;
     if (!event.addressed && (!isErrands || event.mentions.length > 0)) return;
     const key = `${event.addressed ? event.key : keyFor(channel.id)}:unreadable`;
     if (!(await this.intake.once(key))) return;

@@ -1,15 +1,12 @@
-import { ChannelType, MessageType } from "discord.js";
-import type { Address, MessageEvent, Person, Place } from "../../ports/events.js";
-import { clip } from "../../util/text.js";
+import { MessageType } from "discord.js";
+import type { MessageEvent, Person, Place } from "../../ports/events.js";
 import { attachmentsOf } from "./attachments.js";
 import { type Channel, type Directory, isThread } from "./directory.js";
 import { withHints } from "./hints.js";
-import { handleOf, keyFor, PLATFORM, timeOf } from "./ids.js";
+import { handleOf, keyFor, timeOf } from "./ids.js";
+import { addressOf, placeOf, threadOn, type Whereabouts, whereIs } from "./places.js";
 import { isWritten, type Message, personOf, textOf } from "./text.js";
 
-const MAX_THREAD_NAME_LENGTH = 80;
-
-export type Whereabouts = Pick<MessageEvent, "place" | "address">;
 type Origin = Whereabouts & Pick<MessageEvent, "person" | "addressed" | "hasEarlier" | "repliesTo">;
 
 function isFromApp({ author, webhook_id }: Message): boolean {
@@ -53,7 +50,9 @@ export class MessageReader {
   private async fromPerson(message: Message, channel: Channel, topic: string): Promise<Origin> {
     const inThread = isThread(channel);
     const quoted = inThread ? undefined : repliedTo(message);
-    const { place, address } = inThread ? await this.inThread(channel) : this.atTop(message, channel, topic);
+    const { place, address } = inThread
+      ? await whereIs(channel, this.directory)
+      : this.atTop(message, channel, topic);
     return {
       person: personOf(message.author, message.member),
       place,
@@ -83,18 +82,6 @@ export class MessageReader {
     return [...people.values()].filter(({ id }) => id !== this.directory.botId && id !== message.author.id);
   }
 
-  private async inThread(thread: Channel): Promise<Whereabouts> {
-    const { id, parentId = id } = thread;
-    const parent = placeOf({ ...thread, id: parentId, name: (await this.directory.channel(parentId))?.name });
-    return {
-      place:
-        thread.type === ChannelType.PrivateThread
-          ? { ...parent, channel: id, parentChannel: parentId }
-          : { ...parent, thread: id },
-      address: addressOf(thread),
-    };
-  }
-
   private atTop(message: Message, channel: Channel, topic: string): Whereabouts {
     const place = placeOf(channel);
     const address = addressOf(channel);
@@ -114,31 +101,6 @@ function fromApp(message: Message, channel: Channel, topic: string): Origin {
     address: withHints(address, { threadOnly: "yes" }),
     addressed: false,
     hasEarlier: false,
-  };
-}
-
-/** The thread is made when something is first sent to it. */
-export function threadOn(channel: Channel, messageId: string, topic: string): Whereabouts {
-  const threadName = clip(topic.replace(/[\s\u200b]+/g, " ").trim(), MAX_THREAD_NAME_LENGTH) || "Errand";
-  return {
-    place: { ...placeOf(channel), thread: messageId },
-    address: withHints({ ...addressOf(channel), thread: messageId }, { threadName }),
-  };
-}
-
-export function addressOf({ id, type, parentId }: Channel): Address {
-  return parentId && isThread({ type }) && type !== ChannelType.PrivateThread
-    ? { platform: PLATFORM, channel: parentId, thread: id }
-    : { platform: PLATFORM, channel: id };
-}
-
-function placeOf({ id, serverId, name }: Channel): Place {
-  return {
-    platform: PLATFORM,
-    workspace: serverId ?? "",
-    channel: id,
-    ...(serverId && name && { channelName: name }),
-    direct: serverId === undefined,
   };
 }
 

@@ -145,3 +145,19 @@ test("a reply to a long card reads all of it, unless another was posted into it"
   expect(await wordsAbove(mixed.at(-2))).toEqual(["red"]);
   expect(await wordsAbove(mixed.at(-1))).toEqual(["tan"]);
 });
+
+test("an address leads to its channel, private thread or DM, unless that is gone", async ({ office }) => {
+  const { discord, adapter, ann, general } = office;
+  const at = (channel: string) => adapter.workspace?.placeAt?.({ platform: "discord", channel });
+  const { thread } = discord.startPrivateThread(ann, general);
+  const inServer = {
+    platform: "discord",
+    workspace: discord.workspace,
+    channelName: "general",
+    direct: false,
+  };
+  expect(await at(general)).toEqual({ ...inServer, channel: general });
+  expect(await at(thread)).toEqual({ ...inServer, channel: thread, parentChannel: general });
+  expect(await at(discord.openDm(ann).channel)).toMatchObject({ workspace: "", direct: true });
+  expect(await at("123456789012345678")).toBeUndefined();
+});

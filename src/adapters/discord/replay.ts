@@ -9,7 +9,7 @@ import type { Message } from "./text.js";
  * Knows how far each of Errand's DMs and threads has been read, and where messages may have been
  * missed. A channel's gap must be closed before any later message of it is taken.
  */
-export class CatchUp {
+export class Replay {
   private readonly positions = new LRUCache<string, string>({ max: 10 * MAX_BOOKMARKS });
   /** By channel, the id after which messages may be missing. */
   private readonly gaps = new Map<string, string>();
