@@ -83,5 +83,6 @@ async function launch(folder: string, options: BotOptions): Promise<Pick<Bot, "s
     backend,
     models: model && new Map([[DEFAULT_MODEL, model]]),
     extraAdapters: adapters,
+    reloads: true,
   });
 }

@@ -12,14 +12,12 @@ import { WEB } from "../web/platform.js";
 import type { BotFolder } from "./bot-folder.js";
 
 /** The chat platforms that the environment switches on. Each loads its SDK only now, since that takes long. */
-export function connectPlatforms(
-  { environment, settings }: BotFolder,
-  log: Log,
-): Promise<ConnectedAdapter[]> {
+export function connectPlatforms(current: () => BotFolder, log: Log): Promise<ConnectedAdapter[]> {
+  const { environment } = current();
   const context: ConnectContext = {
     log,
-    settingsOf: (place) => channelSettings(settings, place),
-    greeting: () => settings.greeting,
+    settingsOf: (place) => channelSettings(current().settings, place),
+    greeting: () => current().settings.greeting,
   };
   const wanted = CHAT_PLATFORMS.filter(({ name }) => environment.platforms[name]);
   return Promise.all(wanted.map(({ name, connect }) => connect(environment.platforms[name], context)));

@@ -14,14 +14,7 @@ export function admitWebhooks({ webhooks }: BotFolder, adapters: Adapter[]): voi
   if (problems.length > 0) throw setupError(problems);
 }
 
-/** Undefined if there are none at the start, which is when the listener's address is chosen. */
-export function servedWebhooks(
-  configured: () => BotFolder,
-  adapters: Adapter[],
-  backend: Backend,
-): Webhooks | undefined {
-  admitWebhooks(configured(), adapters);
-  if (configured().settings.webhooks.size === 0) return undefined;
+export function servedWebhooks(configured: () => BotFolder, backend: Backend): Webhooks {
   return {
     current: () => configured().webhooks?.usable ?? new Map(),
     raise: (alert) => raiseAlert(backend, alert),

@@ -26,7 +26,7 @@ export async function start(folder: string): Promise<void> {
   const backend = await openBackend({ folder, redisUrl: environment.redisUrl, user: "bot", log });
   // Before "ready" is logged, since a supervisor may act on that at once.
   const stopping = stopRequested();
-  const bot = await startBot({ ...configured, log, backend });
+  const bot = await startBot({ ...configured, log, backend, reloads: true });
   await stopping;
   log.info({}, "stopping");
   await bot.stop();

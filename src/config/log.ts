@@ -5,7 +5,7 @@ import { Mask } from "../util/secrets.js";
 export interface LogOptions {
   /** `info` by default. */
   level?: LevelWithSilent;
-  /** Blanked wherever they appear in a line. */
+  /** Blanked wherever they appear in a line. A reload may add to this very list. */
   secrets: string[];
   /** Standard output by default, written at once so that an exit loses nothing. */
   destination?: DestinationStream;
@@ -35,6 +35,11 @@ function describeError(error: unknown): object {
 
 /** String by string, so that the line stays JSON whatever a secret looks like. */
 function blanking(secrets: string[]): (line: string) => string {
-  const mask = new Mask(secrets.map((secret) => [secret, "[secret]"]));
-  return (line) => line.replace(JSON_STRING, (literal) => JSON.stringify(mask.apply(JSON.parse(literal))));
+  let masked = 0;
+  let mask = new Mask([]);
+  return (line) => {
+    if (masked !== secrets.length) mask = new Mask(secrets.map((secret) => [secret, "[secret]"]));
+    masked = secrets.length;
+    return line.replace(JSON_STRING, (literal) => JSON.stringify(mask.apply(JSON.parse(literal))));
+  };
 }

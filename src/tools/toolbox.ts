@@ -69,7 +69,9 @@ export function createToolbox({
     guides: (shown) => source?.guides?.(shown.map(({ name }) => name)) ?? [],
     skills: (scope) => (registry.find(LOAD_SKILL, scope) ? skills : []),
     outages: () => (source?.status() ?? []).filter(({ problem }) => problem).map(({ name }) => name),
-    accounts: source?.accounts,
+    get accounts() {
+      return source?.accounts;
+    },
     traits: (tool) => registry.traits(tool),
 
     async check(tool, json, scope) {

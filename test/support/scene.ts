@@ -41,6 +41,8 @@ export interface Deployment {
   env?: Record<string, string>;
   /** False sets no model. */
   model?: "chat" | "responses" | false;
+  /** It applies the folder's files again when they are saved. */
+  reloads?: boolean;
   /** Stands between the bot and its store. */
   wrapBackend?: (backend: Backend) => Backend;
 }
@@ -101,6 +103,7 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
       model = "chat",
       files,
       env,
+      reloads,
       wrapBackend = (same) => same,
     } = { ...options, ...changes };
     for (const [path, content] of Object.entries({
@@ -110,12 +113,16 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
       await mkdir(dirname(join(folder, path)), { recursive: true });
       await writeFile(join(folder, path), content);
     }
-    const configured = await readBotFolder(folder, {
-      PATH: process.env.PATH,
-      ...chat.env,
-      ...(model && { ...ai.env, OPENAI_API: model }),
-      ...env,
-    });
+    const configured = await readBotFolder(
+      folder,
+      {
+        PATH: process.env.PATH,
+        ...chat.env,
+        ...(model && { ...ai.env, OPENAI_API: model }),
+        ...env,
+      },
+      { tools },
+    );
     const log = createLog({
       level: configured.environment.logLevel,
       secrets: configured.environment.secrets,
@@ -126,7 +133,7 @@ export async function stage<Platform extends keyof StandIns = "slack">(options: 
       : await openSqlite({ directory: folder, log });
     const bot = await startBot({
       ...configured,
-      tools: [...configured.tools, ...tools],
+      reloads,
       toolSource,
       log,
       backend: wrapBackend(backend),

@@ -1,6 +1,5 @@
 import { code, mention } from "../../util/wording.js";
-import { dropCall } from "../calls/calls.js";
-import type { Call } from "../calls/state.js";
+import { dropCall, hasChanged } from "../calls/calls.js";
 import { tell } from "../delivery/outbox.js";
 import type { Change } from "../runtime/change.js";
 import { isHeld } from "../suspension/needs.js";
@@ -30,10 +29,4 @@ export function tendCards(change: Change): void {
       remind(change, card);
     }
   }
-}
-
-function hasChanged({ tools }: Change, call: Call): boolean {
-  const traits = tools.traits(call.tool);
-  // A server that is slow to connect after a restart has not changed its tools.
-  return !traits || (traits.fingerprint !== undefined && traits.fingerprint !== call.fingerprint);
 }

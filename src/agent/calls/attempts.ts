@@ -17,7 +17,7 @@ import { closeNeed, isHeld, suspend } from "../suspension/needs.js";
 import type { Turn } from "../turn/state.js";
 import { isPrivate } from "../turn/state.js";
 import { announceWait } from "../turn/waits.js";
-import { dropCall, propose, settleCall } from "./calls.js";
+import { dropCall, hasChanged, propose, settleCall } from "./calls.js";
 import { runnableCalls } from "./order.js";
 import type { Call } from "./state.js";
 import { PLEASE_CHECK, reportLateResult } from "./unknown-outcomes.js";
@@ -26,7 +26,8 @@ import { passesGate } from "./verdicts.js";
 export function startCall(change: Change, { callId, attemptId, review }: CallStarted): void {
   const { turn, call } = findCall(change, callId) ?? {};
   if (!turn || call?.state !== "ready" || !runnableCalls(turn).includes(call)) return;
-  if (!passesGate(change, turn, call, review)) return;
+  // The settings may have been reloaded while it waited for a slot.
+  if (hasChanged(change, call) || !passesGate(change, turn, call, review)) return;
   call.attemptId = attemptId;
   call.startedAt = change.now;
   setCallState(change, turn, call, "started");

@@ -118,3 +118,10 @@ export function dropCall(
     );
   } else settleCall(change, turn, call, outcome, `Not run: ${reason}`);
 }
+
+/** Its tool is gone, or is not the one that it was checked against. */
+export function hasChanged({ tools }: Change, call: Call): boolean {
+  const traits = tools.traits(call.tool);
+  // A server that is slow to connect after a restart has not changed its tools.
+  return !traits || (traits.fingerprint !== undefined && traits.fingerprint !== call.fingerprint);
+}

@@ -25,18 +25,22 @@ const QUARANTINE_MS = 10_000;
 const SUSPECTS_PER_GROUP = 20;
 const CLEARED_POLL_MS = 20;
 
-export interface AgentOptions {
+/** What may change while the agent runs. */
+export interface Configuration {
   settings: Settings;
-  backend: Backend;
-  tools: Toolbox;
   /** By their keys in the settings. */
   models: Map<string, Model>;
   adapters: Adapter[];
+  observer?: Observer;
+  projections?: Projection[];
+}
+
+export interface AgentOptions extends Configuration {
+  backend: Backend;
+  tools: Toolbox;
   /** Shared with the tools, so that a file is downloaded once. */
   attachments?: Attachments;
   log: Log;
-  observer?: Observer;
-  projections?: Projection[];
 }
 
 /** Resolves when the conversation is no longer a suspect, or its time in quarantine is up. */
@@ -55,33 +59,38 @@ export class Agent {
   readonly #stopping = new AbortController();
   #sweeping: Promise<void> | undefined;
 
-  constructor({
-    settings,
-    backend,
-    tools,
-    models: connected,
-    adapters,
-    log,
-    observer,
-    projections = [],
-    attachments = new Attachments(adapters, backend.store),
-  }: AgentOptions) {
-    const { store } = backend;
-    const models = new Models(connected, store, settings, observer);
+  constructor(options: AgentOptions) {
+    const { backend, tools, adapters, log, attachments = new Attachments(adapters, backend.store) } = options;
     this.#backend = backend;
     this.#services = {
-      settings,
-      store,
+      store: backend.store,
       storeName: backend.name,
       tools,
-      adapters: new Map(adapters.map((adapter) => [adapter.platform, adapter])),
       attachments,
+      log,
+      post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
+      ...this.#servicesFor(options, log),
+    };
+  }
+
+  /** Every later commit and piece of work uses it. Work that has begun ends as it began. */
+  reconfigure(configuration: Configuration): void {
+    Object.assign(this.#services, this.#servicesFor(configuration, this.#services.log));
+  }
+
+  #servicesFor(
+    { settings, models: connected, adapters, observer, projections = [] }: Configuration,
+    log: Log,
+  ): Pick<Services, keyof Configuration | "summariser"> {
+    const { store } = this.#backend;
+    const models = new Models(connected, store, settings, observer);
+    return {
+      settings,
+      adapters: new Map(adapters.map((adapter) => [adapter.platform, adapter])),
       models,
       summariser: new Summariser(models, store, log, this.#stopping.signal),
-      log,
       observer,
       projections,
-      post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
     };
   }
 

@@ -29,9 +29,13 @@ export function showTimeline(change: Change, turn: Turn): void {
   const markdown = describeWork(turn);
   // It leaves the outbox only if the platform has refused it.
   if (!message || !markdown || message.content?.markdown === markdown) return;
+  // While a card waits, no more news is likely.
+  const isSettled = turn.calls.some(({ interaction }) => interaction);
   const wasShown = message.status === "sent";
   revise(change, key, notice(markdown), { keep: true });
-  if (wasShown) message.retryAt = change.now + Math.min(message.version * EDIT_GAP_MS, LONGEST_EDIT_GAP_MS);
+  if (isSettled && message.failures === 0) message.retryAt = undefined;
+  else if (wasShown)
+    message.retryAt = change.now + Math.min(message.version * EDIT_GAP_MS, LONGEST_EDIT_GAP_MS);
 }
 
 /** Gives its message its last words. Whatever the request does later gets a new one. */

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { isPerUser } from "../../config/accounts.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import type { Shelf } from "../../ports/store.js";
@@ -26,8 +27,10 @@ export interface McpOptions extends Omit<CallOptions, "startTimeoutMs"> {
 
 export interface McpSource extends ToolSource {
   status(): ServerStatus[];
-  /** For the listener, if people's browsers come back to it. */
-  signIns?: BrowserSignIns;
+  /** For the listener, if people's browsers can come back to it. */
+  readonly signIns?: BrowserSignIns;
+  /** Starts those that are new or have changed, and leaves the rest up. Gives the way to close those that have gone. */
+  update(servers: McpServerConfig[]): () => Promise<void>;
   /** Ends the sessions and the child processes, and with them any call that is still running. */
   close(): Promise<void>;
 }
@@ -35,22 +38,32 @@ export interface McpSource extends ToolSource {
 /** Returns at once. Each server's tools appear when it has connected. */
 export function connectMcp(options: McpOptions): McpSource {
   const { servers, folder, credentials, publicUrl, startTimeoutMs = 60_000 } = options;
-  const all = servers.map((server): Served => {
-    if (isPerUser(server)) return new PerUserServer(server, { ...options, startTimeoutMs });
+  const configs = new Map<Served, McpServerConfig>();
+  const serve = (server: McpServerConfig): Served => {
     const located =
       server.transport === "stdio" ? { ...server, cwd: resolve(folder, server.cwd ?? "") } : server;
-    return new Connection(located, { ...options, startTimeoutMs });
-  });
-  const perUser = all.filter((each) => each instanceof PerUserServer);
+    const served = isPerUser(server)
+      ? new PerUserServer(server, { ...options, startTimeoutMs })
+      : new Connection(located, { ...options, startTimeoutMs });
+    configs.set(served, server);
+    return served;
+  };
+  const close = async (some: Served[]): Promise<void> => {
+    await Promise.all(some.filter((each) => configs.delete(each)).map((each) => each.close()));
+  };
+  let all = servers.map(serve);
+  const perUser = (): PerUserServer[] => all.filter((each) => each instanceof PerUserServer);
+  const accounts = accountsAt(perUser);
+  const signIns = publicUrl ? browserSignIns(perUser, publicUrl) : undefined;
   const owns = ({ server }: Served, name: string): boolean => name.startsWith(prefixOf(server.name));
   const closed = new AbortController();
-  void watchSignIns(all, credentials, closed.signal);
+  void watchSignIns(() => all, credentials, closed.signal);
 
   let lists: SchemaTool[][] = [];
   let tools: SchemaTool[] = [];
   return {
     tools() {
-      if (all.some((each, index) => each.tools !== lists[index])) {
+      if (all.length !== lists.length || all.some((each, index) => each.tools !== lists[index])) {
         lists = all.map((each) => each.tools);
         tools = lists.flat();
       }
@@ -62,9 +75,11 @@ export function connectMcp(options: McpOptions): McpSource {
           ? { server: each.server.name, text: each.guide }
           : [],
       ),
-    accounts: perUser.length > 0 ? accountsAt(perUser) : undefined,
-    signIns: perUser.length > 0 && publicUrl ? browserSignIns(perUser, publicUrl) : undefined,
-    signInFor: (name) => perUser.find((each) => owns(each, name))?.signInFirst,
+    get accounts() {
+      return perUser().length > 0 ? accounts : undefined;
+    },
+    signIns,
+    signInFor: (name) => perUser().find((each) => owns(each, name))?.signInFirst,
     isPending: (name) => all.some((each) => owns(each, name) && !each.isListed),
     async tried(name) {
       await Promise.all(
@@ -72,17 +87,26 @@ export function connectMcp(options: McpOptions): McpSource {
       );
     },
     status: () => all.map((each) => each.status()),
+    update(wanted) {
+      const before = all;
+      all = wanted.map(
+        (server) => before.find((each) => isDeepStrictEqual(configs.get(each), server)) ?? serve(server),
+      );
+      const gone = before.filter((each) => !all.includes(each));
+      return () => close(gone);
+    },
     async close() {
       closed.abort();
-      await Promise.all(all.map((each) => each.close()));
+      await close([...configs.keys()]);
     },
   };
 }
 
 /** `errand mcp login` runs in another process, perhaps on another machine, and so do other replicas. */
-async function watchSignIns(all: Served[], credentials: Shelf, closed: AbortSignal): Promise<void> {
+async function watchSignIns(current: () => Served[], credentials: Shelf, closed: AbortSignal): Promise<void> {
   let known = new Map<string, string>();
   while (await pause(SIGN_IN_POLL_MS, closed)) {
+    const all = current();
     if (all.every(({ watched }) => watched.length === 0)) continue;
     const versions = await credentials.list().catch(() => known);
     for (const each of all) {

@@ -6,6 +6,7 @@ import type { Environment } from "../../config/environment.js";
 import type { Route } from "../../ports/chat-platform.js";
 import type { Log } from "../../ports/log.js";
 import type { Settings } from "../../ports/settings.js";
+import type { Backend } from "../../ports/store.js";
 import type { BrowserSignIns } from "../../tools/mcp/accounts/landing.js";
 import type { WebAdapter } from "../adapter.js";
 import { consoleFile } from "../console/index.js";
@@ -14,7 +15,7 @@ import { accountRoutes } from "./account-routes.js";
 import { agentRoutes } from "./agent-routes.js";
 import { ApiError, answerErrors } from "./errors.js";
 import { requireKnownCaller, requireScraper, requireToken } from "./guards.js";
-import { Health, type Parts } from "./health.js";
+import type { Health } from "./health.js";
 import type { Metrics } from "./metrics.js";
 import { operatorRoutes } from "./operator-routes.js";
 
@@ -34,28 +35,38 @@ const SECURE_HEADERS = secureHeaders({
   strictTransportSecurity: false,
 });
 
-export interface AppOptions extends Parts {
+/** What lasts as long as the process. */
+export interface ListenerOptions {
   variables: Environment["http"];
-  settings: Settings["http"];
-  /** Absent while the API is off. */
-  web: WebAdapter | undefined;
   routes: Route[];
-  signIns?: BrowserSignIns;
-  webhooks?: Webhooks;
   log: Log;
 }
 
+/** What the settings switch on. */
+export interface Served {
+  settings: Settings["http"];
+  /** Absent while the API is off. */
+  web: WebAdapter | undefined;
+  signIns?: BrowserSignIns;
+  webhooks?: Webhooks;
+}
+
+interface AppOptions extends ListenerOptions, Served {
+  backend: Backend;
+  health: Health;
+  metrics: Metrics;
+}
+
 /** Platforms, webhooks or people's browsers reach the port from other machines. */
-export const isPublic = ({ routes, webhooks, signIns }: AppOptions): boolean =>
+export const isPublic = ({ routes, webhooks, signIns }: ListenerOptions & Served): boolean =>
   routes.length > 0 ||
   webhooks !== undefined ||
   (signIns !== undefined && !isOnThisMachine(signIns.publicUrl));
 
-export function createApp(options: AppOptions, metrics: Metrics): Hono<{ Bindings: HttpBindings }> {
-  const { variables, settings, web, signIns, webhooks, backend, log } = options;
+export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }> {
+  const { variables, settings, web, signIns, webhooks, backend, health, metrics, log } = options;
   const { host, token } = variables;
   const exposure = { host, token, publicHosts: settings.hosts, takesEvents: isPublic(options) };
-  const health = new Health(options);
   const app = new Hono<{ Bindings: HttpBindings }>();
   app.onError(answerErrors(log));
   // First, since its pages have headers of their own and need no token.

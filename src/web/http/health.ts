@@ -13,12 +13,15 @@ export interface Parts {
   phase(): "starting" | "running" | "draining";
   adapters: Adapter[];
   sweepProblem(): string | undefined;
+  /** Of the bot folder's files. `problem` says why what is saved now is not in use. */
+  settings(): { version: string; loadedAt: number; problem?: string } | undefined;
+  /** After each try at a reload, whether or not it succeeded. */
+  onReload(listener: () => void): void;
   backend: Backend;
   model: string | undefined;
   mcp: Pick<McpSource, "status"> | undefined;
   knowledge: Pick<KnowledgeIndex, "indexed">;
   skills: Pick<Skills, "list" | "problems">;
-  onReload?(listener: () => void): void;
 }
 
 export class Health {

@@ -1,11 +1,12 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+import { createServer, type RequestListener, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { MAKE_API_TOKEN } from "../../config/environment.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Observer } from "../../ports/observer.js";
-import { type AppOptions, createApp, isPublic } from "./app.js";
+import { createApp, isPublic, type ListenerOptions, type Served } from "./app.js";
+import { Health, type Parts } from "./health.js";
 import { Metrics } from "./metrics.js";
 
 export const DEFAULT_PORT = 3000;
@@ -13,41 +14,78 @@ export const DEFAULT_PORT = 3000;
 const CLOSE_MS = 3000;
 
 export interface Listener {
-  url: string;
+  readonly url: string;
   observer: Observer;
+  /** From now on. Requests that are under way end as they began. If it rejects, nothing has changed. */
+  serve(served: Served): Promise<void>;
   close(): Promise<void>;
 }
 
 /** The one port: platforms' events, webhooks, sign-ins, health, metrics, the API and the console. */
-export async function listen(options: AppOptions): Promise<Listener> {
-  const { variables, settings, web, routes, backend, log } = options;
-  const { port = DEFAULT_PORT, host, token } = variables;
-  if (web && !token) {
-    const key = settings.console ? "http.console" : "http.api";
-    throw new SetupError(`${key} is on in errand.yaml, so .env needs ERRAND_API_TOKEN. ${MAKE_API_TOKEN}`);
-  }
-
+export async function listen(parts: Parts, options: ListenerOptions, first: Served): Promise<Listener> {
+  const { variables, routes, log } = options;
+  const { backend } = parts;
   const metrics = new Metrics(backend.store);
-  const app = createApp(options, metrics);
-  // By default it would replace Request and Response for the SDKs and users' tools too.
-  const serveApp = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const server = createServer((request, response) => {
-    const route = routes.find(({ path }) => request.method === "POST" && request.url?.split("?")[0] === path);
-    void (route?.listener ?? serveApp)(request, response);
-  });
+  const health = new Health(parts);
+  const addressFor = (served: Served): string =>
+    variables.host ?? (isPublic({ ...options, ...served }) ? "0.0.0.0" : "127.0.0.1");
 
-  const address = host ?? (isPublic(options) ? "0.0.0.0" : "127.0.0.1");
-  try {
-    await once(server.listen(port, address), "listening");
-  } catch (error) {
-    throw new SetupError(
-      `Cannot listen on ${address}:${port} (${messageOf(error)}). Set PORT or HOST to a free address.`,
-    );
+  function appFor(served: Served): RequestListener {
+    if (served.web && !variables.token) {
+      const key = served.settings.console ? "http.console" : "http.api";
+      throw new SetupError(`${key} is on in errand.yaml, so .env needs ERRAND_API_TOKEN. ${MAKE_API_TOKEN}`);
+    }
+    const app = createApp({ ...options, ...served, backend, health, metrics });
+    // By default it would replace Request and Response for the SDKs and users' tools too.
+    return getRequestListener(app.fetch, { overrideGlobalObjects: false });
   }
-  const serving = { api: settings.api, console: settings.console, events: routes.map(({ path }) => path) };
-  const webhooks = options.webhooks && [...options.webhooks.current().keys()];
-  log.info({ url: urlOf(server), ...serving, webhooks }, "listening");
-  return { url: urlOf(server), observer: metrics, close: () => close(server) };
+
+  async function open(port: number, served: Served): Promise<Server> {
+    const address = addressFor(served);
+    const opened = createServer((request, response) => {
+      const route = routes.find(
+        ({ path }) => request.method === "POST" && request.url?.split("?")[0] === path,
+      );
+      void (route?.listener ?? current.app)(request, response);
+    });
+    await once(opened.listen(port, address), "listening").catch((error: unknown) => {
+      throw new SetupError(
+        `Cannot listen on ${address}:${port} (${messageOf(error)}). Set PORT or HOST to a free address.`,
+      );
+    });
+    const { api, console } = served.settings;
+    const webhooks = served.webhooks && [...served.webhooks.current().keys()];
+    log.info(
+      { url: urlOf(opened), api, console, events: routes.map(({ path }) => path), webhooks },
+      "listening",
+    );
+    return opened;
+  }
+
+  let current = { served: first, app: appFor(first) };
+  let server = await open(variables.port ?? DEFAULT_PORT, first);
+  let url = urlOf(server);
+  return {
+    get url() {
+      return url;
+    },
+    observer: metrics,
+    async serve(served) {
+      const before = current;
+      // First, since its guards must be up before other machines can reach the port.
+      current = { served, app: appFor(served) };
+      if (addressFor(served) === addressFor(before.served)) return;
+      const { port } = server.address() as AddressInfo;
+      void close(server);
+      server = await open(port, served).catch(async (error: unknown) => {
+        current = before;
+        server = await open(port, before.served);
+        throw error;
+      });
+      url = urlOf(server);
+    },
+    close: () => close(server),
+  };
 }
 
 function urlOf(server: Server): string {
