@@ -16,9 +16,11 @@ import type { Store } from "../../ports/store.js";
 import { builtin, type Definition } from "../definitions.js";
 import { checkTimeZone, readLocalTime } from "./local-time.js";
 
+const CANCEL = "cancel_schedule";
+
 const scheduleSchema = z.object({
   text: z.string().trim().min(1).max(1500),
-  kind: z.enum(["reminder", "task"]).describe("A reminder is just posted; you carry out a task"),
+  kind: z.enum(["reminder", "task"]).describe("A reminder is just posted; you do a task"),
   at: z.string().optional().describe("Once, local: 2030-03-01T09:00"),
   cron: z.string().optional().describe("Recurring: 0 9 * * 1-5"),
   timeZone: z.string().optional(),
@@ -78,28 +80,31 @@ export function scheduleTools(services: {
         exposure,
       };
       await post(clockOf(place), `add:${callId}`, { type: "schedule_added", schedule: made });
-      return { value: `Scheduled ${describeSchedule(made)}` };
+      return { value: `Scheduled ${describeSchedule(made)}`, workingSet: { tools: [CANCEL] } };
     },
   });
 
   const list = builtin({
     name: "list_schedules",
     summary: "List what is scheduled here.",
-    description: "List what is scheduled here.",
+    description: "List schedules here. Call it to cancel one.",
     schema: z.object({}),
     async run(_args, { place }) {
       const schedules = await readSchedules(store, place);
       const value = schedules.map(describeSchedule).join("\n") || "Nothing is scheduled here.";
-      return { value, outside: schedules.flatMap(({ exposure = [] }) => exposure) };
+      const outside = schedules.flatMap(({ exposure = [] }) => exposure);
+      return { value, outside, workingSet: { tools: schedules.length > 0 ? [CANCEL] : [] } };
     },
   });
 
   const cancel = builtin({
-    name: "cancel_schedule",
+    name: CANCEL,
     summary: "Cancel a schedule.",
     description: "Cancel a schedule.",
     schema: z.object({ id: z.string() }),
     effect: "write",
+    // It needs an id, so it comes with the results that give one.
+    onDemand: true,
     isOffered: ({ unattended }) => !unattended,
     run: async ({ id }, invocation) => ({
       value: await cancelSchedule(services, invocation, id).then(() => "Cancelled."),

@@ -18,6 +18,7 @@ export function loadSkill(
     tier: "bookkeeping",
     description: "Load a skill, or one of its files.",
     schema: z.object({ name: z.string(), file: z.string().optional(), part: partNumber }),
+    hides: { parameter: "part", unless: ({ workingSet }) => workingSet.skills.length > 0 },
     isOffered: () => skills.length > 0,
     async run({ name, file, part }, { resultTokens }) {
       const skill = skills.find((candidate) => candidate.name === name);
