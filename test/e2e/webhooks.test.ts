@@ -1,0 +1,121 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import { describe, expect, test } from "vitest";
+import { readBotFolder } from "../../src/app/bot-folder.js";
+import { readConfig } from "../../src/cli/doctor/config.js";
+import { checkWebhooks } from "../../src/cli/doctor/webhooks.js";
+import { allText, call, calls, PLATFORMS, stage, toolResults, until } from "../support/scene.js";
+import { bearer, documented, SECRET } from "../web/webhooks/support.js";
+
+const EXAMPLE = fileURLToPath(new URL("../../examples/on-call", import.meta.url));
+const files = Object.fromEntries(
+  readdirSync(EXAMPLE, { recursive: true, withFileTypes: true })
+    .map((entry) => ({ entry, path: relative(EXAMPLE, join(entry.parentPath, entry.name)) }))
+    .filter(({ entry, path }) => entry.isFile() && !/^(data|\.env)/.test(path))
+    .map(({ path }) => [path, readFileSync(join(EXAMPLE, path), "utf8")]),
+);
+const env = { ALERTMANAGER_SECRET: SECRET, PORT: "0", HOST: "127.0.0.1" };
+const service = { service: "checkout" };
+const rollback = call("rollback", { ...service, version: "v41" });
+
+async function onCall(platform: (typeof PLATFORMS)[number]) {
+  const yaml = ({ ops }: { ops: string }) => files["errand.yaml"].replace("C012AB3CD", ops);
+  const scene = await stage({ platform, files, yaml, env });
+  const url = () => String(scene.logs.findLast(({ msg }) => msg === "listening")?.url);
+  return {
+    ...scene,
+    url,
+    send: async (name: string) => {
+      const options = { method: "POST", headers: bearer, body: files[`alerts/${name}.json`] };
+      return (await fetch(`${url()}webhooks/alertmanager`, options)).status;
+    },
+    live: () => readFileSync(join(scene.folder, "cluster/checkout/live.txt"), "utf8"),
+  };
+}
+
+describe.each(PLATFORMS)("on %s", (platform) => {
+  test("the on-call example's card is withdrawn when its alert resolves, and runs once two sign", async () => {
+    const { chat, ops, alice, bob, script, see, card, send, live, restart } = await onCall(platform);
+    script(
+      calls(
+        ["search_knowledge", { query: "HighErrorRate" }],
+        ["service_status", service],
+        ["deploy_history", service],
+      ),
+      (asked) => {
+        expect(allText(asked)).toMatch(/If it calls for a rollback.*18% of checkout/s);
+        expect(toolResults(asked).join()).toMatch(/Two engineers must sign.*18\.4%.*Stack discount codes/s);
+        return rollback;
+      },
+      rollback,
+      "Checkout is back on v41.",
+    );
+    expect(await send("firing")).toBe(202);
+    const thread = chat.threadUnder(await see({ channel: ops }, /HighErrorRate: 18% of checkout/));
+    await card(thread, "Approve", "Roll checkout back to v41");
+
+    await restart();
+    expect([await send("firing"), await send("resolved")]).toEqual([200, 202]);
+    expect((await see(thread, "Withdrawn")).buttons).toEqual([]);
+    expect(live()).toContain("v42");
+
+    expect(await send("firing")).toBe(202);
+    await chat.click(alice, await card(thread), "Approve");
+    const signedOnce = await card(thread, "Approve", "1 of 2");
+    expect(live()).toContain("v42");
+    await chat.click(bob, signedOnce, "Approve");
+    await see(thread, "Checkout is back on v41.");
+    expect(live()).toContain("v41");
+    expect(chat.messages({ channel: ops })).toHaveLength(1);
+  });
+
+  test("an app's posts with one key share a thread, and a resolved one withdraws the card", async () => {
+    const yaml =
+      `${files["errand.yaml"].replace(/^webhooks:.*?\n\n/ms, "")}${documented("Another app's posts")}`
+        .replace("alerts:", "ops:")
+        .replace('"grafana__*"', "rollback, service_status");
+    const { chat, ops, script, see, card } = await stage({ platform, files, yaml });
+    script(rollback, "The disk is nearly full.");
+    const thread = await chat.appPost("Grafana", ops, "Firing alertname=Errors at 18%");
+    expect((await card(thread)).text).toContain("Grafana");
+    const second = await chat.appPost("Grafana", ops, "Firing alertname=Errors at 25%");
+    await see(thread, "25%");
+    await see(await chat.appPost("Grafana", ops, "Firing alertname=Disk"), "nearly full");
+    await chat.appPost("Grafana", ops, "Resolved alertname=Errors");
+    await see(thread, "Withdrawn");
+    await until(() => expect(chat.messages(thread).flatMap(({ buttons }) => buttons)).toEqual([]));
+    expect(chat.messages(second)).toEqual([]);
+  });
+});
+
+test("the listener refuses large bodies unread, and a webhook's secret opens nothing else", async () => {
+  const { url, restart, folder, chat, ops, addReplica } = await onCall("slack");
+  const yaml = `${files["errand.yaml"].replace("C012AB3CD", ops)}http: {console: true}`;
+  await restart({ yaml, env: { ...env, ERRAND_API_TOKEN: "t".repeat(24) } });
+  const status = async (path: string, init: object) => (await fetch(url() + path, init)).status;
+  const megabyte = new Uint8Array(1024 * 1024 + 1);
+  const unfinished = new ReadableStream({ start: (stream) => stream.enqueue(megabyte) });
+  for (const body of [megabyte, unfinished]) {
+    expect(await status("webhooks/alertmanager", { method: "POST", body, duplex: "half" })).toBe(413);
+  }
+  const headers = { ...bearer, "x-forwarded-for": "203.0.113.9" };
+  const ping = { method: "POST", headers: { ...headers, "x-github-event": "ping" }, body: "{}" };
+  expect(await status("webhooks/alertmanager", ping)).toBe(200);
+  expect(await status("metrics", { headers })).toBe(401);
+  expect(await status("", { headers })).toBe(403);
+  expect(await status("api/operator/audit", { headers: bearer })).toBe(401);
+
+  const elsewhere = `webhooks: {ci: {secret: "\${HOOK}", channel: 123456789012345678}}`;
+  await expect(addReplica({ yaml: elsewhere })).rejects.toThrow("needs HOOK, which is not set");
+  const variables = { ...chat.env, HOOK: SECRET, PUBLIC_URL: "https://errand.example.com" };
+  await expect(addReplica({ yaml: elsewhere, env: variables })).rejects.toThrow(
+    "discord, which is not switched on",
+  );
+  expect((await readBotFolder(folder, variables)).environment.secrets).toContain(SECRET);
+  const examination = { ...readConfig(folder, variables), folder, env: variables };
+  expect(await checkWebhooks(examination)).toEqual([
+    { status: "failure", message: expect.stringContaining("discord, which is not switched on") },
+    { status: "ok", message: expect.stringContaining("POST https://errand.example.com/webhooks/ci ") },
+  ]);
+});
