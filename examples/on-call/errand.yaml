@@ -32,6 +32,6 @@ tools:
       version: { pattern: 'v\d+', description: "From the deploy history, such as v7" }
     command: cp cluster/{service}/{version}.txt cluster/{service}/live.txt
     title: Roll {service} back to {version}
-    preview: { tool: service_status, args: { service: "{service}" } }
+    preview: { tool: deploy_history, args: { service: "{service}" } }
     subject: [service]
     approval: { quorum: 2, allowSelf: false, expires: 1h }

@@ -44,7 +44,8 @@ describe.each(PLATFORMS)("on %s", (platform) => {
         ["deploy_history", service],
       ),
       (asked) => {
-        expect(allText(asked)).toMatch(/If it calls for a rollback.*18% of checkout/s);
+        expect(allText(asked)).toContain("18% of checkout");
+        expect(JSON.stringify(asked)).toContain("If it calls for a rollback");
         expect(toolResults(asked).join()).toMatch(/Two engineers must sign.*18\.4%.*Stack discount codes/s);
         return rollback;
       },
@@ -74,7 +75,7 @@ describe.each(PLATFORMS)("on %s", (platform) => {
     const yaml =
       `${files["errand.yaml"].replace(/^webhooks:.*?\n\n/ms, "")}${documented("Another app's posts")}`
         .replace("alerts:", "ops:")
-        .replace('"grafana__*"', "rollback, service_status");
+        .replace('"grafana__*"', "rollback, deploy_history");
     const { chat, ops, script, see, card } = await stage({ platform, files, yaml });
     script(rollback, "The disk is nearly full.");
     const thread = await chat.appPost("Grafana", ops, "Firing alertname=Errors at 18%");

@@ -30,7 +30,7 @@ export function webhookRoutes({ current, raise }: Webhooks, store: Store, log: L
 
   const receive = async (context: Context): Promise<Response> => {
     const { headers } = context.req.raw;
-    const body = await readBody(context.req.raw);
+    const body = await readBody(context);
     const webhook = current().get(context.req.param("name") ?? "");
     const verified = verify(headers, body, webhook?.secret ?? decoy);
     if (!webhook || !verified) throw new ApiError("unauthorized", UNAUTHORIZED);
@@ -54,9 +54,13 @@ export function webhookRoutes({ current, raise }: Webhooks, store: Store, log: L
   return new Hono().post("/:name", receive).post("/:name/", receive);
 }
 
-async function readBody({ headers, body }: Request): Promise<Uint8Array> {
+async function readBody(context: Context): Promise<Uint8Array> {
   const maxBytes = MAX_BODY_MB * 1024 * 1024;
-  const tooLarge = (): Error => new ApiError("too_large", `The body is over the limit of ${MAX_BODY_MB} MB.`);
-  if (Number(headers.get("content-length")) > maxBytes) throw tooLarge();
-  return readWithin(body?.values({ preventCancel: true }), maxBytes, tooLarge);
+  const tooLarge = new ApiError("too_large", `The body is over the limit of ${MAX_BODY_MB} MB.`);
+  if (Number(context.req.header("content-length")) > maxBytes) throw tooLarge;
+  return readWithin(context.req.raw.body?.values({ preventCancel: true }), maxBytes, () => {
+    // A body that is half read blocks its connection, so a proxy must not send the next alert on it.
+    context.header("Connection", "close");
+    return tooLarge;
+  });
 }
