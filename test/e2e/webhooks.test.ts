@@ -91,7 +91,7 @@ describe.each(PLATFORMS)("on %s", (platform) => {
 });
 
 test("the listener refuses large bodies unread, and a webhook's secret opens nothing else", async () => {
-  const { url, restart, folder, chat, ops, addReplica } = await onCall("slack");
+  const { url, restart, folder, chat, ops } = await onCall("slack");
   const yaml = `${files["errand.yaml"].replace("C012AB3CD", ops)}http: {console: true}`;
   await restart({ yaml, env: { ...env, ERRAND_API_TOKEN: "t".repeat(24) } });
   const status = async (path: string, init: object) => (await fetch(url() + path, init)).status;
@@ -108,15 +108,15 @@ test("the listener refuses large bodies unread, and a webhook's secret opens not
   expect(await status("api/operator/audit", { headers: bearer })).toBe(401);
 
   const elsewhere = `webhooks: {ci: {secret: "\${HOOK}", channel: 123456789012345678}}`;
-  await expect(addReplica({ yaml: elsewhere })).rejects.toThrow("needs HOOK, which is not set");
+  await expect(restart({ yaml: elsewhere })).rejects.toThrow("needs HOOK, which is not set");
   const variables = { ...chat.env, HOOK: SECRET, PUBLIC_URL: "https://errand.example.com" };
-  await expect(addReplica({ yaml: elsewhere, env: variables })).rejects.toThrow(
+  await expect(restart({ yaml: elsewhere, env: variables })).rejects.toThrow(
     "discord, which is not switched on",
   );
   expect((await readBotFolder(folder, variables)).environment.secrets).toContain(SECRET);
   const examination = { ...readConfig(folder, variables), folder, env: variables };
   expect(await checkWebhooks(examination)).toEqual([
     { status: "failure", message: expect.stringContaining("discord, which is not switched on") },
-    { status: "ok", message: expect.stringContaining("POST https://errand.example.com/webhooks/ci ") },
+    { status: "info", message: expect.stringContaining("POST https://errand.example.com/webhooks/ci ") },
   ]);
 });

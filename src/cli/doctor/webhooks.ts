@@ -1,3 +1,4 @@
+import { isIPv6 } from "node:net";
 import { findWebhooks, strandedWebhooks } from "../../config/webhooks.js";
 import { type Finding, failure, info, ok } from "../../ports/findings.js";
 import { unchecked } from "./check.js";
@@ -12,10 +13,12 @@ export async function checkWebhooks({ settings, env, environmentFor }: Examinati
   const platforms = Object.keys(environment.platforms);
   const { DEFAULT_PORT } = await import("../../web/http/index.js");
   const { publicUrl, http } = environment;
-  const base = publicUrl ?? `http://${http.host ?? "localhost"}:${http.port ?? DEFAULT_PORT}`;
-  const findings = [...found.usable.values()].map(({ name, channel }) =>
-    ok(`POST ${base}/webhooks/${name} posts to ${channel.channel} on ${channel.platform}.`),
-  );
+  const host = http.host && !["0.0.0.0", "::"].includes(http.host) ? http.host : "localhost";
+  const base = publicUrl ?? `http://${isIPv6(host) ? `[${host}]` : host}:${http.port ?? DEFAULT_PORT}`;
+  const findings = [...found.usable.values()].map(({ name, channel }) => {
+    const message = `POST ${base}/webhooks/${name} posts to ${channel.channel} on ${channel.platform}.`;
+    return platforms.includes(channel.platform) ? ok(message) : info(message);
+  });
   const problems = [...found.problems, ...strandedWebhooks(found, platforms)].map(failure);
   const advice = "Senders on other machines need an https:// proxy in front. Set PUBLIC_URL to its address.";
   return [...problems, ...findings, ...(publicUrl ? [] : [info(advice)])];
