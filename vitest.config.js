@@ -52,7 +52,7 @@ const SLOW = [
   "test/cli/{audit,chat,doctor,eval}.test.ts",
   "test/chaos/chaos.test.ts",
   "test/intents/simulation.test.ts",
-  "test/e2e/{accounts,elicitation,private-leaks,reload,shop-report,storage-faults}.test.ts",
+  "test/e2e/{accounts,elicitation,private-leaks,reload,shop-report,storage-faults,webhooks}.test.ts",
   "test/knowledge/{index,languages,uploads}.test.ts",
   "test/recovery/{boundaries,crash-loop,processes,redis-outage}.test.ts",
   "test/store/redis-{failover,failures,replication,stalls,start}.test.ts",

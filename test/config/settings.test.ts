@@ -64,6 +64,8 @@ describe("settings", () => {
     expect(loadSettings(folderWith())).toStrictEqual({
       platforms: expect.any(Map),
       guard: false,
+      greeting: { text: expect.stringContaining("Hello"), prompts: ["What can you do?"] },
+      webhooks: new Map(),
       instructions: "",
       timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
       admins: [],
@@ -96,6 +98,8 @@ describe("settings", () => {
     expect(parseSettings(EVERYTHING)).toStrictEqual({
       platforms: expect.any(Map),
       guard: false,
+      greeting: { text: expect.stringContaining("Hello"), prompts: ["What can you do?"] },
+      webhooks: new Map(),
       instructions: "Hilf dem Team in Köln.\n#general: is for small talk.",
       timeZone: "Europe/Berlin",
       admins: ["U012AB3CD", "S012AB3CD", "1234567890123456789", "terminal", "web:alice"],
@@ -148,10 +152,11 @@ describe("settings", () => {
           {
             expert: "S012AB3CD",
             listen: [
-              { app: "Grafana", match: [], rateLimit: { count: 10, windowMs: 3_600_000 } },
+              { app: "Grafana", match: [], resolved: [], rateLimit: { count: 10, windowMs: 3_600_000 } },
               {
                 app: "A012AB3CD",
                 match: ["500"],
+                resolved: [],
                 instructions: "Find the cause.",
                 rateLimit: { count: 1, windowMs: 60_000 },
               },

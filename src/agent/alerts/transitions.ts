@@ -6,7 +6,7 @@ import { unlink } from "../guard/links.js";
 import { idForEvent } from "../ids.js";
 import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
-import type { AlertForwarded, AlertRaised } from "./state.js";
+import type { AlertForwarded, AlertGroup, AlertRaised } from "./state.js";
 
 const TITLE_LENGTH = 300;
 
@@ -16,15 +16,23 @@ export const headline = (source: Alert["source"], title: string): string =>
 
 export function takeAlert(change: Change, { alert, thread }: AlertRaised): void {
   const { conversation } = change;
-  conversation.alerts ??= { waiting: [] };
-  const group = conversation.alerts;
+  const known = conversation.alerts;
+  // Its thread is long out of sight.
+  const isOver = known?.waiting.length === 0 && alert.at - (known.firedAt ?? alert.at) > LIMITS.alertGroupMs;
+  const group: AlertGroup = known && (alert.isResolved || !isOver) ? known : { waiting: [] };
+  conversation.alerts = group;
   // Two posts are looked up side by side, so an alert can arrive after its own end.
   if (alert.at < (group.resolvedAt ?? 0)) return;
-  if (alert.isResolved) group.resolvedAt = alert.at;
-  else if (group.waiting.length >= LIMITS.inboxDepth) return;
+  if (alert.isResolved) {
+    const { isFiring } = group;
+    Object.assign(group, { resolvedAt: alert.at, isFiring: false });
+    if (isFiring) group.waiting.push(alert);
+    return;
+  }
+  if (group.waiting.length >= LIMITS.inboxDepth) return;
+  Object.assign(group, { firedAt: alert.at, isFiring: true });
 
   if (group.firstKey === undefined) {
-    if (alert.isResolved) return;
     group.firstKey = alert.key;
     group.thread = thread;
     if (!thread) {

@@ -14,6 +14,7 @@ import { addToWorkingSet, emptyWorkingSet } from "../memory/working-set.js";
 import { type Change, findCall, setCallState } from "../runtime/change.js";
 import type { CallFinished, CallStarted, Proposal } from "../runtime/inputs.js";
 import { closeNeed, isHeld, suspend } from "../suspension/needs.js";
+import { countTime } from "../timeline/transitions.js";
 import type { Turn } from "../turn/state.js";
 import { isPrivate } from "../turn/state.js";
 import { announceWait } from "../turn/waits.js";
@@ -61,12 +62,14 @@ export function finishCall(change: Change, finished: CallFinished): void {
   } else if (attemptId && call.unknownAttempts.includes(attemptId)) {
     takeLateResult(change, turn, call, attemptId, result);
   } else if (attemptId && attemptId === call.attemptId && call.state === "started") {
+    countTime(change, turn, call.startedAt);
     if (call.lateSuccess !== undefined) takeEarlierSuccess(change, turn, call, attemptId, result);
     else if (result.status === "unknown") loseAttempt(change, turn, call, attemptId, result.text);
     else takeResult(change, turn, call, result);
     if (finished.unreplicated && !call.result) announceWait(change, turn, { on: "replica" });
   } else if (!attemptId && call.state === "ready") {
     call.startedAt ??= finished.startedAt;
+    countTime(change, turn, finished.startedAt);
     takeResult(change, turn, call, result);
   }
 }

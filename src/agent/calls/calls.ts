@@ -72,7 +72,7 @@ export function settleCall(
   else updateApprovedCard(change, turn, call, outcomeRemark(outcome, reason, undo?.problem));
   call.result = { outcome, text };
   setCallState(change, turn, call, "done");
-  noteEnded(change, turn, call);
+  noteEnded(turn, call);
   const record = auditRecord(turn, call, outcome, change.now);
   change.audit.push(record);
   // Of an idempotent write that has succeeded, nothing more needs knowing.

@@ -186,7 +186,8 @@ export class Committer {
 function keepMsOf({ conversation, now, settings }: Change): number {
   const { turns, outbox, schedules, joined, alerts } = conversation;
   if (turns.length + outbox.length + schedules.length + (alerts?.waiting.length ?? 0) === 0) {
-    if (alerts) return LIMITS.alertGroupMs;
+    // A resolution must find its cards for as long as they may wait.
+    if (alerts) return alerts.isFiring ? UNFINISHED_KEEP_MS : LIMITS.alertGroupMs;
     return joined ? settings.retention.historyMs : UNWANTED_KEEP_MS;
   }
   const expiries = openCards(turns).map(({ interaction }) => interaction.expiresAt);

@@ -9,14 +9,19 @@ import { describeWork, isOnTimeline } from "./lines.js";
 const EDIT_GAP_MS = 1000;
 const LONGEST_EDIT_GAP_MS = 15_000;
 
-export function noteEnded(change: Change, turn: Turn, call: Call): void {
+export function noteEnded(turn: Turn, call: Call): void {
   if (!call.result || !isOnTimeline(turn, call)) return;
   const { outcome } = call.result;
   turn.timeline ??= { ended: [], toolMs: 0 };
-  turn.timeline.toolMs += change.now - (call.startedAt ?? change.now);
   const alike = turn.timeline.ended.find((each) => each.tool === call.tool && each.outcome === outcome);
   if (alike) alike.count += 1;
   else turn.timeline.ended.push({ tool: call.tool, outcome, count: 1 });
+}
+
+/** For a result that has come in time. A late one has been waiting for a person. */
+export function countTime({ now }: Change, turn: Turn, startedAt = now): void {
+  turn.timeline ??= { ended: [], toolMs: 0 };
+  turn.timeline.toolMs += now - startedAt;
 }
 
 export function showTimeline(change: Change, turn: Turn): void {

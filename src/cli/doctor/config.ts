@@ -69,7 +69,7 @@ export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
       warning("No chat platform is set, so errand start has none to join. Add one with errand init."),
     );
   }
-  if (environment?.publicUrl && mcpServers && !mcpServers.some(isPerUser)) {
+  if (environment?.publicUrl && mcpServers && !mcpServers.some(isPerUser) && !settings?.webhooks.size) {
     findings.push(
       info('PUBLIC_URL is not used, since no server in mcp.json has "oauth": {"perUser": true}.'),
     );
