@@ -5,6 +5,7 @@ import { Command, Option } from "commander";
 import { CALL_OUTCOMES } from "../agent/calls/audit.js";
 import { SetupError } from "../ports/errors.js";
 import type { AuditOptions } from "./audit.js";
+import type { ImportOptions } from "./backup.js";
 import type { DoctorOptions } from "./doctor/index.js";
 import type { EvalOptions } from "./eval.js";
 import { PLATFORM_FLAGS } from "./init/flags.js";
@@ -120,6 +121,21 @@ program
   .option("--limit <count>", "only the latest (default: 50 in a table, all as JSON)")
   .option("--json", "JSON Lines instead of a table")
   .action(async (options: AuditOptions) => (await import("./audit.js")).audit(process.cwd(), options));
+
+program
+  .command("export")
+  .description("write all that the bot has stored to a file, as a backup or to move it to another store")
+  .argument("<file>", "a new file; compressed if its name ends in .gz")
+  .action(async (file: string) => (await import("./backup.js")).exportData(process.cwd(), file));
+
+program
+  .command("import")
+  .description("fill an empty store from an export, while the bot is stopped")
+  .argument("<file>")
+  .option("--accept-repeats", "take a running bot's backup, although its writes may run again")
+  .action(async (file: string, options: ImportOptions) =>
+    (await import("./backup.js")).importData(process.cwd(), file, options),
+  );
 
 try {
   await program.parseAsync();

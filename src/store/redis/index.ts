@@ -1,7 +1,8 @@
 import type { Log } from "../../ports/log.js";
 import { type Backend, FORMAT_VERSION, StoreFullError } from "../../ports/store.js";
+import { unfinishedImport } from "../backup/unfinished.js";
 import { requireKnownFormat } from "../format.js";
-import { parseAddress } from "./address.js";
+import { type Address, parseAddress } from "./address.js";
 import { requestClient } from "./clients.js";
 import { Keys } from "./keys.js";
 import { Link } from "./link.js";
@@ -19,32 +20,16 @@ export interface RedisOptions {
   readOnly?: boolean;
 }
 
-export async function openRedis({
-  url,
-  log,
-  prefix = "errand",
-  readOnly = false,
-}: RedisOptions): Promise<Backend> {
-  const named = parseAddress(url);
-  const keys = new Keys(prefix);
-  const { address, cluster } = await probeServer(named).catch((error) => {
-    throw explainFailure(error, named);
-  });
+export interface Connection {
+  link: Link;
+  keys: Keys;
+  address: Address;
+}
 
-  const link = new Link(requestClient(address, cluster), log);
+export async function openRedis({ readOnly = false, ...options }: RedisOptions): Promise<Backend> {
+  const { log } = options;
+  const { link, keys, address } = await openConnection(options, readOnly ? "read" : "run");
   const replication = new Replication(link, keys, log);
-  try {
-    await connect(link.client);
-    if (!readOnly) await recordFormat(link, keys, log);
-    const version = await link.request((client) => client.get(keys.format));
-    requireKnownFormat(Number(version), `Redis at ${address.label}`);
-    const risks = readOnly ? [] : await findRisks(link.client);
-    for (const { level, message, fields = {} } of risks) log[level](fields, message);
-  } catch (error) {
-    link.close();
-    throw explainFailure(error, address);
-  }
-
   if (!readOnly) await replication.watch();
 
   const scheduler = createScheduler(link, keys, address, readOnly, log);
@@ -58,6 +43,35 @@ export async function openRedis({
       link.close();
     },
   };
+}
+
+/** Writes and warns only in order to run. Only an import may open what an import has left unfinished. */
+export async function openConnection(
+  { url, log, prefix = "errand" }: Omit<RedisOptions, "readOnly">,
+  purpose: "run" | "read" | "import",
+): Promise<Connection> {
+  const named = parseAddress(url);
+  const keys = new Keys(prefix);
+  const { address, cluster } = await probeServer(named).catch((error) => {
+    throw explainFailure(error, named);
+  });
+
+  const link = new Link(requestClient(address, cluster), log);
+  try {
+    await connect(link.client);
+    if (purpose === "run") await recordFormat(link, keys, log);
+    const [version, importing] = await link.request((client) =>
+      Promise.all([client.get(keys.format), client.get(keys.importing)]),
+    );
+    requireKnownFormat(Number(version), `Redis at ${address.label}`);
+    if (importing && purpose !== "import") throw unfinishedImport(`Redis at ${address.label}`);
+    const risks = purpose === "run" ? await findRisks(link.client) : [];
+    for (const { level, message, fields = {} } of risks) log[level](fields, message);
+    return { link, keys, address };
+  } catch (error) {
+    link.close();
+    throw explainFailure(error, address);
+  }
 }
 
 async function recordFormat(link: Link, keys: Keys, log: Log): Promise<void> {

@@ -1,19 +1,22 @@
 import { shardOf } from "../../ports/store.js";
 
-/** Every name that Errand uses in Redis. Keys that one script touches share a hash tag. */
+/**
+ * Every name that Errand uses in Redis. Keys that one script touches share a hash tag.
+ * A new kind of key needs a line in inventory.ts, or an export leaves it out.
+ */
 export class Keys {
   readonly format: string;
   readonly queue: string;
   readonly nudges: string;
   readonly replicas: string;
-  readonly #prefix: string;
+  readonly importing: string;
 
-  constructor(prefix: string) {
-    this.#prefix = prefix;
+  constructor(readonly prefix: string) {
     this.format = `${prefix}:format`;
     this.queue = `${prefix}:{queue}`;
     this.nudges = `${prefix}:nudges`;
     this.replicas = `${prefix}:replicas`;
+    this.importing = `${prefix}:importing`;
   }
 
   conversation(id: string): [state: string, inbox: string] {
@@ -52,22 +55,19 @@ export class Keys {
   }
 
   counter(name: string): string {
-    return `${this.#prefix}:{count}:${name}`;
+    return `${this.prefix}:{count}:${name}`;
   }
 
   bookmarks(platform: string): [values: string, order: string] {
-    return [
-      `${this.#prefix}:{bookmarks}:values:${platform}`,
-      `${this.#prefix}:{bookmarks}:order:${platform}`,
-    ];
+    return [`${this.prefix}:{bookmarks}:values:${platform}`, `${this.prefix}:{bookmarks}:order:${platform}`];
   }
 
   shelf(name: string): [values: string, versions: string] {
-    const shelf = `${this.#prefix}:{shelf:${name}}`;
+    const shelf = `${this.prefix}:{shelf:${name}}`;
     return [`${shelf}:values`, `${shelf}:versions`];
   }
 
   #shard(shard: number): string {
-    return `${this.#prefix}:{${shard}}`;
+    return `${this.prefix}:{${shard}}`;
   }
 }

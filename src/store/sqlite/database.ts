@@ -73,6 +73,20 @@ export class Database {
     return this.#transaction("BEGIN IMMEDIATE", work);
   }
 
+  /** One read that spans turns, and sees nothing that is committed meanwhile. Nothing else may run beside it. */
+  async *snapshot<Item>(read: (sql: Sql) => Iterable<Item>): AsyncGenerator<Item> {
+    this.#connection.exec("BEGIN");
+    try {
+      for (const item of read(this.#sql)) {
+        yield item;
+        await nextTurn();
+        if (!this.#connection.open) throw new Error("The SQLite store is closed.");
+      }
+    } finally {
+      if (this.#connection.open && this.#connection.inTransaction) this.#connection.exec("ROLLBACK");
+    }
+  }
+
   /** Transactions that were asked for earlier still run. */
   async close(): Promise<void> {
     await nextTurn();

@@ -3,13 +3,16 @@ import { resolve } from "node:path";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import type { Backend } from "../../ports/store.js";
+import { unfinishedImport } from "../backup/unfinished.js";
 import { requireKnownFormat } from "../format.js";
-import { Database } from "./database.js";
+import { Database, type Sql } from "./database.js";
 import { EmbeddedScheduler } from "./scheduler.js";
 import { createTables, formatVersion, purgeExpired } from "./schema.js";
 import { createStore } from "./store.js";
 
 const PURGE_INTERVAL_MS = 60_000;
+/** An empty table, which is there from the start of an import to its end. */
+export const UNFINISHED_IMPORT = "unfinished_import";
 
 export interface SqliteOptions {
   directory: string;
@@ -19,11 +22,30 @@ export interface SqliteOptions {
 }
 
 export async function openSqlite({ directory, log, readOnly = false }: SqliteOptions): Promise<Backend> {
-  const file = resolve(directory, "errand.db");
+  const { database, close } = await openDatabase(directory, readOnly ? "read" : "run");
   const scheduler = new EmbeddedScheduler(log);
+  const stopPurging = readOnly ? undefined : keepPurging(database, log);
+  return {
+    name: "SQLite",
+    store: createStore(database),
+    scheduler,
+    async close() {
+      scheduler.abandon();
+      await stopPurging?.();
+      await close();
+    },
+  };
+}
+
+/** Only an import may open what an import has left unfinished. */
+export async function openDatabase(
+  directory: string,
+  purpose: "run" | "read" | "import",
+): Promise<{ database: Database; close(): Promise<void> }> {
+  const file = resolve(directory, "errand.db");
+  const readOnly = purpose === "read";
   const cleanups: (() => unknown)[] = [];
   const close = async (): Promise<void> => {
-    scheduler.abandon();
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
   };
 
@@ -40,11 +62,9 @@ export async function openSqlite({ directory, log, readOnly = false }: SqliteOpt
 
     const version = await database.read(formatVersion);
     requireKnownFormat(version, file);
-    if (!readOnly) {
-      if (version === 0) await database.write(createTables);
-      cleanups.push(keepPurging(database, log));
-    }
-    return { name: "SQLite", store: createStore(database), scheduler, close };
+    if (purpose !== "import" && (await database.read(hasUnfinishedImport))) throw unfinishedImport(file);
+    if (!readOnly && version === 0) await database.write(createTables);
+    return { database, close };
   } catch (error) {
     await close();
     if (error instanceof SetupError) throw error;
@@ -53,6 +73,18 @@ export async function openSqlite({ directory, log, readOnly = false }: SqliteOpt
         "and restore the file from a backup if it is damaged.",
     );
   }
+}
+
+export function hasUnfinishedImport(sql: Sql): boolean {
+  return sql.all("SELECT 1 FROM sqlite_master WHERE name = ?", UNFINISHED_IMPORT).length > 0;
+}
+
+export function isLocked(directory: string): boolean {
+  const file = resolve(directory, "errand.lock");
+  if (!existsSync(file)) return false;
+  const release = Database.lock(file);
+  release?.();
+  return !release;
 }
 
 function lock(directory: string): () => void {
