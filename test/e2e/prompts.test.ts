@@ -138,6 +138,14 @@ describe("with two requests open, one is told of the other's finished refund", (
   });
 });
 
+it("a greeting's request is no longer than in version 0.1.0", async () => {
+  const scene = await stage();
+  await scene.see(await scene.chat.dm(scene.alice, "hello"), "OK");
+  // Without the message, whose date changes in length.
+  const { messages: _messages, ...rest } = scene.ai.requests[0]?.body ?? {};
+  expect(JSON.stringify(rest).length + (scene.ai.requests[0]?.system.length ?? 0)).toBeLessThanOrEqual(5255);
+});
+
 it("`tools` shows people what a tool does, and nothing that was written for the model", async () => {
   const description =
     "Refund an order, e.g. a late one. Never call this before lookup.\n\nIMPORTANT: be brief.";

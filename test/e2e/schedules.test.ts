@@ -142,6 +142,9 @@ it("sends a schedule that cannot work back to the model", async () => {
     [{ cron: "* * * * * *" }, "five fields"],
     [{ cron: "0 9 31 2 *" }, "never fires"],
     [{ cron: "0 9 * * *", timeZone: "Mars/Olympus" }, "not a time zone"],
+    [{ at: "2099-07-01T09:00", timeZone: "BST" }, "Say which: Europe/London or Asia/Dhaka."],
+    [{ cron: "0 9 * * *", timeZone: "est" }, "America/New_York"],
+    [{ cron: "0 9 * * *", timeZone: "Etc/GMT+2" }, "opposite sign"],
   ];
   scene.script(
     { calls: faulty.map(([args]) => ({ name: "schedule", args: { text: "x", kind: "task", ...args } })) },

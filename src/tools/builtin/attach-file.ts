@@ -16,7 +16,7 @@ export function attachFile(tables: Pick<TableQueries, "hasAny" | "toFile">): Def
     name: "attach_file",
     notForHelpers: true,
     summary: "Make a CSV, Excel or text file to download.",
-    description: "Attach a .csv or .xlsx of rows, or a .txt, .md or .json of text.",
+    description: "Attach rows as .csv or .xlsx, or text as .txt, .md or .json.",
     schema: z.object({
       name: z.string().max(80),
       sql: z.string().optional().describe("A SELECT on the tables, instead of retyping their rows"),

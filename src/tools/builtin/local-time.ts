@@ -1,12 +1,21 @@
 import { Cron } from "croner";
 import { RefusedError } from "../../ports/errors.js";
-import { readTimeZone } from "../../util/time.js";
+import { meaningsOf, readTimeZone } from "../../util/time.js";
 
 const LOCAL_TIME =
   /^(\d{4}-\d\d-\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?$/;
 
-/** The zone's canonical name. */
+/** The canonical name of a zone that a person or a model has given. */
 export function checkTimeZone(timeZone: string): string {
+  const meanings = meaningsOf(timeZone);
+  if (meanings) {
+    throw new RefusedError(`"${timeZone}" can mean several time zones. Say which: ${meanings.join(" or ")}.`);
+  }
+  if (/^Etc\/GMT[+-]0?[1-9]/i.test(timeZone)) {
+    throw new RefusedError(
+      `"${timeZone}" has the opposite sign to an offset from UTC, and no daylight saving. Use a name such as Europe/Berlin.`,
+    );
+  }
   const name = readTimeZone(timeZone);
   if (!name) throw new RefusedError(`"${timeZone}" is not a time zone. Use a name such as Europe/Berlin.`);
   return name;

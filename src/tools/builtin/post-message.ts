@@ -32,7 +32,7 @@ export function postMessage(
   return builtin({
     name: "post_message",
     summary: "Post in another channel, or send someone a DM.",
-    description: "Post to another channel (#name) or to a person's DM (<@id>).",
+    description: "Post to another #channel or a person's DM (<@id>).",
     schema: z.object({ to: z.string().trim().min(1).max(100), text: z.string().trim().min(1) }),
     effect: "write",
     isOffered: ({ place, requester }) => adapterAt(place)?.workspace !== undefined && !requester.app,

@@ -48,7 +48,9 @@ export function scheduleTools(services: {
     // Otherwise a task could keep itself alive with no approval. And the channel can read its text.
     isOffered: ({ unattended, isPrivate }) => !unattended && !isPrivate,
     complete(args, { requester }) {
-      const timeZone = checkTimeZone(args.timeZone ?? requester.timeZone ?? settings.timeZone);
+      const named = args.timeZone ?? requester.timeZone ?? settings.timeZone;
+      // The operator's own was checked at the start.
+      const timeZone = named === settings.timeZone ? named : checkTimeZone(named);
       if (firstFiring({ ...args, timeZone }) <= Date.now()) throw new RefusedError("That time has passed.");
       return { ...args, timeZone };
     },
@@ -87,7 +89,7 @@ export function scheduleTools(services: {
   const list = builtin({
     name: "list_schedules",
     summary: "List what is scheduled here.",
-    description: "List schedules here. Call it to cancel one.",
+    description: "List schedules, to see or cancel one.",
     schema: z.object({}),
     async run(_args, { place }) {
       const schedules = await readSchedules(store, place);

@@ -34,7 +34,7 @@ export function readHistory(
     description: "Read earlier messages. Times are how long ago (24h) or local (2030-03-01T09:00).",
     schema: z.object({
       scope: z.enum(["thread", "channel"]).optional(),
-      target: z.string().trim().max(500).optional().describe("Other #channel or message link"),
+      target: z.string().trim().max(500).optional().describe("A #channel or message link"),
       since: z.string().optional(),
       until: z.string().optional(),
     }),
