@@ -62,7 +62,7 @@ export function finishCall(change: Change, finished: CallFinished): void {
   } else if (attemptId && call.unknownAttempts.includes(attemptId)) {
     takeLateResult(change, turn, call, attemptId, result);
   } else if (attemptId && attemptId === call.attemptId && call.state === "started") {
-    countTime(change, turn, call.startedAt);
+    if (result.status !== "unknown") countTime(change, turn, call.startedAt);
     if (call.lateSuccess !== undefined) takeEarlierSuccess(change, turn, call, attemptId, result);
     else if (result.status === "unknown") loseAttempt(change, turn, call, attemptId, result.text);
     else takeResult(change, turn, call, result);

@@ -63,8 +63,9 @@ function isSlow({ now }: Change, turn: Turn): boolean {
 
 function openTimeline(change: Change, turn: Turn): void {
   const isWorking = turn.calls.some((call) => !call.interaction && isOnTimeline(turn, call));
-  if (!isWorking || turn.ending) return;
+  const markdown = describeWork(turn);
+  if (!isWorking || !markdown || turn.ending) return;
   const key = newKey(turn);
   turn.timeline = { ended: [], toolMs: 0, ...turn.timeline, key };
-  send(change, key, turn.address, notice(describeWork(turn)), { keep: true });
+  send(change, key, turn.address, notice(markdown), { keep: true });
 }
