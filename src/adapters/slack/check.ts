@@ -1,15 +1,20 @@
-import { SetupError } from "../../ports/errors.js";
-import { type Approvals, type Finding, failure, ok, warning } from "../../ports/findings.js";
+import { isRateLimit } from "../../ports/adapter.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
+import { type Approvals, type Finding, failure, info, ok, warning } from "../../ports/findings.js";
 import type { Log } from "../../ports/log.js";
+import { pause } from "../../util/async.js";
 import { ignoring, Refusal, SlackClient } from "./client.js";
-import { identify, SCOPES, unreachable } from "./identity.js";
+import { identify, unreachable } from "./identity.js";
 import { isGroup, isUser, PLATFORM } from "./ids.js";
 import { Quota } from "./quota.js";
+import { samplesFor } from "./samples.js";
+import { AGENT_SCOPE, OPTIONAL_SCOPES, REQUIRED_SCOPES } from "./scopes.js";
 import { sdkLogger } from "./sdk-logger.js";
 
 const TIMEOUT_MS = 10_000;
-/** Plans without agent apps cannot have it. */
-const OPTIONAL_SCOPE = "assistant:write";
+const SHUTS_GUESTS_OUT =
+  "The app has Slack's agent feature, with which Slack lets no guest use it. " +
+  'To let them, remove the lines marked "agent feature" from its manifest.';
 const FIND_APP_TOKEN =
   'Make an app-level token (xapp-…) with connections:write on the Slack app\'s "Basic Information" page.';
 
@@ -21,19 +26,49 @@ export class SlackCheck {
   ) {}
 
   /** Throws a `SetupError` if the token is of no use. */
-  async *botToken(token: string): AsyncGenerator<Finding> {
+  async *botToken(token: string, expectsGuests = false): AsyncGenerator<Finding> {
     const client = this.#client(token);
     const { name, team } = await identify(client, this.log);
     yield ok(`Slack knows the bot token as ${name}, in the workspace ${team}.`);
 
-    const granted = (await client.auth.test()).response_metadata?.scopes;
-    const missing = SCOPES.filter((scope) => granted?.includes(scope) === false);
-    const fix = 'under "OAuth & Permissions", then reinstall the app.';
-    if (missing.some((scope) => scope !== OPTIONAL_SCOPE)) {
-      yield failure(`The app lacks scopes. Add ${missing.join(", ")} ${fix}`);
-    } else if (missing.length > 0) {
-      yield warning(`There will be no working status or Stop button. Add ${OPTIONAL_SCOPE} ${fix}`);
-    } else if (granted) yield ok("The app has every scope that Errand uses.");
+    const missing = [...REQUIRED_SCOPES, ...Object.keys(OPTIONAL_SCOPES)].filter(
+      (scope) => !client.isGranted(scope),
+    );
+    if (missing.some((scope) => REQUIRED_SCOPES.includes(scope))) {
+      yield failure(
+        `The app lacks scopes. Add ${missing.sort().join(", ")} under "OAuth & Permissions", then reinstall the app.`,
+      );
+      return;
+    }
+    if (missing.length === 0) yield ok("The app lacks no scope that Errand uses.");
+    for (const [scope, without] of Object.entries(OPTIONAL_SCOPES))
+      if (missing.includes(scope)) yield warning(without);
+    if (client.isGranted(AGENT_SCOPE)) yield (expectsGuests ? warning : info)(SHUTS_GUESTS_OUT);
+  }
+
+  async *cards(token: string): AsyncGenerator<Finding> {
+    const client = this.#client(token);
+    const samples = Object.entries(samplesFor((await identify(client, this.log)).user));
+    let accepted = 0;
+    for (const [name, sample] of samples) {
+      try {
+        await client.blocks.validate(sample).catch(async (error: unknown) => {
+          if (!isRateLimit(error) || error.retryAfterMs > TIMEOUT_MS) throw error;
+          await pause(error.retryAfterMs + 50);
+          return client.blocks.validate(sample);
+        });
+        accepted += 1;
+      } catch (error) {
+        if (!(error instanceof Refusal) || (error.faults.length === 0 && error.reason !== "invalid_blocks")) {
+          yield warning(`Not all cards could be tried (${messageOf(error)}). Try again in a minute.`);
+          return;
+        }
+        const faults = error.faults.join("; ") || error.reason;
+        yield failure(`Slack would refuse ${name} (${faults}). Update Errand, or report this as its fault.`);
+      }
+    }
+    if (accepted === samples.length)
+      yield ok(`Slack accepts all ${accepted} kinds of message, card, form and view.`);
   }
 
   /** Throws a `SetupError` if the token is of no use. */

@@ -1,4 +1,5 @@
 import {
+  type BlocksValidateResponse,
   type WebAPICallResult,
   WebAPIPlatformError,
   WebAPIRateLimitedError,
@@ -28,6 +29,8 @@ export class Refusal extends DeliveryError {
     readonly reason: string,
     /** The scope that is missing, if that is the reason. */
     readonly needed?: string,
+    /** What Slack found wrong with the request, where it says. */
+    readonly faults: string[] = [],
   ) {
     super(
       reason === "message_not_found" ? "message_gone" : "undeliverable",
@@ -83,6 +86,8 @@ export function explain(error: unknown): never {
  * reply was lost, and pauses every method when one of them gets a 429.
  */
 export class SlackClient extends WebClient {
+  #scopes: string[] | undefined;
+
   constructor(
     token: string,
     private readonly quota: Quota,
@@ -96,28 +101,42 @@ export class SlackClient extends WebClient {
     });
   }
 
+  /** As Slack's latest reply had it, so a reinstall needs no restart. True until one has said. */
+  isGranted(scope: string): boolean {
+    return this.#scopes?.includes(scope) ?? true;
+  }
+
   override async apiCall(method: string, options: Record<string, unknown> = {}): Promise<WebAPICallResult> {
     const bucket = bucketOf(method, options.channel);
     if (this.quota.waitMs(bucket) > 0) throw rateLimit(method, this.quota.waitMs(bucket));
     this.quota.spend(bucket);
     try {
-      return await super.apiCall(method, options);
+      const result = await super.apiCall(method, options);
+      this.#noteScopes(result);
+      return result;
     } catch (error) {
+      if (error instanceof WebAPIPlatformError) this.#noteScopes(error.data);
       const waitMs = requestedWaitMs(error);
       if (waitMs === undefined) throw asRefusal(method, error) ?? error;
       this.quota.block(bucket, waitMs);
       throw rateLimit(method, waitMs);
     }
   }
+
+  #noteScopes({ response_metadata }: WebAPICallResult): void {
+    this.#scopes = response_metadata?.scopes ?? this.#scopes;
+  }
 }
 
 export function asRefusal(method: string, error: unknown): Refusal | undefined {
   if (!(error instanceof WebAPIPlatformError)) return undefined;
   // The SDK reports a body that is not JSON, such as a proxy's error page, as if it were an error code.
-  const { error: reason, needed } = error.data as { error: string; needed?: string };
-  return /^\w+$/.test(reason) && !PASSING_ERRORS.has(reason)
-    ? new Refusal(method, reason, needed)
-    : undefined;
+  const { error: reason = "", needed, errors } = error.data as BlocksValidateResponse;
+  if (!/^\w+$/.test(reason) || PASSING_ERRORS.has(reason)) return undefined;
+  const faults = Array.isArray(errors)
+    ? errors.map(({ message, pointer }) => `${message} at ${pointer}`)
+    : [];
+  return new Refusal(method, reason, needed, faults);
 }
 
 function requestedWaitMs(error: unknown): number | undefined {

@@ -3,8 +3,9 @@ import type { WebClient } from "@slack/web-api";
 import type { Parcel } from "../../ports/adapter.js";
 import type { Address } from "../../ports/events.js";
 import { bytesOf } from "../../util/file-bytes.js";
+import { isOnHomeTab } from "./clicks.js";
 import { ignoring, isRefusal, Refusal } from "./client.js";
-import { isFile, isUser } from "./ids.js";
+import { isFile, isUser, PLATFORM } from "./ids.js";
 import { metadataFor, withKey } from "./label.js";
 import { plainBlocks, renderProse, type SlackFileBody, type SlackPart } from "./render.js";
 import type { WorkingStatus } from "./status.js";
@@ -21,12 +22,9 @@ const UPLOAD_REFUSALS: Record<string, string> = {
   missing_scope: "the app lacks the scope files:write",
   file_upload_size_restricted: "it is larger than this workspace allows",
 };
-const PLAIN_PLANS_FOR_MS = 10 * 60_000;
 
 /** The calls that create and change messages. */
 export class Delivery {
-  #plainPlansUntil = 0;
-
   constructor(
     private readonly client: WebClient,
     private readonly status: WorkingStatus,
@@ -110,9 +108,18 @@ export class Delivery {
     await files.delete({ file: id }).catch(ignoring(...FILE_GONE));
   }
 
+  /** A notice at the top of a DM, outside any conversation. */
+  async tell(dm: string, markdown: string, key: string): Promise<void> {
+    for (const part of renderProse({ kind: "notice", markdown })) {
+      await this.#postMessage({ to: { platform: PLATFORM, channel: dm }, key, part });
+    }
+  }
+
   async whisper(to: Address, user: string, markdown: string): Promise<void> {
     // Only a person can be shown a private note, not an app.
     if (!isUser(user)) return;
+    // A private note shows only in a channel that is open, and the Home tab is none.
+    if (isOnHomeTab(to)) return this.tell(to.channel, markdown, "home");
     // Slack shows nothing in a thread that has no reply yet, so a top-level message is answered beside it.
     const thread_ts = to.thread === to.hints?.ts ? undefined : to.thread;
     for (const part of renderProse({ kind: "notice", markdown })) {
@@ -149,18 +156,11 @@ export class Delivery {
     part: SlackPart,
     send: (blocks: KnownBlock[]) => Promise<Result>,
   ): Promise<Result> {
-    const { kind, blocks } = part;
-    const sendPlain = (): Promise<Result> => send(plainBlocks(part));
-    if (kind === "plan" && Date.now() < this.#plainPlansUntil) return sendPlain();
     try {
-      return await send(blocks);
+      return await send(part.blocks);
     } catch (error) {
-      // Slack does not document how a workspace without plan blocks refuses them.
-      if (!(kind === "plan" ? error instanceof Refusal : isRefusal(error, ...BAD_BLOCKS))) throw error;
-      const result = await sendPlain();
-      // Otherwise each edit of a checklist would cost two calls.
-      if (kind === "plan") this.#plainPlansUntil = Date.now() + PLAIN_PLANS_FOR_MS;
-      return result;
+      if (!isRefusal(error, ...BAD_BLOCKS)) throw error;
+      return send(plainBlocks(part));
     }
   }
 }

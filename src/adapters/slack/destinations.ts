@@ -1,34 +1,28 @@
-import type { ConversationsInfoResponse, WebClient } from "@slack/web-api";
+import type { WebClient } from "@slack/web-api";
 import type { Workspace } from "../../ports/adapter.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Address, Person, Place } from "../../ports/events.js";
-import { ignoring, pagesOf } from "./client.js";
+import { bareTarget, type Channel, type Channels } from "./channels.js";
 import type { Directory } from "./directory.js";
 import { placeOf } from "./events.js";
 import type { Identity } from "./identity.js";
-import { isChannel, isFile, isUser, PLATFORM } from "./ids.js";
-import { joinedChannels, type Member } from "./members.js";
+import { isFile, isUser, PLATFORM } from "./ids.js";
+import type { Member } from "./members.js";
 
-const MEMBERS_PER_PAGE = 1000;
-const MAX_MEMBER_PAGES = 50;
 /** Slack's words for a channel in which every full member may post. */
 const OPEN_TO_MEMBERS = ["regular", "ra", "ee"];
-
-type Channel = NonNullable<ConversationsInfoResponse["channel"]> & {
-  is_frozen?: boolean;
-  properties?: { posting_restricted_to?: { type?: string[]; user?: string[] } };
-};
 
 /** Where Errand may post for someone. Rights are asked for anew each time. */
 export class Destinations {
   constructor(
     private readonly client: WebClient,
     private readonly directory: Directory,
+    private readonly channels: Channels,
     private readonly self: () => Promise<Identity>,
   ) {}
 
   async resolve(requester: Person, from: Place, target: string): Promise<Address> {
-    const wanted = target.trim().replace(/^<[#@](\w+)(?:\|[^<>]*)?>$/, "$1");
+    const wanted = bareTarget(target);
     if (from.direct && wanted === from.channel) return { platform: PLATFORM, channel: from.channel };
     if (wanted.startsWith("@")) {
       throw new RefusedError(`I cannot tell who ${wanted} is by name. Give their id, as in <@U012AB3CD>.`);
@@ -69,19 +63,19 @@ export class Destinations {
   }
 
   async #checkChannel(requester: Person, from: Place, wanted: string): Promise<string> {
-    const id = isChannel(wanted) ? wanted : await this.#idOf(wanted.replace(/^#/, "").toLowerCase());
+    const id = await this.channels.idOf(wanted);
     if (requester.app && id === from.channel) return id;
     const sender = await this.#sender(requester);
-    const channel = id === undefined ? undefined : await this.#channel(id);
+    const channel = id === undefined ? undefined : await this.channels.seenBy(sender, id);
     // One answer for both, so that nobody learns of a channel which they cannot see.
-    if (id === undefined || !channel || !(await this.#mayEnter(sender, id, channel))) {
+    if (!channel || channel.is_mpim) {
       throw new RefusedError(
         `I found no channel ${wanted} that both you and I can post in. If you are in it, invite me there first.`,
       );
     }
     const obstacle = obstacleIn(channel, sender);
     if (obstacle) throw new RefusedError(`I cannot post in #${channel.name}: ${obstacle}.`);
-    return id;
+    return channel.id;
   }
 
   async #sender({ id, app }: Person): Promise<Member> {
@@ -89,27 +83,6 @@ export class Destinations {
     const member = await this.directory.memberNow(id);
     if (!member?.isActive) throw new RefusedError("The requester's Slack account is no longer active.");
     return member;
-  }
-
-  async #idOf(name: string): Promise<string | undefined> {
-    for await (const [id, channel] of joinedChannels(this.client)) if (channel.name === name) return id;
-    return undefined;
-  }
-
-  /** Errand has no scope to look into DMs and group DMs. */
-  async #channel(channel: string): Promise<Channel | undefined> {
-    const info = this.client.conversations.info({ channel });
-    return (await info.catch(ignoring("channel_not_found", "missing_scope")))?.channel;
-  }
-
-  async #mayEnter({ person, workspaces }: Member, channel: string, info: Channel): Promise<boolean> {
-    const isFullMember = !person.guest && workspaces.includes((await this.self()).team);
-    if (isFullMember && info.is_private === false) return true;
-    const pages = pagesOf(MAX_MEMBER_PAGES, (cursor) =>
-      this.client.conversations.members({ channel, cursor, limit: MEMBERS_PER_PAGE }),
-    );
-    for await (const { members } of pages) if (members?.includes(person.id)) return true;
-    return false;
   }
 }
 

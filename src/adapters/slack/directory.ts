@@ -1,10 +1,9 @@
-import type { WebClient } from "@slack/web-api";
 import PQueue from "p-queue";
 import { messageOf } from "../../ports/errors.js";
 import type { Address, Attachment, MessageEvent, Person, Place } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
 import { MINUTE_MS } from "../../util/time.js";
-import { ignoring } from "./client.js";
+import { ignoring, type SlackClient } from "./client.js";
 import { attachmentOf } from "./files.js";
 import type { Identity } from "./identity.js";
 import { isChannel, isDirect, isGroup, isUser, isWorkspace, PLATFORM } from "./ids.js";
@@ -12,8 +11,8 @@ import { Lookup, type Need } from "./lookup.js";
 import {
   allMembers,
   type ChannelInfo,
-  channelInfoOf,
   joinedChannels,
+  lookUpChannel,
   type Member,
   memberOf,
 } from "./members.js";
@@ -41,13 +40,7 @@ export class Directory {
   });
   readonly #channels = new Lookup<ChannelInfo>(this.#queue, {
     ttlMs: 10 * MINUTE_MS,
-    one: async (channel) => {
-      // A group DM has no name worth a scope of its own.
-      const info = await this.client.conversations
-        .info({ channel })
-        .catch(ignoring("missing_scope", "channel_not_found"));
-      return channelInfoOf(info?.channel ?? {});
-    },
+    one: (id) => lookUpChannel(this.client, id),
     all: () => joinedChannels(this.client),
   });
   readonly #bots = new Lookup(this.#queue, {
@@ -76,7 +69,7 @@ export class Directory {
   #handlesAt = 0;
 
   constructor(
-    private readonly client: WebClient,
+    private readonly client: SlackClient,
     private readonly self: () => Promise<Identity>,
     private readonly log: Log,
   ) {}
@@ -101,6 +94,23 @@ export class Directory {
   async person(id: string, need = COSMETIC): Promise<Person> {
     const member = await this.#members.get(id, need).catch(this.#shrug(id));
     return member?.person ?? { id, name: id, guest: true };
+  }
+
+  /** Who wrote a message that a preview shows, where a bot looks like a person. */
+  async author(shown: Person): Promise<Person> {
+    const member = await this.#members.get(shown.id, COSMETIC).catch(this.#shrug(shown.id));
+    if (!member) return { ...shown, guest: true };
+    return member.isBot ? { ...shown, app: true } : member.person;
+  }
+
+  /** Not a bot's user. Rejects if it cannot tell. */
+  async isPerson(id: string): Promise<boolean> {
+    return (await this.#members.get(id, COSMETIC).catch(ignoring("user_not_found")))?.isBot === false;
+  }
+
+  /** These people are about to be looked up. */
+  expect(ids: string[]): Promise<void> {
+    return this.#members.expect(ids);
   }
 
   /** Names an app whose post did not. */

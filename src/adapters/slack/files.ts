@@ -9,12 +9,17 @@ const SLACK_HOST = /(?:^|\.)slack(?:-gov)?\.com$/;
 const MAX_REDIRECTS = 5;
 
 /** A file from a Connect channel comes as a bare id, marked `check_file_info`. */
-export function attachmentOf({ id = "", name, title, mimetype, size, file_access }: SlackFile): Attachment {
+export function attachmentOf(file: SlackFile): Attachment {
+  const { id = "", name, title, mimetype, size, file_access, subtype } = file;
   return {
     name: name ?? title ?? "unnamed",
     mimeType: mimetype ?? "application/octet-stream",
     bytes: size ?? 0,
-    source: file_access === "check_file_info" ? { id, incomplete: "true" } : { id },
+    source: {
+      id,
+      ...(file_access === "check_file_info" && { incomplete: "true" }),
+      ...((subtype === "slack_audio" || subtype === "slack_video") && { clip: "true" }),
+    },
   };
 }
 
@@ -65,7 +70,7 @@ async function lookUp(
   }
 }
 
-async function fetchFile(
+export async function fetchFile(
   client: WebClient,
   first: URL,
   name: string,

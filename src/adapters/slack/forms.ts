@@ -39,12 +39,17 @@ export function submissionOf({ view, user }: ViewSubmitAction): ClickEvent | und
     person: { id: user.id, name: user.name ?? user.id },
     address,
     controlId,
-    text: view.state.values[INPUT]?.[INPUT]?.value ?? "",
+    text: typedIn(view),
     ...(values.length > 0 && { values: Object.fromEntries(values) }),
   };
 }
 
-function textBlock({ label, maxLength }: Form): InputBlock {
+/** What was typed into a `textBlock`. */
+export function typedIn({ state }: ViewSubmitAction["view"]): string {
+  return state.values[INPUT]?.[INPUT]?.value ?? "";
+}
+
+export function textBlock({ label, maxLength }: Omit<Form, "title">): InputBlock {
   return {
     type: "input",
     block_id: INPUT,

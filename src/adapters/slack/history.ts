@@ -1,36 +1,26 @@
-import type { ConversationsHistoryResponse, ConversationsRepliesResponse, WebClient } from "@slack/web-api";
+import type { WebClient } from "@slack/web-api";
 import type { Workspace } from "../../ports/adapter.js";
-import type { Address, MessageEvent, Person, Remark } from "../../ports/events.js";
-import { clip } from "../../util/text.js";
-import { ignoring, pagesOf } from "./client.js";
-import type { Directory } from "./directory.js";
+import type { Address, MessageEvent, Remark } from "../../ports/events.js";
+import { ignoring } from "./client.js";
 import { type Identity, isOwn } from "./identity.js";
 import { millisOf, tsOf } from "./ids.js";
 import { approvalKeyOf, isStreamable, labelOf } from "./label.js";
-import { appOf, type SlackMessage, wireTextOf } from "./message-text.js";
-import { readWireText } from "./wire-text.js";
+import type { Posted } from "./message-text.js";
+import { type Bounds, boundsOf, readMessages, type Where } from "./pages.js";
+import { isRemark, type Remarks } from "./remarks.js";
 
-const PAGE_SIZE = 999;
-const MAX_PAGES = 5;
 const MAX_REPLIES = 50;
-const MAX_REMARK_LENGTH = 4000;
 /** How far this machine's clock may run ahead of Slack's. A key is proof; a stream's time is only a hint. */
 const KEY_SKEW_MS = 5 * 60_000;
 const STREAM_SKEW_MS = 3000;
 /** How far apart the messages of one card are looked for. */
 const CARD_SPREAD_MS = 10 * 60_000;
 
-/** Deleted parents, and Slack's own notes of who came and went. */
-const UNSPOKEN = /^tombstone$|_(?:join|leave)$/;
-
-type Posted = SlackMessage & { ts: string };
-type Where = Pick<Address, "channel" | "thread">;
-
 /** Reads back what is in a thread or channel. */
 export class History {
   constructor(
     private readonly client: WebClient,
-    private readonly directory: Directory,
+    private readonly remarks: Remarks,
     private readonly self: () => Promise<Identity>,
   ) {}
 
@@ -42,10 +32,11 @@ export class History {
     const kept = said.filter(({ ts }, index) => ts === address.thread || index >= said.length - MAX_REPLIES);
     const parent = messages.find(({ ts }) => ts === address.thread);
     const card = parent ? await this.#cardAround(address, parent, self) : [];
-    return Promise.all([
-      ...card.map((part) => this.#remarkOf(part, self, Number.POSITIVE_INFINITY)),
-      ...kept.map((message) => this.#remarkOf(message, self)),
+    const remarks = await Promise.all([
+      ...card.map((part) => this.remarks.of(part, Number.POSITIVE_INFINITY)),
+      ...kept.map((message) => this.remarks.of(message)),
     ]);
+    return remarks.flat();
   }
 
   async readLatest(where: Where, range: Parameters<Workspace["readHistory"]>[2]): Promise<Remark[]> {
@@ -53,14 +44,14 @@ export class History {
     const self = await this.self();
     const isWanted = (message: Posted): boolean =>
       millisOf(message.ts) >= since && millisOf(message.ts) <= until && isRemark(message, self);
-    // Slack's bounds are exclusive. A channel comes newest first, but a thread must be read to its end.
+    // A channel comes newest first, but a thread must be read to its end.
     const messages = await this.#read(
       where,
-      { oldest: tsOf(since - 1), latest: tsOf(until + 1) },
+      boundsOf(since, until),
       (found) => !where.thread && found.filter(isWanted).length >= limit,
     );
     const kept = messages.filter(isWanted).filter((_message, index, all) => index >= all.length - limit);
-    return Promise.all(kept.map((message) => this.#remarkOf(message, self)));
+    return Promise.all(kept.map((message) => this.remarks.joined(message)));
   }
 
   /**
@@ -105,45 +96,7 @@ export class History {
     return parts.length > 0 ? parts : [part];
   }
 
-  /** Oldest first. Slack repeats a thread's parent on each page, whatever the range. */
-  async #read(
-    { channel, thread }: Where,
-    range: { oldest?: string; latest?: string },
-    isEnough?: (found: Posted[]) => boolean,
-  ): Promise<Posted[]> {
-    const query = { channel, ...range, limit: PAGE_SIZE, include_all_metadata: true };
-    const pages = pagesOf<ConversationsRepliesResponse | ConversationsHistoryResponse>(MAX_PAGES, (cursor) =>
-      thread
-        ? this.client.conversations.replies({ ...query, cursor, ts: thread })
-        : this.client.conversations.history({ ...query, cursor }),
-    );
-    const found = new Map<string, Posted>();
-    for await (const page of pages) {
-      for (const { ts, ...message } of page.messages ?? []) if (ts) found.set(ts, { ...message, ts });
-      if (isEnough?.([...found.values()])) break;
-    }
-    return [...found.values()].sort((a, b) => Number(a.ts) - Number(b.ts));
+  async #read(where: Where, bounds: Bounds, isEnough?: (found: Posted[]) => boolean): Promise<Posted[]> {
+    return (await readMessages(this.client, where, bounds, { isEnough })).messages;
   }
-
-  async #remarkOf(message: Posted, self: Identity, maxLength = MAX_REMARK_LENGTH): Promise<Remark> {
-    // Errand's words are in its blocks, also on an upload that Slack has not marked as an app's.
-    const wire = wireTextOf(isOwn(message, self) ? { ...message, bot_id: self.bot } : message);
-    const [author, { text }] = await Promise.all([
-      this.#authorOf(message, self),
-      this.directory.fillNames(readWireText(wire)),
-    ]);
-    return { at: millisOf(message.ts), author, text: clip(text, maxLength) };
-  }
-
-  async #authorOf(message: Posted, self: Identity): Promise<Person> {
-    if (isOwn(message, self)) return { id: self.user, name: self.name };
-    const app = appOf(message);
-    return app ? this.directory.app(app, message.bot_id) : this.directory.person(message.user ?? "");
-  }
-}
-
-function isRemark(message: Posted, self: Identity): boolean {
-  const kind = (isOwn(message, self) && labelOf(message)?.kind) || "text";
-  const isAside = kind !== "text" && kind !== "file";
-  return !isAside && !UNSPOKEN.test(message.subtype ?? "") && wireTextOf(message) !== "";
 }

@@ -2,6 +2,7 @@ import type { WebClient } from "@slack/web-api";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import { Refusal } from "./client.js";
+import { REQUIRED_SCOPES } from "./scopes.js";
 
 /** Who Errand is in this workspace. */
 export interface Identity {
@@ -10,24 +11,9 @@ export interface Identity {
   bot: string;
   team: string;
   enterprise: string | undefined;
+  /** The workspace's address, ending in a slash. */
+  url: string;
 }
-
-export const SCOPES = [
-  "app_mentions:read",
-  "assistant:write",
-  "channels:history",
-  "channels:read",
-  "chat:write",
-  "files:read",
-  "files:write",
-  "groups:history",
-  "groups:read",
-  "im:history",
-  "im:write",
-  "mpim:history",
-  "usergroups:read",
-  "users:read",
-];
 
 const WHERE = 'Copy the Bot User OAuth Token (xoxb-…) from the Slack app\'s "OAuth & Permissions" page.';
 
@@ -57,12 +43,21 @@ export async function identify(client: WebClient, log: Log): Promise<Identity> {
   if (!auth.bot_id || !auth.user_id || !auth.team_id) {
     throw new SetupError(`SLACK_BOT_TOKEN is not a bot token. ${WHERE}`);
   }
-  const missing = SCOPES.filter((scope) => auth.response_metadata?.scopes?.includes(scope) === false);
+  const missing = REQUIRED_SCOPES.filter(
+    (scope) => auth.response_metadata?.scopes?.includes(scope) === false,
+  );
   if (missing.length > 0) {
     log.warn({ missing }, "The Slack app lacks scopes: apply slack-manifest.yaml, then reinstall the app");
   }
-  const name = auth.user ?? "Errand";
-  return { name, user: auth.user_id, bot: auth.bot_id, team: auth.team_id, enterprise: auth.enterprise_id };
+  const { user: name = "Errand", url = "https://slack.com/" } = auth;
+  return {
+    name,
+    user: auth.user_id,
+    bot: auth.bot_id,
+    team: auth.team_id,
+    enterprise: auth.enterprise_id,
+    url,
+  };
 }
 
 export function unreachable(error: unknown): SetupError {

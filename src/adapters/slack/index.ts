@@ -1,8 +1,9 @@
 import type { Logger } from "@slack/bolt";
 import type { Adapter, Workspace } from "../../ports/adapter.js";
-import type { Route } from "../../ports/chat-platform.js";
+import type { ConnectContext, Route } from "../../ports/chat-platform.js";
 import { SetupError } from "../../ports/errors.js";
-import type { Log } from "../../ports/log.js";
+import { CatchUp } from "./catch-up.js";
+import { Channels } from "./channels.js";
 import { explain, SlackClient } from "./client.js";
 import { Delivery } from "./delivery.js";
 import { Destinations } from "./destinations.js";
@@ -14,15 +15,19 @@ import { httpTransport } from "./http.js";
 import { identifier } from "./identity.js";
 import { millisOf, PLATFORM } from "./ids.js";
 import { Reception } from "./intake.js";
+import { People } from "./people.js";
 import { Previews } from "./previews.js";
 import { Quota } from "./quota.js";
+import { Remarks } from "./remarks.js";
 import { render, type SlackPart } from "./render.js";
 import { sdkLogger } from "./sdk-logger.js";
 import { SocketTransport } from "./socket.js";
+import { Sources } from "./sources.js";
 import { WorkingStatus } from "./status.js";
+import { Surroundings } from "./surroundings.js";
 import type { Transport } from "./transport.js";
 
-export interface SlackOptions {
+export interface SlackOptions extends ConnectContext {
   botToken: string;
   /** Selects Socket Mode. */
   appToken?: string;
@@ -31,7 +36,6 @@ export interface SlackOptions {
   apiUrl?: string;
   /** How long a socket may leave pings unanswered before it is replaced. */
   pingTimeoutMs?: number;
-  log: Log;
 }
 
 export interface SlackAdapter extends Adapter<SlackPart> {
@@ -45,7 +49,7 @@ const LOOKUP_TIMEOUT_MS = 5000;
 const PING_TIMEOUT_MS = 10_000;
 
 export function createSlackAdapter(options: SlackOptions): SlackAdapter {
-  const { botToken, apiUrl: slackApiUrl, log } = options;
+  const { botToken, apiUrl: slackApiUrl, log, settingsOf, greeting } = options;
   const logger = sdkLogger(log);
   const transport = transportFor(options, logger);
   const quota = new Quota();
@@ -54,19 +58,25 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
 
   const self = identifier(client, log);
   const directory = new Directory(lookups, self, log);
-  const history = new History(client, directory, self);
+  const channels = new Channels(client, self);
+  const sources = new Sources(channels, directory, settingsOf);
+  const people = new People(client, channels, self);
+  const remarks = new Remarks(directory, self);
+  const surroundings = new Surroundings(lookups, remarks, self, log);
+  const history = new History(client, remarks, self);
   const status = new WorkingStatus(client, log);
   const delivery = new Delivery(client, status);
   const drafts = new Drafts(quota);
   const previews = new Previews(delivery, history, drafts);
-  const destinations = new Destinations(client, directory, self);
+  const destinations = new Destinations(client, directory, channels, self);
   let reception: Reception | undefined;
 
   return {
     platform: PLATFORM,
     route: transport.requestListener && { path: "/slack/events", listener: transport.requestListener },
     async start(intake) {
-      const opened = new Reception({ intake, self: await self(), client, delivery, status, log });
+      const parts = { client, delivery, directory, remarks, sources, status, greeting, log };
+      const opened = new Reception({ ...parts, intake, self: await self() });
       reception = opened;
       await directory.loadGroupNames();
       await transport.open((payload) => opened.receive(payload));
@@ -79,7 +89,7 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
     },
     isReady: () => reception !== undefined && transport.isOpen(),
 
-    describe: (message) => directory.describe(message),
+    describe: async (message) => surroundings.add(await directory.describe(message)),
     identify: ({ id }) => directory.identify(id),
     readThread: (message) => history.readThread(message),
     groupsOf: (person, candidates, freshness) => directory.groupsOf(person, candidates, freshness),
@@ -106,6 +116,12 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
     workspace: {
       readHistory: ({ channel }, { thread }, range) =>
         history.readLatest({ channel, thread: range.thread ? thread : undefined }, range).catch(explain),
+      async catchUp(requester, from, query, signal) {
+        const target = await sources.resolve(requester, from, query.target).catch(explain);
+        const parts = { client, quota, directory, remarks, self: await self() };
+        return new CatchUp(parts, target, query, signal).read().catch(explain);
+      },
+      findPeople: (words, requester, from) => people.find(words, requester, from).catch(explain),
       destination: (requester, from, target) => destinations.resolve(requester, from, target).catch(explain),
       threadUnder: (place, requester, messageId) => destinations.threadUnder(place, requester, messageId),
       placeAt: (address) => directory.placeAt(address),

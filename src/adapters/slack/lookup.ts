@@ -9,6 +9,7 @@ const KEEP_MS = 24 * 60 * 60_000;
 const PATIENCE_MS = 30_000;
 const MIN_WAIT_MS = 100;
 const RELIST_AFTER_MS = 5 * 60_000;
+const CROWD = 30;
 
 interface Source<Value> {
   /** How long an answer is current. */
@@ -56,6 +57,13 @@ export class Lookup<Value> {
         await sleep(Math.max(error.retryAfterMs, MIN_WAIT_MS));
       }
     }
+  }
+
+  /** Before a crowd is looked up, lists it, which spares the quota for single look-ups. */
+  async expect(ids: string[]): Promise<void> {
+    const currentAfter = Date.now() - this.source.ttlMs;
+    const unknown = [...new Set(ids)].filter((id) => this.#knownAfter(id, currentAfter) === undefined);
+    if (unknown.length > CROWD) await this.#listAll();
   }
 
   #knownAfter(id: string, time: number): Value | undefined {

@@ -13,19 +13,33 @@ export interface SlackMessage {
   bot_profile?: { name?: string; app_id?: string };
   text?: string;
   blocks?: unknown[];
-  attachments?: Attachment[];
+  attachments?: SlackAttachment[];
   files?: SlackFile[];
   metadata?: { event_type?: string; event_payload?: object };
   streaming_state?: string;
+  /** On a thread's parent. */
+  latest_reply?: string;
 }
+
+export type Posted = SlackMessage & { ts: string };
 
 export type SlackFile = Pick<
   NonNullable<FilesInfoResponse["file"]>,
-  "id" | "name" | "title" | "mimetype" | "size" | "file_access"
+  "id" | "name" | "title" | "mimetype" | "size" | "file_access" | "subtype" | "transcription"
 >;
 
-interface Attachment {
+/** Not a file: a forwarded message, a link's preview, or part of an app's post. */
+export interface SlackAttachment {
   is_share?: boolean;
+  is_msg_unfurl?: boolean;
+  ts?: string | number;
+  from_url?: string;
+  original_url?: string;
+  app_unfurl_url?: string;
+  service_name?: string;
+  files?: SlackFile[];
+  message_blocks?: { message?: { blocks?: unknown[] } }[];
+  author_id?: string;
   author_name?: string;
   pretext?: string;
   title?: string;
@@ -47,6 +61,7 @@ interface Node {
   child_blocks?: Node[];
   fields?: Node[];
   rows?: Node[][];
+  alt_text?: string;
   url?: string;
   name?: string;
   range?: string;
@@ -62,26 +77,38 @@ export function appOf({ bot_id, app_id, bot_profile }: SlackMessage): Person | u
   return { id, name: bot_profile?.name || id, app: true };
 }
 
-/** Everything readable in a message, in Slack's wire format. */
+/** A message's own words, in Slack's wire format. What a person's message shows beside them is in `embedsOf`. */
 export function wireTextOf(message: SlackMessage): string {
   const { text = "", blocks, attachments = [], files = [] } = message;
-  const fromApp = Boolean(message.bot_id);
   // A table that a person pastes is in no text, and mostly comes as an attachment.
-  const pasted = [message, ...attachments.filter(({ is_share }) => !is_share)].flatMap(tablesIn);
-  return lines([
-    // A person's other blocks only repeat the text; an app's text only stands in for the blocks.
-    fromApp ? blocksText(blocks) || text : lines([text, blocksText(pasted)]),
-    // A person's other attachments are link previews.
-    ...attachments.filter(({ is_share }) => fromApp || is_share).map(attachmentText),
-    ...files.map(({ name }) => `[attached file: ${escapeWireText(name ?? "unnamed")}]`),
-  ]);
+  const pasted = [message, ...attachments.filter(isPastedTable)].flatMap(tablesIn);
+  // A person's other blocks only repeat the text; an app's text only stands in for the blocks.
+  const words = message.bot_id
+    ? [blocksText(blocks) || text, ...attachments.map(attachmentText)]
+    : [text || blocksText(blocks?.filter((block) => !pasted.includes(block as Node))), blocksText(pasted)];
+  return lines([...words, ...files.map(fileText)]);
+}
+
+export function isPastedTable(attachment: SlackAttachment): boolean {
+  const { is_share, from_url, app_unfurl_url } = attachment;
+  return !is_share && !from_url && !app_unfurl_url && tablesIn(attachment).length > 0;
+}
+
+/** As much as Slack shows under a clip. */
+export function transcriptIn({ transcription: { preview } = {} }: SlackFile): string | undefined {
+  return preview?.content ? `${preview.content}${preview.has_more ? "…" : ""}` : undefined;
+}
+
+function fileText(file: SlackFile): string {
+  const said = transcriptIn(file);
+  return escapeWireText(said ? `[said in a clip: ${said}]` : `[attached file: ${file.name ?? "unnamed"}]`);
 }
 
 function tablesIn({ blocks = [] }: { blocks?: unknown[] }): Node[] {
   return (blocks as Node[]).filter(({ type }) => type === "table");
 }
 
-function attachmentText(attachment: Attachment): string {
+export function attachmentText(attachment: SlackAttachment): string {
   const { author_name, pretext, title, text, fields = [], blocks, footer, fallback = "" } = attachment;
   const pairs = fields.map((field) => [field.title, field.value].filter(Boolean).join(": "));
   return lines([pretext, author_name, title, text, ...pairs, blocksText(blocks), footer]) || fallback;
@@ -123,10 +150,13 @@ function nodeText(node: Node | string | null | undefined): string {
     case "data_table":
       return lines((node.rows ?? []).map((row) => `| ${row.map(nodeText).join(" | ")} |`));
     default:
-      return lines([...[node.title, node.subtitle, node.text, node.body].map(nodeText), ...children]);
+      return lines([
+        ...[node.title, node.subtitle, node.text, node.body, node.alt_text].map(nodeText),
+        ...children,
+      ]);
   }
 }
 
-function lines(pieces: (string | undefined)[]): string {
+export function lines(pieces: (string | undefined)[]): string {
   return pieces.filter(Boolean).join("\n");
 }

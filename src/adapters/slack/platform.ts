@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import type { ChatPlatform } from "../../ports/chat-platform.js";
-import { failureFrom } from "../../ports/findings.js";
+import type { ChatPlatform, ConnectContext } from "../../ports/chat-platform.js";
+import { failureFrom, info } from "../../ports/findings.js";
 import type { Variables } from "../../ports/variables.js";
 import { readToken, readUrl } from "../../util/variables.js";
 import { isChannel, isGroup, isUser, isWorkspace, PLATFORM } from "./ids.js";
 import type { SlackOptions } from "./index.js";
 
-type SlackConfig = Omit<SlackOptions, "log">;
+type SlackConfig = Omit<SlackOptions, keyof ConnectContext>;
 
 const MANIFEST = new URL("../../../slack-manifest.yaml", import.meta.url);
 
@@ -39,13 +39,17 @@ export const slack: ChatPlatform<SlackConfig> = {
   variables: ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "SLACK_API_URL"],
   tokens: ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"],
   read,
-  connect: async (config, { log }) => (await import("./index.js")).createSlackAdapter({ ...config, log }),
+  connect: async (config, context) =>
+    (await import("./index.js")).createSlackAdapter({ ...config, ...context }),
 
-  async *check({ botToken, appToken, apiUrl }, { approvals, log }) {
+  async *check({ botToken, appToken, apiUrl }, { approvals, settings, tryCards, log }) {
     const check = new (await import("./check.js")).SlackCheck(apiUrl, log);
     try {
-      yield* check.botToken(botToken);
+      yield* check.botToken(botToken, settings?.access.guestTools);
       yield* check.approvals(botToken, approvals);
+      if (tryCards) yield* check.cards(botToken);
+      else
+        yield info("errand doctor --try-cards has Slack check each kind of card and form. It posts nothing.");
     } catch (error) {
       // The other token may be wrong too.
       yield failureFrom(error);

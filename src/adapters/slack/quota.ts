@@ -26,8 +26,12 @@ export class Quota {
 
   /** Whether one more call would be within `limit` for the window, and Slack has asked for no wait. */
   hasRoom(bucket: string, limit: number, windowMs = MINUTE_MS): boolean {
-    const since = Date.now() - windowMs;
-    const spent = (this.#calls.get(bucket) ?? []).filter((at) => at > since).length;
-    return spent < limit && this.waitMs(bucket) === 0;
+    return this.msUntilRoom(bucket, limit, windowMs) === 0;
+  }
+
+  msUntilRoom(bucket: string, limit: number, windowMs = MINUTE_MS): number {
+    if (limit <= 0) return Number.POSITIVE_INFINITY;
+    const inTheWay = this.#calls.get(bucket)?.at(-limit) ?? 0;
+    return Math.max(inTheWay + windowMs - Date.now(), this.waitMs(bucket));
   }
 }

@@ -11,9 +11,10 @@ import {
 import { splitMarkdown } from "../../util/markdown/split.js";
 import { tablesToText } from "../../util/markdown/tables.js";
 import { headOf } from "../../util/text.js";
-import { plainChecklist, planBlock } from "./checklist.js";
+import { checklistBlock } from "./checklist.js";
 import { asWireText, defuse, inertMention, inertText } from "./escape.js";
 import { isGroup, isUser } from "./ids.js";
+import { quietBlock } from "./notices.js";
 import { preformatted, richTextOf } from "./rich-text.js";
 import { escapeWireText } from "./wire-text.js";
 
@@ -44,8 +45,9 @@ type Piece = [block: KnownBlock, length: number];
 export function render(content: Content, groupName: (id: string) => string): SlackPart[] {
   switch (content.kind) {
     case "text":
-    case "notice":
       return renderProse(content);
+    case "notice":
+      return renderProse(content).map(quietly);
     case "question":
     case "approval":
       return renderCard(content, groupName);
@@ -64,14 +66,20 @@ export function renderProse({ kind, markdown, notify = [] }: Prose): SlackPart[]
   }));
 }
 
+/** A notice that pings someone is meant to be seen, and stays as it is. */
+function quietly(part: SlackPart): SlackPart {
+  const markdown = markdownOf(part);
+  const block = markdown && quietBlock(markdown);
+  return block ? { ...part, blocks: [block], fallback: part.blocks } : part;
+}
+
 function renderChecklist(checklist: Checklist): SlackPart {
   const text = defuse(checklist.markdown).trim();
   const ending: KnownBlock[] = text ? [{ type: "markdown", text }] : [];
   return {
     kind: "plan",
     text: escapeWireText(inertText(checklist.title)),
-    blocks: [planBlock(checklist), ...ending],
-    fallback: [plainChecklist(checklist), ...ending],
+    blocks: [checklistBlock(checklist), ...ending],
   };
 }
 
@@ -143,7 +151,7 @@ function pack(pieces: Piece[]): KnownBlock[][] {
 }
 
 /** Cuts after a line where it can, and drops nothing. */
-function cutVerbatim(text: string): string[] {
+export function cutVerbatim(text: string): string[] {
   const pieces: string[] = [];
   for (let rest = text; rest !== ""; ) {
     const head = headOf(rest, SECTION_LENGTH);

@@ -1,12 +1,11 @@
 import { once } from "node:events";
-import type { WebClient } from "@slack/web-api";
 import { DeliveryError } from "../../ports/adapter.js";
 import { messageOf } from "../../ports/errors.js";
 import type { Address } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
-import { isRefusal, Refusal } from "./client.js";
+import { isRefusal, Refusal, type SlackClient } from "./client.js";
+import { AGENT_SCOPE, NO_AGENT_FEATURE } from "./scopes.js";
 
-const DISABLED = ["feature_disabled", "missing_scope", "not_authorized", "unknown_method"];
 const DISABLED_FOR_MS = 10 * 60_000;
 const CLEAR_RETRIES = 3;
 
@@ -21,7 +20,7 @@ export class WorkingStatus {
   #disabledUntil = 0;
 
   constructor(
-    private readonly client: WebClient,
+    private readonly client: SlackClient,
     private readonly log: Log,
   ) {}
 
@@ -60,13 +59,13 @@ export class WorkingStatus {
   }
 
   async #set({ channel, thread }: Address, status: string): Promise<void> {
-    if (!thread || Date.now() < this.#disabledUntil) return;
+    if (!thread || !this.client.isGranted(AGENT_SCOPE) || Date.now() < this.#disabledUntil) return;
     await this.client.agents.sessions.setStatus({ channel_id: channel, thread_ts: thread, status });
   }
 
   #onFailure(to: Address, error: unknown, retries: number): void {
     this.log.debug({ error: messageOf(error) }, "Could not set Slack's working status");
-    if (isRefusal(error, ...DISABLED)) this.#disabledUntil = Date.now() + DISABLED_FOR_MS;
+    if (isRefusal(error, ...NO_AGENT_FEATURE)) this.#disabledUntil = Date.now() + DISABLED_FOR_MS;
     if (error instanceof Refusal || retries === 0) return;
     // Left alone, the indicator would spin for an hour.
     const retry = (): void => {

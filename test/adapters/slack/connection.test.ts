@@ -66,14 +66,15 @@ test("a start with no way to get events, or no Slack, says what to set", async (
   await expect(adapterFor(slack).adapter.start(new RecordingIntake())).rejects.toThrow(/SLACK_API_URL/);
 });
 
-test("the start names each scope of the manifest that the app lacks", async () => {
+test("the start names each scope of the manifest that the app cannot do without", async () => {
   const { slack, logs: logsWithAll } = await setUp();
   const scopes = [...slack.scopes];
   slack.scopes.clear();
   slack.api.refusals.set("usergroups.list", "missing_scope");
   const { adapter, logs } = adapterFor(slack);
   await adapter.start(new RecordingIntake());
-  expect(logs[0]).toContain(JSON.stringify({ missing: scopes }));
+  const optional = ["assistant:write", "commands", "mpim:read"];
+  expect(logs[0]).toContain(JSON.stringify({ missing: scopes.filter((scope) => !optional.includes(scope)) }));
   expect(logsWithAll).toEqual([]);
 });
 

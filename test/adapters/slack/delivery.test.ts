@@ -134,9 +134,8 @@ test("quick work sets no status, and a workspace without the feature is asked on
 
 const STATUSES = ["pending", "running", "waiting", "done", "failed", "skipped"] as const;
 
-test.each([true, false])("a checklist is one message, edited live (plan blocks: %s)", async (native) => {
+test("a checklist is one message, edited live, in which only a failed step looks failed", async () => {
   const { slack, adapter, newThread, parcel } = await setUp();
-  if (!native) slack.disablePlanBlocks();
   const to = await newThread();
   const steps = STATUSES.map((status, index) => ({ title: `<!here> & @channel *${index}*`, status }));
   const plan: Checklist = {
@@ -156,7 +155,21 @@ test.each([true, false])("a checklist is one message, edited live (plan blocks: 
   expect(slack.messages(to)).toMatchObject([{ id, steps, pings: [] }]);
   const lines = [/^Book/, ...STATUSES.map((status) => new RegExp(status)), /^Ended/];
   expect(slack.messages(to)[0]?.text.split("\n")).toEqual(lines.map((line) => expect.stringMatching(line)));
-  expect([slack.calls("chat.postMessage"), slack.calls("chat.update")]).toEqual([native ? 1 : 2, 1]);
+  expect([slack.calls("chat.postMessage"), slack.calls("chat.update")]).toEqual([1, 1]);
+  expect(slack.messages(to)[0]?.text.match(/❌.*/g)).toEqual([expect.stringContaining("(failed)")]);
+});
+
+test("a plain notice is small grey text, and can take the place of any other message", async () => {
+  const { slack, adapter, ana, newThread, parcel } = await setUp();
+  const to = await newThread();
+  const notice = (markdown: string, notify?: string[]) => parcel(to, { kind: "notice", markdown, notify });
+  const timeline = `- \`order_status\` ×2: done\n- \`a<b\` for <@${ana}> & @here: under way…`;
+  const others = ["**Bold**", "See https://example.com", "a\\_b", "<!channel>", "x".repeat(2000)];
+  const looks = [notice(timeline), notice("Look.", [ana]), ...others.map((text) => notice(text))];
+  expect(looks.map(({ part }) => part.blocks[0]?.type)).toEqual(["context", ...Array(6).fill("markdown")]);
+  await adapter.post(notice(timeline));
+  await adapter.edit(notice("Stopped."), await adapter.post(parcel(to, "Half an ans")));
+  expect(slack.messages(to)).toMatchObject([{ text: timeline, pings: [ana] }, { text: "Stopped." }]);
 });
 
 const report: TextFile = {
@@ -213,4 +226,16 @@ test.each(["channel", "thread", "DM"])("a %s with no hints takes a preview and i
   await adapter.whisper(to, ana, "Psst.", "k.1");
   expect(slack.messages(to)).toMatchObject([{ id, text: "One two", streaming: false }]);
   expect(slack.whispers(ana)).toEqual(["Psst."]);
+});
+
+test("without the agent feature, no working status is asked for", async () => {
+  const { slack, adapter, newThread, parcel } = await setUp();
+  slack.scopes.delete("assistant:write");
+  const to = await newThread();
+  await adapter.post(parcel(to, "hello"));
+  const work = new AbortController();
+  const shown = adapter.showWorking(to, work.signal);
+  work.abort();
+  await shown;
+  expect(slack.calls("agents.sessions.setStatus")).toBe(0);
 });

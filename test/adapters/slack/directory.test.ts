@@ -38,13 +38,17 @@ test("a look-up that fails twice leaves ids and a guest, and is not remembered",
   expect((await adapter.describe(message)).person.guest).toBe(false);
 });
 
-test("a group DM is a channel without a name", async () => {
-  const { slack, adapter, logs, ana, heard } = await setUp();
-  const message = await heard(slack.mention(ana, slack.addChannel("mpdm-ana", "mpim"), "hi"));
-  const { place } = await adapter.describe(message);
-  expect(place).toMatchObject({ direct: false, thread: message.address.thread });
-  expect(place).not.toHaveProperty("channelName");
-  expect(logs).toEqual([]);
+test("a group DM is not confused with a private channel that cannot be looked up", async () => {
+  const { slack, adapter, ana, heard } = await setUp();
+  const nameOf = async (type: "mpim" | "group") => {
+    const message = await heard(slack.mention(ana, slack.addChannel("name", type), "hi"));
+    return (await adapter.describe(message)).place.channelName;
+  };
+  expect(await nameOf("mpim")).toBe("group DM");
+  slack.scopes.delete("mpim:read");
+  expect(await nameOf("mpim")).toBe("group DM");
+  slack.scopes.delete("groups:read");
+  expect(await nameOf("group")).toBeUndefined();
 });
 
 test("groupsOf knows groups and workspaces, is fresh on demand, and rejects when it cannot tell", async () => {

@@ -51,6 +51,8 @@ export function adapterFor({ env }: SlackStandIn, options: Partial<SlackOptions>
     signingSecret: env.SLACK_SIGNING_SECRET,
     apiUrl: env.SLACK_API_URL,
     log: { debug() {}, info: record, warn: record, error: record },
+    settingsOf: () => ({}),
+    greeting: () => ({ text: "", prompts: [] }),
     ...options,
   });
   onTestFinished(() => adapter.stop());

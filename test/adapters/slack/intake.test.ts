@@ -134,11 +134,11 @@ test("Threads: subtype dropped: a reply that is also sent to the channel is a th
   expect(message).toMatchObject({ text: "yes, continue", place: { thread: to.thread } });
 });
 
-test("Duplicate reply: link preview: previews, edits and channel talk start nothing", async () => {
+test("Duplicate reply: link preview: previews, other edits and channel talk start nothing", async () => {
   const { slack, adapter, intake, ana, channel, heard, parcel, settled } = await setUp();
   const { address: dm } = await heard(slack.dm(ana, "hi"));
   const ts = await adapter.post(parcel(dm, "See https://example.com"));
-  const mention = `<@${slack.botUser}> hi`;
+  const edited = { user: ana, ts, text: `<@${slack.botUser}> hi`, edited: { user: ana, ts } };
   slack.sendEvents(
     {
       type: "message",
@@ -147,7 +147,7 @@ test("Duplicate reply: link preview: previews, edits and channel talk start noth
       ts,
       message: { user: ana, text: "hi" },
     },
-    { type: "app_mention", channel, user: ana, ts, text: mention, edited: { user: ana, ts } },
+    { type: "message", subtype: "message_changed", channel, message: edited, previous_message: edited },
     { type: "message", subtype: "something_new", channel: dm.channel, user: ana, ts, text: "hi" },
     { type: "message", channel: dm.channel, user: "USLACKBOT", ts, text: "Reminder" },
     { type: "app_home_opened", user: ana },
@@ -181,11 +181,32 @@ test.each([
   expect((await adapter.describe(message)).text).toBe(typed);
 });
 
-test("a shared message is part of the text", async () => {
-  const { slack, ana, heard, newThread } = await setUp();
-  const attachments = [{ is_share: true, author_name: "Ben", text: "it broke" }, { title: "A link preview" }];
-  const { text } = await heard(slack.postRaw(ana, await newThread(), "why?", { attachments }));
-  expect(text).toBe("why?\nBen\nit broke");
+test("forwarded messages and previews are embeds, whose authors an app cannot forge", async () => {
+  const { slack, adapter, ana, heard, newThread } = await setUp();
+  const [ben, bot] = [slack.addPerson("Ben"), slack.addPerson("Pager")];
+  slack.changePerson(bot, { is_bot: true });
+  const files = [slack.addFile({ name: "a.png", mimeType: "image/png", bytes: Uint8Array.of(1) })];
+  const blocks = [{ type: "section", text: { type: "mrkdwn", text: "disk full" } }];
+  const attachments = [
+    { is_share: true, author_id: ben, author_name: "b", ts: "17.000000", text: `<@${ana}> it broke`, files },
+    { is_msg_unfurl: true, author_id: bot, author_name: "Pager", message_blocks: [{ message: { blocks } }] },
+    { from_url: "https://x.com/a", author_id: ben, title: "A page" },
+  ];
+  const to = await newThread();
+  const described = async (extra: object) =>
+    adapter.describe(await heard(slack.postRaw(ana, to, "why?", extra)));
+  expect(await described({ attachments })).toMatchObject({
+    text: "why?",
+    embeds: [
+      { at: 17_000, author: { name: "Ben" }, text: "@Ana it broke", attachments: [{ name: "a.png" }] },
+      { author: { name: "Pager", app: true }, text: "disk full" },
+      { author: { name: "x.com", app: true }, text: "A page", link: "https://x.com/a" },
+    ],
+  });
+  const { embeds = [] } = await described({ attachments, bot_id: "B0ZAP" });
+  expect(embeds.map(({ author, attachments }) => [author.app, attachments])).toEqual(
+    Array(3).fill([true, undefined]),
+  );
 });
 
 const cell = (text: string) => ({ type: "raw_text", text });

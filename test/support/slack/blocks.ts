@@ -18,22 +18,21 @@ export interface Block {
   action_id?: string;
   value?: string;
   max_length?: number;
-  title?: string;
-  status?: string;
-  tasks?: Block[];
-  details?: Block;
   [other: string]: unknown;
+}
+
+export interface View {
+  type: string;
+  title: { text: string };
+  submit?: object;
+  callback_id?: string;
+  private_metadata?: string;
+  blocks: Block[];
 }
 
 export const MARKDOWN_LIMIT = 12_000;
 
 type Step = NonNullable<Seen["steps"]>[number];
-const TASK_STATES: Record<string, Step["status"]> = {
-  pending: "pending",
-  in_progress: "running",
-  complete: "done",
-  error: "failed",
-};
 
 export const textOf = (node: string | Block | undefined): string =>
   typeof node === "object" ? textOf(node.text) : (node ?? "");
@@ -99,17 +98,8 @@ function checkBlock(block: Block) {
     case "rich_text":
       checkLeaves(block);
       return within("rich text", read([block]).text.length, MARKDOWN_LIMIT);
-    case "plan": {
-      const tasks = block.tasks ?? [];
-      within("plan title", block.title?.length ?? 0, 256);
-      within("plan tasks", tasks.length, 50);
-      for (const task of tasks) {
-        within("task title", task.title?.length ?? 0, 256);
-        demand(TASK_STATES[task.status ?? ""], "invalid_blocks", `task status ${task.status}`);
-      }
-      const ids = new Set(tasks.map((task) => task.task_id));
-      return demand(ids.size === tasks.length, "invalid_blocks", "a task_id is repeated");
-    }
+    case "header":
+      return within("header text", textOf(block).length, 150);
     case "input":
       within("input label", textOf(block.label).length, 2000);
       return checkInput(block.element);
@@ -180,16 +170,10 @@ export function read(blocks: Block[]): Reading {
       actions.push([textOf(option.text), { type, action_id, selected_option: option }]);
     }
     if (action_id) return "";
-    if (type === "plan") {
-      for (const { title = "" } of [node, ...(node.tasks ?? [])]) {
-        pings.push(...pingsIn(title, { bareWords: true }));
-      }
-      const lines = stepsIn([node]).map(({ title, status }) => `${title} (${status})`);
-      return [visible(node.title), ...lines].join("\n");
-    }
     if (type === "markdown" || type === "mrkdwn") {
       pings.push(...pingsIn(textOf(node), { bareWords: !node.verbatim }));
-      return unescapeText(textOf(node));
+      // A context block has no lists, so one is written with bullets.
+      return unescapeText(type === "mrkdwn" ? textOf(node).replace(/^• /gm, "- ") : textOf(node));
     }
     if (type === "user") {
       pings.push(String(node.user_id));
@@ -205,16 +189,10 @@ export function read(blocks: Block[]): Reading {
 
 const visible = (text = "") => text.replaceAll("\u200b", "");
 
-/** The steps of a checklist, as a reader would take them from its plan block or its plain lines. */
+/** The steps of a checklist, as a reader would take them from its lines. */
 export function stepsIn([first]: Block[]): Step[] {
-  if (!first?.tasks) {
-    const lines = visible(first && read([first]).text).matchAll(/\n\S+ (.*) \((\w+)\)$/gm);
-    return Array.from(lines, ([, title, status]) => ({ title, status }) as Step);
-  }
-  return first.tasks.map(({ title, status = "", details }) => {
-    const note = details && read([details]).text.toLowerCase();
-    return { title: visible(title), status: note ?? TASK_STATES[status] } as Step;
-  });
+  const lines = visible(first && read([first]).text).matchAll(/\n\S+ (.*) \((\w+)\)$/gm);
+  return Array.from(lines, ([, title, status]) => ({ title, status }) as Step);
 }
 
 /** Slack does not hand Markdown blocks back: it stores them as rich text. */

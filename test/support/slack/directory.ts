@@ -2,7 +2,8 @@ import type { Args, Method } from "./method.js";
 import { demand, Refusal } from "./refusal.js";
 import { APP, BOT, BOT_USER, type Channel, TEAM, type Team, type User } from "./team.js";
 
-export function needScope({ type }: Channel, access: "history" | "read", scopes: Set<string>) {
+export function needScope({ type, extra = {} }: Channel, access: "history" | "read", scopes: Set<string>) {
+  if (access === "history" && "is_member" in extra && !extra.is_member) throw new Refusal("not_in_channel");
   const family = { channel: "channels", group: "groups", im: "im", mpim: "mpim" }[type];
   if (!scopes.has(`${family}:${access}`)) {
     throw new Refusal("missing_scope", undefined, `${family}:${access}`);
@@ -25,13 +26,15 @@ function userOf(id: string | undefined, team: Team) {
 const userOnWire = (user: User) => ({
   ...user,
   real_name: user.name,
-  profile: { display_name: "", real_name: user.name },
+  profile: { display_name: "", real_name: user.name, title: user.title },
 });
 
 const channelOnWire = ({ id, name, type, extra }: Channel) => ({
   id,
   name,
   is_private: type !== "channel",
+  is_im: type === "im",
+  is_mpim: type === "mpim",
   is_member: true,
   ...extra,
 });
@@ -97,8 +100,11 @@ export const DIRECTORY_METHODS: Record<string, Method> = {
   "usergroups.list": {
     scope: "usergroups:read",
     perMinute: 20,
-    run: (_, { team }) => ({
-      usergroups: [...team.groups.values()].map(({ id, handle }) => ({ id, handle })),
+    run: ({ include_users }, { team }) => ({
+      usergroups: [...team.groups.values()].map(({ users, ...group }) => ({
+        ...group,
+        ...(include_users === "true" && { users }),
+      })),
     }),
   },
   "usergroups.users.list": {

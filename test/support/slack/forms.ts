@@ -1,7 +1,6 @@
 import { fillIn, type Input } from "../forms.js";
 import type { Typed } from "../workplace.js";
-import { type Block, textOf } from "./blocks.js";
-import type { View } from "./method.js";
+import { type Block, textOf, type View } from "./blocks.js";
 
 const inputBlocks = ({ blocks }: View) => blocks.filter(({ type }) => type === "input");
 

@@ -1,14 +1,13 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { parse } from "yaml";
-import type { MessageOptions, Seen, Spot, Typed, Workplace } from "../workplace.js";
-import { escapeText } from "./blocks.js";
+import type { MessageOptions, Seen, Spot, Typed, Upload, Workplace } from "../workplace.js";
+import { escapeText, read, type View } from "./blocks.js";
 import { Dispatcher, SIGNING_SECRET } from "./dispatcher.js";
 import { fileOnWire, serveFile } from "./files.js";
 import { inputsIn, stateOf } from "./forms.js";
-import type { Context, View } from "./method.js";
+import { MANIFEST, type Manifest } from "./manifest.js";
+import type { Context } from "./method.js";
 import {
   APP,
   BOT_TOKEN,
@@ -28,8 +27,6 @@ export interface SlackOptions {
   enforceRates?: boolean;
 }
 
-const manifest = parse(readFileSync(new URL("../../../slack-manifest.yaml", import.meta.url), "utf8"));
-const SUBSCRIPTIONS = new Set<string>(manifest.settings.event_subscriptions.bot_events);
 const MESSAGE_EVENTS = { channel: "channels", group: "groups", im: "im", mpim: "mpim" };
 
 /** As Slack's composer sends it: escaped, with mentions kept and addresses turned into links. */
@@ -51,7 +48,7 @@ export class SlackStandIn implements Workplace {
   /** Awaited with the body of each request for a new message, which is stamped and shown only afterwards. */
   beforePost: ((body: string) => unknown) | undefined;
   /** The bot token's scopes: at first, those of the manifest. */
-  readonly scopes = new Set<string>(manifest.oauth_config.scopes.bot);
+  readonly scopes = new Set<string>(MANIFEST.oauth_config.scopes.bot);
   /** Call counts, refusals and rate limits. */
   readonly api: WebApi;
   /** Connections and acknowledgements. */
@@ -65,6 +62,8 @@ export class SlackStandIn implements Workplace {
   });
   readonly #context: Context;
   #lastView: View | undefined;
+  /** Only after `install`, since the suites that platforms share use guests and Stop in one app. */
+  #shutsGuestsOut = false;
   #repeat: () => unknown = () => {};
 
   constructor(private readonly options: SlackOptions) {
@@ -99,6 +98,14 @@ export class SlackStandIn implements Workplace {
 
   get violations() {
     return this.api.violations;
+  }
+
+  /** Makes the app anew from this manifest. */
+  install(manifest: Manifest) {
+    this.#team.manifest = manifest;
+    this.#shutsGuestsOut = manifest.features.agent_view !== undefined;
+    this.scopes.clear();
+    for (const scope of manifest.oauth_config.scopes.bot) this.scopes.add(scope);
   }
 
   /** `team` makes them a Slack Connect outsider. */
@@ -179,6 +186,9 @@ export class SlackStandIn implements Workplace {
   postRaw(person: string | undefined, { channel, thread }: Spot, text: string, extra?: object) {
     const { members, restricted } = this.#team.channel(channel);
     if (person && restricted && !members.has(person)) throw new Error(`${person} may not post in ${channel}`);
+    if (this.#shutsGuestsOut && this.#team.users.get(person ?? "")?.is_restricted) {
+      throw new Error("A guest cannot use an app that has the agent feature");
+    }
     if (person) members.add(person);
     const author = person
       ? { user: person, extra }
@@ -192,6 +202,90 @@ export class SlackStandIn implements Workplace {
     }
     this.sendEvents(...events);
     return message.ts;
+  }
+
+  /** Its writer changes a message to this text, in wire form. */
+  editMessage(channel: string, ts: string, text: string) {
+    const message = this.#team.message(channel, ts);
+    const edited = { user: message.user, ts: this.#team.newTs() };
+    const events = this.#change(message, { text, extra: { ...message.extra, edited } });
+    if (text.includes(`<@${BOT_USER}>`))
+      events.push({ ...this.#team.onWire(message), type: "app_mention", channel });
+    this.sendEvents(...events);
+  }
+
+  /** Slack adds previews to a message that it has already sent. */
+  unfurl(channel: string, ts: string, attachments: object[]) {
+    const message = this.#team.message(channel, ts);
+    this.sendEvents(...this.#change(message, { extra: { ...message.extra, attachments } }));
+  }
+
+  /** Its writer deletes a message. One that has replies leaves a tombstone. */
+  retractMessage(channel: string, ts: string) {
+    const message = this.#team.message(channel, ts);
+    if (this.#team.channel(channel).threads.get(ts)?.length) {
+      const tombstone = {
+        text: "This message was deleted.",
+        user: "USLACKBOT",
+        extra: { subtype: "tombstone" },
+      };
+      return this.sendEvents(...this.#change(message, tombstone));
+    }
+    const [event] = this.#messageEvents(message, "message_deleted");
+    this.sendEvents({
+      ...event,
+      message: undefined,
+      deleted_ts: ts,
+      previous_message: this.#team.onWire(message),
+    });
+    this.#team.remove(message);
+  }
+
+  /** A file as a message would list it. */
+  addFile(upload: Upload, extra?: object) {
+    const file = { ...upload, id: this.#team.newId("F"), extra };
+    this.#team.files.set(file.id, file);
+    return fileOnWire(file, this.#context.origin());
+  }
+
+  /** Opens a tab of the app, and gives the person's DM. */
+  openTab(person: string, tab: "home" | "messages"): Spot {
+    const channel = this.#team.openDm(person);
+    const event = { type: "app_home_opened", user: person, channel, tab, event_ts: this.#team.newTs() };
+    if (this.#isSubscribed(event.type)) this.sendEvents(event);
+    return { channel };
+  }
+
+  home(person: string) {
+    const { text, actions } = read(this.#team.homes.get(person)?.blocks ?? []);
+    return { text, buttons: actions.map(([label]) => label) };
+  }
+
+  /** Presses the first button with this label on the Home tab. Such a click names no channel or message. */
+  clickHome(person: string, label: string, typed?: Typed) {
+    const view = this.#team.homes.get(person);
+    const action = read(view?.blocks ?? []).actions.find(([shown]) => shown === label)?.[1];
+    if (!action) throw new Error(`No button "${label}" on the Home tab`);
+    const actions = [{ ...action, action_ts: this.#team.newTs() }];
+    return this.#press(person, { type: "block_actions", container: { type: "view" }, view, actions }, typed);
+  }
+
+  /** Picks a shortcut from a message's menu, and fills in its form. */
+  useShortcut(person: string, name: string, channel: string, ts: string, typed: Typed) {
+    const shortcut = this.#team.manifest.features.shortcuts?.find((each) => each.name === name);
+    if (shortcut?.type !== "message" || !this.scopes.has("commands"))
+      throw new Error(`No shortcut "${name}"`);
+    const message = this.#team.onWire(this.#team.message(channel, ts));
+    const { callback_id } = shortcut;
+    return this.#press(
+      person,
+      { type: "message_action", callback_id, channel: { id: channel }, message },
+      typed,
+    );
+  }
+
+  suggestedPrompts({ channel }: Spot) {
+    return this.#team.prompts.get(channel);
   }
 
   /** Sends these as they are, each inside an `event_callback`. */
@@ -208,22 +302,20 @@ export class SlackStandIn implements Workplace {
     const action = { ...this.#team.actionOf(seen, label), action_ts: this.#team.newTs() };
     const stored = this.#team.channels.get(channel)?.messages.get(seen.id);
     const message = stored ? this.#team.onWire(stored) : { ts: seen.id, thread_ts: seen.spot.thread };
-    const trigger_id = this.#team.newId("trigger.");
-    const form = new Promise<View | undefined>((opened) => {
-      this.#triggers.set(trigger_id, { at: Date.now(), opened });
-      if (typed !== undefined) setTimeout(opened, 3500, undefined).unref();
-    });
-    const acked = await this.#interact(person, {
+    const container = {
+      type: "message",
+      message_ts: seen.id,
+      channel_id: channel,
+      thread_ts: message.thread_ts,
+    };
+    const payload = {
       type: "block_actions",
-      trigger_id,
-      container: { type: "message", message_ts: seen.id, channel_id: channel, thread_ts: message.thread_ts },
+      container,
       channel: { id: channel },
       message,
       actions: [action],
-    });
-    if (typed === undefined || !acked) return acked;
-    const view = await form;
-    return view ? this.#submit(person, view, typed) : false;
+    };
+    return this.#press(person, payload, typed);
   }
 
   lastForm() {
@@ -236,10 +328,10 @@ export class SlackStandIn implements Workplace {
 
   /** Presses Slack's own Stop button. In a DM with no `thread` given, that of the latest thread. */
   async pressStop(person: string, spot: Spot) {
-    const thread_ts = this.#threadOf(spot);
+    const thread_ts = this.latestThread(spot);
     const live = this.#endStreams({ channel: spot.channel, thread: thread_ts }, "halted");
     const event = { type: "agent_session_stopped", channel: spot.channel, thread_ts, user: person };
-    if (!SUBSCRIPTIONS.has(event.type)) throw new Error("The manifest does not ask for a Stop button");
+    if (!this.#isSubscribed(event.type)) throw new Error("The manifest does not ask for a Stop button");
     this.sendEvents({ ...event, streaming_message_ts: live, event_ts: this.#team.newTs() });
   }
 
@@ -252,8 +344,8 @@ export class SlackStandIn implements Workplace {
     this.api.refusals.set("chat.startStream", "channel_type_not_supported");
   }
 
-  disablePlanBlocks() {
-    this.#team.takesPlans = false;
+  failValidationOf(blockType: string) {
+    this.#team.refusedBlocks.add(blockType);
   }
 
   /** Removes a message, as an admin might. */
@@ -274,7 +366,12 @@ export class SlackStandIn implements Workplace {
 
   /** The agent session's status: "processing" shows as working, with a Stop button. */
   status(spot: Spot) {
-    return this.#team.statuses.get(`${spot.channel}:${this.#threadOf(spot)}`);
+    return this.#team.statuses.get(`${spot.channel}:${this.latestThread(spot)}`);
+  }
+
+  /** The spot's own thread, or else the latest there. */
+  latestThread({ channel, thread }: Spot) {
+    return thread ?? this.#team.channel(channel).threads.get("")?.at(-1)?.ts;
   }
 
   messages(spot: Spot) {
@@ -313,17 +410,9 @@ export class SlackStandIn implements Workplace {
   }
 
   #type(person: string, spot: Spot, text: string, { files: uploads = [] }: MessageOptions) {
-    const files = uploads.map((upload) => {
-      const file = { ...upload, id: this.#team.newId("F") };
-      this.#team.files.set(file.id, file);
-      return fileOnWire(file, this.#context.origin());
-    });
+    const files = uploads.map((upload) => this.addFile(upload));
     const extra = files.length > 0 ? { subtype: "file_share", files } : undefined;
     return this.postRaw(person, spot, compose(text), extra);
-  }
-
-  #threadOf({ channel, thread }: Spot) {
-    return thread ?? this.#team.channel(channel).threads.get("")?.at(-1)?.ts;
   }
 
   #endStreams(spot: Spot, state: "expired" | "halted") {
@@ -334,10 +423,33 @@ export class SlackStandIn implements Workplace {
 
   #messageEvents(message: Message, subtype?: string): object[] {
     const { id: channel, type: channel_type } = this.#team.channel(message.channel);
-    if (!SUBSCRIPTIONS.has(`message.${MESSAGE_EVENTS[channel_type]}`)) return [];
+    if (!this.#isSubscribed(`message.${MESSAGE_EVENTS[channel_type]}`)) return [];
     const wire = this.#team.onWire(message);
     const event = subtype ? { type: "message", subtype, ts: this.#team.newTs(), message: wire } : wire;
     return [{ ...event, channel, channel_type, event_ts: event.ts }];
+  }
+
+  #isSubscribed(event: string) {
+    return this.#team.manifest.settings.event_subscriptions.bot_events.includes(event);
+  }
+
+  #change(message: Message, fields: Partial<Message>): object[] {
+    const previous_message = this.#team.onWire(message);
+    const events = this.#messageEvents(Object.assign(message, fields), "message_changed");
+    return events.map((event) => ({ ...event, previous_message }));
+  }
+
+  /** With `typed`, it waits for the form that the interaction opens, and submits it. */
+  async #press(person: string, payload: object, typed: Typed | undefined) {
+    const trigger_id = this.#team.newId("trigger.");
+    const form = new Promise<View | undefined>((opened) => {
+      this.#triggers.set(trigger_id, { at: Date.now(), opened });
+      if (typed !== undefined) setTimeout(opened, 3500, undefined).unref();
+    });
+    const acked = await this.#interact(person, { ...payload, trigger_id });
+    if (typed === undefined || !acked) return acked;
+    const view = await form;
+    return view ? this.#submit(person, view, typed) : false;
   }
 
   #echo(message: Message, subtype?: string) {

@@ -1,15 +1,7 @@
-import type { Block } from "./blocks.js";
+import type { View } from "./blocks.js";
 import type { Message, Team } from "./team.js";
 
 export type Args = Record<string, string | undefined>;
-
-export interface View {
-  type: string;
-  title: { text: string };
-  submit?: object;
-  private_metadata?: string;
-  blocks: Block[];
-}
 
 export interface Context {
   team: Team;

@@ -1,14 +1,15 @@
 import { type Block, checkBlocks, checkReplacement, MARKDOWN_LIMIT, read, unescapeText } from "./blocks.js";
 import { DIRECTORY_METHODS, needScope } from "./directory.js";
 import { FILE_METHODS } from "./files.js";
-import type { Args, Method, View } from "./method.js";
+import type { Args, Method } from "./method.js";
 import { demand, Refusal } from "./refusal.js";
 import { BOT, BOT_USER, type Message, TEAM, type Team } from "./team.js";
+import { VIEW_METHODS } from "./views.js";
 
 const parse = <T>(json: string | undefined) => (json === undefined ? undefined : (JSON.parse(json) as T));
 const isOn = (flag: string | undefined) => flag === "true" || flag === "1";
 
-function contentOf(args: Args, maxText: number, team: Team): Pick<Message, "text" | "blocks"> {
+function contentOf(args: Args, maxText: number): Pick<Message, "text" | "blocks"> {
   const { text = "", markdown_text: markdown } = args;
   const conflict = markdown !== undefined && (args.text !== undefined || args.blocks !== undefined);
   demand(!conflict, "markdown_text_conflict", "markdown_text excludes text and blocks");
@@ -16,7 +17,6 @@ function contentOf(args: Args, maxText: number, team: Team): Pick<Message, "text
   demand(text || blocks, "no_text", "an empty message");
   demand(text.length <= maxText, "msg_too_long", `${text.length} characters of text`);
   if (blocks) checkBlocks(blocks, 50);
-  if (!team.takesPlans && blocks?.some(({ type }) => type === "plan")) throw new Refusal("invalid_blocks");
   return { text, blocks };
 }
 
@@ -72,7 +72,15 @@ function page(args: Args, messages: Message[], team: Team, parent: Message[] = [
 const author = { user: BOT_USER, bot_id: BOT };
 
 export const METHODS: Record<string, Method> = {
-  "auth.test": { run: () => ({ team_id: TEAM, user: "Errand", user_id: BOT_USER, bot_id: BOT }) },
+  "auth.test": {
+    run: () => ({
+      url: "https://acme.slack.com/",
+      team_id: TEAM,
+      user: "Errand",
+      user_id: BOT_USER,
+      bot_id: BOT,
+    }),
+  },
   "apps.connections.open": { run: (_, { socketUrl }) => ({ url: socketUrl() }) },
 
   "chat.postMessage": {
@@ -81,7 +89,7 @@ export const METHODS: Record<string, Method> = {
     run(args, { team, echo }) {
       const { id: channel } = team.channel(args.channel);
       if (team.closedDms.has(channel)) throw new Refusal("messages_tab_disabled");
-      const body = { ...contentOf(args, 40_000, team), metadata: metadataOf(args) };
+      const body = { ...contentOf(args, 40_000), metadata: metadataOf(args) };
       const message = team.add({ channel, thread_ts: args.thread_ts, ...author, ...body });
       team.changed(message);
       echo(message);
@@ -96,7 +104,7 @@ export const METHODS: Record<string, Method> = {
       const { user = "", thread_ts: thread } = args;
       const channel = team.channel(args.channel);
       if (!team.users.has(user)) throw new Refusal("user_not_in_channel");
-      const { text, blocks } = contentOf(args, 40_000, team);
+      const { text, blocks } = contentOf(args, 40_000);
       // Slack accepts one for a thread that has no reply yet, and shows it to nobody.
       if (!thread || channel.threads.has(thread)) {
         const shown = blocks ? read(blocks).text : unescapeText(text);
@@ -112,7 +120,7 @@ export const METHODS: Record<string, Method> = {
     run(args, { team, echo }) {
       const message = ownMessage(args, team);
       if (team.streamState(message) === "live") throw new Refusal("streaming_state_conflict");
-      const content = contentOf(args, 4000, team);
+      const content = contentOf(args, 4000);
       checkReplacement(message.blocks, content.blocks);
       Object.assign(message, content, { metadata: metadataOf(args) ?? message.metadata });
       team.changed(message, { edit: true });
@@ -188,23 +196,6 @@ export const METHODS: Record<string, Method> = {
     },
   },
 
-  "views.open": {
-    perMinute: 100,
-    run(args, { triggers }) {
-      const trigger = triggers.get(args.trigger_id ?? "");
-      demand(trigger, "invalid_trigger_id", "a trigger id that is unknown or already used");
-      triggers.delete(args.trigger_id ?? "");
-      if (Date.now() - trigger.at > 3000) throw new Refusal("expired_trigger_id");
-      const view = parse<View>(args.view);
-      demand(view?.type === "modal" && view.submit, "invalid_arguments", "a form is a modal with submit");
-      demand(view.title.text.length <= 24, "invalid_arguments", "a title over 24 characters");
-      demand((view.private_metadata ?? "").length <= 3000, "invalid_arguments", "private_metadata too long");
-      checkBlocks(view.blocks, 100);
-      trigger.opened(view);
-      return { view };
-    },
-  },
-
   "conversations.replies": {
     perMinute: 50,
     run(args, { team, scopes }) {
@@ -225,4 +216,5 @@ export const METHODS: Record<string, Method> = {
   },
   ...DIRECTORY_METHODS,
   ...FILE_METHODS,
+  ...VIEW_METHODS,
 };

@@ -1,6 +1,7 @@
 import type { ServerResponse } from "node:http";
 import type { Seen, Spot, Upload } from "../workplace.js";
-import { asStored, type Block, pingsIn, type Reading, read, stepsIn, unescapeText } from "./blocks.js";
+import { asStored, type Block, pingsIn, type Reading, read, stepsIn, unescapeText, type View } from "./blocks.js";
+import { MANIFEST } from "./manifest.js";
 import { Refusal } from "./refusal.js";
 
 export const TEAM = "T0000TEAM";
@@ -14,6 +15,7 @@ export interface User {
   name: string;
   team_id: string;
   tz?: string;
+  title?: string;
   is_restricted?: boolean;
   is_admin?: boolean;
   is_bot?: boolean;
@@ -80,7 +82,13 @@ export class Team {
   readonly statuses = new Map<string, string>();
   readonly #views = new WeakMap<Message, Seen>();
   readonly #actions = new WeakMap<Seen, Reading["actions"]>();
-  takesPlans = true;
+  manifest = MANIFEST;
+  /** By person. */
+  readonly homes = new Map<string, View>();
+  /** Suggested prompts, by DM. */
+  readonly prompts = new Map<string, string[]>();
+  /** Block types that `blocks.validate` finds fault with. */
+  readonly refusedBlocks = new Set<string>();
   #serial = 0;
   #micros = 0;
 
@@ -206,11 +214,13 @@ export class Team {
   onWire(message: Message, { withMetadata = true } = {}) {
     const { ts, thread_ts, text, user, bot_id, blocks, metadata, extra } = message;
     const stream = this.streamState(message);
-    const isParent = this.channels.get(message.channel)?.threads.has(ts);
+    const replies = this.channels.get(message.channel)?.threads.get(ts);
     return {
       type: "message",
       ts,
-      thread_ts: thread_ts ?? (isParent ? ts : undefined),
+      thread_ts: thread_ts ?? (replies && ts),
+      reply_count: replies?.length,
+      latest_reply: replies?.at(-1)?.ts,
       text,
       user,
       team: this.users.get(user ?? "")?.team_id,

@@ -41,7 +41,7 @@ export class WebApi {
 
   constructor(
     private readonly context: Context,
-    private readonly enforceRates: boolean,
+    public enforceRates: boolean,
     private readonly intercept: (action: "post" | "edit", args: Args) => Promise<Fault | undefined>,
   ) {}
 
