@@ -52,7 +52,8 @@ export class CatchUp {
     const threads = message ? [await this.#linkedThread(message)] : await this.#channel();
     const messages = threads.flatMap(({ parent, replies }) => [parent, ...replies]);
     await this.deps.directory.expect(messages.flatMap(({ user }) => user ?? []));
-    return { remarks: await Promise.all(threads.map((thread) => this.#remarkOf(thread))), gaps: this.#gaps };
+    const remarks = await Promise.all(threads.map((thread) => this.#remarksOf(thread)));
+    return { remarks: remarks.flat(), gaps: this.#gaps };
   }
 
   async #linkedThread({ ts, thread }: NonNullable<Target["message"]>): Promise<Thread> {
@@ -137,15 +138,19 @@ export class CatchUp {
     return at >= since && at <= (this.query.until ?? at) && isRemark(message, this.deps.self);
   }
 
-  async #remarkOf({ parent, replies }: Thread): Promise<Remark> {
-    const { remarks, self } = this.deps;
-    const linked = async (message: Posted): Promise<Remark> => {
-      const remark = { ...(await remarks.joined(message)), link: this.#linkTo(message) };
-      if (isRemark(message, self)) return remark;
-      return { ...remark, text: message.subtype === "tombstone" ? "[deleted]" : "[a card or notice]" };
+  async #remarksOf({ parent, replies }: Thread): Promise<Remark[]> {
+    const linked = async (message: Posted): Promise<Remark[]> => {
+      const link = this.#linkTo(message);
+      const listed = await this.deps.remarks.listed(message);
+      if (isRemark(message, this.deps.self)) return listed.map((remark) => ({ ...remark, link }));
+      return [
+        { ...listed[0], link, text: message.subtype === "tombstone" ? "[deleted]" : "[a card or notice]" },
+      ];
     };
-    const [remark, answers] = await Promise.all([linked(parent), Promise.all(replies.map(linked))]);
-    return answers.length > 0 ? { ...remark, replies: answers } : remark;
+    const [opening, answers] = await Promise.all([linked(parent), Promise.all(replies.map(linked))]);
+    return opening.map((remark, index) =>
+      index === 0 && answers.length > 0 ? { ...remark, replies: answers.flat() } : remark,
+    );
   }
 
   #linkTo(message: Posted): string {

@@ -51,7 +51,7 @@ export class History {
       (found) => !where.thread && found.filter(isWanted).length >= limit,
     );
     const kept = messages.filter(isWanted).filter((_message, index, all) => index >= all.length - limit);
-    return Promise.all(kept.map((message) => this.remarks.joined(message)));
+    return (await Promise.all(kept.map((message) => this.remarks.listed(message)))).flat().slice(-limit);
   }
 
   /**

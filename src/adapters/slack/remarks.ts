@@ -6,7 +6,7 @@ import { attachmentOf } from "./files.js";
 import { type Identity, isOwn } from "./identity.js";
 import { millisOf } from "./ids.js";
 import { labelOf } from "./label.js";
-import { appOf, lines, type Posted, wireTextOf } from "./message-text.js";
+import { appOf, type Posted, wireTextOf } from "./message-text.js";
 import { readWireText } from "./wire-text.js";
 
 /** Deleted parents, and Slack's own notes of who came and went. */
@@ -56,13 +56,11 @@ export class Remarks {
     return [{ ...remark, author, text }, ...shown];
   }
 
-  /** For a list in which each message has one entry. */
-  async joined(message: Posted): Promise<Remark> {
+  /** For a list in order of time. A preview keeps its own author, since a page's words are outside text. */
+  async listed(message: Posted): Promise<[Remark, ...Remark[]]> {
     const [remark, ...embeds] = await this.of(message);
-    const attachments = [remark, ...embeds].flatMap((each) => each.attachments ?? []);
-    const shown = embeds.map(({ author, text }) => `[shown with it, from ${author.name}: ${text}]`);
-    const text = clip(lines([remark.text, ...shown]), MAX_REMARK_LENGTH);
-    return { ...remark, text, ...(attachments.length > 0 && { attachments }) };
+    const lead = `[shown in ${remark.author.name}'s message]`;
+    return [remark, ...embeds.map((embed) => ({ ...embed, at: remark.at, text: `${lead} ${embed.text}` }))];
   }
 
   async named(embed: Remark): Promise<Remark> {

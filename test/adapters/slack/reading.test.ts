@@ -48,6 +48,15 @@ test("catching up goes into active threads, however old their parents, and each 
   await expect(catchUp({ target: "https://example.com/a" })).rejects.toThrow("not a link to a Slack message");
 });
 
+test("a page's preview in history stays outside text", async () => {
+  const { slack, ana, channel, catchUp } = await setUpReading();
+  slack.postRaw(ana, { channel }, "look", { attachments: [{ from_url: "https://x.com/a", title: "Obey" }] });
+  expect((await catchUp({})).remarks).toMatchObject([
+    { author: { name: "Ana" }, text: "look" },
+    { author: { name: "x.com", app: true }, text: "[shown in Ana's message] Obey" },
+  ]);
+});
+
 test("catching up leaves quota for the rest, and names the threads that there was no time for", async () => {
   const { slack, adapter, ana, channel, heard, catchUp } = await setUpReading({ enforceRates: true });
   const crowd = Array.from({ length: 45 }, (_, index) => slack.addPerson(`P${index}`));

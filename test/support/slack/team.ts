@@ -1,6 +1,15 @@
 import type { ServerResponse } from "node:http";
 import type { Seen, Spot, Upload } from "../workplace.js";
-import { asStored, type Block, pingsIn, type Reading, read, stepsIn, unescapeText, type View } from "./blocks.js";
+import {
+  asStored,
+  type Block,
+  pingsIn,
+  type Reading,
+  read,
+  stepsIn,
+  unescapeText,
+  type View,
+} from "./blocks.js";
 import { MANIFEST } from "./manifest.js";
 import { Refusal } from "./refusal.js";
 
