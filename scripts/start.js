@@ -45,6 +45,7 @@ async function readVariables() {
 
 function useExample(env) {
   console.error("No Slack or Discord token is set, so the bot folder is examples/shop.");
-  for (const [name, value] of Object.entries(env)) if (name.startsWith("OPENAI_")) process.env[name] = value;
+  for (const [name, value] of Object.entries(env))
+    if (/^OPENAI_|^(https?|no)_proxy$/i.test(name)) process.env[name] = value;
   process.chdir(EXAMPLE);
 }

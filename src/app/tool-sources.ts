@@ -84,6 +84,7 @@ export async function openToolSources(
           attachments,
           knowledge,
           skills,
+          proxies: environment.proxies,
           readSkillFile: library.readFile,
           post: (conversationId, key, event) => postEvent(backend, conversationId, key, event),
         });

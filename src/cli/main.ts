@@ -15,10 +15,14 @@ import type { SearchOptions } from "./search.js";
 const require = createRequire(import.meta.url);
 const { version, description } = require("../../package.json") as { version: string; description: string };
 
-const program = new Command("errand")
+const program: Command = new Command("errand")
   .description(`${description}\nThe working directory is the bot folder.`)
   .version(version)
-  .showHelpAfterError();
+  .showHelpAfterError()
+  .hook("preAction", async (_program, command) => {
+    const folder: string = command === init ? command.processedArgs[0] : process.cwd();
+    await (await import("./proxy.js")).adoptProxies(folder);
+  });
 
 const init = program
   .command("init")

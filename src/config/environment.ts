@@ -4,18 +4,21 @@ import type { LevelWithSilent } from "pino";
 import { CHAT_PLATFORMS } from "../adapters/platforms.js";
 import type { Variables } from "../ports/variables.js";
 import type { Keyring } from "../util/keyring.js";
+import type { Proxies } from "../util/proxy/index.js";
 import { readChoice, readToken, readUrl } from "../util/variables.js";
 import { readKeyring, readPublicUrl } from "./accounts.js";
 import { setupError } from "./problems.js";
+import { readProxies } from "./proxies.js";
 import { findSecrets } from "./secrets.js";
 import { loadVariables } from "./variables.js";
 
 export interface Environment {
-  /** What each chat platform that is switched on has read, by its name. */
+  /** What each chat platform that is switched on has read, with the `proxies`, by its name. */
   platforms: Record<string, unknown>;
-  model?: { apiKey?: string; baseUrl?: string; model: string; api: "responses" | "chat" };
+  model?: { apiKey?: string; baseUrl?: string; model: string; api: "responses" | "chat"; proxies?: Proxies };
   /** `isSeparate` if the key and URL come from the `OPENAI_EMBEDDING_` variables, not the chat model's. */
-  embeddings?: { apiKey?: string; baseUrl?: string; model: string; isSeparate?: boolean };
+  embeddings?: { apiKey?: string; baseUrl?: string; model: string; isSeparate?: boolean; proxies?: Proxies };
+  proxies?: Proxies;
   redisUrl?: string;
   /** Only what was set: the defaults depend on what is served. */
   http: { port?: number; host?: string; token?: string };
@@ -43,11 +46,17 @@ export function loadEnvironment(folder: string, env: NodeJS.ProcessEnv): Environ
 
 /** Faults are left in `variables`. A part that has one must not be used. */
 export function readEnvironment(variables: Variables, env: NodeJS.ProcessEnv): Environment {
+  const proxies = readProxies(variables);
+  const { model, embeddings } = readModels(variables);
   return {
     platforms: Object.fromEntries(
-      CHAT_PLATFORMS.map(({ name, read }) => [name, read(variables)]).filter(([, config]) => config),
+      CHAT_PLATFORMS.map(({ name, read }) => [name, read(variables)] as const)
+        .filter(([, config]) => config)
+        .map(([name, config]) => [name, Object.assign({ proxies }, config)]),
     ),
-    ...readModels(variables),
+    model: model && { ...model, proxies },
+    embeddings: embeddings && { ...embeddings, proxies },
+    proxies,
     redisUrl: readRedisUrl(variables),
     http: readListener(variables),
     publicUrl: readPublicUrl(variables),

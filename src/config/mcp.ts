@@ -2,7 +2,9 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { distance } from "fastest-levenshtein";
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { type Proxies, withProxyVariables } from "../util/proxy/index.js";
 import { setupError } from "./problems.js";
+import { proxiesIn } from "./proxies.js";
 import { readTextFile, refuseMisnamed } from "./text-file.js";
 
 interface LocalServer {
@@ -20,6 +22,7 @@ export interface RemoteServer {
   transport: "http" | "sse";
   url: string;
   headers: Record<string, string>;
+  proxies?: Proxies;
   oauth: {
     clientId?: string;
     clientSecret?: string;
@@ -49,7 +52,12 @@ export function loadMcpConfig(folder: string, env: NodeJS.ProcessEnv): McpServer
   const file = new ConfigFile(path, { workspaceFolder: resolve(folder), userHome: homedir(), ...env });
   const servers = findServers(file).flatMap((entry) => readServer(file, entry) ?? []);
   if (file.problems.size > 0) throw setupError([...file.problems]);
-  return servers;
+  const proxies = proxiesIn(env);
+  return servers.map((server) =>
+    server.transport === "stdio"
+      ? { ...server, env: withProxyVariables(proxies, server.env) }
+      : { ...server, proxies },
+  );
 }
 
 function findServers(file: ConfigFile): Entry[] {

@@ -1,6 +1,7 @@
 import { DEFAULT_MODEL, type NamedModel, type Settings } from "../ports/settings.js";
 import { type Environment, isOpenAi } from "./environment.js";
 import { setupError } from "./problems.js";
+import { proxiesIn } from "./proxies.js";
 import { findSecrets } from "./secrets.js";
 import { unquote } from "./variables.js";
 
@@ -17,7 +18,7 @@ export function findModelServers(
   for (const [key, model] of models) {
     const server = serverOf(model, main, env);
     if (typeof server === "string") problems.push(`In errand.yaml, models.${key} ${server}`);
-    else servers.set(key, server);
+    else servers.set(key, { ...server, proxies: proxiesIn(env) });
   }
   if (problems.length > 0) throw setupError(problems);
   return servers;

@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from "node:querystring";
 import { splitKeys } from "./accounts.js";
+import { proxySecrets } from "./proxies.js";
 
 /** Anything shorter is a placeholder, such as the key "none" for a local server. */
 const SHORTEST_SECRET = 8;
@@ -16,5 +17,5 @@ export function findSecrets(env: NodeJS.ProcessEnv): string[] {
     return [isSecret ? value : "", ...passwords, ...passwords.map((password) => percentDecode(password))];
   });
   const keys = splitKeys(env.ERRAND_SECRET_KEY).filter(({ length }) => length >= SHORTEST_SECRET);
-  return [...new Set([...secrets, ...keys])].filter(Boolean);
+  return [...new Set([...secrets, ...keys, ...proxySecrets(env)])].filter(Boolean);
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { parse } from "dotenv";
 import { CHAT_PLATFORMS } from "../adapters/platforms.js";
 import type { Variables } from "../ports/variables.js";
+import { isProxyVariable, PROXY_VARIABLES } from "./proxies.js";
 import { readTextFile, refuseMisnamed } from "./text-file.js";
 
 /** The variables that Errand reads. `.env.example` describes each. */
@@ -21,7 +22,10 @@ export const VARIABLES = [
   "ERRAND_API_TOKEN",
   "ERRAND_SECRET_KEY",
   "LOG_LEVEL",
+  ...PROXY_VARIABLES,
 ];
+
+const SPELLINGS = [...VARIABLES, ...PROXY_VARIABLES.map((name) => name.toLowerCase())];
 
 /** What no token, URL or name holds, but copying and env-file readers leave in them. */
 const DAMAGE: [pattern: RegExp, fault: string][] = [
@@ -36,7 +40,7 @@ const DAMAGE: [pattern: RegExp, fault: string][] = [
 ];
 
 /** Errand's own only: another variable's value may span lines that look like this. */
-const BLANK_SETTING = new RegExp(`^\\s*(export\\s+)?(${VARIABLES.join("|")})\\s*=\\s*(""|'')?\\s*(\\s#.*)?$`);
+const BLANK_SETTING = new RegExp(`^\\s*(export\\s+)?(${SPELLINGS.join("|")})\\s*=\\s*(""|'')?\\s*(\\s#.*)?$`);
 
 /** What other programs call `OPENAI_BASE_URL`. */
 const BASE_URL_ALIASES = ["OPENAI_API_BASE", "OPENAI_API_BASE_URL", "OPENAI_API_URL"];
@@ -51,7 +55,11 @@ export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables
   // A blank line left over from a template must not undo a value that was pasted above it.
   const lines = text.split(/\r\n?|\n/).map((line) => (BLANK_SETTING.test(line) ? "" : line));
   const inFile = parse(lines.join("\n"));
-  const fromFile = Object.entries(inFile).filter(([name, value]) => value && !unquote(env[name]));
+  const isSet = (name: string): boolean =>
+    (isProxyVariable(name) ? [name.toUpperCase(), name.toLowerCase()] : [name]).some((each) =>
+      unquote(env[each]),
+    );
+  const fromFile = Object.entries(inFile).filter(([name, value]) => value && !isSet(name));
   Object.assign(env, Object.fromEntries(fromFile));
 
   const problems = new Map<string, string>();
@@ -59,7 +67,7 @@ export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables
     if (env[name] && !fromFile.some(([added]) => added === name)) return -1;
     const setsIt = new RegExp(
       `^\\s*(export\\s+|set\\s+|\\$env:|-\\s+)?["']?${name}\\b`,
-      name.includes("_") ? "i" : "",
+      name.includes("_") && !isProxyVariable(name) ? "i" : "",
     );
     return lines.findLastIndex((line) => setsIt.test(line));
   };
@@ -69,12 +77,13 @@ export function loadVariables(folder: string, env: NodeJS.ProcessEnv): Variables
     if (!problems.has(name)) problems.set(name, `${place} ${name} ${fault}`);
   };
 
-  for (const name of VARIABLES) {
+  for (const name of SPELLINGS) {
     const value = unquote(env[name]);
     if (value) env[name] = value;
     else delete env[name];
-    const fault =
-      faultOfLine(lines[lineOf(name)], name) ?? DAMAGE.find(([pattern]) => pattern.test(value))?.[1];
+    // A machine's list may hold what only other programs understand, such as <local>.
+    const damage = /^no_proxy$/i.test(name) ? undefined : DAMAGE.find(([pattern]) => pattern.test(value));
+    const fault = faultOfLine(lines[lineOf(name)], name) ?? damage?.[1];
     if (fault) refuse(name, fault);
   }
   const alias = BASE_URL_ALIASES.find((name) => inFile[name]);

@@ -4,6 +4,7 @@ import { messageOf, SetupError } from "../ports/errors.js";
 import { parseJson } from "../ports/json.js";
 import { ModelError } from "../ports/model.js";
 import { type LightResponse, lightFetch } from "../util/light-fetch.js";
+import type { Proxies } from "../util/proxy/index.js";
 import { ErrorResponse } from "./error-response.js";
 import { readEvents } from "./events.js";
 import type { EventReader } from "./protocol.js";
@@ -15,6 +16,7 @@ export interface ConnectionOptions {
   /** Needed at OpenAI only. */
   apiKey?: string;
   baseUrl?: string;
+  proxies?: Proxies;
   /** The longest silence allowed, before the first byte or between two. */
   idleTimeoutMs: number;
 }
@@ -75,7 +77,7 @@ function isInterruption(error: unknown): boolean {
 }
 
 /** The SDK with no retries, timer or log of its own. */
-function createClient({ apiKey, baseUrl }: ConnectionOptions): OpenAI {
+function createClient({ apiKey, baseUrl, proxies }: ConnectionOptions): OpenAI {
   checkKey(apiKey, baseUrl);
   const url = parseBaseUrl(baseUrl || OPENAI_URL);
   // In place of the SDK's, which take in OPENAI_CUSTOM_HEADERS and other variables.
@@ -86,7 +88,7 @@ function createClient({ apiKey, baseUrl }: ConnectionOptions): OpenAI {
     ...(apiKey && { authorization: `Bearer ${apiKey}` }),
   });
   async function fetch(target: string, init: RequestInit): Promise<LightResponse> {
-    const response = await lightFetch(target, { ...init, headers });
+    const response = await lightFetch(target, { ...init, headers }, proxies);
     if (response.ok) return response;
     // Of an error the SDK keeps only `body.error`, which many servers do not use.
     const said = await response.text().catch(messageOf);

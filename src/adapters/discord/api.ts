@@ -14,6 +14,7 @@ import {
 } from "discord.js";
 import { DeliveryError } from "../../ports/adapter.js";
 import { messageOf } from "../../ports/errors.js";
+import { fetchThrough, type Proxies } from "../../util/proxy/index.js";
 import { isAfter, parseHandle } from "./ids.js";
 
 export const PAGE_SIZE = 100;
@@ -79,14 +80,15 @@ export class Api {
   constructor(
     token: string,
     readonly url: string | undefined,
+    readonly proxies?: Proxies,
   ) {
     this.rest = new REST({
       ...(url && { api: url }),
       retries: 0,
       // Slack's SDK installs a newer undici's dispatcher, through which discord.js cannot send a form.
       makeRequest: (to, init) =>
-        init.body instanceof FormData
-          ? fetch(to, init as RequestInit)
+        proxies || init.body instanceof FormData
+          ? fetchThrough(proxies, to, init as RequestInit)
           : DefaultRestOptions.makeRequest(to, init),
       timeout: TIMEOUT_MS,
       rejectOnRateLimit: () => true,

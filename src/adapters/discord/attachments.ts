@@ -1,5 +1,6 @@
 import { RefusedError } from "../../ports/errors.js";
 import type { Attachment } from "../../ports/events.js";
+import { fetchThrough } from "../../util/proxy/index.js";
 import { readWithin } from "../../util/read-within.js";
 import { type Api, unlessRefused } from "./api.js";
 import { handleOf } from "./ids.js";
@@ -41,7 +42,7 @@ async function open(api: Api, url: string, signal: AbortSignal): Promise<Readabl
   if (!origin || ![...CDN_ORIGINS, URL.parse(api.url ?? "")?.origin].includes(origin)) {
     throw new RefusedError("The file is not hosted by Discord, so I won't download it.");
   }
-  const response = await fetch(url, { signal, redirect: "manual" });
+  const response = await fetchThrough(api.proxies, url, { signal, redirect: "manual" });
   if (response.ok && response.body) return response.body;
   await response.body?.cancel();
   if (STALE_STATUSES.includes(response.status)) return undefined;

@@ -32,13 +32,14 @@ export class Gateway {
   readonly client: Client;
   /** Whether the app has the Message Content intent. Known once `open` has begun to connect. */
   readsContent = false;
-  private readonly sockets = new Sockets();
+  private readonly sockets: Sockets;
   private readonly closing = new AbortController();
 
   constructor(
     private readonly api: Api,
     log: Log,
   ) {
+    this.sockets = new Sockets(api.proxies);
     const onlySelf = {
       maxSize: 0,
       keepOverLimit: ({ id, client }: { id: string; client: Client }) => id === client.user?.id,

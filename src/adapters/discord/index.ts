@@ -2,6 +2,7 @@ import type { Adapter } from "../../ports/adapter.js";
 import { SetupError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
 import type { Log } from "../../ports/log.js";
+import type { Proxies } from "../../util/proxy/index.js";
 import { Api } from "./api.js";
 import { download } from "./attachments.js";
 import { Delivery } from "./delivery.js";
@@ -23,6 +24,7 @@ export interface DiscordOptions {
   token: string;
   /** The API's base, without a version or a final slash. */
   apiUrl?: string;
+  proxies?: Proxies;
   log: Log;
   /** Whether a mention at the top of this server channel gets a reply, and no thread. */
   repliesInline: (place: Place) => boolean;
@@ -35,7 +37,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
       "DISCORD_TOKEN is not a token. Copy it from the Bot page of Discord's Developer Portal.",
     );
   }
-  const api = new Api(token, apiUrl);
+  const api = new Api(token, apiUrl, options.proxies);
   const gateway = new Gateway(api, log);
   const directory = new Directory(gateway.client, api);
   const reader = new MessageReader(directory, repliesInline);

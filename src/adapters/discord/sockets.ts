@@ -2,6 +2,8 @@
 import { SimpleShardingStrategy, WebSocketShardStatus } from "@discordjs/ws";
 import type { WebSocketOptions } from "discord.js";
 import type { WebSocket } from "ws";
+import type { Proxies } from "../../util/proxy/index.js";
+import { proxyGateway } from "./gateway-proxy.js";
 
 const CHECK_INTERVAL_MS = 500;
 const CLOSE_TIMEOUT_MS = 500;
@@ -22,7 +24,10 @@ export class Sockets {
   private watchdog: NodeJS.Timeout | undefined;
   private closed = false;
 
+  constructor(private readonly proxies?: Proxies) {}
+
   readonly buildStrategy: NonNullable<WebSocketOptions["buildStrategy"]> = (manager) => {
+    if (this.proxies) proxyGateway(manager, this.proxies);
     // Each attempt to connect begins by asking for the session, so no answer means no attempt.
     const { retrieveSessionInfo } = manager.options;
     manager.options.retrieveSessionInfo = (shardId) =>

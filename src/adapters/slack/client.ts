@@ -9,6 +9,7 @@ import {
 import { DeliveryError, isRateLimit } from "../../ports/adapter.js";
 import { RefusedError } from "../../ports/errors.js";
 import { lightFetch } from "../../util/light-fetch.js";
+import type { Proxies } from "../../util/proxy/index.js";
 import { bucketOf, type Quota } from "./quota.js";
 
 /** After these, the call may or may not have taken effect. */
@@ -92,10 +93,11 @@ export class SlackClient extends WebClient {
     token: string,
     private readonly quota: Quota,
     options: WebClientOptions & { timeout: number },
+    readonly proxies?: Proxies,
   ) {
     super(token, {
       ...options,
-      fetch: lightFetch,
+      fetch: (url, init) => lightFetch(url, init, proxies),
       retryConfig: { retries: 0 },
       rejectRateLimitedCalls: true,
     });

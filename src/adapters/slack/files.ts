@@ -1,8 +1,9 @@
 import type { FilesInfoResponse, WebClient } from "@slack/web-api";
 import { RefusedError } from "../../ports/errors.js";
 import type { Attachment } from "../../ports/events.js";
+import { fetchThrough } from "../../util/proxy/index.js";
 import { readWithin } from "../../util/read-within.js";
-import { isRefusal } from "./client.js";
+import { isRefusal, type SlackClient } from "./client.js";
 import type { SlackFile } from "./message-text.js";
 
 const SLACK_HOST = /(?:^|\.)slack(?:-gov)?\.com$/;
@@ -71,7 +72,7 @@ async function lookUp(
 }
 
 export async function fetchFile(
-  client: WebClient,
+  client: WebClient & Pick<SlackClient, "proxies">,
   first: URL,
   name: string,
   signal: AbortSignal,
@@ -86,7 +87,7 @@ export async function fetchFile(
     // Once another host has had a say, it could aim the token at any of Slack's methods.
     withToken &&= mayHaveToken(url, slackApiUrl);
     const headers = withToken ? { authorization: `Bearer ${token}` } : undefined;
-    const response = await fetch(url, { headers, redirect: "manual", signal });
+    const response = await fetchThrough(client.proxies, url, { headers, redirect: "manual", signal });
     const location = response.headers.get("location");
     if (response.ok || location === null) return response;
     await response.body?.cancel();

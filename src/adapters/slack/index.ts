@@ -2,6 +2,7 @@ import type { Logger } from "@slack/bolt";
 import type { Adapter, Workspace } from "../../ports/adapter.js";
 import type { ConnectContext, Route } from "../../ports/chat-platform.js";
 import { SetupError } from "../../ports/errors.js";
+import type { Proxies } from "../../util/proxy/index.js";
 import { CatchUp } from "./catch-up.js";
 import { Channels } from "./channels.js";
 import { explain, SlackClient } from "./client.js";
@@ -34,6 +35,7 @@ export interface SlackOptions extends ConnectContext {
   /** With no `appToken`, selects HTTP. */
   signingSecret?: string;
   apiUrl?: string;
+  proxies?: Proxies;
   /** How long a socket may leave pings unanswered before it is replaced. */
   pingTimeoutMs?: number;
 }
@@ -49,12 +51,17 @@ const LOOKUP_TIMEOUT_MS = 5000;
 const PING_TIMEOUT_MS = 10_000;
 
 export function createSlackAdapter(options: SlackOptions): SlackAdapter {
-  const { botToken, apiUrl: slackApiUrl, log, settingsOf, greeting } = options;
+  const { botToken, apiUrl: slackApiUrl, proxies, log, settingsOf, greeting } = options;
   const logger = sdkLogger(log);
   const transport = transportFor(options, logger);
   const quota = new Quota();
-  const client = new SlackClient(botToken, quota, { slackApiUrl, logger, timeout: SEND_TIMEOUT_MS });
-  const lookups = new SlackClient(botToken, quota, { slackApiUrl, logger, timeout: LOOKUP_TIMEOUT_MS });
+  const client = new SlackClient(botToken, quota, { slackApiUrl, logger, timeout: SEND_TIMEOUT_MS }, proxies);
+  const lookups = new SlackClient(
+    botToken,
+    quota,
+    { slackApiUrl, logger, timeout: LOOKUP_TIMEOUT_MS },
+    proxies,
+  );
 
   const self = identifier(client, log);
   const directory = new Directory(lookups, self, log);
@@ -134,8 +141,8 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
 }
 
 function transportFor(options: SlackOptions, logger: Logger): Transport {
-  const { appToken, signingSecret, apiUrl, pingTimeoutMs = PING_TIMEOUT_MS, log } = options;
-  if (appToken) return new SocketTransport({ appToken, apiUrl, pingTimeoutMs, logger, log });
+  const { appToken, signingSecret, apiUrl, proxies, pingTimeoutMs = PING_TIMEOUT_MS, log } = options;
+  if (appToken) return new SocketTransport({ appToken, apiUrl, proxies, pingTimeoutMs, logger, log });
   if (signingSecret) return httpTransport(signingSecret, logger);
   throw new SetupError(
     "SLACK_BOT_TOKEN is set, but Slack has no way to send events. " +

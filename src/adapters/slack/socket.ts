@@ -2,13 +2,16 @@ import { type Logger, SocketModeClient } from "@slack/socket-mode";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import { pause } from "../../util/async.js";
+import { fetchThrough, type Proxies } from "../../util/proxy/index.js";
 import { asRefusal } from "./client.js";
 import { unreachable } from "./identity.js";
+import type { SocketRoute } from "./socket-route.js";
 import type { Receive, Transport } from "./transport.js";
 
 interface SocketOptions {
   appToken: string;
   apiUrl: string | undefined;
+  proxies?: Proxies;
   /** A link that answers no ping for this long is dead. */
   pingTimeoutMs: number;
   logger: Logger;
@@ -103,7 +106,11 @@ export class SocketTransport implements Transport {
 
   /** Resolves on Slack's hello. `spent` resolves when the link closes, or Slack says that it soon will. */
   async #connect(receive: Receive): Promise<{ spent: Promise<void> }> {
-    const link = this.#newLink(receive);
+    const { proxies } = this.options;
+    const route = proxies && new (await import("./socket-route.js")).SocketRoute(proxies);
+    this.#closing.signal.throwIfAborted();
+    const link = this.#newLink(receive, route);
+    link.once("disconnected", () => void route?.close());
     this.#newest = link;
     link.once("connected", () => this.#connected.add(link));
     link.once("disconnected", () => this.#connected.delete(link));
@@ -114,21 +121,23 @@ export class SocketTransport implements Transport {
     try {
       await link.start();
     } catch (error) {
-      throw error ?? new Error("The socket closed before Slack's hello");
+      throw route?.failure ?? error ?? new Error("The socket closed before Slack's hello");
     } finally {
       clearTimeout(deadline);
     }
     return { spent };
   }
 
-  #newLink(receive: Receive): Link {
-    const { appToken, apiUrl, pingTimeoutMs, logger } = this.options;
+  #newLink(receive: Receive, route: SocketRoute | undefined): Link {
+    const { appToken, apiUrl, proxies, pingTimeoutMs, logger } = this.options;
     const link = new Link({
       appToken,
       logger,
       autoReconnectEnabled: false,
       clientPingTimeout: pingTimeoutMs,
+      dispatcher: route?.dispatcher,
       clientOptions: {
+        fetch: (url, init) => fetchThrough(proxies, url, init),
         slackApiUrl: apiUrl,
         timeout: CONNECT_TIMEOUT_MS,
         retryConfig: { retries: 0 },

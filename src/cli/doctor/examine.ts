@@ -12,6 +12,7 @@ import type { Examination } from "./config.js";
 import { checkDocuments, checkSkills } from "./content.js";
 import { type McpResult, visitServers } from "./mcp.js";
 import { checkPlatform } from "./platforms.js";
+import { checkProxies } from "./proxies.js";
 import { checkRedis, checkSqlite } from "./storage.js";
 import { checkTools, type ToolFinding } from "./tools.js";
 import { checkWebhooks } from "./webhooks.js";
@@ -36,6 +37,7 @@ export async function* examine(examination: Examination): AsyncGenerator<Section
   }));
   const sections = {
     config: examination.findings,
+    proxy: runCheck(() => checkProxies(examination), limitMs),
     ...Object.fromEntries(CHAT_PLATFORMS.map((each) => [each.name, checkPlatform(each, examination)])),
     webhooks: checkWebhooks(examination),
     storage: examineStorage(examination),

@@ -6,6 +6,7 @@ import type { Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
 import type { Skill } from "../../ports/tools.js";
 import { TableQueries } from "../../tables/index.js";
+import type { Proxies } from "../../util/proxy/index.js";
 import type { Definition } from "../definitions.js";
 import { attachFile } from "./attach-file.js";
 import { calculate } from "./calculate.js";
@@ -28,6 +29,7 @@ export interface BuiltinOptions {
   attachments: Attachments;
   knowledge: Knowledge;
   skills: Skill[];
+  proxies?: Proxies;
   readSkillFile(name: string, path: string): Promise<string>;
 }
 
@@ -46,7 +48,7 @@ export function builtinTools(options: BuiltinOptions): Definition[] {
     readHistory(workspaceAt, settings),
     postMessage(adapterAt, options.post),
     findPerson(workspaceAt),
-    fetchPageTool(settings),
+    fetchPageTool(settings, options.proxies),
     ...scheduleTools(options),
     calculate,
     chartTool(tables),

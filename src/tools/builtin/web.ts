@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { RefusedError } from "../../ports/errors.js";
 import { DEFAULT_POLICY, type Settings } from "../../ports/settings.js";
+import type { Proxies } from "../../util/proxy/index.js";
 import { builtin, type Definition } from "../definitions.js";
 import { isUnderDomains } from "../web/domains.js";
 import { inParts, partNumber } from "./parts.js";
@@ -9,7 +10,7 @@ import { inParts, partNumber } from "./parts.js";
  * A read, but one that can carry what the model knows out in its address. So it needs approval,
  * unless the operator has listed the domain or a person wrote that very address.
  */
-export function fetchPageTool({ web }: Settings): Definition {
+export function fetchPageTool({ web }: Settings, proxies?: Proxies): Definition {
   return builtin({
     name: "fetch_page",
     summary: "Read a public web page.",
@@ -34,6 +35,8 @@ export function fetchPageTool({ web }: Settings): Definition {
       const isListed = (address: string): boolean => isUnderDomains(address, web.domains);
       const page = await fetchPage(url, {
         signal,
+        proxies,
+        isListed,
         mayFollow: isListed(url) && !workingSet.urls.includes(url) ? isListed : undefined,
       });
       return {

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { pause } from "../../util/async.js";
+import { type Proxies, withProxyVariables } from "../../util/proxy/index.js";
 import type { Mask } from "../../util/secrets.js";
 import { ToolError } from "../define-tool.js";
 import type { CommandLine } from "./command-line.js";
@@ -29,6 +30,7 @@ export interface CommandOptions {
   cwd: string;
   /** Errand's own environment, of which the command gets only the basics. */
   env: NodeJS.ProcessEnv;
+  proxies?: Proxies;
   mask: Mask;
   signal: AbortSignal;
 }
@@ -69,14 +71,14 @@ const lines = (...texts: string[]): string => texts.filter(Boolean).join("\n");
 
 async function start(
   { program, args, env: declared }: CommandLine,
-  { cwd, env, mask, signal }: CommandOptions,
+  { cwd, env, proxies, mask, signal }: CommandOptions,
 ): Promise<ChildProcessByStdio<null, Readable, Readable>> {
   const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => INHERITED.test(name)));
   try {
     signal.throwIfAborted();
     const child = spawn(program, args, {
       cwd,
-      env: { ...inherited, ...declared },
+      env: { ...inherited, ...withProxyVariables(proxies, declared) },
       stdio: ["ignore", "pipe", "pipe"],
       detached: process.platform !== "win32",
       windowsHide: true,

@@ -1,5 +1,12 @@
-import { type IncomingMessage, request as requestHttp } from "node:http";
+import { type IncomingMessage, type RequestOptions, request as requestHttp } from "node:http";
 import { request as requestHttps } from "node:https";
+import {
+  connectionFrom,
+  type Proxies,
+  ProxyError,
+  type ProxyServer,
+  proxyFor,
+} from "../../util/proxy/index.js";
 import type { Mask } from "../../util/secrets.js";
 import { ToolError } from "../define-tool.js";
 import type { ToolFile } from "../results/tool-file.js";
@@ -15,18 +22,19 @@ export type Answer = string | [heading: string, file: ToolFile];
 
 export interface HttpOptions {
   isWrite: boolean;
+  proxies?: Proxies;
   mask: Mask;
   signal: AbortSignal;
 }
 
 /** Sends the request and gives its answer. A write whose outcome is unknown throws a plain `Error`. */
 export async function sendRequest(request: HttpRequest, options: HttpOptions): Promise<Answer> {
-  const { isWrite, mask, signal } = options;
+  const { isWrite, mask } = options;
   const Unsure = isWrite ? Error : ToolError;
   let { url } = request;
 
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-    const response = await exchange({ ...request, url }, signal);
+    const response = await exchange({ ...request, url }, options);
     const { statusCode: status = 0, statusMessage, headers } = response;
     const heading = mask.apply(`HTTP ${status} ${statusMessage}`).trim();
 
@@ -56,19 +64,32 @@ export async function sendRequest(request: HttpRequest, options: HttpOptions): P
 }
 
 /** Each request has a connection of its own, so a failure before that opens proves that nothing was sent. */
-function exchange(
+async function exchange(
   { method, url, headers, body }: HttpRequest,
-  signal: AbortSignal,
+  { proxies, mask, signal }: HttpOptions,
 ): Promise<IncomingMessage> {
   const isTls = url.protocol === "https:";
   const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
-  const options = { method, headers: { ...headers, ...length }, signal, agent: false };
+  const proxy = proxyFor(proxies, url);
+  const route = proxy ? await routeThrough(proxy, url) : { agent: false };
+  const options = { ...route, method, headers: { ...headers, ...length, ...route.headers }, signal };
   return new Promise((resolve, reject) => {
     let isConnected = false;
-    (isTls ? requestHttps : requestHttp)(url, options, resolve)
-      .on("socket", (socket) => socket.once(isTls ? "secureConnect" : "connect", () => (isConnected = true)))
+    (isTls ? requestHttps : requestHttp)(url, options)
+      .on("socket", (socket) => {
+        // A proxy's is handed over once it is open.
+        if (proxy) isConnected = true;
+        else socket.once(isTls ? "secureConnect" : "connect", () => (isConnected = true));
+      })
+      .on("response", (response) => {
+        if (!proxy || isTls || response.statusCode !== 407) return resolve(response);
+        response.destroy();
+        reject(stoppedBy(ProxyError.refusal(proxy, 407, url.host), mask));
+      })
       .on("error", (error) => {
-        if (isConnected) reject(new Error(`The connection ended before an answer came (${codeOf(error)}).`));
+        if (error instanceof ProxyError) reject(stoppedBy(error, mask));
+        else if (isConnected)
+          reject(new Error(`The connection ended before an answer came (${codeOf(error)}).`));
         else {
           reject(new ToolError(`The server could not be reached (${codeOf(error)}), so nothing was sent.`));
         }
@@ -76,6 +97,22 @@ function exchange(
       .end(body);
   });
 }
+
+async function routeThrough(proxy: ProxyServer, url: URL): Promise<RequestOptions> {
+  const { connectToProxy, credentialsFor, openTunnel } = await import("../../util/proxy/connect.js");
+  if (url.protocol === "https:") {
+    return { defaultPort: 443, createConnection: connectionFrom(() => openTunnel(proxy, url)) };
+  }
+  return {
+    defaultPort: 80,
+    path: url.origin + url.pathname + url.search,
+    headers: credentialsFor(proxy),
+    createConnection: connectionFrom(() => connectToProxy(proxy)),
+  };
+}
+
+const stoppedBy = ({ message }: ProxyError, mask: Mask): ToolError =>
+  new ToolError(`${mask.apply(message)} Nothing was sent.`);
 
 /** Not the message, which names a host that may have come from a variable. */
 function codeOf(error: unknown): string {

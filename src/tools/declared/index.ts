@@ -5,6 +5,7 @@ import { fieldsOf } from "../../config/declared/declaration.js";
 import { isSafeMethod } from "../../config/declared/http.js";
 import { namesIn } from "../../config/declared/template.js";
 import { setupError } from "../../config/problems.js";
+import { proxiesIn, proxySecrets } from "../../config/proxies.js";
 import { unquote } from "../../config/variables.js";
 import type { DeclaredTool, Parameter, Settings } from "../../ports/settings.js";
 import { mergeMatching } from "../../util/globs.js";
@@ -24,6 +25,11 @@ const SHORTEST_INSIDE_A_WORD = 8;
 /** The tools that `errand.yaml` declares. Throws one `SetupError` for all that `env` and the folder lack. */
 export function declaredTools(settings: Settings, env: NodeJS.ProcessEnv, folder: string): Tool[] {
   const problems: string[] = [];
+  const proxies = proxiesIn(env);
+  // A command is given them, and may print them.
+  const ofProxies = proxySecrets(env)
+    .filter(({ length }) => length >= SHORTEST_MASKED)
+    .map((secret): [string, string] => [secret, "[secret]"]);
   const tools = [...settings.declared].map(([name, declared]): Tool => {
     const { description, parameters, action } = declared;
     const own = mergeMatching(settings.tools, name);
@@ -35,7 +41,7 @@ export function declaredTools(settings: Settings, env: NodeJS.ProcessEnv, folder
 
     const masked = [...variables].filter(([, value]) => value.length >= SHORTEST_MASKED);
     const mask = new Mask(
-      masked.map(([variable, value]) => [value, `$\{${variable}}`]),
+      [...ofProxies, ...masked.map(([variable, value]): [string, string] => [value, `$\{${variable}}`])],
       SHORTEST_INSIDE_A_WORD,
     );
     /** Checks the values and builds the call, but does not make it yet. */
@@ -43,11 +49,12 @@ export function declaredTools(settings: Settings, env: NodeJS.ProcessEnv, folder
       const values = valuesOf(args);
       if (action.kind === "http") {
         const request = buildRequest(action, values);
-        return (signal) => sendRequest(request, { isWrite: effect === "write", mask, signal });
+        return (signal) => sendRequest(request, { isWrite: effect === "write", proxies, mask, signal });
       }
       const line = buildCommandLine(action, values);
       const cwd = resolve(folder, fill(action.cwd, values));
-      return async (signal) => (await import("./command.js")).runCommand(line, { cwd, env, mask, signal });
+      return async (signal) =>
+        (await import("./command.js")).runCommand(line, { cwd, env, proxies, mask, signal });
     }
 
     const schema = schemaOf(parameters, (args) => prepare({ ...args, ...SAMPLE_CALL_VALUES }));

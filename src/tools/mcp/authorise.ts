@@ -8,6 +8,7 @@ import {
 } from "@modelcontextprotocol/client";
 import type { RemoteServer } from "../../config/mcp.js";
 import { messageOf } from "../../ports/errors.js";
+import { fetchThrough, ProxyError } from "../../util/proxy/index.js";
 import { diagnose } from "./failures.js";
 import { joinScopes } from "./scopes.js";
 import { audienceOf, configuredClient, OAUTH_TIMEOUT_MS, oauthFetch, type StoredSignIn } from "./sign-in.js";
@@ -55,7 +56,7 @@ export async function beginAuthorisation(server: RemoteServer, beginning: Beginn
     serverUrl: server.url,
     resourceMetadataUrl,
     scope,
-    fetchFn: oauthFetch,
+    fetchFn: oauthFetch(server),
   });
   const { url, verifier, discovery, registered } = held;
   if (!url || !verifier || !discovery) throw new Error("It gave no address to sign in at.");
@@ -84,7 +85,7 @@ export async function finishAuthorisation(
   await auth(providerFor(server, held), {
     serverUrl: server.url,
     scope,
-    fetchFn: oauthFetch,
+    fetchFn: oauthFetch(server),
     authorizationCode,
     iss,
   });
@@ -96,6 +97,7 @@ export async function finishAuthorisation(
 
 /** The cause and the fix in Errand's own words, where it has any. */
 export function explainAuthorisation(error: unknown, server: RemoteServer): string | undefined {
+  if (error instanceof ProxyError) return error.message;
   if (error instanceof TypeError && error.cause) return diagnose(error, server).summary;
   if (error instanceof RegistrationRejectedError || /dynamic client registration/i.test(messageOf(error))) {
     const otherwise = server.oauth.perUser ? "" : ', or send a token in "headers"';
@@ -144,7 +146,12 @@ async function challengeOf(server: RemoteServer): Promise<{ resourceMetadataUrl?
   const request = server.transport === "sse" ? {} : { method: "POST", body };
   const signal = AbortSignal.timeout(OAUTH_TIMEOUT_MS);
   // Not `oauthFetch`, which would wait for the end of an event stream.
-  const response = await fetch(server.url, { ...request, headers, signal, redirect: "manual" });
+  const response = await fetchThrough(server.proxies, server.url, {
+    ...request,
+    headers,
+    signal,
+    redirect: "manual",
+  });
   await response.body?.cancel();
   return extractWWWAuthenticateParams(response);
 }

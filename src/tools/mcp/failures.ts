@@ -12,6 +12,7 @@ import {
 import type { McpServerConfig } from "../../config/mcp.js";
 import { messageOf } from "../../ports/errors.js";
 import { Suspended } from "../../ports/suspension.js";
+import { ProxyError } from "../../util/proxy/index.js";
 import { blankSecrets } from "../../util/secrets.js";
 import { clip, oneLine } from "../../util/text.js";
 import { ToolError } from "../define-tool.js";
@@ -89,6 +90,7 @@ export function nothingWasDone(error: unknown): boolean {
     REFUSING_STATUSES.includes(statusOf(error) ?? 0) ||
     NO_CONNECTION.test(systemCodeOf(error) ?? "") ||
     error instanceof SignInUnavailable ||
+    error instanceof ProxyError ||
     lackOfScope(error) !== undefined ||
     (error instanceof SdkError && error.code === SdkErrorCode.NotConnected)
   );
@@ -142,7 +144,9 @@ function diagnoseLocal(error: unknown, { cwd }: { cwd?: string }, stderr: string
 }
 
 function diagnoseRemote(error: unknown, server: McpServerConfig): Problem {
-  const unavailable = causesOf(error).find((cause) => cause instanceof SignInUnavailable);
+  const unavailable = causesOf(error).find(
+    (cause) => cause instanceof SignInUnavailable || cause instanceof ProxyError,
+  );
   if (unavailable) return { summary: unavailable.message };
   const lack = lackOfScope(error);
   const status = lack ? 403 : statusOf(error);

@@ -1,13 +1,15 @@
 import { ReadableStream } from "node:stream/web";
 import { type FetchLike, ProtocolErrorCode } from "@modelcontextprotocol/client";
 import { Agent, fetch as undiciFetch } from "undici";
+import type { McpServerConfig } from "../../config/mcp.js";
 import { lightFetch } from "../../util/light-fetch.js";
 import { unmarkNumbers } from "../../util/long-numbers.js";
+import { dispatcherFor } from "../../util/proxy/index.js";
 import { markEvents, markIncoming } from "./exact-wire.js";
 import { AnswerTooLarge, limitEvents, readWhole } from "./limit.js";
 
 /** Node's own `fetch` gives up after five silent minutes, and a tool may be allowed longer. */
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+const direct = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 /** Ends a half-read event, under a name that the SDK ignores. */
 const DISCARD_EVENT = "\nevent: discarded\n\n";
 
@@ -15,12 +17,16 @@ const DISCARD_EVENT = "\nevent: discarded\n\n";
  * The `fetch` of a remote server's session. An answer past the limit fails the request that it
  * belongs to. In a stream opened by GET it could be any request's, so `onOverflow` is told.
  */
-export function createFetch(onOverflow: () => void): FetchLike {
+export function createFetch(onOverflow: () => void, server?: McpServerConfig): FetchLike {
+  const proxies = server?.transport === "stdio" ? undefined : server?.proxies;
   return async (target, init = {}) => {
     const posted = typeof init.body === "string" ? init.body : undefined;
     const { ok, status, statusText, url, headers, body } = await (posted
-      ? lightFetch(target, { ...init, body: unmarkNumbers(posted) })
-      : undiciFetch(target, { ...(init as object), dispatcher }));
+      ? lightFetch(target, { ...init, body: unmarkNumbers(posted) }, proxies)
+      : undiciFetch(target, {
+          ...(init as object),
+          dispatcher: proxies ? await dispatcherFor(proxies) : direct,
+        }));
     const chunks = body ?? ReadableStream.from([]);
     let whole: Promise<string> | undefined;
     let events: unknown;

@@ -107,7 +107,7 @@ export class Session {
         logger: { debug, warn: debug },
       },
     );
-    this.#transport = createTransport(server, withSignIn(createFetch(this.#overflowed)), (text) => {
+    this.#transport = createTransport(server, withSignIn(createFetch(this.#overflowed, server)), (text) => {
       this.stderr = (this.stderr + text).slice(-STDERR_KEPT);
       debug(text);
     });

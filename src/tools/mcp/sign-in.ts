@@ -12,6 +12,7 @@ import type { McpServerConfig, RemoteServer } from "../../config/mcp.js";
 import type { Shelf } from "../../ports/store.js";
 import { pause } from "../../util/async.js";
 import { MissingKey } from "../../util/keyring.js";
+import { fetchThrough, ProxyError } from "../../util/proxy/index.js";
 import { AnswerTooLarge, readWhole } from "./limit.js";
 import { exclusively } from "./lock.js";
 import { addsScope, joinScopes } from "./scopes.js";
@@ -65,10 +66,13 @@ export const configuredClient = ({ oauth }: RemoteServer): OAuthClientInformatio
 export const hasOwnToken = (server: McpServerConfig): boolean =>
   server.transport !== "stdio" && new Headers(server.headers).has("authorization");
 
-export const oauthFetch: FetchLike = async (url, init) => {
-  const response = await fetch(url, { ...init, signal: AbortSignal.timeout(OAUTH_TIMEOUT_MS) });
-  return new Response(response.body && (await readWhole(response.body)), response);
-};
+export function oauthFetch({ proxies }: RemoteServer): FetchLike {
+  return async (url, init) => {
+    const signal = AbortSignal.timeout(OAUTH_TIMEOUT_MS);
+    const response = await fetchThrough(proxies, url, { ...init, signal });
+    return new Response(response.body && (await readWhole(response.body)), response);
+  };
+}
 
 /** The request was not sent, or was turned away, and a token cannot be had just now. */
 export class SignInUnavailable extends Error {
@@ -175,7 +179,7 @@ export class SignIn {
     this.#renewing = renewal.catch(() => {});
     return renewal.catch((error) => {
       if (error instanceof SignInUnavailable) throw error;
-      const why = error instanceof AnswerTooLarge ? `${error.message} ` : "";
+      const why = error instanceof AnswerTooLarge || error instanceof ProxyError ? `${error.message} ` : "";
       throw new SignInUnavailable(`Its sign-in could not be refreshed just now. ${why}Errand keeps trying.`);
     });
   }
@@ -191,7 +195,7 @@ export class SignIn {
         resource: discovery.resourceMetadata?.resource,
         clientInformation,
         refreshToken,
-        fetchFn: oauthFetch,
+        fetchFn: oauthFetch(this.server),
       });
       await this.#save({ ...stored, tokens });
       return tokens.access_token;

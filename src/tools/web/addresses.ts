@@ -1,5 +1,11 @@
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
+import { RefusedError } from "../../ports/errors.js";
+
+export interface Guard {
+  resolve(hostname: string): Promise<string[]>;
+  isAllowedAddress(address: string): boolean;
+}
 
 /** The only part of IPv6 that is given out for the public internet. */
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR("2000::/3");
@@ -12,4 +18,8 @@ export function isPublicAddress(address: string): boolean {
   const parsed = ipaddr.process(address);
   if (parsed.range() !== "unicast") return false;
   return parsed instanceof ipaddr.IPv6 ? parsed.match(GLOBAL_IPV6) : parsed.toString() !== AZURE_HOST;
+}
+
+export function notPublic(host: string): RefusedError {
+  return new RefusedError(`${host} is not on the public internet, so it is not fetched.`);
 }

@@ -4,8 +4,10 @@ import { Agent, fetch, type Response } from "undici";
 import { readApart } from "../../knowledge/readers/apart.js";
 import { isReadable, toText } from "../../knowledge/readers/index.js";
 import { messageOf, RefusedError } from "../../ports/errors.js";
+import { type Proxies, proxyFor } from "../../util/proxy/index.js";
 import { readWithin } from "../../util/read-within.js";
-import { isPublicAddress } from "./addresses.js";
+import { type Guard, isPublicAddress, notPublic } from "./addresses.js";
+import { checkProxied } from "./proxied.js";
 
 const MAX_REDIRECTS = 5;
 const MAX_BYTES = 10 * 2 ** 20;
@@ -23,17 +25,15 @@ export interface Page {
   text: string;
 }
 
-interface Guard {
-  resolve(hostname: string): Promise<string[]>;
-  isAllowedAddress(address: string): boolean;
-}
-
 export interface FetchOptions extends Partial<Guard> {
   signal: AbortSignal;
   /** Asked about each address that the page redirects to. */
   mayFollow?(url: string): boolean;
   /** For the whole download, redirects included. */
   timeoutMs?: number;
+  proxies?: Proxies;
+  /** Whether the operator has listed its domain. */
+  isListed?(url: string): boolean;
 }
 
 /** A public page as text. Rejects with the signal's reason if aborted, otherwise with a `RefusedError`. */
@@ -51,16 +51,22 @@ async function download(
     isAllowedAddress = isPublicAddress,
     mayFollow = () => true,
     timeoutMs = TIMEOUT_MS,
+    proxies,
+    isListed = () => false,
   }: FetchOptions,
 ): Promise<{ href: string; bytes: Uint8Array; mimeType: string }> {
   const guard = { resolve, isAllowedAddress };
   let url = checkUrl(URL.parse(address), guard);
   const deadline = AbortSignal.timeout(timeoutMs);
-  const dispatcher = new Agent({ connect: { lookup: guardedLookup(guard), autoSelectFamily: true } });
+  const direct = { connect: { lookup: guardedLookup(guard), autoSelectFamily: true } };
+  const dispatcher = proxies
+    ? (await import("../../util/proxy/dispatcher.js")).createDispatcher(proxies, direct)
+    : new Agent(direct);
   const request = { dispatcher, headers: HEADERS, signal: AbortSignal.any([signal, deadline]) };
 
   try {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      if (proxyFor(proxies, url)) await checkProxied(url, guard, isListed(url.href));
       const response = await fetch(url, { ...request, redirect: "manual" });
       const location = REDIRECTS.has(response.status) && response.headers.get("location");
       if (!location) return { href: url.href, ...(await readBody(url, response)) };
@@ -125,10 +131,6 @@ async function readBody(url: URL, response: Response): Promise<{ bytes: Uint8Arr
   const tooLarge = (): Error => new RefusedError(`${url.href} is larger than ${MAX_BYTES / 2 ** 20} MB.`);
   // These are the bytes after decompression.
   return { bytes: await readWithin(response.body, MAX_BYTES, tooLarge), mimeType };
-}
-
-function notPublic(host: string): RefusedError {
-  return new RefusedError(`${host} is not on the public internet, so it is not fetched.`);
 }
 
 function rootCause(error: unknown): unknown {

@@ -25,6 +25,8 @@ interface Options {
   /** Whether the app has been granted the Message Content intent. It has, by default. */
   messageContent?: boolean;
   heartbeatMs?: number;
+  /** Gives the origin that it goes by, for its own. */
+  publish?(origin: string): string;
 }
 
 interface WriteOptions extends Pick<Draft, "type" | "at" | "extra" | "files"> {
@@ -65,16 +67,19 @@ export class DiscordStandIn implements Workplace {
   readonly #calls = new Map<string, number>();
   readonly #shown = new WeakMap<Seen, { message: Message; rows: Row[] }>();
 
-  constructor(server: Server, { messageContent = true, heartbeatMs = 41_250 }: Options) {
-    const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
-    const world = new World(new Cdn(`http://${host}`));
+  constructor(
+    server: Server,
+    { messageContent = true, heartbeatMs = 41_250, publish = (own) => own }: Options,
+  ) {
+    const origin = publish(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+    const world = new World(new Cdn(origin));
     this.#world = world;
     this.workspace = world.guildId;
     this.botId = world.bot.id;
     this.botRoleId = world.botRole.id;
-    const url = `ws://${host}`;
+    const url = origin.replace("http", "ws");
     const count = (name: string) => void this.#calls.set(name, this.calls(name) + 1);
-    this.env = { DISCORD_TOKEN: TOKEN, DISCORD_API_URL: `http://${host}/api` };
+    this.env = { DISCORD_TOKEN: TOKEN, DISCORD_API_URL: `${origin}/api` };
     this.#server = server;
     this.#gateway = new Gateway(server, world, { token: TOKEN, url, messageContent, heartbeatMs }, count);
     this.#activity = new Activity(world, this.#gateway);

@@ -25,6 +25,8 @@ export interface SlackOptions {
   mode?: "socket" | "http";
   /** Answers 429 beyond Slack's rate tiers. */
   enforceRates?: boolean;
+  /** Gives the origin that it goes by, for its own. */
+  publish?(origin: string): string;
 }
 
 const MESSAGE_EVENTS = { channel: "channels", group: "groups", im: "im", mpim: "mpim" };
@@ -71,8 +73,8 @@ export class SlackStandIn implements Workplace {
       team: this.#team,
       scopes: this.scopes,
       triggers: this.#triggers,
-      origin: () => `http://${this.#host}`,
-      socketUrl: () => `ws://${this.#host}/link`,
+      origin: () => this.#origin,
+      socketUrl: () => `${this.#origin.replace("http", "ws")}/link`,
       echo: (message, subtype) => this.#echo(message, subtype),
     };
     this.api = new WebApi(this.#context, options.enforceRates ?? false, async (action, args) => {
@@ -84,7 +86,7 @@ export class SlackStandIn implements Workplace {
 
   async listen() {
     await once(this.#server.listen({ host: "127.0.0.1", port: 0, backlog: 4096 }), "listening");
-    this.env.SLACK_API_URL = `http://${this.#host}/api/`;
+    this.env.SLACK_API_URL = `${this.#origin}/api/`;
     if (this.options.mode === "http") this.env.SLACK_SIGNING_SECRET = SIGNING_SECRET;
     else this.env.SLACK_APP_TOKEN = APP_TOKEN;
   }
@@ -400,8 +402,9 @@ export class SlackStandIn implements Workplace {
     return this.events.connections;
   }
 
-  get #host() {
-    return `127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+  get #origin() {
+    const own = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    return this.options.publish?.(own) ?? own;
   }
 
   /** As a workspace can. */

@@ -9,7 +9,7 @@ export const REGISTERED = { clientId: "by-hand", clientSecret: "its-long-secret"
  * An MCP server behind its own authorisation server. That is as strict as any: it checks PKCE, the
  * client and the resource, rotates refresh tokens, and revokes everything if one is used twice.
  */
-export async function startAuthority({ registers = true } = {}) {
+export async function startAuthority({ registers = true, publish = (own: string) => own } = {}) {
   const mcp = scriptedServer();
   const redirects = new Map<string, string>();
   const codes = new Map<string, URLSearchParams>();
@@ -57,7 +57,7 @@ export async function startAuthority({ registers = true } = {}) {
     sendJson(response, 200, { ...current, token_type: "Bearer", expires_in: 3600 });
   }
 
-  const { origin } = await listen(async (request, response) => {
+  const listener = await listen(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? "", origin);
     switch (pathname) {
       case "/mcp":
@@ -95,6 +95,7 @@ export async function startAuthority({ registers = true } = {}) {
         return sendJson(response, 404, {});
     }
   });
+  const origin: string = publish(listener.origin);
   const url: string = `${origin}/mcp`;
 
   return Object.assign(state, {
