@@ -22,6 +22,8 @@ export interface Checklist {
     id: string;
     title: string;
     status: "pending" | "running" | "waiting" | "done" | "failed" | "skipped";
+    /** A more exact word to show for `status`: "queued" if it is pending, "denied" or "expired" if it was skipped. */
+    note?: string;
   }[];
   /** At most 200 characters, shown last. It is empty until the plan has ended. */
   markdown: string;

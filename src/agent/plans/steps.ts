@@ -3,9 +3,13 @@ import type { Checklist } from "../../ports/content.js";
 import type { PlanUpdate } from "../../ports/tools.js";
 import { clip, oneLine } from "../../util/text.js";
 import { literal } from "../../util/wording.js";
+import type { CallOutcome } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
 import { LIMITS } from "../limits.js";
 import type { Plan, PlanStep } from "./state.js";
+
+/** To the model such a step has failed, since it must decide what follows. To people, nothing went wrong. */
+const CALLED_OFF: CallOutcome[] = ["denied", "expired", "withdrawn", "cancelled", "skipped"];
 
 /** The plan with these changes, or what is wrong with them. A step that is done or under way never changes. */
 export function mergeSteps(
@@ -64,11 +68,6 @@ export function isUnblocked(steps: PlanStep[], step: PlanStep): boolean {
 }
 
 export function checklist({ title, steps }: Plan, calls: Call[], hasEnded: boolean): Checklist {
-  const statusOf = ({ status, callId }: PlanStep): Checklist["steps"][number]["status"] => {
-    const call = calls.find(({ id }) => id === callId);
-    if (!call) return status;
-    return call.interaction ? "waiting" : "running";
-  };
   const done = steps.filter(({ status }) => status === "done").length;
   return {
     kind: "plan",
@@ -76,10 +75,27 @@ export function checklist({ title, steps }: Plan, calls: Call[], hasEnded: boole
     steps: steps.map((step, index) => ({
       id: String(index + 1),
       title: clip(oneLine(step.purpose), 80),
-      status: statusOf(step),
+      ...standingOf(
+        step,
+        calls.find(({ id }) => id === step.callId),
+      ),
     })),
     markdown: hasEnded ? `${done} of ${steps.length} done.` : "",
   };
+}
+
+function standingOf(
+  { status, outcome }: PlanStep,
+  call: Call | undefined,
+): Pick<Checklist["steps"][number], "status" | "note"> {
+  if (call?.interaction) return { status: "waiting" };
+  if (call) {
+    const isQueued = call.effect === "write" && call.state !== "started";
+    return isQueued ? { status: "pending", note: "queued" } : { status: "running" };
+  }
+  if (status !== "failed" || !outcome) return { status };
+  if (outcome === "unknown") return { status, note: "may have run" };
+  return CALLED_OFF.includes(outcome) ? { status: "skipped", note: outcome } : { status };
 }
 
 /** For the requester, written by code so that it cannot gloss over a step. Undefined if all were done. */
