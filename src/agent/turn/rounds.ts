@@ -16,7 +16,7 @@ import type { Ending, Turn, TurnMessage } from "./state.js";
 // A round is one model reply's calls, and the plan steps that followed from them.
 
 export const NO_MODEL =
-  "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `help` lists what I can do.";
+  "No model is set: put `OPENAI_API_KEY`, or `OPENAI_BASE_URL` and `OPENAI_MODEL`, in `.env` and restart me; until then, `run TOOL key=value` calls one of my `tools`, and `help` lists the other commands.";
 
 const EDIT_LENGTH = 2000;
 /** The tool's description says so too, but is far away by then. */
