@@ -4,6 +4,7 @@ import type { Content } from "../ports/content.js";
 import type { Address, Attachment, ClickEvent, Person, PlatformEvent } from "../ports/events.js";
 import { addressOf, type Names, placeOf, privateAddressOf, readerAt } from "./places.js";
 import { WEB } from "./platform.js";
+import type { Suggestion } from "./transcript/entries.js";
 
 export type Deed =
   | { type: "message"; text: string; attachments?: Attachment[] }
@@ -26,6 +27,7 @@ export interface Preview {
 export interface WebAdapter extends Adapter<Content> {
   /** Aborts when the adapter stops. */
   readonly stopped: AbortSignal;
+  readonly suggestions?: Suggestion[];
   /** Resolves once the event is stored or known to be a repeat, or else with the reason why it was turned away. */
   submit(names: Names, person: Person, key: string, deed: Deed): Promise<Refusal | undefined>;
   /** Calls back when this process sends or previews something there. The result ends that. */
@@ -36,7 +38,7 @@ export interface WebAdapter extends Adapter<Content> {
  * What callers see is the transcript, which the agent commits together with each message. So there
  * is nothing to deliver: sending only tells the readers in this process to look.
  */
-export function createWebAdapter(): WebAdapter {
+export function createWebAdapter(suggestions?: Suggestion[]): WebAdapter {
   const news = new EventEmitter().setMaxListeners(0);
   const stopping = new AbortController();
   /** The intake says why it turns an event away by whispering to that event's own address. */
@@ -49,6 +51,7 @@ export function createWebAdapter(): WebAdapter {
   return {
     platform: WEB,
     stopped: stopping.signal,
+    suggestions,
     async start(given) {
       intake = given;
     },

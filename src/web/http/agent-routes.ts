@@ -1,74 +1,52 @@
 import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
-import { z } from "zod";
 import {
   conversationIdOf,
   digest,
   idForEvent,
   keepUploads,
-  LIMITS,
   parseControlId,
   type Upload,
 } from "../../agent/index.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Attachment, Person } from "../../ports/events.js";
 import { DEDUPLICATION_MS, type Store } from "../../ports/store.js";
-import { readTimeZone } from "../../util/time.js";
 import type { Deed, WebAdapter } from "../adapter.js";
 import { type Names, personNamed, placeOf } from "../places.js";
-import { WEB_NAME, WEB_PREFIX } from "../platform.js";
 import { isFor, visibleTo } from "../transcript/audience.js";
 import type { Entry } from "../transcript/entries.js";
 import { showEntries } from "../transcript/files.js";
-import { entriesAfter, readOpenCards, readTranscript, resultOf, showEntry } from "../transcript/read.js";
-import { ANSWER_FIELDS, checkAction, checkFormFits } from "./answers.js";
+import { listConversations } from "../transcript/list.js";
+import {
+  entriesAfter,
+  readOpenCards,
+  readTranscript,
+  resultOf,
+  type ShownConversation,
+  showEntry,
+} from "../transcript/read.js";
+import {
+  ANSWER,
+  CANCEL,
+  LISTING,
+  MESSAGE,
+  MESSAGE_WITH_FILES,
+  namesIn,
+  OPTIONS,
+  readerIn,
+  wantsFileText,
+} from "./agent-requests.js";
+import { checkAction } from "./answers.js";
 import { download } from "./download.js";
 import { ApiError } from "./errors.js";
 import { sendEvents } from "./events.js";
 import { Followers } from "./follow.js";
-import { check, matching, readBody, wholeNumber } from "./input.js";
+import { check, readBody } from "./input.js";
 import { isForm, readForm } from "./uploads.js";
 
-const LONGEST_WAIT_SECONDS = 300;
 /** How often a wait asks whether it is for a repeat whose entries were cleared, and so will never end. */
 const RECHECK_MS = 500;
-
-const name = matching(new RegExp(WEB_NAME, "i"), "1 to 64 letters, digits, dots, dashes or underscores");
-const person = z.preprocess(
-  (given) => (typeof given === "string" ? given.replace(new RegExp(`^${WEB_PREFIX}`), "") : given),
-  name,
-);
-const text = (most: number): z.ZodString =>
-  matching(/\S/, "text, and not blank").max(most, `must have at most ${most} characters`);
-
-const NAMES = z.object({
-  conversation: name.toLowerCase(),
-  // Digits alone would take the settings of the Discord channel with that id.
-  channel: name
-    .regex(/^[a-z]/i, "must start with a letter")
-    .toLowerCase()
-    .optional(),
-});
-const OPTIONS = z.object({
-  wait: wholeNumber(0, LONGEST_WAIT_SECONDS).default(0),
-  "Idempotency-Key": text(200).optional(),
-});
-const MESSAGE = z.strictObject({
-  person,
-  text: text(LIMITS.messageCharacters),
-  timeZone: text(64).refine(readTimeZone, "must be a time zone such as Europe/Berlin").optional(),
-});
-const MESSAGE_WITH_FILES = MESSAGE.extend({
-  text: z
-    .string()
-    .max(LIMITS.messageCharacters, `must have at most ${LIMITS.messageCharacters} characters`)
-    .default(""),
-});
-const READING = z.object({ fileText: z.enum(["true", "false"], "must be true or false").default("true") });
-const ANSWER = z.strictObject({ person, ...ANSWER_FIELDS }).superRefine(checkFormFits);
-const CANCEL = z.strictObject({ person });
-const READER = z.object({ person: person.optional() });
 
 export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
   const followers = new Followers(store, adapter);
@@ -184,8 +162,12 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       return submit(context, sender, { type: "click", controlId, text, values, isPrivate: !!shown?.private });
     })
     .post("/:conversation/cancel", async (context) => {
-      const { person } = await readBody(context, CANCEL);
-      return submit(context, personNamed(person), { type: "stop", all: true });
+      const { person, all } = await readBody(context, CANCEL);
+      return submit(context, personNamed(person), { type: "stop", all });
+    })
+    .get("/", async (context) => {
+      const query = { ...check(LISTING, context.req.query()), reader: readerIn(context) };
+      return context.json(await listConversations(store, query));
     })
     .get("/:conversation", async (context) => {
       const names = namesIn(context);
@@ -197,7 +179,8 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
         id,
         entries: await showEntries(store, entries, wantsFileText(context)),
         waiting: (await readOpenCards(store, id)).filter((card) => isFor(card, reader)).map(showEntry),
-      });
+        suggestions: adapter.suggestions,
+      } satisfies ShownConversation);
     })
     .get("/:conversation/files/:key", async (context) => {
       const transcript = await readTranscript(store, placeOf(namesIn(context)));
@@ -227,17 +210,6 @@ export function agentRoutes(store: Store, adapter: WebAdapter): Hono {
       });
     });
 }
-
-const namesIn = ({ req }: Context): Names =>
-  check(NAMES, { conversation: req.param("conversation"), channel: req.query("channel") });
-
-/** The id of the person whose private entries are wanted too. */
-function readerIn({ req }: Context): string | undefined {
-  const { person } = check(READER, { person: req.query("person") });
-  return person === undefined ? undefined : personNamed(person).id;
-}
-
-const wantsFileText = ({ req }: Context): boolean => check(READING, req.query()).fileText === "true";
 
 const holdsRequest = (entries: Entry[], id: string): boolean =>
   entries.some((entry) => entry.type === "request" && entry.request === id);

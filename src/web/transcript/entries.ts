@@ -52,6 +52,8 @@ type Body =
       footer?: string;
       actions?: Control[];
     }
+  /** What a slow request's tools have done so far. It is never the answer. */
+  | { type: "progress"; turn: string; key: string; markdown: string }
   | ({ type: "question"; closesAt: number } & CardFields)
   | ({
       type: "approval";
@@ -72,6 +74,8 @@ type Body =
       turn: string;
       call: string;
       tool: string;
+      /** Absent in what release 0.1 stored. */
+      effect?: "read" | "write";
       arguments: JsonObject;
       state: ShownState;
       outcome?: CallOutcome;
@@ -98,6 +102,12 @@ export type Entry = JournalEntry & EntryBody & { at: number };
 
 /** Unfinished text, which is streamed to callers and never stored. */
 export type PreviewEvent = { type: "preview"; turn: string; key: string; markdown: string };
+
+/** A command to offer to a newcomer where there is no model. */
+export interface Suggestion {
+  title: string;
+  command: string;
+}
 
 export type FileEntry = Extract<Entry, { type: "file" }>;
 

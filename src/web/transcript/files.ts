@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { type BlobStore, blobsOf, isText } from "../../agent/index.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Entry, FileEntry } from "./entries.js";
-import { showEntry } from "./read.js";
+import { type ShownEntry, showEntry } from "./read.js";
 
 /** The most text of files that one answer holds. */
 const MOST_TEXT_BYTES = 50_000_000;
@@ -19,7 +19,7 @@ export async function showEntries(
   store: BlobStore,
   entries: Entry[],
   withText = true,
-): Promise<ReturnType<typeof showEntry>[]> {
+): Promise<ShownEntry[]> {
   let room = withText ? MOST_TEXT_BYTES : -1;
   const filled = [...entries];
   for (const [index, entry] of [...entries.entries()].reverse()) {

@@ -6,6 +6,7 @@ import {
   type Entry,
   type OpenCardEntry,
   openCardsJournal,
+  type Suggestion,
   transcriptJournal,
 } from "./entries.js";
 
@@ -22,7 +23,13 @@ export async function readOpenCards(store: Store, conversationId: string): Promi
 
 /** All of them, if the one with this id is no longer kept. */
 export function entriesAfter(entries: Entry[], id: string | undefined): Entry[] {
-  return entries.slice(entries.findIndex((entry) => entry.id === id) + 1);
+  return withoutOldProgress(entries.slice(entries.findIndex((entry) => entry.id === id) + 1));
+}
+
+/** Earlier versions stay in the store, since a reader may resume from one. */
+function withoutOldProgress(entries: Entry[]): Entry[] {
+  const latest = new Map(entries.flatMap((entry) => (entry.type === "progress" ? [[entry.key, entry]] : [])));
+  return entries.filter((entry) => entry.type !== "progress" || latest.get(entry.key) === entry);
 }
 
 /** Each as it last stood, by its interaction. */
@@ -75,7 +82,17 @@ export function resultOf(
       : (awaitedCard(transcript.slice(0, start + end), turn, request.interaction) ??
         // Its card is only for someone else.
         (last.type === "waiting" ? last : undefined));
-  return { outcome, entries: entries.slice(0, end + 1) };
+  return { outcome, entries: withoutOldProgress(entries.slice(0, end + 1)) };
+}
+
+export type ShownEntry = ReturnType<typeof showEntry>;
+
+/** The answer to a `GET` of a conversation. */
+export interface ShownConversation {
+  id: string;
+  entries: ShownEntry[];
+  waiting: ShownEntry[];
+  suggestions?: Suggestion[];
 }
 
 /** As callers see it. */

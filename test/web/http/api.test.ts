@@ -16,6 +16,7 @@ import { type Exposure, requireKnownCaller, requireScraper } from "../../../src/
 import { addressOf, personNamed, placeOf } from "../../../src/web/places.js";
 import { allText, call, STORES, stage, until } from "../../support/scene.js";
 import { gate, refundTool } from "../../support/tools.js";
+import { slowServer } from "../slow-server.js";
 import { CONSOLE, type Item, stageWeb, TOKEN, WEB_ENV } from "./support.js";
 
 const REFUND = call("refund", { order: 4521, amount: 30 });
@@ -299,8 +300,51 @@ it("answers a wait while another's turn runs, and clears entries but not open ca
   expect((await chat.say("erin", "forget all")).outcome.text).toContain("forgotten");
   expect(types((await other.read()).entries)).toEqual(["cleared"]);
   expect((await unlisted.read()).entries).toEqual([]);
+  expect((await scene.ask("/api/conversations")).text).not.toMatch(/teapot|help/);
   await chat.cancel("alice");
   expect((await chat.read()).waiting).toEqual([]);
+});
+
+it("lists conversations, latest first, by part of a name and in pages", async () => {
+  const scene = await stageWeb({ model: false });
+  const [first, second] = [scene.conversation("First"), scene.conversation("second", "ops")];
+  await first.say("alice", "help");
+  await second.say("alice", "tools");
+  await first.say("bob", "status");
+  const list = async (query: string) => (await scene.ask(`/api/conversations?${query}`)).body;
+  const at = expect.stringMatching(/Z$/);
+  const inOps = { conversation: "second", channel: "ops", at, title: "tools", waiting: 0 };
+  expect(await list("")).toEqual({
+    conversations: [{ conversation: "first", at, title: "help", waiting: 0 }, inOps],
+    total: 2,
+  });
+  expect(await list("offset=1&limit=1")).toEqual({ conversations: [inOps], total: 2 });
+  expect(await list("name=OP")).toEqual({ conversations: [inOps], total: 1 });
+  expect((await list("limit=101")).error.message).toContain("from 1 to 100");
+});
+
+it("gives a slow request's progress once, and never as its last words", async () => {
+  const { toolSource, finish } = slowServer();
+  const scene = await stageWeb({ toolSource });
+  const chat = scene.conversation("slow");
+  const { events } = await chat.follow();
+  scene.script(call("scan"), "Found it.");
+  const asking = chat.say("alice", "Look");
+  await until(() =>
+    expect(events.at(-1)).toMatchObject({
+      type: "progress",
+      markdown: expect.stringContaining("Page 1 of 9"),
+    }),
+  );
+  finish();
+  const asked = await asking;
+  expect(asked.outcome.text).toBe("Found it.");
+  for (const { entries } of [asked, await chat.read()]) {
+    expect(entries.filter((entry) => "markdown" in entry)).toMatchObject([
+      { type: "progress", markdown: "- `scan`: done" },
+      { type: "message", markdown: "Found it." },
+    ]);
+  }
 });
 
 it("does not keep a repeat waiting for entries that were cleared", async () => {

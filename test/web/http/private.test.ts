@@ -33,6 +33,9 @@ it("gives a private turn's entries to its requester alone, until they share its 
   });
   expect((await chat.read("person=web:alice")).waiting).toEqual([signIn]);
   expect((await chat.read("person=bob")).waiting).toEqual([]);
+  const listed = async (person: string) => (await scene.ask(`/api/conversations?person=${person}`)).body;
+  expect((await listed("alice")).conversations).toMatchObject([{ title: "file my report", waiting: 1 }]);
+  expect((await listed("bob")).conversations).toMatchObject([{ title: "file my report", waiting: 0 }]);
   expect((await chat.answer("bob", signIn, "deny")).outcome.type).toBe("failed");
   expect((await fill(signIn, { values: { a: 1 } })).error.message).toContain("Send text");
   const renewed = (await chat.answer("alice", signIn, "again")).outcome;
