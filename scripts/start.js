@@ -10,6 +10,7 @@ const CHAT_TOKENS = ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET
 const BOT_FILES = ["errand.yaml", "errand.yml", "mcp.json", "tools", "skills", ".agents/skills", "knowledge"];
 /** Commands that set up or run one's own bot, and so never mean the example. */
 const OWN_BOT_COMMANDS = ["start", "init", "doctor"];
+const SHARED_WITH_EXAMPLE = /^(OPENAI_.*|ERRAND_API_TOKEN|(https?|no)_proxy)$/i;
 
 prepare();
 const args = await chooseFolderAndArguments(process.argv.slice(2));
@@ -46,6 +47,6 @@ async function readVariables() {
 function useExample(env) {
   console.error("No Slack or Discord token is set, so the bot folder is examples/shop.");
   for (const [name, value] of Object.entries(env))
-    if (/^OPENAI_|^(https?|no)_proxy$/i.test(name)) process.env[name] = value;
+    if (SHARED_WITH_EXAMPLE.test(name)) process.env[name] = value;
   process.chdir(EXAMPLE);
 }

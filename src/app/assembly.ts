@@ -41,6 +41,8 @@ export interface StartOptions extends BotFolder {
   extraAdapters?: Adapter[];
   /** Instead of the servers with these keys. */
   models?: Map<string, Model>;
+  /** What the console offers to a newcomer. */
+  suggestions?: WebAdapter["suggestions"];
   /** Instead of the MCP servers. */
   toolSource?: ToolSource;
 }
@@ -200,7 +202,7 @@ export class Assembly {
   /** Has the listener serve what these settings call for. */
   async #serve({ settings, mcpServers }: BotFolder): Promise<void> {
     const { environment, backend, log, adapters: instead } = this.options;
-    const web = settings.http.api ? (this.#web ?? createWebAdapter()) : undefined;
+    const web = settings.http.api ? (this.#web ?? createWebAdapter(this.options.suggestions)) : undefined;
     const routes = this.#connected.flatMap(({ route }) => route ?? []);
     const hasWebhooks = this.#isTheBot && settings.webhooks.size > 0;
     const signIns = mcpServers.some(isPerUser) ? this.sources.mcp?.signIns : undefined;

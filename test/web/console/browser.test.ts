@@ -3,12 +3,14 @@ import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
 import { drawApart } from "../../../src/charts/apart.js";
 import { ToolFile, z } from "../../../src/index.js";
+import type { ToolSource } from "../../../src/tools/source.js";
 import { ownAccounts, PASTED, SECRET } from "../../support/own-accounts.js";
-import { call, stage } from "../../support/scene.js";
+import { call, calls, stage } from "../../support/scene.js";
 import { gate, lookupTool, refundTool } from "../../support/tools.js";
+import { clientOf, TOKEN } from "../http/support.js";
+import { slowServer } from "../slow-server.js";
 import { chromiumPath, openTab, overflowing } from "./browser.js";
 
-const TOKEN = "console-test-token-0123456789";
 const YAML = `
 http: {console: true}
 tools: {refund: {approval: {approvers: ["web:bob", "web:carol"], quorum: 2}}}`;
@@ -19,15 +21,18 @@ async function openConsole({
   refund = refundTool(),
   lookup = lookupTool(),
   hasAccounts = false,
+  hasTouch = false,
+  toolSource = undefined as ToolSource | undefined,
 } = {}) {
   const scene = await stage({
+    toolSource,
     ...(hasAccounts && ownAccounts({ needsSignIn: true })),
     yaml,
     env: { ERRAND_API_TOKEN: TOKEN, PORT: "0" },
     tools: [refund, lookup, refundTool({ name: "charge" })],
   });
   const { origin, port } = new URL(String(scene.logs.find(({ msg }) => msg === "listening")?.url));
-  return { scene, refund, port, page: await openTab(origin) };
+  return { scene, refund, port, page: await openTab(origin, { hasTouch }) };
 }
 
 async function type(page: Page, label: string, value: string) {
@@ -64,6 +69,177 @@ describe.skipIf(!chromiumPath)("the console in a browser", { timeout: 90_000 }, 
     expect(await page.locator("main").innerText()).not.toContain("teapot");
     await page.reload();
     await see(page, /starts afresh.*Order: 4521/s);
+
+    // The entry that closes alice's card is cleared before this tab can read it.
+    const reconnect = gate();
+    await page.route("**/api/**/events?*", (route) => reconnect.opened.then(() => route.continue()));
+    await page.reload();
+    await see(page, "Order: 4521");
+    await clientOf(page.url()).conversation("console").say("alice", "reset");
+    reconnect.open();
+    await expect.poll(() => page.getByRole("log").getByRole("button").count()).toBe(0);
+  });
+
+  it("lets no gesture press a card that was not under it when it began", async () => {
+    const { scene, page, refund } = await openConsole({ yaml: "http: {console: true}", hasTouch: true });
+    const chat = clientOf(page.url()).conversation("console");
+    const orders = [1, 2, 3, 4, 5, 6];
+    scene.script(...orders.map((order) => call("refund", { order, amount: order })));
+    await page.clock.install();
+    await page.setViewportSize({ width: 700, height: 500 });
+    await type(page, "Token", TOKEN);
+    await type(page, "Message", "Refund them all");
+
+    const approve = (order: number) =>
+      page.locator(".card.open", { hasText: `Order: ${order}` }).getByRole("button", { name: "Approve" });
+    const whenAwake = (order: number) => expect.poll(() => approve(order).isEnabled()).toBe(true);
+    const answers: string[] = [];
+    page.on("request", (request) => request.url().includes("/interactions/") && answers.push(request.url()));
+    /** Has the gesture go on, at the worst place, once the next card is there. Only its first press may count. */
+    async function expectOnePress(order: number, begin: () => Promise<void>, goOn: () => Promise<void>) {
+      await whenAwake(order);
+      await begin();
+      await approve(order + 1).waitFor();
+      await goOn();
+      await whenAwake(order + 1);
+      expect(answers).toHaveLength(order);
+      expect(refund.runs.map((run) => run.order)).toEqual(orders.slice(0, order));
+    }
+
+    await expectOnePress(
+      1,
+      () => approve(1).click(),
+      async () => {
+        // However slow the double click is.
+        await whenAwake(2);
+        await approve(2).hover();
+        await page.mouse.down({ clickCount: 2 });
+        await page.mouse.up({ clickCount: 2 });
+      },
+    );
+    await expectOnePress(
+      2,
+      async () => {
+        // So that the second tap is quick, however slow the machine is.
+        await page.clock.pauseAt(Date.now() + 60_000);
+        await approve(2).tap();
+      },
+      async () => {
+        await approve(3).tap({ force: true });
+        await page.clock.resume();
+      },
+    );
+    await expectOnePress(
+      3,
+      async () => {
+        await approve(3).focus();
+        await page.keyboard.down("Enter");
+      },
+      async () => {
+        await whenAwake(4);
+        await approve(4).focus();
+        await page.keyboard.down("Enter");
+        await page.keyboard.up("Enter");
+      },
+    );
+
+    // The button goes down on one card, which moves, and comes up on it again once it is at rest.
+    await approve(4).hover();
+    await page.mouse.down();
+    await chat.say("bob", "stop");
+    await see(page, /bob.*stop/s);
+    await approve(4).hover();
+    await whenAwake(4);
+    await page.mouse.up();
+    await whenAwake(4);
+    expect(answers).toHaveLength(3);
+
+    await approve(4).dblclick({ delay: 100 });
+    await whenAwake(5);
+    expect(refund.runs.map((run) => run.order)).toEqual([1, 2, 3, 4]);
+  });
+
+  it("tries again with the correction and as its sender, and stops only what runs", async () => {
+    const { scene, page } = await openConsole();
+    const [fail, limited] = [
+      gate(),
+      { status: 429, error: { message: "Slow down" }, headers: { "retry-after": "600" } },
+    ];
+    scene.script(
+      () => fail.opened.then(() => limited),
+      limited,
+      call("refund", { order: 4521, amount: 20 }),
+      { end: "stall" },
+    );
+    await type(page, "Token", TOKEN);
+    await type(page, "Message", "Refund 30");
+    await see(page, "Refund 30", "[role=log]");
+    await type(page, "Message", "No, 20");
+    await see(page, "No, 20", "[role=log]");
+    fail.open();
+    await pressAs(page, "bob", "Try again as alice");
+    await press(page, "Approve");
+    await see(page, "1 of 2 so far");
+    expect(await page.locator(".said").last().innerText()).toMatch(/^alice.*Refund 30\nNo, 20$/s);
+
+    await page.getByLabel("Speaking as").selectOption("alice");
+    await type(page, "Message", "Think hard");
+    await press(page, "Stop");
+    await see(page, "Stopped.");
+    await see(page, "1 of 2 so far", ".card.open");
+  });
+
+  it("says which calls are queued and which steps denied, and shows progress once", async () => {
+    const { toolSource, finish } = slowServer();
+    const { scene, page } = await openConsole({
+      toolSource,
+      yaml: "http: {console: true}\ntools: {charge: {approval: never}}",
+    });
+    const step = (tool: string) => ({ id: tool, purpose: tool, tool, args: { order: 2 } });
+    scene.script(
+      calls(["scan", {}], ["charge", { order: 1 }]),
+      call("plan", { steps: [step("refund"), step("charge")] }),
+      "Only charged.",
+    );
+    await type(page, "Token", TOKEN);
+    await type(page, "Message", "Go");
+    await see(page, /scan running.*charge queued/s, "[role=log]");
+    await see(page, "Page 1 of 9", ".working");
+    expect(await page.getByText("Page 1 of 9").count()).toBe(1);
+    finish();
+    await see(page, /refund\s+waiting\s+charge\s+queued/, "[aria-label=Plan]");
+    await press(page, "Deny");
+    await see(page, /refund\s+denied\s+charge\s+done.*1 of 2 done/s, "[aria-label=Plan]");
+    await expect.poll(() => page.locator(".working").innerText()).toBe("");
+  });
+
+  it("signs in by link, lists conversations, and keeps each one's draft and place in the history", async () => {
+    const { scene, page } = await openConsole();
+    const box = page.getByLabel("Message", { exact: true });
+    scene.script("Hello.");
+    await page.goto(`${page.url()}#token=${TOKEN}`);
+    await type(page, "Message", "First words");
+    await see(page, "Hello.");
+    expect(page.url()).not.toContain(TOKEN);
+    await box.fill("Half a thought");
+    await press(page, "New conversation");
+    await type(page, "Name", "second");
+    await see(page, "Ask Errand something");
+    expect(await box.inputValue()).toBe("");
+    await page.goBack();
+    await see(page, "Hello.");
+    await page.goForward();
+    await type(page, "Message", "help");
+    await see(page, "These commands");
+
+    await visit(page, "Conversations");
+    await see(page, /second.*help.*console.*First words.*2 conversations/s);
+    await page.getByLabel("Find by name").fill("CONS");
+    await see(page, /1 conversation$/);
+    await page.reload();
+    await page.getByRole("link", { name: "First words" }).click();
+    await see(page, "Hello.");
+    expect(await box.inputValue()).toBe("Half a thought");
   });
 
   it("shows each person only their own sign-in, form and answer, until it is shared", async () => {
@@ -179,7 +355,11 @@ tools: {refund: {approval: {approvers: ["web:bob"], grant: 2h}}, charge: {approv
     await type(page, "Amount", "lots");
     await see(page, /That edit was not taken.*amount: lots/s);
     await press(page, "Edit…");
+    expect(await page.getByLabel("Amount").inputValue()).toBe("lots");
     await page.getByLabel("Method").selectOption("voucher");
+    await press(page, "Cancel");
+    await page.reload();
+    await press(page, "Edit…");
     await type(page, "Amount", "100");
     await see(page, /Refund 100 EUR.*Method: voucher/s, ".card.open");
 
@@ -323,6 +503,7 @@ tools: {refund: {approval: {approvers: ["web:bob"], grant: 2h}}, charge: {approv
     await expect.poll(() => page.getByLabel("Message", { exact: true }).inputValue()).toBe("Second");
 
     await scene.restart({ env: { ERRAND_API_TOKEN: TOKEN, PORT: port } });
+    await expect.poll(() => page.getByRole("alert").count()).toBe(0);
     await press(page, "Send");
     await press(page, "Stop");
     await see(page, /Hello\..*Second.*Stopped/s);

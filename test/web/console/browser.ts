@@ -1,4 +1,4 @@
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { findChromium } from "../../../scripts/chromium.js";
 
@@ -15,9 +15,9 @@ let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
 
 /** A new tab. A script error, a broken policy, a pop-up or a request to another origin fails the test. */
-export async function openTab(origin: string): Promise<Page> {
+export async function openTab(origin: string, options: BrowserContextOptions = {}): Promise<Page> {
   browser ??= chromium.launch({ executablePath: chromiumPath, args: ["--disable-gpu", ...OFFLINE] });
-  const page = await (await browser).newPage({ locale: "en-US", reducedMotion: "reduce" });
+  const page = await (await browser).newPage({ locale: "en-US", reducedMotion: "reduce", ...options });
   const faults: string[] = [];
   page.setDefaultTimeout(20_000);
   page.on("pageerror", (error) => faults.push(error.message));
@@ -32,10 +32,10 @@ export async function openTab(origin: string): Promise<Page> {
   return page;
 }
 
-/** What reaches past the screen's edge or scrolls sideways, apart from code and tables in a reply. */
+/** What reaches past the screen's edge or scrolls sideways, apart from tables in a reply. */
 export const overflowing = (page: Page) =>
   page.evaluate(() =>
-    [...document.querySelectorAll("html, body *:not(.prose :is(pre, table), .prose table *)")]
+    [...document.querySelectorAll("html, body *:not(.prose table, .prose table *)")]
       .filter((element) => {
         const scrolls =
           element.scrollWidth > element.clientWidth && getComputedStyle(element).overflowX === "auto";

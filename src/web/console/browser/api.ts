@@ -4,7 +4,7 @@ const TOKEN = "errand.token";
 const TIMEOUT_MS = 20_000;
 const FILE_TIMEOUT_MS = 300_000;
 
-/** The token lives only as long as the tab, and is in no cookie or address. */
+/** The token lives only as long as the tab, and is in no cookie. */
 export const session = {
   token: (): string | null => sessionStorage.getItem(TOKEN),
   async signIn(token: string): Promise<void> {
@@ -84,7 +84,7 @@ async function request(path: string, init: RequestInit, token = session.token())
   if (response.ok) return response;
   if (response.status === 401) {
     if (token === session.token()) session.signOut("Errand no longer takes your token. Sign in again.");
-    throw new Error("That is not the token. Copy the value of ERRAND_API_TOKEN.");
+    throw new Error("That is not the token. Copy ERRAND_API_TOKEN, or follow the link that Errand printed.");
   }
   const body: { error?: { message?: string } } = await response.json().catch(() => ({}));
   throw new Error(body.error?.message ?? `The server answered with status ${response.status}.`);

@@ -1,12 +1,15 @@
 import { session } from "./api.js";
 import { chatView } from "./chat/view.js";
 import { el, fill } from "./dom.js";
+import { drafts } from "./drafts.js";
+import { messageOf } from "./format.js";
 import { approvalsView } from "./operator/approvals.js";
 import { auditView } from "./operator/audit.js";
 import { healthView } from "./operator/health.js";
 import { timelinesView } from "./operator/timelines.js";
 import { usageView } from "./operator/usage.js";
 import { brand, placeholder } from "./pieces.js";
+import { guardPresses } from "./presses.js";
 import { currentRoute, type Route } from "./routes.js";
 import { signInPage } from "./sign-in.js";
 
@@ -44,7 +47,7 @@ function showSection(route: Route): void {
     {},
     brand(),
     el("nav", { "aria-label": "Sections" }, links),
-    el("button", { class: "quiet sign-out", onclick: () => session.signOut() }, "Sign out"),
+    el("button", { class: "quiet sign-out", onclick: signOut }, "Sign out"),
   );
   const view = current?.view(route) ?? placeholder("There is no such page", "Pick one from the menu.");
   document.title = `${current?.title ?? "Not found"} · Errand`;
@@ -53,6 +56,26 @@ function showSection(route: Route): void {
   view.querySelector("h1")?.focus();
 }
 
-addEventListener("hashchange", () => show());
+function signOut(): void {
+  drafts.drop();
+  session.signOut();
+}
+
+/** The link that `errand console` prints holds the token, which must not stay in the address. */
+function arrive(): void {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) {
+    show();
+    return;
+  }
+  history.replaceState(null, "", "#chat");
+  session.signIn(token).then(
+    () => show(),
+    (error) => show(messageOf(error)),
+  );
+}
+
+guardPresses();
+addEventListener("hashchange", arrive);
 addEventListener("signout", (event) => show((event as CustomEvent<string>).detail));
-show();
+arrive();

@@ -6,7 +6,7 @@ export type Tone = "good" | "warn" | "bad" | "plain";
 /** The states and outcomes of turns, calls, steps and servers. */
 const TONES: Record<Exclude<Tone, "plain">, RegExp> = {
   good: /^(ok|done|completed|confirmed|ready)$/,
-  warn: /^(waiting.*|unknown|connecting|rate_limited)$/,
+  warn: /^(waiting.*|unknown|may have run|connecting|rate_limited)$/,
   bad: /^(failed|invalid|denied|refused)$/,
 };
 

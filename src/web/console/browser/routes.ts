@@ -16,4 +16,6 @@ export function currentRoute(signal: AbortSignal): Route {
 export const chatLink = ({ conversation, channel }: Room): string =>
   `#chat${query({ conversation, channel })}`;
 
+export const CONVERSATIONS_LINK = "#chat?list";
+
 export const timelineLink = (id: string): string => `#timelines${query({ id })}`;

@@ -1,7 +1,10 @@
 import { el, fill } from "../dom.js";
 
+/** By draft. Files cannot be stored, so these last only until the page is loaded again. */
+const unsent = new Map<string, File[]>();
+
 /** The files that go with the next message. */
-export function attachmentTray(changed: () => void) {
+export function attachmentTray(draftKey: string, changed: () => void) {
   let files: File[] = [];
   const list = el("div", {
     class: "row attached",
@@ -14,6 +17,7 @@ export function attachmentTray(changed: () => void) {
 
   function set(next: File[]): void {
     files = next;
+    unsent.set(draftKey, files);
     list.hidden = files.length === 0;
     const chip = (file: File): HTMLElement => {
       const onclick = (): void => set(files.filter((other) => other !== file));
@@ -28,6 +32,9 @@ export function attachmentTray(changed: () => void) {
     add(picker.files ?? []);
     picker.value = "";
   });
+
+  const kept = unsent.get(draftKey);
+  if (kept) set(kept);
 
   return {
     list,

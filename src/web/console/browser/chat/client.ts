@@ -1,14 +1,14 @@
 import { follow, get, getFile, post, postFiles, query, randomName } from "../api.js";
+import { drafts } from "../drafts.js";
 import { messageOf } from "../format.js";
-import type { Entry, Preview, Room } from "../wire.js";
+import type { Conversation, Entry, Preview, Room } from "../wire.js";
 import type { Filled } from "./form.js";
-import { type Shown, Transcript } from "./transcript.js";
+import { Transcript } from "./transcript.js";
 
 const RECONNECT_MS = 2000;
 
 interface Listener {
-  /** The transcript is loaded. The id is for its timeline. */
-  loaded(id: string): void;
+  loaded(conversation: Conversation): void;
   changed(): void;
   /** Why the conversation cannot be followed, or "" once it can be again. */
   trouble(message: string): void;
@@ -22,20 +22,21 @@ export class ChatClient {
 
   constructor(
     private readonly room: Room,
-    private readonly person: string,
+    readonly person: string,
   ) {
     this.transcript = new Transcript(person);
   }
 
-  async say(text: string, files: File[]): Promise<void> {
+  async say(text: string, files: File[], person = this.person): Promise<void> {
     const message = JSON.stringify([
+      person,
       text,
       files.map(({ name, size, lastModified }) => [name, size, lastModified]),
     ]);
     const key = this.unsure?.message === message ? this.unsure.key : randomName(16);
     const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
     this.unsure = { message, key };
-    const fields = { person: this.person, text, timeZone };
+    const fields = { person, text, timeZone };
     const path = this.path("/messages");
     await (files.length > 0 ? postFiles(path, fields, files, key) : post(path, fields, key));
     this.unsure = undefined;
@@ -53,33 +54,43 @@ export class ChatClient {
     return getFile(this.path(`/files/${encodeURIComponent(key)}`, { person: this.person }));
   }
 
+  /** A request that waits on a card stays. */
   stop(): Promise<void> {
-    return post(this.path("/cancel"), { person: this.person });
+    return post(this.path("/cancel"), { person: this.person, all: false });
   }
 
   /** Keeps the transcript up to date, across restarts of the server, until the signal aborts. */
   async watch(signal: AbortSignal, listener: Listener): Promise<void> {
     while (!signal.aborted) {
+      const cleared = new AbortController();
       try {
-        const { id, entries, waiting } = await get<{ id: string; entries: Entry[]; waiting: Shown[] }>(
-          this.readingPath(""),
-          signal,
-        );
-        for (const entry of entries) this.transcript.add(entry);
-        this.transcript.addWaiting(waiting);
-        listener.loaded(id);
-        await follow<Entry | Preview>(this.readingPath("/events"), signal, {
-          open: () => listener.trouble(""),
-          event: (entry) => {
-            this.transcript.add(entry);
-            listener.changed();
+        const conversation = await get<Conversation>(this.readingPath(""), signal);
+        for (const entry of conversation.entries) this.take(entry);
+        this.transcript.setWaiting(conversation.waiting);
+        listener.loaded(conversation);
+        await follow<Entry | Preview>(
+          this.readingPath("/events"),
+          AbortSignal.any([signal, cleared.signal]),
+          {
+            open: () => listener.trouble(""),
+            event: (entry) => {
+              this.take(entry);
+              listener.changed();
+              // Only reading it anew tells which cards still wait.
+              if (entry.type === "cleared") cleared.abort();
+            },
           },
-        });
+        );
       } catch (error) {
-        if (!signal.aborted) listener.trouble(messageOf(error));
+        if (!signal.aborted && !cleared.signal.aborted) listener.trouble(messageOf(error));
       }
-      await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+      if (!cleared.signal.aborted) await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
     }
+  }
+
+  private take(entry: Entry | Preview): void {
+    this.transcript.add(entry);
+    if ("open" in entry && !entry.open) drafts.drop(`${entry.interaction}/`);
   }
 
   private readingPath(route: string): string {

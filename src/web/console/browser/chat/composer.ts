@@ -1,11 +1,20 @@
 import { el } from "../dom.js";
+import { drafts, keepDraft } from "../drafts.js";
 import { attachmentTray } from "./attachments.js";
 
 /** `send` resolves with whether the message was taken. If it was not, its text and files come back. */
-export function composer(on: { send(text: string, files: File[]): Promise<boolean>; stop(): void }) {
+export function composer(
+  draftKey: string,
+  on: { send(text: string, files: File[]): Promise<boolean>; stop(): void },
+) {
   const input = el("textarea", { rows: 1, "aria-label": "Message", placeholder: "Message Errand" });
   const stop = el("button", { type: "button", class: "danger", hidden: true, onclick: on.stop }, "Stop");
-  const tray = attachmentTray(() => focus());
+  // Not on a touch screen, where it would raise the keyboard.
+  const focus = (): void => {
+    if (matchMedia("(pointer: fine)").matches) input.focus();
+  };
+  const tray = attachmentTray(draftKey, focus);
+  keepDraft(draftKey, input);
   const element = el(
     "form",
     { class: "composer" },
@@ -14,10 +23,6 @@ export function composer(on: { send(text: string, files: File[]): Promise<boolea
     stop,
     el("button", { class: "primary" }, "Send"),
   );
-  // Not on a touch screen, where it would raise the keyboard.
-  const focus = (): void => {
-    if (matchMedia("(pointer: fine)").matches) input.focus();
-  };
 
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -25,8 +30,10 @@ export function composer(on: { send(text: string, files: File[]): Promise<boolea
     const files = tray.take();
     if (!text && files.length === 0) return;
     input.value = "";
+    drafts.set(draftKey, undefined);
     if (await on.send(text, files)) return;
-    input.value = `${text}\n${input.value}`.trim();
+    input.value = `${text}\n${drafts.get(draftKey) ?? ""}`.trim();
+    drafts.set(draftKey, input.value);
     tray.add(files);
   });
   input.addEventListener("keydown", (event) => {

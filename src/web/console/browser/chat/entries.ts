@@ -8,13 +8,15 @@ import type { Shown } from "./transcript.js";
 
 export interface Handlers {
   press(interaction: string, action: Action): void;
-  retry(turn: string): void;
+  /** Who is reading. */
+  person: string;
+  say(person: string, text: string): void;
   loadFile(key: string): Promise<Blob>;
 }
 
 export function renderEntry(entry: Shown, on: Handlers): HTMLElement {
   const element = bodyOf(entry, on);
-  if (!entry.onlyFor || entry.type === "failed") return element;
+  if (entry.type === "retry" || !entry.onlyFor) return element;
   const label = `Only for ${personName(entry.onlyFor)}`;
   if (entry.type === "tool_call")
     element.firstElementChild?.append(" ", el("span", { class: "muted" }, label));
@@ -45,13 +47,15 @@ function bodyOf(entry: Shown, on: Handlers): HTMLElement {
     case "approval":
       return card(entry, on);
     case "tool_call":
-      return toolCall(entry);
+      return toolCall(entry, entry.isQueued);
     case "plan":
       return plan(entry);
     case "file":
       return file(entry, on.loadFile);
-    case "failed":
-      return el("div", {}, el("button", { onclick: () => on.retry(entry.turn) }, "Try again"));
+    case "retry": {
+      const label = entry.person === on.person ? "Try again" : `Try again as ${entry.person}`;
+      return el("div", {}, el("button", { onclick: () => on.say(entry.person, entry.text) }, label));
+    }
   }
 }
 
@@ -85,8 +89,12 @@ function ending(
   ];
 }
 
-function toolCall({ tool, arguments: args, state, outcome }: EntryOf<"tool_call">): HTMLElement {
-  const status = outcome ?? (state === "unknown" ? state : "running");
+function toolCall(
+  { tool, arguments: args, state, outcome }: EntryOf<"tool_call">,
+  isQueued = false,
+): HTMLElement {
+  const unended = isQueued ? "queued" : "running";
+  const status = outcome ?? (state === "unknown" ? state : unended);
   return el(
     "details",
     { class: "call" },
@@ -96,7 +104,7 @@ function toolCall({ tool, arguments: args, state, outcome }: EntryOf<"tool_call"
 }
 
 function plan({ title, steps, markdown: closing }: EntryOf<"plan">): HTMLElement {
-  const rows = steps.map((step) => el("li", {}, el("span", {}, step.title), badge(step.status)));
+  const rows = steps.map((step) => el("li", {}, el("span", {}, step.title), badge(step.note ?? step.status)));
   return el(
     "article",
     { class: "panel stack card", "aria-label": "Plan" },

@@ -1,5 +1,6 @@
 import { openForm } from "../dialog.js";
 import { el } from "../dom.js";
+import { keepDraft } from "../drafts.js";
 import { field } from "../pieces.js";
 import type { Form } from "../wire.js";
 
@@ -10,11 +11,12 @@ export interface Filled {
 
 type Field = NonNullable<Form["fields"]>[number];
 
-/** Opens the form behind a card's button. */
-export function fillIn(form: Form, submit: (filled: Filled) => Promise<void>): void {
+/** Opens the form behind a card's button, as it was last left: a submission may yet be refused. */
+export function fillIn(form: Form, draftKey: string, submit: (filled: Filled) => Promise<void>): void {
   const { title, label, maxLength, fields = [] } = form;
   if (fields.length === 0) {
     const input = el("textarea", { rows: 4, required: true, maxlength: maxLength });
+    keepDraft(draftKey, input);
     openForm(title, "Submit", field(label, input), () => submit({ text: input.value }));
     return;
   }
@@ -22,7 +24,9 @@ export function fillIn(form: Form, submit: (filled: Filled) => Promise<void>): v
     const control = controlFor(each, maxLength);
     control.value = each.value;
     // Read back, since a control tidies line ends, and that is no edit.
-    return { ...each, control, initial: control.value };
+    const initial = control.value;
+    keepDraft(`${draftKey}/${each.name}`, control);
+    return { ...each, control, initial };
   });
   const labelled = rows.map((row) =>
     field(row.optional ? `${row.label} (optional)` : row.label, row.control),

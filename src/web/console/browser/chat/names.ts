@@ -18,11 +18,25 @@ export function roomOf(parameters: URLSearchParams): Room {
   const known = parameters.has("conversation")
     ? parameters
     : new URLSearchParams(sessionStorage.getItem(ROOM) ?? "");
+  const room = {
+    conversation: known.get("conversation") || "console",
+    channel: known.get("channel") ?? undefined,
+  };
   sessionStorage.setItem(ROOM, String(known));
-  return { conversation: known.get("conversation") || "console", channel: known.get("channel") ?? undefined };
+  // Or Back would lead to whichever conversation is then the last.
+  history.replaceState(null, "", chatLink(room));
+  return room;
 }
 
-export function askForRoom(): void {
+export const roomName = ({ conversation, channel }: Room): string =>
+  channel ? `#${channel} / ${conversation}` : conversation;
+
+export const currentPerson = (): string => sessionStorage.getItem(PERSON) ?? "alice";
+
+export const newRoomButton = (): HTMLElement =>
+  el("button", { class: "quiet", "aria-label": "New conversation", onclick: askForRoom }, "New");
+
+function askForRoom(): void {
   const conversation = nameInput({ required: true, value: `chat-${randomName(2)}` });
   const channel = nameInput({
     pattern: "[a-zA-Z][\\w.\\-]{0,63}",
@@ -39,7 +53,7 @@ export function askForRoom(): void {
 }
 
 /** Who is speaking. Each tab has its own, so that two windows can be two people. */
-export function personPicker(changed: () => void): { element: HTMLElement; current(): string } {
+export function personPicker(changed: () => void): HTMLElement {
   const people = new Set((localStorage.getItem(PEOPLE) ?? "alice bob carol").split(" "));
   const select = el("select", {
     onchange: () => {
@@ -63,12 +77,11 @@ export function personPicker(changed: () => void): { element: HTMLElement; curre
       changed();
     });
   };
-  choose(sessionStorage.getItem(PERSON) ?? "alice");
-  const element = el(
+  choose(currentPerson());
+  return el(
     "div",
     { class: "row" },
     el("label", { class: "row" }, "Speaking as", select),
     el("button", { type: "button", class: "quiet", onclick: add }, "Add person"),
   );
-  return { element, current: () => select.value };
 }
