@@ -27,9 +27,11 @@ const RESERVED_REQUESTS = 25;
 
 type Method = "get" | "post" | "patch" | "delete";
 
-export interface Request extends Pick<RequestData, "body" | "query" | "auth" | "files"> {
+export interface Request extends Pick<RequestData, "body" | "query" | "auth" | "files" | "signal"> {
   /** How long to wait for rate limits in all. */
   patienceMs?: number;
+  /** Or until when, for requests that share their time. */
+  deadline?: number;
 }
 
 /** For what is not worth waiting for. */
@@ -101,9 +103,9 @@ export class Api {
   }
 
   async call<T = unknown>(method: Method, route: RouteLike, request: Request = {}): Promise<T> {
-    const { patienceMs = PATIENCE_MS, ...data } = request;
-    const deadline = Date.now() + patienceMs;
+    const { patienceMs = PATIENCE_MS, deadline = Date.now() + patienceMs, signal, ...data } = request;
     for (;;) {
+      signal?.throwIfAborted();
       try {
         // The library's own time-out covers neither its queue nor the response's body.
         return (await this.rest[method](route, { ...data, signal: AbortSignal.timeout(TIMEOUT_MS) })) as T;
@@ -114,7 +116,7 @@ export class Api {
         if (resumeAt > deadline) {
           throw new DeliveryError("rate_limited", `Discord asks for a wait of ${waitMs} ms.`, waitMs);
         }
-        await sleep(waitMs);
+        await sleep(waitMs, undefined, { signal });
         if (Date.now() - resumeAt > TRUSTED_DELAY_MS) {
           throw new DeliveryError("rate_limited", "The wait for Discord's rate limit overran.");
         }
@@ -131,9 +133,16 @@ export class Api {
   }
 
   /** The page of messages next to an id, or else the latest, oldest first. */
-  async messages(channelId: string, from: { before?: string; after?: string }): Promise<APIMessage[]> {
+  async messages(
+    channelId: string,
+    from: { before?: string; after?: string },
+    request?: Request,
+  ): Promise<APIMessage[]> {
     const query = new URLSearchParams({ ...from, limit: String(PAGE_SIZE) });
-    const page = await this.call<APIMessage[]>("get", Routes.channelMessages(channelId), { query });
+    const page = await this.call<APIMessage[]>("get", Routes.channelMessages(channelId), {
+      ...request,
+      query,
+    });
     return page.sort((a, b) => (isAfter(a.id, b.id) ? 1 : -1));
   }
 }

@@ -41,6 +41,11 @@ export function holdsMessages({ type }: Pick<Channel, "type">): boolean {
   return ![ChannelType.GuildCategory, ChannelType.GuildForum, ChannelType.GuildMedia].includes(type);
 }
 
+export function holdsThreads({ type }: Pick<Channel, "type">): boolean {
+  const { GuildText, GuildAnnouncement, GuildForum, GuildMedia } = ChannelType;
+  return [GuildText, GuildAnnouncement, GuildForum, GuildMedia].includes(type);
+}
+
 /** Looks up channels, roles and members: in what the gateway has told, and else through the API. */
 export class Directory {
   private readonly fetchedChannels = new LRUCache<string, Channel>(CACHE);
@@ -72,6 +77,14 @@ export class Directory {
       .filter((channel) => channel.name?.toLowerCase() === name.toLowerCase());
   }
 
+  /** Those that the gateway has told of. */
+  threadsIn(channelId: string): Channel[] {
+    const threads = this.client.channels.cache.filter(
+      (each) => each.isThread() && each.parentId === channelId,
+    );
+    return [...threads.keys()].flatMap((id) => this.cachedChannel(id) ?? []);
+  }
+
   cachedChannel(id: string): Channel | undefined {
     const channel = this.client.channels.cache.get(id);
     if (!channel || channel.isDMBased()) return this.fetchedChannels.get(id);
@@ -89,16 +102,20 @@ export class Directory {
     const cached = this.cachedChannel(id);
     if (cached) return cached;
     const found = await unlessRefused(this.api.call<APIChannel>("get", Routes.channel(id)));
-    if (!found) return undefined;
+    return found && this.note(found);
+  }
+
+  /** Keeps a channel that the gateway may not have told of, such as an archived thread. */
+  note(found: APIChannel): Channel {
     const channel: Channel = {
-      id,
+      id: found.id,
       type: found.type,
       serverId: "guild_id" in found ? found.guild_id : undefined,
       name: found.name ?? undefined,
       ...("thread_metadata" in found && { parentId: found.parent_id ?? undefined, ownerId: found.owner_id }),
       ...(found.type === ChannelType.DM && { recipientId: found.recipients?.[0]?.id }),
     };
-    this.fetchedChannels.set(id, channel);
+    this.fetchedChannels.set(found.id, channel);
     return channel;
   }
 

@@ -5,18 +5,23 @@ import type { Log } from "../../ports/log.js";
 import type { Proxies } from "../../util/proxy/index.js";
 import { Api } from "./api.js";
 import { download } from "./attachments.js";
+import { catchUp } from "./catch-up.js";
 import { Delivery } from "./delivery.js";
 import { Destinations } from "./destinations.js";
 import { Directory } from "./directory.js";
+import { Embeds } from "./embeds.js";
 import { Gateway } from "./gateway.js";
 import { History } from "./history.js";
 import { isSnowflake, PLATFORM, parseHandle, timeOf } from "./ids.js";
 import { Receiver } from "./intake.js";
+import { linkTo } from "./links.js";
 import { MessageReader } from "./messages.js";
-import { linkTo, nameOf } from "./names.js";
+import { nameOf } from "./names.js";
+import { People } from "./people.js";
 import { placeAt } from "./places.js";
 import { Previews } from "./previews.js";
 import { type Part, render } from "./render.js";
+import { Sources } from "./sources.js";
 import { Threads } from "./threads.js";
 import { whisper } from "./whisper.js";
 
@@ -46,13 +51,16 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
   const previews = new Previews(api, delivery);
   const history = new History(api, directory, gateway);
   const destinations = new Destinations(api, directory);
+  const sources = new Sources(api, directory);
+  const embeds = new Embeds(directory, history, sources);
+  const people = new People(api, directory);
   let receiver: Receiver | undefined;
 
   return {
     platform: PLATFORM,
 
     async start(intake) {
-      receiver = new Receiver(intake, { api, gateway, directory, reader, delivery, log });
+      receiver = new Receiver(intake, { api, gateway, directory, reader, delivery, embeds, people, log });
       try {
         await gateway.open(token, (event) => receiver?.receive(event));
       } catch (error) {
@@ -67,7 +75,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
     isReady: () => gateway.isReady(),
 
     // Discord's events carry their names, and it tells of neither time zones nor guests.
-    describe: async (message) => message,
+    describe: (message) => embeds.addTo(message),
     readThread: (message) => history.before(message),
     groupsOf: (person, candidates, { fresh }) => directory.groupsOf(person.id, candidates, fresh),
 
@@ -93,6 +101,8 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
 
     workspace: {
       readHistory: (place, address, range) => history.within(place, address, range),
+      catchUp: (...request) => catchUp({ api, directory, history, sources }, ...request),
+      findPeople: (words, requester, from) => people.find(words, requester, from),
       placeAt: (address) => placeAt(address, directory),
       destination: (requester, from, target) => destinations.resolve(requester, from, target),
       threadUnder: (place, _requester, handle) => destinations.threadUnder(place, handle),

@@ -5,40 +5,27 @@ import {
   GatewayDispatchEvents,
   type GatewayDispatchPayload,
   type GatewayMessageCreateDispatchData,
+  type GatewayMessageUpdateDispatchData,
 } from "discord.js";
 import type { Intake } from "../../ports/adapter.js";
-import { messageOf } from "../../ports/errors.js";
-import type { MessageEvent, Place } from "../../ports/events.js";
-import type { Log } from "../../ports/log.js";
-import { DEDUPLICATION_MS } from "../../ports/store.js";
 import type { Api } from "./api.js";
 import { Clicks } from "./clicks.js";
-import type { Delivery } from "./delivery.js";
-import { type Channel, type Directory, isThread } from "./directory.js";
-import type { Gateway } from "./gateway.js";
-import { runOrGiveUp } from "./giving-up.js";
-import { keyFor, timeOf } from "./ids.js";
+import { type Deletion, Deletions } from "./deletions.js";
+import type { Embeds } from "./embeds.js";
+import { Handover, type HandoverParts } from "./handover.js";
 import { Lanes } from "./lanes.js";
-import type { MessageReader } from "./messages.js";
-import { noticePart } from "./render.js";
+import type { People } from "./people.js";
 import { Replay } from "./replay.js";
-import type { Message } from "./text.js";
 
 export const MAX_BUFFERED_MESSAGES = 5000;
 /** Leaves most of Discord's 50 requests a second to answers. */
 const REPLAY_PACE_MS = 50;
 const BOOKMARKS_LANE = "bookmarks";
-const STORE_CHECK_KEY = "store-check";
-const CANNOT_READ =
-  "I can't read that message. Please mention me (not my role), or reply to one of my messages with the ping on.";
 
-interface Parts {
+interface Parts extends HandoverParts {
   api: Api;
-  gateway: Gateway;
-  directory: Directory;
-  reader: MessageReader;
-  delivery: Delivery;
-  log: Log;
+  embeds: Embeds;
+  people: People;
 }
 
 /** Hands the gateway's events to the agent, each channel's in order, through outages on either side. */
@@ -46,24 +33,30 @@ export class Receiver {
   private readonly stopping = new AbortController();
   private readonly lanes: Lanes;
   private readonly replay: Replay;
+  private readonly handover: Handover;
   private readonly clicks: Clicks;
+  private readonly deletions: Deletions;
   /** Until this resolves, it is not known where the present session has gaps. */
   private gapsKnown: Promise<void> = Promise.resolve();
 
   constructor(
-    private readonly intake: Intake,
+    intake: Intake,
     private readonly parts: Parts,
   ) {
     setMaxListeners(0, this.stopping.signal);
     this.lanes = new Lanes(parts.log, this.stopping.signal);
     this.replay = new Replay(parts.api, intake);
+    this.handover = new Handover(intake, this.replay, parts, this.stopping.signal);
     this.clicks = new Clicks(parts.api, intake, this.lanes, parts.log);
+    this.deletions = new Deletions(parts.directory, parts.reader, this.replay);
   }
 
   receive(event: GatewayDispatchPayload): void {
     if (event.t === GatewayDispatchEvents.Ready) this.beginSession();
     else if (event.t === GatewayDispatchEvents.InteractionCreate) this.clicks.receive(event.d);
     else if (event.t === GatewayDispatchEvents.MessageCreate) this.receiveMessage(event.d);
+    else if (event.t === GatewayDispatchEvents.MessageUpdate) this.receiveUpdate(event.d);
+    else for (const deletion of this.deletions.in(event)) this.receiveDeletion(deletion);
   }
 
   /** Stores what it still can. */
@@ -92,24 +85,28 @@ export class Receiver {
   }
 
   private closeGap(channelId: string): Promise<void> {
-    return this.replay.closeGap(channelId, (message) => this.take(message));
+    return this.replay.closeGap(channelId, (message) => this.handover.take(message));
   }
 
   private receiveMessage(message: GatewayMessageCreateDispatchData): void {
-    const { directory, reader, delivery, log } = this.parts;
+    const { directory, reader, delivery, embeds, people, log } = this.parts;
     const { id, channel_id: channelId } = message;
     if (message.author.id === directory.botId) delivery.noteEcho(message);
-    if (!reader.isFromOthers(message)) return;
+    people.noteWriter(message);
     const channel = message.guild_id
       ? directory.cachedChannel(channelId)
       : { id: channelId, type: ChannelType.DM };
-    if (channel && !reader.mayConcernBot(message, channel)) return;
+    if (!reader.isFromOthers(message) || (channel && !reader.mayConcernBot(message, channel))) {
+      this.deletions.ignore(id);
+      return;
+    }
+    embeds.note(message);
 
     if (this.lanes.size < MAX_BUFFERED_MESSAGES) {
       void this.lanes.add(channelId, async () => {
         await this.gapsKnown;
         if (this.replay.hasGapBefore(channelId, id)) await this.closeGap(channelId);
-        await this.take(message, channel);
+        await this.handover.take(message, channel);
       });
     } else if (this.replay.openGap(channelId, String(BigInt(id) - 1n))) {
       log.warn(
@@ -123,47 +120,24 @@ export class Receiver {
     }
   }
 
-  /** Rejects only in an outage. Giving up is per message, since one job may replay many. */
-  private async take(message: Message, known?: Channel): Promise<void> {
-    const { directory, reader, log } = this.parts;
-    let place: Place | undefined;
-    const store = async (): Promise<void> => {
-      // By now the agent may have forgotten that it took an older message already.
-      if (!reader.isFromOthers(message) || Date.now() - timeOf(message.id) >= DEDUPLICATION_MS) return;
-      const channel = known ?? (await directory.channel(message.channel_id));
-      if (!channel || !reader.mayConcernBot(message, channel)) return;
-      const event = await reader.toEvent(message, channel);
-      place = event.place;
-      await this.store(message, event, channel);
-    };
-    // A write, and a read of this conversation, which may be on another node.
-    const checkStore = (): Promise<unknown> =>
-      Promise.all([this.intake.once(STORE_CHECK_KEY), place && this.intake.inspect(place)]);
-    const failure = await runOrGiveUp(store, checkStore, this.stopping.signal);
-    if (!failure) return;
-    log.error(
-      { channel: message.channel_id, message: message.id, error: messageOf(failure.error) },
-      "Gave up on a Discord message that keeps failing while the store works",
-    );
+  private receiveUpdate(message: GatewayMessageUpdateDispatchData): void {
+    this.parts.embeds.note(message);
+    if (!this.parts.reader.isEditedMention(message)) return;
+    this.deletions.heed(message.id);
+    this.inTurn(message.channel_id, () => this.handover.take(message, undefined, { edited: true }));
   }
 
-  private async store(message: Message, event: MessageEvent, channel: Channel): Promise<void> {
-    if (channel.serverId && this.parts.gateway.withholds(message)) return this.askForMention(event, channel);
-    if (!event.addressed && !event.text && !event.attachments) return;
-    if (!(await this.intake.accept(event))) return;
-    const followed = event.place.direct || isThread(channel) ? channel.id : event.place.thread;
-    if (followed) await this.replay.advance(followed, message.id);
+  private receiveDeletion(deletion: Deletion): void {
+    this.inTurn(deletion.channelId, () => this.handover.retract(deletion));
   }
 
-  /** Once for each thread of Errand's, and once for each message that was plainly meant for it. */
-  private async askForMention(event: MessageEvent, channel: Channel): Promise<void> {
-    const { directory, delivery, log } = this.parts;
-    const isErrands = this.replay.knows(channel.id) || channel.ownerId === directory.botId;
-    if (!event.addressed && (!isErrands || event.mentions.length > 0)) return;
-    const key = `${event.addressed ? event.key : keyFor(channel.id)}:unreadable`;
-    if (!(await this.intake.once(key))) return;
-    await delivery
-      .post({ to: event.address, key, part: noticePart(CANNOT_READ) })
-      .catch((error) => log.warn({ error: messageOf(error) }, "Could not ask for a mention on Discord"));
+  /** Behind the channel's messages. History tells of no edit or deletion, so one that cannot wait is lost. */
+  private inTurn(channelId: string, job: () => Promise<void>): void {
+    if (this.lanes.size >= MAX_BUFFERED_MESSAGES) return;
+    void this.lanes.add(channelId, async () => {
+      await this.gapsKnown;
+      await this.closeGap(channelId);
+      await job();
+    });
   }
 }

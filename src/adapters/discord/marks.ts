@@ -7,6 +7,7 @@ export const MARK = ` ${INVISIBLE}`;
 /** Where a message stands in its approval card. Before `MARK`, it has one to four more invisible characters. */
 const POSITIONS = ["only", "first", "middle", "last"] as const;
 const CARD_MARK = / (\u200b{1,4}) \u200b$/;
+const ANY_MARK = /(?: \u200b{1,4})? \u200b$/;
 export const MAX_MARK_LENGTH = 1 + POSITIONS.length + MARK.length;
 
 type Position = (typeof POSITIONS)[number];
@@ -19,7 +20,7 @@ export function approvalMark(index: number, count: number): string {
 }
 
 export const isCardOrNotice = ({ content }: Marked): boolean => content.endsWith(MARK);
-export const withoutApprovalMark = ({ content }: Marked): string => content.replace(CARD_MARK, "");
+export const withoutMarks = ({ content }: Marked): string => content.replace(ANY_MARK, "");
 
 /** Undefined for anything but a part of an approval card. */
 export function positionOf({ content }: Marked): Position | undefined {

@@ -1,10 +1,12 @@
 import { MessageType } from "discord.js";
-import type { MessageEvent, Person, Place } from "../../ports/events.js";
+import type { MessageEvent, Person, Place, Remark } from "../../ports/events.js";
 import { attachmentsOf } from "./attachments.js";
 import { type Channel, type Directory, isThread } from "./directory.js";
 import { withHints } from "./hints.js";
 import { handleOf, keyFor, timeOf } from "./ids.js";
+import { positionOf } from "./marks.js";
 import { addressOf, placeOf, threadOn, type Whereabouts, whereIs } from "./places.js";
+import { remarksIn, shownIn } from "./remarks.js";
 import { isWritten, type Message, personOf, textOf } from "./text.js";
 
 type Origin = Whereabouts & Pick<MessageEvent, "person" | "addressed" | "hasEarlier" | "repliesTo">;
@@ -33,7 +35,9 @@ export class MessageReader {
   async toEvent(message: Message, channel: Channel): Promise<MessageEvent> {
     const text = textOf(message, this.directory);
     const attachments = attachmentsOf(message);
-    const topic = text || (attachments[0]?.name ?? "");
+    const [quoted, ...shownInQuoted] = this.quote(message, channel);
+    const embeds = [...shownIn(message, this.directory), ...shownInQuoted];
+    const topic = text || (attachments[0]?.name ?? embeds[0]?.text ?? "");
     return {
       type: "message",
       key: keyFor(message.id),
@@ -41,18 +45,37 @@ export class MessageReader {
       text,
       mentions: this.othersIn(message),
       ...(attachments.length > 0 && { attachments }),
+      ...(quoted && { repliedTo: quoted }),
+      ...(embeds.length > 0 && { embeds }),
       ...(isFromApp(message)
         ? fromApp(message, channel, topic)
         : await this.fromPerson(message, channel, topic)),
     };
   }
 
+  /** An update is also sent for a preview or a pin. In a DM the first version was answered already. */
+  isEditedMention(message: Message & { guild_id?: string }): boolean {
+    const isPersonsEdit = message.guild_id && message.edited_timestamp && !isFromApp(message);
+    return Boolean(isPersonsEdit) && this.mentionsBot(message);
+  }
+
+  /** Where a person's message with this id is, or was, answered. */
+  async whereabouts(messageId: string, channel: Channel, topic = ""): Promise<Whereabouts> {
+    return isThread(channel) ? whereIs(channel, this.directory) : this.atTop(messageId, channel, topic);
+  }
+
+  private quote(message: Message, channel: Channel): Remark[] {
+    const quoted = repliedTo(message);
+    if (!quoted) return [];
+    // At the top of a channel `readThread` gives the whole of an approval card. Another card may hold a sign-in link.
+    const isLeftOut = positionOf(quoted) ? channel.serverId && !isThread(channel) : quoted.components?.length;
+    return quoted.author.id === this.directory.botId && isLeftOut ? [] : remarksIn(quoted, this.directory);
+  }
+
   private async fromPerson(message: Message, channel: Channel, topic: string): Promise<Origin> {
     const inThread = isThread(channel);
     const quoted = inThread ? undefined : repliedTo(message);
-    const { place, address } = inThread
-      ? await whereIs(channel, this.directory)
-      : this.atTop(message, channel, topic);
+    const { place, address } = await this.whereabouts(message.id, channel, topic);
     return {
       person: personOf(message.author, message.member),
       place,
@@ -65,12 +88,14 @@ export class MessageReader {
   }
 
   private isAddressed(message: Message, channel: Channel): boolean {
-    const { botId } = this.directory;
+    const isReplyToBot = repliedTo(message)?.author.id === this.directory.botId;
+    return channel.serverId === undefined || this.mentionsBot(message) || isReplyToBot;
+  }
+
+  private mentionsBot({ mentions, mention_roles }: Message): boolean {
     return (
-      channel.serverId === undefined ||
-      message.mentions.some(({ id }) => id === botId) ||
-      message.mention_roles.some((id) => this.directory.role(id)?.isBots) ||
-      repliedTo(message)?.author.id === botId
+      mentions.some(({ id }) => id === this.directory.botId) ||
+      mention_roles.some((id) => this.directory.role(id)?.isBots)
     );
   }
 
@@ -82,14 +107,14 @@ export class MessageReader {
     return [...people.values()].filter(({ id }) => id !== this.directory.botId && id !== message.author.id);
   }
 
-  private atTop(message: Message, channel: Channel, topic: string): Whereabouts {
+  private atTop(messageId: string, channel: Channel, topic: string): Whereabouts {
     const place = placeOf(channel);
     const address = addressOf(channel);
     if (place.direct) return { place, address };
     if (this.repliesInline(place) || !this.directory.allowsThreads(channel)) {
-      return { place, address: withHints(address, { replyTo: message.id }) };
+      return { place, address: withHints(address, { replyTo: messageId }) };
     }
-    return threadOn(channel, message.id, topic);
+    return threadOn(channel, messageId, topic);
   }
 }
 

@@ -13,8 +13,3 @@ export async function nameOf(directory: Directory, id: string, from: Place): Pro
   const user = await directory.user(id, from.direct ? undefined : from.workspace);
   return user && `@${personOf(user, user.member).name}`;
 }
-
-/** Nobody else can open a DM, so it has no link. */
-export function linkTo({ direct, workspace, channel, thread }: Place): string | undefined {
-  return direct ? undefined : `https://discord.com/channels/${workspace}/${thread ?? channel}`;
-}

@@ -55,9 +55,11 @@ export function render(content: Content, directory: Directory): Part[] {
   }
 }
 
-function renderProse({ kind, markdown }: Prose, pings: Pings): Part[] {
+function renderProse({ kind, markdown, notify }: Prose, pings: Pings): Part[] {
   const texts = split(markdown);
   const mentions = split(pings.missingFrom(markdown));
+  const quiet = kind === "notice" && !notify?.length && quietList(texts);
+  if (quiet) return [quiet];
   if (kind === "notice") return markedParts([...texts, ...mentions], pings);
   // Only the last text is packed, so that those before it stay as they are while an answer grows.
   const ending = pack([...texts.splice(-1), ...mentions]);
@@ -65,6 +67,15 @@ function renderProse({ kind, markdown }: Prose, pings: Pings): Part[] {
     ...answerPart(text),
     allowed_mentions: pings.allowedIn(text),
   }));
+}
+
+/** A notice that is only a list, as a request's timeline is, comes in small print and without a sound. */
+function quietList([text, ...others]: string[]): Part | undefined {
+  if (!text || others.length > 0 || !text.split("\n").every((line) => line.startsWith("- ")))
+    return undefined;
+  const small = text.replace(/^/gm, "-# ");
+  const part = noticePart(small.length <= ROOM ? small : text);
+  return { ...part, flags: part.flags | MessageFlags.SuppressNotifications };
 }
 
 function renderFile({ name, text, binary, markdown }: TextFile): Part[] {

@@ -2,12 +2,14 @@ import {
   type APIAttachment,
   type APIEmbed,
   type APIMessage,
+  type APIPoll,
   type APIUser,
   type APIUserWithMember,
   MessageType,
 } from "discord.js";
 import type { Person } from "../../ports/events.js";
 import { mapMarkdown } from "../../util/markdown/regions.js";
+import { duration, plural } from "../../util/wording.js";
 import type { Directory } from "./directory.js";
 
 /** A message from history, or from the gateway, which adds what people are called in the server. */
@@ -18,6 +20,9 @@ export type Message = Omit<APIMessage, "mentions"> & {
 
 const MENTION = /<(@!?|@&|#)(\d+)>( ?)/g;
 const CUSTOM_EMOJI = /<a?(:\w+:)\d+>/g;
+const COMMAND = /<(\/[^:<>\n]{1,100}):\d+>/g;
+/** Each reader sees it in their own time zone. */
+const TIMESTAMP = /<t:(-?\d{1,11})(?::[a-z])?>/gi;
 const WRITTEN = [
   MessageType.Default,
   MessageType.Reply,
@@ -42,24 +47,59 @@ export function filesIn(message: Message): APIAttachment[] {
   return [message, ...forwarded].flatMap(({ attachments }) => attachments);
 }
 
-/** What a person typed, with names for mentions and none of the bot, and what they forwarded. */
+/** What its writer put in it, with names for mentions and none of the bot. */
 export function textOf(message: Message, directory: Directory): string {
-  const forwarded = (message.message_snapshots ?? []).flatMap(({ message: { content, embeds } }) =>
-    lines([content, ...embeds.flatMap(embedLines)]).replace(/^(?=[\s\S])/gm, "> "),
-  );
   // The embeds of a person's message are only previews of its links.
-  const appContent = message.author.bot
-    ? [...message.embeds.flatMap(embedLines), ...displayedText(message.components ?? [])]
-    : [];
-  const named = withNames(lines([message.content, ...appContent, ...forwarded]), message, directory);
+  const written = lines([message.content, ...(message.author.bot ? laidOut(message) : [])]);
+  const named = withNames(written, message, directory);
+  // Only the message that opens a forum post has its channel's id.
+  const title = message.id === message.channel_id && directory.cachedChannel(message.id)?.name;
   return lines([
+    title || "",
     // What is left of "@Errand, stop" must be the bare word.
-    message.content.startsWith("<@") ? named.replace(/^[,:](?=\s|$)/, "") : named,
-    ...(message.sticker_items ?? []).map(({ name }) => `[sticker: ${name}]`),
-  ]).trim();
+    (message.content.startsWith("<@") ? named.replace(/^[,:](?=\s|$)/, "") : named).trim(),
+    ...mediaLines(message),
+  ]);
 }
 
-function withNames(text: string, message: Message, directory: Directory): string {
+export function forwardedIn({ message_snapshots = [] }: Message, directory: Directory): string[] {
+  return message_snapshots
+    .map(({ message }) =>
+      withNames(lines([message.content, ...laidOut(message), ...mediaLines(message)]), message, directory),
+    )
+    .filter(Boolean);
+}
+
+function laidOut({ embeds, components = [] }: Pick<Message, "embeds" | "components">): string[] {
+  return [...embeds.flatMap(embedLines), ...displayedText(components)];
+}
+
+function mediaLines({
+  poll,
+  sticker_items = [],
+  attachments,
+}: Pick<Message, "poll" | "sticker_items" | "attachments">): string[] {
+  return [
+    ...(poll ? pollLines(poll) : []),
+    ...sticker_items.map(({ name }) => `[sticker: ${name}]`),
+    ...attachments.flatMap(({ filename, description, waveform, duration_secs = 0 }) => {
+      if (waveform)
+        return `[voice message of ${duration(duration_secs * 1000)}; Discord gives no transcript]`;
+      return description ? `[description of ${filename}: ${description}]` : [];
+    }),
+  ];
+}
+
+function pollLines({ question, answers, results }: APIPoll): string[] {
+  const options = answers.map(({ answer_id, poll_media: { text, emoji } }) => {
+    // Without results the count is unknown, not zero.
+    const votes = results && (results.answer_counts.find(({ id }) => id === answer_id)?.count ?? 0);
+    return `- ${text ?? emoji?.name}${votes === undefined ? "" : ` (${plural(votes, "vote")})`}`;
+  });
+  return [`[${results?.is_finalized ? "closed " : ""}poll: ${question.text}]`, ...options];
+}
+
+function withNames(text: string, message: Pick<Message, "mentions">, directory: Directory): string {
   const nameFor = (sigil: string, id: string): string => {
     if (sigil === "#") return `#${directory.cachedChannel(id)?.name ?? id}`;
     if (sigil === "@&") {
@@ -71,14 +111,20 @@ function withNames(text: string, message: Message, directory: Directory): string
     return `@${user ? personOf(user, user.member).name : id}`;
   };
   const prose = (source: string): string =>
-    source.replace(CUSTOM_EMOJI, "$1").replace(MENTION, (_, sigil: string, id: string, space: string) => {
-      const name = nameFor(sigil, id);
-      return name && name + space;
-    });
+    source
+      .replace(CUSTOM_EMOJI, "$1")
+      .replace(COMMAND, "$1")
+      .replace(TIMESTAMP, (_, seconds: string) =>
+        new Date(Number(seconds) * 1000).toISOString().replace(".000", ""),
+      )
+      .replace(MENTION, (_, sigil: string, id: string, space: string) => {
+        const name = nameFor(sigil, id);
+        return name && name + space;
+      });
   return text.includes("<") ? mapMarkdown(text, { prose }) : text;
 }
 
-function embedLines({ author, title, url, description, fields = [], footer }: APIEmbed): string[] {
+export function embedLines({ author, title, url, description, fields = [], footer }: APIEmbed): string[] {
   const named = fields.map(({ name, value }) => `${name}: ${value}`);
   return [author?.name, title, url, description, ...named, footer?.text].filter((line) => line !== undefined);
 }
