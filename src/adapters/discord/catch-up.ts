@@ -1,4 +1,4 @@
-import { ChannelType } from "discord.js";
+import { type APIThreadChannel, ChannelType } from "discord.js";
 import PQueue from "p-queue";
 import type { Excerpt, HistoryQuery } from "../../ports/adapter.js";
 import { RefusedError } from "../../ports/errors.js";
@@ -11,7 +11,6 @@ import { timeOf } from "./ids.js";
 import { linkToMessage } from "./links.js";
 import { remarksIn } from "./remarks.js";
 import type { Sources } from "./sources.js";
-import type { Message } from "./text.js";
 import { archivedThreads, lastActiveAt, openThreads } from "./thread-lists.js";
 
 const MAX_THREADS = 200;
@@ -102,8 +101,8 @@ class Reading {
   }
 
   /** The most lately active first. */
-  private async activeThreads(channel: Channel, { since, until }: Span): Promise<Channel[]> {
-    const { api, directory } = this.parts;
+  private async activeThreads(channel: Channel, { since, until }: Span): Promise<APIThreadChannel[]> {
+    const { api } = this.parts;
     const [open, archived] = await Promise.all([
       openThreads(api, channel, this.request).catch(() => undefined),
       archivedThreads(api, channel, since, this.request).catch(() => undefined),
@@ -126,17 +125,17 @@ class Reading {
         `Of ${plural(active.length, "active thread")}, only the latest ${MAX_THREADS} were read.`,
       );
     }
-    return active.slice(0, MAX_THREADS).map((thread) => directory.note(thread));
+    return active.slice(0, MAX_THREADS);
   }
 
   /** A thread that cannot be read in time is a gap, and the rest are still worth having. */
-  private async each(threads: Channel[], read: (thread: Channel) => Promise<void>): Promise<void> {
+  private async each(threads: APIThreadChannel[], read: (thread: Channel) => Promise<void>): Promise<void> {
     const { signal, deadline } = this.request;
-    const unread: Channel[] = [];
+    const unread: APIThreadChannel[] = [];
     const refusals: RefusedError[] = [];
-    const attempt = async (thread: Channel): Promise<void> => {
+    const attempt = async (thread: APIThreadChannel): Promise<void> => {
       if (signal?.aborted || Date.now() >= deadline || refusals.length > 0) return void unread.push(thread);
-      await read(thread).catch((error: unknown) =>
+      await read(this.parts.directory.note(thread)).catch((error: unknown) =>
         error instanceof RefusedError ? refusals.push(error) : unread.push(thread),
       );
     };
@@ -153,7 +152,7 @@ class Reading {
   private async replies(thread: Channel, span: Span): Promise<Remark[]> {
     const { directory, history } = this.parts;
     const { messages, isCut } = await history.latest(thread, span, this.request);
-    const replies = messages.filter(({ id }: Message) => id !== thread.id);
+    const replies = messages.filter(({ id }) => id !== thread.id);
     if (isCut && replies[0]) {
       this.gaps.push(
         `In <#${thread.id}>, the replies before ${linkToMessage(replies[0], directory)} were not read.`,

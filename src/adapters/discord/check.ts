@@ -8,8 +8,9 @@ import {
   Routes,
 } from "discord.js";
 import { SetupError } from "../../ports/errors.js";
-import { type Approvals, type Finding, failure, ok, warning } from "../../ports/findings.js";
+import { type Approvals, type Finding, failure, info, ok, warning } from "../../ports/findings.js";
 import { Api, isRefusal, unlessRefused } from "./api.js";
+import { unregistered } from "./commands/definitions.js";
 import { CONTENT_GRANTED, explain } from "./gateway.js";
 import { isSnowflake, PLATFORM } from "./ids.js";
 import { rulesOf } from "./permissions.js";
@@ -61,7 +62,8 @@ export class DiscordCheck {
     if (app.bot_public && !bot.hasAllowList) {
       yield warning(
         "The bot is public and has no allow-list, so anyone can add it to a server and use its tools and model. " +
-          `Switch off Public Bot ${BOT_PAGE}, or set access.allow.servers in errand.yaml.`,
+          "In the Developer Portal, set Install Link to None on the Installation page and save, which Discord " +
+          "requires first, then switch off Public Bot on the Bot page. Or set access.allow.servers in errand.yaml.",
       );
     }
   }
@@ -79,6 +81,16 @@ export class DiscordCheck {
           `or add the bot again: ${inviteLink(app)}`,
       );
     }
+  }
+
+  /** Before the first start they cannot be there, so that is no fault. */
+  async commands({ id }: APIApplication): Promise<Finding> {
+    const names = '/errand and "Ask Errand"';
+    return (await unregistered(this.#api, id)).length === 0
+      ? ok(`The commands ${names} are registered.`)
+      : info(
+          `The commands ${names} are not registered, or are out of date. errand start registers them, and logs why if it cannot.`,
+        );
   }
 
   async *approvals({ approvers, channels }: Approvals): AsyncGenerator<Finding> {

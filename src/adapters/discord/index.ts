@@ -1,11 +1,14 @@
 import type { Adapter } from "../../ports/adapter.js";
-import { SetupError } from "../../ports/errors.js";
+import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
+import type { Greeting } from "../../ports/home.js";
 import type { Log } from "../../ports/log.js";
+import { within } from "../../util/async.js";
 import type { Proxies } from "../../util/proxy/index.js";
 import { Api } from "./api.js";
 import { download } from "./attachments.js";
 import { catchUp } from "./catch-up.js";
+import { register } from "./commands/definitions.js";
 import { Delivery } from "./delivery.js";
 import { Destinations } from "./destinations.js";
 import { Directory } from "./directory.js";
@@ -25,6 +28,9 @@ import { Sources } from "./sources.js";
 import { Threads } from "./threads.js";
 import { whisper } from "./whisper.js";
 
+/** A slower registration goes on beside the bot. */
+const REGISTRATION_WAIT_MS = 2000;
+
 export interface DiscordOptions {
   token: string;
   /** The API's base, without a version or a final slash. */
@@ -33,10 +39,11 @@ export interface DiscordOptions {
   log: Log;
   /** Whether a mention at the top of this server channel gets a reply, and no thread. */
   repliesInline: (place: Place) => boolean;
+  greeting: () => Greeting;
 }
 
 export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
-  const { token, apiUrl, log, repliesInline } = options;
+  const { token, apiUrl, log, repliesInline, greeting } = options;
   if (!/^[\x21-\x7e]+$/.test(token)) {
     throw new SetupError(
       "DISCORD_TOKEN is not a token. Copy it from the Bot page of Discord's Developer Portal.",
@@ -60,7 +67,19 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
     platform: PLATFORM,
 
     async start(intake) {
-      receiver = new Receiver(intake, { api, gateway, directory, reader, delivery, embeds, people, log });
+      receiver = new Receiver(intake, {
+        api,
+        gateway,
+        directory,
+        reader,
+        delivery,
+        embeds,
+        people,
+        history,
+        sources,
+        greeting,
+        log,
+      });
       try {
         await gateway.open(token, (event) => receiver?.receive(event));
       } catch (error) {
@@ -68,6 +87,13 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
         throw error;
       }
       log.info({ messageContent: gateway.readsContent }, "Connected to Discord");
+      const registering = register(api, gateway.client.application?.id ?? "").catch((error: unknown) =>
+        log.warn(
+          { error: messageOf(error) },
+          "Could not register the Discord commands; the next start tries again",
+        ),
+      );
+      await within(REGISTRATION_WAIT_MS, registering);
     },
     async stop() {
       await Promise.all([gateway.close(), receiver?.stop()]);

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  type APIInteraction,
   ChannelType,
   GatewayDispatchEvents,
   type GatewayDispatchPayload,
@@ -8,8 +9,8 @@ import {
   type GatewayMessageUpdateDispatchData,
 } from "discord.js";
 import type { Intake } from "../../ports/adapter.js";
-import type { Api } from "./api.js";
 import { Clicks } from "./clicks.js";
+import { type CommandParts, Commands, isCommand } from "./commands/index.js";
 import { type Deletion, Deletions } from "./deletions.js";
 import type { Embeds } from "./embeds.js";
 import { Handover, type HandoverParts } from "./handover.js";
@@ -22,8 +23,7 @@ export const MAX_BUFFERED_MESSAGES = 5000;
 const REPLAY_PACE_MS = 50;
 const BOOKMARKS_LANE = "bookmarks";
 
-interface Parts extends HandoverParts {
-  api: Api;
+interface Parts extends HandoverParts, CommandParts {
   embeds: Embeds;
   people: People;
 }
@@ -35,6 +35,7 @@ export class Receiver {
   private readonly replay: Replay;
   private readonly handover: Handover;
   private readonly clicks: Clicks;
+  private readonly commands: Commands;
   private readonly deletions: Deletions;
   /** Until this resolves, it is not known where the present session has gaps. */
   private gapsKnown: Promise<void> = Promise.resolve();
@@ -48,12 +49,13 @@ export class Receiver {
     this.replay = new Replay(parts.api, intake);
     this.handover = new Handover(intake, this.replay, parts, this.stopping.signal);
     this.clicks = new Clicks(parts.api, intake, this.lanes, parts.log);
+    this.commands = new Commands(intake, parts);
     this.deletions = new Deletions(parts.directory, parts.reader, this.replay);
   }
 
   receive(event: GatewayDispatchPayload): void {
     if (event.t === GatewayDispatchEvents.Ready) this.beginSession();
-    else if (event.t === GatewayDispatchEvents.InteractionCreate) this.clicks.receive(event.d);
+    else if (event.t === GatewayDispatchEvents.InteractionCreate) this.receiveInteraction(event.d);
     else if (event.t === GatewayDispatchEvents.MessageCreate) this.receiveMessage(event.d);
     else if (event.t === GatewayDispatchEvents.MessageUpdate) this.receiveUpdate(event.d);
     else for (const deletion of this.deletions.in(event)) this.receiveDeletion(deletion);
@@ -62,7 +64,7 @@ export class Receiver {
   /** Stores what it still can. */
   async stop(): Promise<void> {
     this.stopping.abort();
-    await Promise.all([this.lanes.drain(), this.clicks.drain()]);
+    await Promise.all([this.lanes.drain(), this.clicks.drain(), this.commands.drain()]);
   }
 
   /** Unlike a resumed session, a new one is told nothing of what it missed. */
@@ -86,6 +88,11 @@ export class Receiver {
 
   private closeGap(channelId: string): Promise<void> {
     return this.replay.closeGap(channelId, (message) => this.handover.take(message));
+  }
+
+  private receiveInteraction(interaction: APIInteraction): void {
+    if (isCommand(interaction)) this.commands.receive(interaction);
+    else this.clicks.receive(interaction);
   }
 
   private receiveMessage(message: GatewayMessageCreateDispatchData): void {

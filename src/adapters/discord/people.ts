@@ -12,6 +12,8 @@ const MAX_FOUND = 25;
 const MAX_SEARCHES = 3;
 const MAX_QUERY_LENGTH = 100;
 const MAX_SERVERS = 10;
+/** Only some of the words name a role of theirs. It counts if nobody fits them all. */
+const PART_FIT = 1;
 const SEARCH_LIMIT = "100";
 
 type Member = Pick<APIGuildMember, "user" | "nick" | "roles">;
@@ -56,8 +58,10 @@ export class People {
     if (wordsOf(typed).length === 0) return [];
     const servers = from.direct ? await this.serversOf(requester.id) : [from.workspace];
     const found = (await Promise.all(servers.map((serverId) => this.findIn(serverId, typed)))).flat();
+    const hasFullFit = found.some(({ fit }) => fit > PART_FIT);
     return found
       .sort((a, b) => b.fit - a.fit)
+      .filter(({ fit }) => fit > PART_FIT || !hasFullFit)
       .filter(({ person }, index) => found.findIndex((other) => other.person.id === person.id) === index)
       .slice(0, MAX_FOUND)
       .map(({ person, about }) => ({ person, about }));
@@ -69,7 +73,8 @@ export class People {
 
   private async findIn(serverId: string, typed: string): Promise<(FoundPerson & { fit: number })[]> {
     const words = wordsOf(typed);
-    const fitOf = (member: Member): number => (member.user.id === typed ? 1 : this.fitOf(member, words));
+    const fitOf = (member: Member): number =>
+      member.user.id === typed ? PART_FIT : this.fitOf(member, words);
     const searched = isSnowflake(typed) ? [] : await this.search(serverId, typed);
     const seenIds = [...this.writers.values()]
       .filter((writer) => writer.serverId === serverId && fitOf(writer) > 0)
@@ -98,8 +103,8 @@ export class People {
     return fitting.map((member) => ({
       person: personOf(member.user, member),
       about: [
-        ...otherNames(member.user, member.nick),
         ...this.rolesNamed(member, words).map(describeRole),
+        ...otherNames(member.user, member.nick),
       ].join(", "),
       fit: fitOf(member),
     }));
@@ -130,7 +135,7 @@ export class People {
       wordsOf(this.directory.role(id)?.name ?? ""),
     );
     if (words.every((word) => beginsAny(word, [...names.flat(), ...roles]))) return 2;
-    return roles.length > 0 ? 1 : 0;
+    return roles.length > 0 ? PART_FIT : 0;
   }
 
   /** Those whose whole name is among the words, or which hold all the words. "Lead" fits "leads". */

@@ -22,10 +22,11 @@ export const discord: ChatPlatform<DiscordConfig> = {
   tokens: ["DISCORD_TOKEN"],
   read,
 
-  connect: async (config, { log, settingsOf }) =>
+  connect: async (config, { log, settingsOf, greeting }) =>
     (await import("./index.js")).createDiscordAdapter({
       ...config,
       log,
+      greeting,
       repliesInline: (place) => settingsOf(place).replies === "inline",
     }),
 
@@ -43,6 +44,7 @@ export const discord: ChatPlatform<DiscordConfig> = {
       hasAllowList: !settings || Boolean(people || servers),
     });
     yield* check.servers(application);
+    yield await check.commands(application);
     yield* check.approvals(approvals);
   },
 
@@ -51,7 +53,8 @@ export const discord: ChatPlatform<DiscordConfig> = {
     wizard.inherit("DISCORD_API_URL");
     if (!wizard.valueOf("DISCORD_TOKEN")) {
       wizard.link(
-        "Create an application here. On its Bot page, switch on Message Content Intent and reset the token.",
+        "Create an application here. On its Installation page, set Install Link to None and save. " +
+          "Then on its Bot page, switch off Public Bot, switch on Message Content Intent and reset the token.",
         "https://discord.com/developers/applications",
       );
     }

@@ -3,7 +3,7 @@ import { createDiscordAdapter, type DiscordOptions } from "../../../src/adapters
 import { FORMS } from "../../../src/agent/approvals/forms.js";
 import type { Intake } from "../../../src/ports/adapter.js";
 import type { Card, Content } from "../../../src/ports/content.js";
-import type { Address, PlatformEvent } from "../../../src/ports/events.js";
+import type { Address, Place, PlatformEvent } from "../../../src/ports/events.js";
 import { type DiscordStandIn, startDiscord } from "../../support/discord/index.js";
 
 export const POST = "POST /channels/:id/messages";
@@ -16,6 +16,7 @@ export class RecordingIntake implements Intake {
   readonly offered: PlatformEvent[] = [];
   readonly events: PlatformEvent[] = [];
   readonly marks = new Map<string, string>();
+  readonly retractions: { channel: string; thread?: string; id?: string }[] = [];
   down = false;
   refusals = 0;
   /** Called with each event before it is stored, and may throw. */
@@ -54,6 +55,11 @@ export class RecordingIntake implements Intake {
     if (this.#isNew(event.key)) this.events.push(JSON.parse(JSON.stringify(event)));
     await this.afterStoring?.(event);
     return true;
+  }
+
+  async retract(place: Place, key?: string) {
+    this.#check();
+    this.retractions.push({ channel: place.channel, thread: place.thread, id: key?.replace("discord:", "") });
   }
 
   async inspect() {
@@ -102,6 +108,7 @@ async function openOffice(discord: DiscordStandIn, cleanUp: (step: () => Promise
       apiUrl: discord.env.DISCORD_API_URL,
       log,
       repliesInline: ({ channelName }) => channelName === "inline",
+      greeting: () => ({ text: "", prompts: [] }),
       ...options,
     });
     cleanUp(() => adapter.stop());

@@ -42,7 +42,10 @@ describe("places", () => {
       discord.addChannel("help", "forum"),
       `<@${discord.botId}> how?`,
     );
-    expect(await heard("how?")).toMatchObject({ place: { ...spot, channelName: "help" }, hasEarlier: false });
+    expect(await heard("Post\nhow?")).toMatchObject({
+      place: { ...spot, channelName: "help" },
+      hasEarlier: false,
+    });
   });
 
   test("Memory leak: wrong destination: a private thread is its own channel", async ({ office }) => {
@@ -178,7 +181,8 @@ describe("text", () => {
     discord.write(ann, discord.openDm(ann), "", {
       extra: { message_reference, message_snapshots: [{ message: forwarded }] },
     });
-    await expect.poll(() => intake.texts).toEqual(["", "> one\n> two"]);
+    await expect.poll(() => intake.texts).toEqual(["", ""]);
+    expect(intake.messages[1]?.embeds).toMatchObject([{ text: "one\ntwo", author: { app: true } }]);
     expect(intake.messages[0]?.attachments).toMatchObject([
       { name: "log.txt", mimeType: "text/plain", bytes: 4 },
     ]);

@@ -40,7 +40,11 @@ describe("readThread", () => {
     const components = [{ type: 17, components: [{ type: 10, content: "Since 09:00" }] }];
     const replyTo = discord.write(undefined, lobby, "", { extra: { embeds, components } });
     discord.write(ann, lobby, `<@${discord.botId}> why?`, { replyTo });
-    expect(await earlier(office, "why?")).toEqual(["Monitor: Disk full\nHost: db-2\nSince 09:00"]);
+    expect((await office.heard("why?")).repliedTo).toMatchObject({
+      author: { name: "Monitor", app: true },
+      text: "Disk full\nHost: db-2\nSince 09:00",
+    });
+    expect(await earlier(office, "why?")).toEqual([]);
   });
 
   test.for(["text", "forum"] as const)(
@@ -53,7 +57,7 @@ describe("readThread", () => {
       const lines = await earlier(office, "sum up");
       expect([lines.length, lines[0], lines[1], lines.at(-1)]).toEqual([
         101,
-        "Bob: start",
+        kind === "forum" ? "Bob: Post\nstart" : "Bob: start",
         "Monitor: post 21",
         "Monitor: post 120",
       ]);

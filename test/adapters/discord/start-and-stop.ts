@@ -9,7 +9,13 @@ const log = { debug: nothing, info: nothing, warn: nothing, error: nothing };
 const down = () => Promise.reject(new Error("The store is down."));
 const intake: Intake = { accept: down, inspect: down, once: down, setBookmark: down, bookmarks: down };
 const adapters = servers.map(({ DISCORD_TOKEN: token, DISCORD_API_URL: apiUrl }) =>
-  createDiscordAdapter({ token, apiUrl, log, repliesInline: () => false }),
+  createDiscordAdapter({
+    token,
+    apiUrl,
+    log,
+    repliesInline: () => false,
+    greeting: () => ({ text: "", prompts: [] }),
+  }),
 );
 
 await Promise.all(adapters.map((adapter) => adapter.start(intake)));

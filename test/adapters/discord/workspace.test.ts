@@ -25,14 +25,10 @@ describe("readHistory", () => {
     const { place, address } = await ask(office);
     const read = async (range: { since?: number; until?: number; limit: number }) =>
       (await workspaceOf(office).readHistory(place, address, { thread: false, ...range })).map(
-        ({ text }) => text,
+        ({ text, attachments = [] }) => [text, ...attachments.map(({ name }) => name)].join(" "),
       );
 
-    expect(await read({ limit: 3 })).toEqual([
-      "249",
-      "Here.\n[attached file, not read: a.csv]",
-      `hi ${office.general}`,
-    ]);
+    expect(await read({ limit: 3 })).toEqual(["249", "Here. a.csv", `hi ${office.general}`]);
     const range = { since: start + 10 * HOUR_MS, until: start + 220 * HOUR_MS };
     expect(await read({ ...range, limit: 500 })).toEqual(
       Array.from({ length: 211 }, (_, index) => `${index + 10}`),
@@ -50,7 +46,7 @@ describe("readHistory", () => {
       const { place, address } = await heard("sum up");
       expect(await workspaceOf(office).readHistory(place, address, { thread: true, limit: 9 })).toMatchObject(
         [
-          { author: { name: "Bob" }, text: "start" },
+          { author: { name: "Bob" }, text: kind === "forum" ? "Post\nstart" : "start" },
           { author: { name: "Ann" }, text: "sum up" },
         ],
       );

@@ -27,7 +27,12 @@ export class Activity {
   }
 
   announceChannel(change: "CREATE" | "UPDATE" | "DELETE", channel: Channel) {
-    this.announce(`${isThread(channel) ? "THREAD" : "CHANNEL"}_${change}`, channelJson(this.world, channel));
+    const { id, type, parent } = channel;
+    const data =
+      parent && change === "DELETE"
+        ? { id, type, parent_id: parent.id, guild_id: this.world.guildId }
+        : channelJson(this.world, channel);
+    this.announce(`${isThread(channel) ? "THREAD" : "CHANNEL"}_${change}`, data);
     return channel;
   }
 
@@ -51,6 +56,18 @@ export class Activity {
     this.gateway.dispatch(this.#messageEvent("MESSAGE_UPDATE", message));
   }
 
+  /** A preview is no edit, so it leaves the time of the last one as it is. */
+  addEmbeds(message: Message, embeds: object[]) {
+    message.extra = { ...message.extra, embeds };
+    this.gateway.dispatch(this.#messageEvent("MESSAGE_UPDATE", message));
+  }
+
+  removeInBulk(channel: Channel, messages: Message[]) {
+    for (const message of messages) this.world.removeMessage(message);
+    const data = { ids: messages.map(({ id }) => id), channel_id: channel.id, guild_id: this.world.guildId };
+    this.gateway.dispatch({ name: "MESSAGE_DELETE_BULK", intent: INTENT.guildMessages, data: () => data });
+  }
+
   remove(message: Message) {
     this.world.removeMessage(message);
     const { id, channel } = message;
@@ -59,17 +76,18 @@ export class Activity {
   }
 
   /** The thread takes its starter's id, and opens with a system message that points at it. */
-  startThread(starter: Message, owner: User, name: string) {
+  startThread(starter: Message, owner: User, name: string, at?: number) {
     const fields = { type: CHANNEL.publicThread, name, parent: starter.channel, owner };
     const thread = this.announceChannel("CREATE", this.world.addChannel(fields, starter.id));
     const pointer = { content: "", type: MESSAGE.threadStarter, repliesTo: starter };
     this.gateway.dispatch(
-      this.#messageEvent("MESSAGE_CREATE", this.world.addMessage(thread, owner, pointer)),
+      this.#messageEvent("MESSAGE_CREATE", this.world.addMessage(thread, owner, { ...pointer, at })),
     );
     return thread;
   }
 
-  setArchived(thread: Channel, archived: boolean) {
+  setArchived(thread: Channel, archived: boolean, at = Date.now()) {
+    thread.archivedAt = at;
     thread.archived = archived;
     this.announceChannel("UPDATE", thread);
   }

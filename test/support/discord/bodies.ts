@@ -108,6 +108,7 @@ const modal = z.object({
 
 export const callbackBody = z.discriminatedUnion("type", [
   z.object({ type: z.literal(4), data: messageBody }),
+  z.object({ type: z.literal(5), data: z.strictObject({ flags: z.literal(64) }).optional() }),
   z.object({ type: z.literal(6) }),
   z.object({ type: z.literal(9), data: modal }),
 ]);

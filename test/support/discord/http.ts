@@ -2,7 +2,9 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import type { Fault, Upload } from "../workplace.js";
 import { ApiError } from "./errors.js";
-import type { Handler } from "./routes.js";
+
+/** `input` is the JSON body, or the query of a GET. No result means 204. */
+export type Handler = (input: unknown, first: string, second: string, files: Upload[]) => object | undefined;
 
 interface Options {
   token: string;

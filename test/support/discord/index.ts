@@ -5,11 +5,12 @@ import type { Fault, MessageOptions, Seen, Spot, Typed, Workplace } from "../wor
 import { Activity } from "./activity.js";
 import type { Row } from "./bodies.js";
 import { Cdn } from "./cdn.js";
+import { Commands } from "./commands.js";
 import { inputsIn } from "./forms.js";
 import { Gateway, INTENT } from "./gateway.js";
 import { serveRest } from "./http.js";
 import { controlsIn, Interactions } from "./interactions.js";
-import { roleJson } from "./payloads.js";
+import { messageJson, roleJson } from "./payloads.js";
 import type { Overwrite, Permission } from "./permissions.js";
 import { read, visible } from "./reading.js";
 import { createRoutes } from "./routes.js";
@@ -63,6 +64,7 @@ export class DiscordStandIn implements Workplace {
   readonly #gateway: Gateway;
   readonly #activity: Activity;
   readonly #interactions: Interactions;
+  readonly #commands: Commands;
   readonly #nonces = new Map<string, Message>();
   readonly #calls = new Map<string, number>();
   readonly #shown = new WeakMap<Seen, { message: Message; rows: Row[] }>();
@@ -84,10 +86,12 @@ export class DiscordStandIn implements Workplace {
     this.#gateway = new Gateway(server, world, { token: TOKEN, url, messageContent, heartbeatMs }, count);
     this.#activity = new Activity(world, this.#gateway);
     this.#interactions = new Interactions(world, this.#activity);
+    this.#commands = new Commands(world);
     const routes = createRoutes({
       world,
       activity: this.#activity,
       interactions: this.#interactions,
+      commands: this.#commands,
       nonces: this.#nonces,
       gatewayUrl: url,
       messageContent,
@@ -158,10 +162,7 @@ export class DiscordStandIn implements Workplace {
       const starter = this.#activity.post(parent, owner, { content: text });
       return { channel, thread: this.#activity.startThread(starter, owner, "Thread").id };
     }
-    const thread = this.#world.addChannel({ type: CHANNEL.publicThread, name: "Post", parent, owner });
-    this.#activity.announceChannel("CREATE", thread);
-    this.#activity.post(thread, owner, { content: text }, { id: thread.id });
-    return { channel, thread: thread.id };
+    return this.forumPost(person, channel, "Post", text);
   }
 
   async appPost(appName: string, channel: string, text: string) {
@@ -180,7 +181,7 @@ export class DiscordStandIn implements Workplace {
     if (!shown) throw new Error("Click on a message as `messages` returned it, not on a copy.");
     const control = controlsIn(shown.rows).find((each) => each.label === label);
     if (!control) throw new Error(`The message has no "${label}", only: ${seen.buttons.join(", ")}`);
-    return this.#interactions.click(this.#world.user(person), shown.message, control.data, typed);
+    return this.#interactions.use(this.#world.user(person), shown.message, control.data, typed);
   }
 
   lastForm() {
@@ -241,7 +242,8 @@ export class DiscordStandIn implements Workplace {
     const world = this.#world;
     const author = this.#author(person);
     if (spot.thread && !world.channels.has(spot.thread)) {
-      this.#activity.startThread(world.message(world.channel(spot.channel), spot.thread), author, "Thread");
+      const starter = world.message(world.channel(spot.channel), spot.thread);
+      this.#activity.startThread(starter, author, "Thread", draft.at);
     }
     const channel = world.channel(spot.thread ?? spot.channel);
     return this.#activity.post(channel, author, {
@@ -250,6 +252,67 @@ export class DiscordStandIn implements Workplace {
       repliesTo: replyTo ? world.message(channel, replyTo) : undefined,
       allowed: { parse: ["users", "roles", "everyone"], users: [], roles: [], replied_user: ping },
     }).id;
+  }
+
+  forumPost(person: string | undefined, channel: string, name: string, content: string) {
+    const owner = this.#author(person);
+    const thread = this.#world.addChannel({
+      type: CHANNEL.publicThread,
+      name,
+      parent: this.#world.channel(channel),
+      owner,
+    });
+    this.#activity.announceChannel("CREATE", thread);
+    this.#activity.post(thread, owner, { content }, { id: thread.id });
+    return { channel, thread: thread.id };
+  }
+
+  editMessage(spot: Spot, id: string, content: string) {
+    this.#activity.edit(this.#message(spot, id), { content });
+  }
+
+  addPreview(spot: Spot, id: string, embed: object) {
+    this.#activity.addEmbeds(this.#message(spot, id), [embed]);
+  }
+
+  purge(spot: Spot, ids: string[]) {
+    this.#activity.removeInBulk(
+      this.#channel(spot),
+      ids.map((id) => this.#message(spot, id)),
+    );
+  }
+
+  linkTo(spot: Spot, id: string) {
+    const channel = this.#channel(spot);
+    return `https://discord.com/channels/${channel.recipient ? "@me" : this.workspace}/${channel.id}/${id}`;
+  }
+
+  setNickname(person: string, nick: string) {
+    this.#world.user(person).nick = nick;
+  }
+
+  /** As in "/errand ask". Resolves with whether the bot responded in time. */
+  slash(person: string, spot: Spot, line: string, values: Record<string, string> = {}) {
+    return this.#interactions.use(
+      this.#world.user(person),
+      this.#channel(spot),
+      this.#commands.slash(line, values),
+    );
+  }
+
+  /** Chooses a command on a message's menu, and fills in its form. The message comes whole, whatever the intents. */
+  useMenu(person: string, spot: Spot, id: string, name: string, typed: Typed) {
+    const data = this.#commands.menu(name, id, messageJson(this.#world, this.#message(spot, id), true));
+    return this.#interactions.use(this.#world.user(person), this.#channel(spot), data, typed);
+  }
+
+  /** As another program with the application's token would. */
+  registerCommand(command: object) {
+    this.#commands.upsert(this.botId, command);
+  }
+
+  commandNames() {
+    return this.#commands.all.map(({ name }) => name);
   }
 
   changeApplication(fields: object) {
@@ -279,9 +342,9 @@ export class DiscordStandIn implements Workplace {
     return this.#world.channels.get(channel)?.name;
   }
 
-  archive(thread: string, { locked = false } = {}) {
+  archive(thread: string, { locked = false, at = Date.now() } = {}) {
     this.#world.channel(thread).locked = locked;
-    this.#activity.setArchived(this.#world.channel(thread), true);
+    this.#activity.setArchived(this.#world.channel(thread), true, at);
   }
 
   forbidThreads(channel: string) {
@@ -295,7 +358,7 @@ export class DiscordStandIn implements Workplace {
   }
 
   deleteMessage(spot: Spot, id: string) {
-    this.#activity.remove(this.#world.message(this.#world.channel(spot.thread ?? spot.channel), id));
+    this.#activity.remove(this.#message(spot, id));
   }
 
   closeDms(person: string) {
@@ -343,6 +406,14 @@ export class DiscordStandIn implements Workplace {
   /** Counts a route, as in "POST /channels/:id/typing", or "DOWNLOAD", "CONNECT", "IDENTIFY" or "RESUME". */
   calls(name: string) {
     return this.#calls.get(name) ?? 0;
+  }
+
+  #channel(spot: Spot) {
+    return this.#world.channel(spot.thread ?? spot.channel);
+  }
+
+  #message(spot: Spot, id: string) {
+    return this.#world.message(this.#channel(spot), id);
   }
 
   #author(person: string | undefined) {

@@ -6,18 +6,20 @@ import { ApiError } from "./errors.js";
 import { submissionOf } from "./forms.js";
 import { INTENT } from "./gateway.js";
 import { channelJson, memberJson, messageJson, PERMISSIONS, userJson } from "./payloads.js";
-import { type Message, timeOf, type User, type World } from "./world.js";
+import { type Channel, type Message, timeOf, type User, type World } from "./world.js";
 
 const RESPONSE_DEADLINE_MS = 3000;
 const TOKEN_LIFETIME_MS = 15 * 60_000;
 const EPHEMERAL = 64;
-const TYPE = { component: 3, modalSubmit: 5 };
+const TYPE = { command: 2, component: 3, modalSubmit: 5 };
 
 interface Interaction {
   id: string;
   type: number;
   person: User;
-  message: Message;
+  channel: Channel;
+  /** The flags of a deferred response that is yet to be filled in. */
+  deferred?: number;
   state: "open" | "acknowledged" | "missed";
   settle(response: Response): void;
 }
@@ -36,7 +38,7 @@ export function controlsIn(rows: Row[]) {
     });
 }
 
-/** Clicks and form submissions: each takes one response within 3 s, and follow-ups for 15 minutes. */
+/** Commands, clicks and form submissions: each takes one response within 3 s, and follow-ups for 15 minutes. */
 export class Interactions {
   readonly whispers: { id: string; person: string; content: string }[] = [];
   lastModal: Modal | undefined;
@@ -47,13 +49,19 @@ export class Interactions {
     private readonly activity: Activity,
   ) {}
 
-  async click(person: User, message: Message, data: object, typed: Typed | undefined) {
-    const response = await this.#open(TYPE.component, person, message, data);
+  /** With a message it is a click, and without one a command. */
+  async use(person: User, source: Message | Channel, data: object, typed?: Typed) {
+    const response = await this.#open(
+      "author" in source ? TYPE.component : TYPE.command,
+      person,
+      source,
+      data,
+    );
     if (!response || typed === undefined) return response !== undefined;
     if (!response.modal) throw new Error("The bot acknowledged the click, but opened no form to type in.");
     this.lastModal = response.modal;
     const submission = submissionOf(response.modal, typed);
-    return (await this.#open(TYPE.modalSubmit, person, message, submission)) !== undefined;
+    return (await this.#open(TYPE.modalSubmit, person, source, submission)) !== undefined;
   }
 
   respond(id: string, token: string, body: unknown) {
@@ -64,12 +72,29 @@ export class Interactions {
     if (response.type === 9 && interaction.type === TYPE.modalSubmit) {
       throw new ApiError("badBody", "a modal cannot answer a modal");
     }
+    if (response.type === 6 && interaction.type === TYPE.command) {
+      throw new ApiError("badBody", "a command has no message to update");
+    }
+    if (response.type === 5) interaction.deferred = response.data?.flags ?? 0;
     if (response.type === 4) this.#show(interaction, response.data);
     interaction.state = "acknowledged";
     interaction.settle(response.type === 9 ? { modal: response.data } : {});
   }
 
   followUp(applicationId: string, token: string, body: unknown) {
+    this.#show(this.#acknowledged(applicationId, token), parse(messageBody, body));
+    return { id: this.world.newId() };
+  }
+
+  /** Whether it is private was settled when it was deferred. */
+  finish(applicationId: string, token: string, body: unknown) {
+    const interaction = this.#acknowledged(applicationId, token);
+    if (interaction.deferred === undefined) throw new ApiError("unknownMessage");
+    this.#show(interaction, { ...parse(messageBody, body), flags: interaction.deferred });
+    return { id: this.world.newId() };
+  }
+
+  #acknowledged(applicationId: string, token: string) {
     const interaction = this.#byToken.get(token);
     if (!interaction || Date.now() - timeOf(interaction.id) > TOKEN_LIFETIME_MS) {
       throw new ApiError("badWebhookToken");
@@ -77,23 +102,22 @@ export class Interactions {
     if (applicationId !== this.world.bot.id || interaction.state !== "acknowledged") {
       throw new ApiError("unknownWebhook");
     }
-    this.#show(interaction, parse(messageBody, body));
-    return { id: this.world.newId() };
+    return interaction;
   }
 
   expireTokens() {
     this.#byToken.clear();
   }
 
-  #show({ person, message }: Interaction, { content = "", flags = 0, allowed_mentions }: MessageBody) {
+  #show({ person, channel }: Interaction, { content = "", flags = 0, allowed_mentions }: MessageBody) {
     if (!content.trim()) throw new ApiError("emptyMessage");
     if (flags & EPHEMERAL) this.whispers.push({ id: this.world.newId(), person: person.id, content });
-    else this.activity.post(message.channel, this.world.bot, { content, flags, allowed: allowed_mentions });
+    else this.activity.post(channel, this.world.bot, { content, flags, allowed: allowed_mentions });
   }
 
-  #open(type: number, person: User, message: Message, data: object) {
+  #open(type: number, person: User, source: Message | Channel, data: object) {
     const { world } = this;
-    const { channel } = message;
+    const channel = "author" in source ? source.channel : source;
     const id = world.newId();
     const token = randomUUID();
     const payload = {
@@ -105,7 +129,7 @@ export class Interactions {
       application_id: world.bot.id,
       channel_id: channel.id,
       channel: channelJson(world, channel),
-      message: messageJson(world, message, true),
+      ...("author" in source && { message: messageJson(world, source, true) }),
       locale: "en-US",
       app_permissions: PERMISSIONS,
       entitlements: [],
@@ -123,7 +147,7 @@ export class Interactions {
         clearTimeout(deadline);
         resolve(response);
       };
-      const interaction: Interaction = { id, type, person, message, state: "open", settle };
+      const interaction: Interaction = { id, type, person, channel, state: "open", settle };
       this.#byToken.set(token, interaction);
       this.activity.happen({ name: "INTERACTION_CREATE", intent: INTENT.none, data: () => payload });
     });

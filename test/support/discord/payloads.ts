@@ -16,7 +16,7 @@ export const userJson = ({ id, name, bot }: User) => ({
 
 export const memberJson = (world: World, user: User) => ({
   user: userJson(user),
-  nick: null,
+  nick: user.nick ?? null,
   roles: [...world.roles.values()].filter((role) => role.members.has(user.id)).map((role) => role.id),
   joined_at: createdAt(user.id),
   flags: 0,
@@ -53,7 +53,7 @@ export function channelJson(world: World, channel: Channel) {
       archived: channel.archived ?? false,
       locked: channel.locked ?? false,
       auto_archive_duration: 1440,
-      archive_timestamp: createdAt(id),
+      archive_timestamp: new Date(channel.archivedAt ?? timeOf(id)).toISOString(),
     },
   };
 }

@@ -13,12 +13,17 @@ const STATUSES = new Map(
   } as const),
 );
 
+const SILENT = 1 << 12;
+const SMALL_BULLET = /^-# (?=- )/gm;
+
 export const visible = (content: string) => content.replaceAll("\u200b", "").trim();
 const unescaped = (text: string) => text.replace(/\\(\W|_)/g, "$1");
 
 /** A message as a person reads it. */
-export function read(message: Message): Omit<Seen, "spot"> & { replyTo?: string } {
-  const text = visible(message.content);
+export function read(message: Message): Omit<Seen, "spot"> & { replyTo?: string; quiet?: boolean } {
+  const text = visible(message.content).replace(SMALL_BULLET, "");
+  const quiet =
+    (message.flags & SILENT) !== 0 && message.content.split("\n").every((line) => line.startsWith("-# "));
   // An answer may use the same icons, but lacks the invisible ending.
   const steps = message.content.endsWith("\u200b") ? stepsIn(text) : [];
   return {
@@ -29,6 +34,7 @@ export function read(message: Message): Omit<Seen, "spot"> & { replyTo?: string 
     streaming: false,
     files: message.files.map(({ name, bytes }) => ({ name, text: Buffer.from(bytes).toString(), bytes })),
     ...(steps.length > 0 && { steps }),
+    ...(quiet && { quiet }),
     ...(message.repliesTo && { replyTo: message.repliesTo.id }),
   };
 }

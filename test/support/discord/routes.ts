@@ -1,8 +1,10 @@
-import type { Upload } from "../workplace.js";
 import type { Activity } from "./activity.js";
 import { channelBody, dmBody, historyQuery, messageBody, parse, threadBody } from "./bodies.js";
+import type { Commands } from "./commands.js";
 import { ApiError } from "./errors.js";
+import type { Handler } from "./http.js";
 import type { Interactions } from "./interactions.js";
+import { listingRoutes } from "./listings.js";
 import { channelJson, guildJson, memberJson, messageJson, userJson } from "./payloads.js";
 import { bits, USUAL } from "./permissions.js";
 import { CHANNEL, type Channel, type Message, timeOf, type World } from "./world.js";
@@ -11,13 +13,11 @@ const NONCE_WINDOW_MS = 120_000;
 const MAX_FILE_BYTES = 10 * 2 ** 20;
 const MESSAGE_CONTENT_LIMITED = 1 << 19;
 
-/** `input` is the JSON body, or the query of a GET. No result means 204. */
-export type Handler = (input: unknown, first: string, second: string, files: Upload[]) => object | undefined;
-
 interface Context {
   world: World;
   activity: Activity;
   interactions: Interactions;
+  commands: Commands;
   /** The bot's recent posts. */
   nonces: Map<string, Message>;
   gatewayUrl: string;
@@ -103,6 +103,11 @@ export function createRoutes(context: Context): Record<string, Handler> {
   };
 
   return {
+    ...listingRoutes(world),
+    "GET /applications/:id/commands": (_, id) => context.commands.list(id),
+    "POST /applications/:id/commands": (input, id) => context.commands.upsert(id, input),
+    "PATCH /webhooks/:id/:token/messages/@original": (input, id, token) =>
+      interactions.finish(id, token, input),
     "GET /gateway/bot": () => ({
       url: context.gatewayUrl,
       shards: 1,

@@ -12,6 +12,7 @@ export interface User {
   id: string;
   name: string;
   bot?: boolean;
+  nick?: string;
   timedOutUntil?: number;
 }
 
@@ -34,6 +35,7 @@ export interface Channel {
   /** In a DM: an id from when the bot first asked for it. */
   openedByBot?: string;
   archived?: boolean;
+  archivedAt?: number;
   locked?: boolean;
   closed?: boolean;
   /** By role or person. The server's id stands for everyone. */
