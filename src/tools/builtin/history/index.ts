@@ -1,5 +1,12 @@
 import { z } from "zod";
-import { appsAmong, estimateTokens, filesOf, LIMITS, newestThatFit } from "../../../agent/index.js";
+import {
+  appsAmong,
+  clipToTokens,
+  estimateTokens,
+  filesOf,
+  LIMITS,
+  newestThatFit,
+} from "../../../agent/index.js";
 import { readDuration } from "../../../config/durations.js";
 import type { Excerpt, Workspace } from "../../../ports/adapter.js";
 import { messageOf, RefusedError } from "../../../ports/errors.js";
@@ -110,9 +117,11 @@ async function fitted(
     (id) => ({ kept: id, note: `read_result with the id ${id} pages and searches them all, with links.` }),
     (error: unknown) => ({ kept: undefined, note: `The rest could not be kept. ${messageOf(error)}` }),
   );
-  const notes = [...gaps, `Not all messages fit. ${note} A thread's link as target gives that thread.`].join(
-    "\n",
-  );
+  const unread = gaps.length > 0 ? [clipToTokens(gaps.join("\n"), resultTokens / 4)] : [];
+  const notes = [
+    ...unread,
+    `Not all messages fit. ${note} A thread's link as target gives that thread.`,
+  ].join("\n");
   const room = resultTokens - estimateTokens(notes) - NOTE_TOKENS;
   return { value: `${notes}\n${abridge(remarks, requester, layout, room)}`, kept };
 }
