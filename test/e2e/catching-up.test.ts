@@ -13,7 +13,7 @@ import { type ScriptedReply, scriptedModel } from "../../src/testing/index.js";
 import { join } from "../../src/testing/participant.js";
 import { Room } from "../../src/testing/room.js";
 import type { Tool } from "../../src/tools/define-tool.js";
-import { allText, call, lastText, stage } from "../support/scene.js";
+import { allText, call, lastText, PLATFORMS, stage } from "../support/scene.js";
 import { lookupTool } from "../support/tools.js";
 
 /** The product on a platform in memory, which has these abilities. */
@@ -214,7 +214,7 @@ describe("a DM that is sent for someone", () => {
   });
 });
 
-it.each(["slack"] as const)(
+it.each(PLATFORMS)(
   "on %s, a task in a thread is found, and passed to the Sam who was meant",
   async (platform) => {
     const scene = await stage({ platform });
