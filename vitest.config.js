@@ -49,7 +49,7 @@ class WaitersFirst extends BaseSequencer {
 const SLOW = [
   "test/web/console/browser.test.ts",
   "test/agent/open-requests.test.ts",
-  "test/cli/{audit,chat,doctor,eval}.test.ts",
+  "test/cli/{audit,backup,chat,doctor,eval}.test.ts",
   "test/chaos/chaos.test.ts",
   "test/intents/simulation.test.ts",
   "test/e2e/{accounts,elicitation,private-leaks,reload,shop-report,storage-faults,webhooks}.test.ts",
@@ -57,6 +57,9 @@ const SLOW = [
   "test/recovery/{boundaries,crash-loop,processes,redis-outage}.test.ts",
   "test/store/redis-{failover,failures,replication,stalls,start}.test.ts",
   "test/tools/mcp/{limit,servers}.test.ts",
+  "test/e2e/{slack-catch-up,slack-home,slack-messages,discord-commands,discord-reading}.test.ts",
+  "test/proxy/{bot,command}.test.ts",
+  "test/store/backup.test.ts",
   "test/scripts/*.test.ts",
 ];
 

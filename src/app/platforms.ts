@@ -1,5 +1,6 @@
 import { CHAT_PLATFORMS } from "../adapters/platforms.js";
 import { channelSettings } from "../agent/access/channels.js";
+import { refuseToRead } from "../agent/access/reading.js";
 import { configuredPolicies, groupCandidates } from "../agent/access/rules.js";
 import { ownPlatformOf } from "../config/ids.js";
 import { setupError } from "../config/problems.js";
@@ -17,6 +18,7 @@ export function connectPlatforms(current: () => BotFolder, log: Log): Promise<Co
   const context: ConnectContext = {
     log,
     settingsOf: (place) => channelSettings(current().settings, place),
+    refuseToRead: (source, from) => refuseToRead(current().settings, source, from),
     greeting: () => current().settings.greeting,
   };
   const wanted = CHAT_PLATFORMS.filter(({ name }) => environment.platforms[name]);

@@ -26,6 +26,8 @@ export interface ChatPlatform<Config = unknown> extends Platform {
 export interface ConnectContext {
   log: Log;
   settingsOf(place: Place): ChannelSettings;
+  /** Why the settings keep that channel from being read for a request made here, if they do. */
+  refuseToRead(source: Place, from: Place): string | undefined;
   greeting(): Greeting;
 }
 

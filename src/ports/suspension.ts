@@ -13,7 +13,12 @@ export type Need = { server: string } & (
       /** Nothing listens for the browser's return, so they paste the address that it ends on. */
       takesAddress: boolean;
     }
-  | { kind: "form"; message: string; fields: FormField[] }
+  | {
+      kind: "form";
+      message: string;
+      fields: FormField[] /** A built-in tool asks, and no server. */;
+      isOwn?: boolean;
+    }
   | { kind: "url"; message: string; url: string }
 ) & {
     /** What was wrong with their last answer. */

@@ -20,9 +20,9 @@ const examples = pages.flatMap((page) =>
   })),
 );
 
-/** Parts of Slack's app manifest are YAML too. */
+/** Parts of Slack's app manifest and of Alertmanager's settings are YAML too. */
 const ofSettings = examples.filter(
-  ({ yaml }) => !/^(display_information|features|oauth_config|settings|- name):/.test(yaml),
+  ({ yaml }) => !/^(display_information|features|oauth_config|settings|route|- name):/.test(yaml),
 );
 const ofCases = examples.filter(({ yaml }) => yaml.startsWith("- name:"));
 

@@ -1,4 +1,5 @@
 import type { Adapter } from "../../ports/adapter.js";
+import type { ConnectContext } from "../../ports/chat-platform.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
 import type { Greeting } from "../../ports/home.js";
@@ -39,6 +40,7 @@ export interface DiscordOptions {
   log: Log;
   /** Whether a mention at the top of this server channel gets a reply, and no thread. */
   repliesInline: (place: Place) => boolean;
+  refuseToRead?: ConnectContext["refuseToRead"];
   greeting: () => Greeting;
 }
 
@@ -58,7 +60,7 @@ export function createDiscordAdapter(options: DiscordOptions): Adapter<Part> {
   const previews = new Previews(api, delivery);
   const history = new History(api, directory, gateway);
   const destinations = new Destinations(api, directory);
-  const sources = new Sources(api, directory);
+  const sources = new Sources(api, directory, options.refuseToRead);
   const embeds = new Embeds(directory, history, sources);
   const people = new People(api, directory);
   let receiver: Receiver | undefined;

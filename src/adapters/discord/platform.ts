@@ -22,11 +22,12 @@ export const discord: ChatPlatform<DiscordConfig> = {
   tokens: ["DISCORD_TOKEN"],
   read,
 
-  connect: async (config, { log, settingsOf, greeting }) =>
+  connect: async (config, { log, settingsOf, refuseToRead, greeting }) =>
     (await import("./index.js")).createDiscordAdapter({
       ...config,
       log,
       greeting,
+      refuseToRead,
       repliesInline: (place) => settingsOf(place).replies === "inline",
     }),
 

@@ -1,3 +1,4 @@
+import type { ConnectContext } from "../../ports/chat-platform.js";
 import { RefusedError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
 import type { Api } from "./api.js";
@@ -5,7 +6,7 @@ import type { Channel, Directory } from "./directory.js";
 import { isSnowflake } from "./ids.js";
 import { linksIn } from "./links.js";
 import { rulesOf } from "./permissions.js";
-import { addressOf } from "./places.js";
+import { addressOf, whereIs } from "./places.js";
 
 /** One answer for what is hidden and what does not exist, so that neither can be told from the other. */
 const NOT_FOUND =
@@ -17,6 +18,7 @@ export class Sources {
   constructor(
     private readonly api: Api,
     private readonly directory: Directory,
+    private readonly refuseToRead: ConnectContext["refuseToRead"] | undefined,
   ) {}
 
   /** `target` is a channel's name, mention or id, or a link. */
@@ -51,9 +53,13 @@ export class Sources {
       .map(({ channel }) => channel);
     const [match, ...others] = allowed;
     if (!match) throw new RefusedError(readable.length > 0 ? NOT_HERE : NOT_FOUND);
-    if (others.length === 0) return match;
-    const mentions = allowed.map(({ id }) => `<#${id}>`).join(", ");
-    throw new RefusedError(`Several channels have that name. Choose one of ${mentions}.`);
+    if (others.length > 0) {
+      const mentions = allowed.map(({ id }) => `<#${id}>`).join(", ");
+      throw new RefusedError(`Several channels have that name. Choose one of ${mentions}.`);
+    }
+    const refusal = this.refuseToRead?.((await whereIs(match, this.directory)).place, from);
+    if (refusal) throw new RefusedError(refusal);
+    return match;
   }
 
   /** Undefined unless this person can read its history themselves. */

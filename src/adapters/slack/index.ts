@@ -51,7 +51,7 @@ const LOOKUP_TIMEOUT_MS = 5000;
 const PING_TIMEOUT_MS = 10_000;
 
 export function createSlackAdapter(options: SlackOptions): SlackAdapter {
-  const { botToken, apiUrl: slackApiUrl, proxies, log, settingsOf, greeting } = options;
+  const { botToken, apiUrl: slackApiUrl, proxies, log, refuseToRead, greeting } = options;
   const logger = sdkLogger(log);
   const transport = transportFor(options, logger);
   const quota = new Quota();
@@ -66,7 +66,7 @@ export function createSlackAdapter(options: SlackOptions): SlackAdapter {
   const self = identifier(client, log);
   const directory = new Directory(lookups, self, log);
   const channels = new Channels(client, self);
-  const sources = new Sources(channels, directory, settingsOf);
+  const sources = new Sources(channels, directory, refuseToRead);
   const people = new People(client, channels, self);
   const remarks = new Remarks(directory, self);
   const surroundings = new Surroundings(lookups, remarks, self, log);

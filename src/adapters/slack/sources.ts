@@ -11,7 +11,7 @@ export class Sources {
   constructor(
     private readonly channels: Channels,
     private readonly directory: Directory,
-    private readonly settingsOf: ConnectContext["settingsOf"],
+    private readonly refuseToRead: ConnectContext["refuseToRead"],
   ) {}
 
   async resolve(requester: Person, from: Place, target = from.channel): Promise<Target> {
@@ -32,15 +32,9 @@ export class Sources {
     }
     if (channel.is_member === false)
       throw new RefusedError(`I am not in #${channel.name}. Invite me there first.`);
-    const { model } = this.settingsOf({
-      ...from,
-      channel: channel.id,
-      channelName: channel.name,
-      direct: false,
-    });
-    if (model !== undefined && model !== this.settingsOf(from).model) {
-      throw new RefusedError(`Only its own model may read #${channel.name}. Ask me there.`);
-    }
+    const source = { ...from, channel: channel.id, channelName: channel.name, direct: false };
+    const refusal = this.refuseToRead(source, from);
+    if (refusal) throw new RefusedError(refusal);
     return { ...link, channel: channel.id };
   }
 

@@ -16,6 +16,8 @@ const PASTE: Form = {
 
 export type Button = [action: Action, label: string, style?: Control["style"], form?: Form];
 
+const isOwn = (need: Need): boolean => need.kind === "form" && need.isOwn === true;
+
 /** The server's words are quoted, so that they cannot pass for Errand's. A closed card keeps no link. */
 export function describeNeed(need: Need, isOpen: boolean): string {
   const server = code(need.server);
@@ -38,6 +40,7 @@ export function describeNeed(need: Need, isOpen: boolean): string {
       ? `**The tool server ${server} asks you to open a page.**`
       : `**The tool server ${server} asks:**`;
   const lines = unlink(visible(clip(need.message, NEED_MESSAGE_LENGTH))).split("\n");
+  if (isOwn(need)) return [lines.map(literal).join("\n"), problem].filter(Boolean).join("\n\n");
   const quoted = lines.map((line) => `> ${literal(line)}`).join("\n");
   const page = need.kind === "url" && isOpen && `<${link(need.url)}>`;
   return [heading, quoted, page, problem].filter(Boolean).join("\n\n");
@@ -55,7 +58,7 @@ export function needButtons(need: Need): Button[] {
     ];
   const { fields, server } = need;
   const form = {
-    title: clip(`${server} asks`, 24),
+    title: isOwn(need) ? "Your answer" : clip(`${server} asks`, 24),
     label: "Answers, as key=value",
     maxLength: MAX_FIELD_LENGTH,
     fields,
@@ -67,5 +70,5 @@ export function needButtons(need: Need): Button[] {
 }
 
 export function needFooter(need: Need, requester: Person): string {
-  return `Waiting for ${mention(requester)}.${need.kind === "form" ? " The answer goes to that server: give it no password or key." : ""}`;
+  return `Waiting for ${mention(requester)}.${need.kind === "form" && !need.isOwn ? " The answer goes to that server: give it no password or key." : ""}`;
 }

@@ -62,6 +62,7 @@ function question(who: string, choices: Choices, others: number, problem?: strin
   return new Suspended({
     kind: "form",
     server: NAME,
+    isOwn: true,
     message: [`Who do you mean by "${oneLine(who)}"?`, ...more, ...options].join("\n"),
     fields: [{ name: "person", label: "Person", value: "", optional: false, multiline: false, options }],
     problem,

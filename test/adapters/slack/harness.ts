@@ -51,7 +51,7 @@ export function adapterFor({ env }: SlackStandIn, options: Partial<SlackOptions>
     signingSecret: env.SLACK_SIGNING_SECRET,
     apiUrl: env.SLACK_API_URL,
     log: { debug() {}, info: record, warn: record, error: record },
-    settingsOf: () => ({}),
+    refuseToRead: () => undefined,
     greeting: () => ({ text: "", prompts: [] }),
     ...options,
   });

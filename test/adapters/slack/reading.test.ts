@@ -73,8 +73,9 @@ test("catching up leaves quota for the rest, and names the threads that there wa
 });
 
 test("another channel is read only by those who could read it, and a private one only in their DM", async () => {
-  const settingsOf = ({ channelName }: Place) => (channelName === "hr" ? { model: "local" } : {});
-  const { slack, ana, here, catchUp } = await setUpReading({ settingsOf });
+  const refuseToRead = ({ channelName }: Place) =>
+    channelName === "hr" ? "Only its own model may." : undefined;
+  const { slack, ana, here, catchUp } = await setUpReading({ refuseToRead });
   const [ben, gil] = [slack.addPerson("Ben"), slack.addPerson("Gil", { guest: true })];
   const olu = slack.addPerson("Olu", { team: "T0OTHER" });
   const [ops, secret] = [slack.addChannel("ops"), slack.addChannel("secret", "group")];
