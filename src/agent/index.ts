@@ -1,8 +1,9 @@
 // All that `tools/` and `web/` may use of the agent.
 export { isAllowedIn, maySaveFacts, mayUseTools } from "./access/rules.js";
 export { raiseAlert } from "./alerts/raise.js";
+export { type CardDetails, detailsOf } from "./approvals/card-details.js";
 export { holds, mayNeedApproval, rulesOf, uncomparable } from "./approvals/policy.js";
-export { findWaitingCards } from "./approvals/waiting-cards.js";
+export { findWaitingCards, type WaitingCard } from "./approvals/waiting-cards.js";
 export { type BlobStore, blobsOf } from "./blobs/blobs.js";
 export { isText, textOfFile } from "./blobs/files.js";
 export { keepUploads, tooLargeUpload, type Upload } from "./blobs/uploads.js";
@@ -10,10 +11,10 @@ export {
   type AuditRecord,
   CALL_OUTCOMES,
   type CallOutcome,
-  latestAudit,
   maskSecrets,
-  VOTE_WORDS,
 } from "./calls/audit.js";
+export { notesOn, utc } from "./calls/audit-notes.js";
+export { type AuditFilter, findAudit, undosOf } from "./calls/audit-search.js";
 export type { OutboxMessage } from "./delivery/state.js";
 export { appsAmong } from "./guard/exposure.js";
 export {
@@ -41,12 +42,13 @@ export {
   toolTokens,
 } from "./memory/tokens.js";
 export { filesOf } from "./memory/working-set.js";
-export { channelTokens, USAGE_DAYS } from "./models/budgets.js";
 export { sharesIn } from "./models/choice.js";
+export { type Spending, spenders, spendingOn, USAGE_DAYS } from "./models/usage.js";
 export { activitiesOf } from "./runtime/activities.js";
 export type { Change, DomainEvent, ShownState } from "./runtime/change.js";
 export type { ResolvedEvent } from "./runtime/events.js";
 export { isFromPlatform } from "./runtime/inputs.js";
+export { whyEnded, whyRefused, whyTroubled } from "./runtime/reasons.js";
 export type { Services } from "./runtime/services.js";
 export { cancelSchedule, clockOf, describeSchedule, nextFiring, readSchedules } from "./schedules/clock.js";
 export type { Schedule } from "./schedules/state.js";

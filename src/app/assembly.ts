@@ -11,9 +11,9 @@ import type { Toolbox } from "../ports/tools.js";
 import type { Shelves } from "../tools/mcp/credentials.js";
 import type { ToolSource } from "../tools/source.js";
 import { createWebAdapter, type WebAdapter } from "../web/adapter.js";
-import type { Parts } from "../web/http/health.js";
 import type { Listener } from "../web/http/index.js";
-import { timelineChanges } from "../web/timeline.js";
+import type { Parts } from "../web/operator/health/parts.js";
+import { operatorChanges } from "../web/operator/projection.js";
 import { transcriptChanges } from "../web/transcript/write.js";
 import type { BotFolder } from "./bot-folder.js";
 import { connectModels } from "./models.js";
@@ -174,12 +174,12 @@ export class Assembly {
     const { settings } = this.#configured;
     const projections = [
       ...(this.#web ? [transcriptChanges] : []),
-      ...(settings.http.console ? [timelineChanges] : []),
+      ...(settings.http.console ? [operatorChanges] : []),
     ];
     return {
       settings,
       models: this.#models,
-      adapters: this.adapters,
+      adapters: this.adapters.map((adapter) => this.#listener?.watching(adapter) ?? adapter),
       observer: this.#listener?.observer,
       projections,
     };
@@ -236,6 +236,7 @@ export class Assembly {
       sweepProblem: () => this.agent?.sweepProblem,
       settings: () => this.#watcher?.status,
       onReload: (listener) => this.#watcher?.onReload(listener),
+      models: () => [...this.#models].map(([key, { name }]) => ({ key, name })),
       get model() {
         return assembly.modelName;
       },

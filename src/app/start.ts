@@ -1,5 +1,5 @@
 import { pause } from "../util/async.js";
-import type { Parts } from "../web/http/health.js";
+import type { Parts } from "../web/operator/health/parts.js";
 import { Assembly, type Closer, type StartOptions } from "./assembly.js";
 import { sealBackend } from "./sign-ins.js";
 

@@ -15,7 +15,7 @@ import { openCredentials, type Shelves } from "../tools/mcp/credentials.js";
 import type { McpSource } from "../tools/mcp/index.js";
 import type { ToolSource } from "../tools/source.js";
 import { createToolbox } from "../tools/toolbox.js";
-import type { Parts } from "../web/http/health.js";
+import type { Parts } from "../web/operator/health/parts.js";
 import type { BotFolder } from "./bot-folder.js";
 import { checkSignIns } from "./sign-ins.js";
 

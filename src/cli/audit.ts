@@ -1,23 +1,17 @@
 import { join } from "node:path";
 import { showArguments } from "../agent/approvals/arguments.js";
-import { type AuditRecord, type CallOutcome, latestAudit } from "../agent/calls/audit.js";
+import { type AuditRecord, latestAudit } from "../agent/calls/audit.js";
+import { names, notesOn, utc } from "../agent/calls/audit-notes.js";
+import { type AuditFilter, auditTest } from "../agent/calls/audit-search.js";
 import { hasSqliteStore, openBackend } from "../app/open-backend.js";
-import { readDuration } from "../config/durations.js";
 import { loadEnvironment } from "../config/environment.js";
 import { createLog } from "../config/log.js";
+import { A_MOMENT, readMoment } from "../config/moments.js";
 import { SetupError } from "../ports/errors.js";
-import type { Person } from "../ports/events.js";
-import { matchesGlob } from "../util/globs.js";
 import { formatTable, printable } from "../util/table.js";
 import { clip, oneLine } from "../util/text.js";
-import { names, notesOn, utc } from "./audit-notes.js";
 
-export interface AuditOptions {
-  tool?: string;
-  user?: string;
-  approver?: string;
-  channel?: string;
-  outcome?: CallOutcome;
+export interface AuditOptions extends Omit<AuditFilter, "since" | "until"> {
   since?: string;
   until?: string;
   limit?: string;
@@ -30,8 +24,8 @@ const ARGUMENTS_WIDTH = 80;
 export async function audit(folder: string, options: AuditOptions): Promise<void> {
   const { redisUrl, secrets } = loadEnvironment(folder, process.env);
   const log = createLog({ level: "silent", secrets });
-  const since = options.since === undefined ? undefined : readTime("--since", options.since);
-  const matches = filterFor(options, since);
+  const since = readTime("--since", options.since);
+  const matches = auditTest({ ...options, since, until: readTime("--until", options.until) }, "whole");
   /** Both ends of each undo, whatever the filters say. The log is read backwards, so the undo comes first. */
   const linked: AuditRecord[] = [];
   const undone = new Set<string>();
@@ -77,32 +71,11 @@ function readLimit({ limit, json }: AuditOptions): number {
   return Number(limit);
 }
 
-function readTime(flag: string, typed: string): number {
-  const agoMs = readDuration(typed, Number.MAX_SAFE_INTEGER);
-  if (agoMs !== undefined) return Math.max(0, Date.now() - agoMs);
-  const [, date, time = "00:00", zone = "Z"] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?$/.exec(typed) ?? [];
-  const at = Date.parse(`${date}T${time}${zone}`);
-  // Date.parse takes 30 February for 2 March.
-  if (!Number.isNaN(at) && new Date(`${date}`).toISOString().startsWith(`${date}`)) return at;
-  throw new SetupError(
-    `${flag} must be a time ago, such as 24h, or a UTC date, such as 2026-03-01 or 2026-03-01T09:30, not "${typed}".`,
-  );
-}
-
-function filterFor(options: AuditOptions, since = 0): (record: AuditRecord) => boolean {
-  const { tool, user, approver, channel, outcome } = options;
-  const until = options.until === undefined ? Number.POSITIVE_INFINITY : readTime("--until", options.until);
-  const is = (typed: string, { id, name }: Person): boolean =>
-    [id, name].some((key) => key.toLowerCase() === typed.replace(/^[@#]/, "").toLowerCase());
-  return (record) =>
-    (!tool || matchesGlob(tool, record.tool)) &&
-    (!user || is(user, record.requester)) &&
-    (!approver || record.approvers.some((person) => is(approver, person))) &&
-    (!channel || is(channel, { id: record.channel, name: record.channelName ?? "" })) &&
-    (!outcome || record.outcome === outcome) &&
-    Date.parse(record.endedAt) >= since &&
-    Date.parse(record.endedAt) < until;
+function readTime(flag: string, typed: string | undefined): number | undefined {
+  const at = typed === undefined ? undefined : readMoment(typed);
+  if (typed !== undefined && at === undefined)
+    throw new SetupError(`${flag} must be ${A_MOMENT}, not "${typed}".`);
+  return at;
 }
 
 function table(records: AuditRecord[], linked: AuditRecord[]): string[] {

@@ -76,6 +76,27 @@ export interface Commit {
 
 export type CommitResult = "committed" | "stale" | "behind";
 
+/** On a record's own fields, each of which is a text, or one object or a list of objects that hold only texts. */
+export type FieldTest =
+  /** One of them is there, and holds this in any case. */
+  | { fields: string[]; contains: string }
+  /** Its start, as long as `to`, sorts from one to the other. */
+  | { field: string; from: string; to: string };
+
+export interface AuditSearch {
+  /** Records that were written before it may be left out. */
+  since?: number;
+  /** The cursor of the record to carry on after. */
+  after?: string;
+  /** A record that fails one may be left out. */
+  tests?: FieldTest[];
+}
+
+export interface FoundRecord {
+  cursor: string;
+  record: unknown;
+}
+
 /**
  * Durable storage. Values are any JSON and come back unchanged; the store does not look inside them.
  * Each method is atomic, and rejects within about 2 s if the storage cannot be reached.
@@ -96,6 +117,8 @@ export interface Store {
   countWaitingCards(): Promise<number>;
   /** Newest first, read in pages. With `channelId`, records of other channels may be left out. */
   readAudit(options: { since?: number; channelId?: string }): AsyncIterable<unknown>;
+  /** Like `readAudit`, but it sifts where the records are. Without it, every record is read. */
+  searchAudit?(search: AuditSearch): AsyncIterable<FoundRecord>;
 
   /**
    * Adds to a counter that restarts `windowMs` after its first use. Zero only reads. A negative

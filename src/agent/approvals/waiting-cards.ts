@@ -16,6 +16,8 @@ export interface WaitingCard extends JournalEntry {
   /** Its title, or the start of its arguments, with secrets masked. */
   brief?: string;
   reasons?: string[];
+  /** It asks whether a write ran. Absent if not, and in what release 0.1 stored. */
+  outcomeUnknown?: boolean;
   requesterId: string;
   /** Absent in what release 0.1 stored. */
   requester?: Pick<Person, "id" | "name" | "app">;
@@ -41,6 +43,7 @@ export function waitingCardsOf(conversation: Conversation, world: World): Waitin
       // The index is not encrypted.
       brief: conversation.isSealed ? call.tool : briefOf(call),
       reasons: call.reasons,
+      outcomeUnknown: interaction.kind === "unknown" || undefined,
       requesterId: turn.requester.id,
       requester: { id: turn.requester.id, name: turn.requester.name, app: turn.requester.app },
       address: interaction.address,

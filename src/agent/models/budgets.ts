@@ -4,19 +4,15 @@ import type { BudgetName, Prices, Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
 import { DAY_MS } from "../../util/time.js";
 import { day, duration, money } from "../../util/wording.js";
-import { channelIdOf } from "../ids.js";
+import { counterKey, MILLION, reservedKey, spenders, USAGE_DAYS } from "./usage.js";
 
 /** With less room than this, a reply would be cut off before it said anything. */
 const SMALLEST_REPLY_TOKENS = 200;
-/** Counters hold whole numbers, so money is counted in millionths: tokens times their price. */
-const MILLION = 1_000_000;
 const BY_THE_TOKEN: Prices = { input: 1, cachedInput: 1, output: 1 };
-
-/** How far back the console shows usage. */
-export const USAGE_DAYS = 31;
 
 type Counters = Pick<Store, "count" | "countAll">;
 export type Unit = "tokens" | "cost";
+type Counter = Parameters<Store["countAll"]>[0][number];
 
 /** Whose budgets a model call comes out of. A summary has no one person behind it. */
 export interface Payer {
@@ -31,6 +27,13 @@ interface Budget {
   windowMs: number;
   /** As counted. Infinite for a cost that is only recorded. */
   limit: number;
+}
+
+/** Where one call is counted, in one unit. `counters` begins with the budgets. */
+interface Ledger {
+  budgets: Budget[];
+  counters: Counter[];
+  twins: Counter[];
 }
 
 const OWNERS: Record<BudgetName, string> = { user: "Your", channel: "This channel's", total: "The team's" };
@@ -51,11 +54,11 @@ export async function reserve(
   store: Counters,
   settings: Settings,
   payer: Payer,
-  { most, prices }: { most: Usage; prices: Prices | undefined },
+  { most, prices, model }: { most: Usage; prices: Prices | undefined; model: string },
 ): Promise<Reservation> {
   const holds = await Promise.all([
-    hold(store, budgetsOf("tokens", settings, payer), BY_THE_TOKEN, most),
-    ...(prices ? [hold(store, budgetsOf("cost", settings, payer), prices, most)] : []),
+    hold(store, ledgerOf("tokens", settings, payer, model), BY_THE_TOKEN, most),
+    ...(prices ? [hold(store, ledgerOf("cost", settings, payer, model), prices, most)] : []),
   ]);
   const settle = async (used: Usage): Promise<void> =>
     void (await Promise.all(holds.map((each) => each.settle(used))));
@@ -79,19 +82,24 @@ function count({ input, cachedInput, output }: Usage, prices: Prices): number {
 /** A shortfall is how many tokens shorter the reply must be to stay within that budget. */
 async function hold(
   store: Counters,
-  budgets: Budget[],
+  { budgets, counters, twins }: Ledger,
   prices: Prices,
   most: Usage,
 ): Promise<Pick<Reservation, "settle"> & { shortfalls: { budget: Budget; tokens: number }[] }> {
   const reserved = count(most, prices);
-  const totals = await store.countAll(budgets, reserved);
+  const totals = await store.countAll([...counters, ...twins], reserved);
   return {
     shortfalls: budgets.flatMap((budget, index) => {
       const excess = (totals[index] ?? 0) - budget.limit;
       // A free model goes on when the money has run out.
       return excess > 0 && reserved > 0 ? { budget, tokens: Math.ceil(excess / prices.output) } : [];
     }),
-    settle: async (used) => void (await store.countAll(budgets, count(used, prices) - reserved)),
+    settle: async (used) => {
+      await Promise.all([
+        store.countAll(counters, count(used, prices) - reserved),
+        twins.length > 0 && store.countAll(twins, -reserved),
+      ]);
+    },
   };
 }
 
@@ -118,29 +126,34 @@ export async function usedToday(
   }));
 }
 
-export async function channelTokens(store: Counters, place: Place, date: string): Promise<number> {
-  return (await store.count(counterKey("tokens", date, "channel", channelIdOf(place)), 0, DAY_MS)).total;
-}
-
-const counterKey = (unit: Unit, date: string, name: BudgetName, owner: string): string =>
-  `${unit}:${date}:${name}:${owner}`;
-
 function budgetsOf(unit: Unit, { budgets, http }: Settings, { place, personId }: Payer): Budget[] {
   const owners: [BudgetName, string][] = [
-    ["channel", channelIdOf(place)],
-    ["total", "all"],
+    ["channel", spenders.channel(place)],
+    ["total", spenders.total],
   ];
-  if (personId !== undefined) owners.unshift(["user", `${place.platform}:${personId}`]);
+  if (personId !== undefined) owners.unshift(["user", spenders.user(place.platform, personId)]);
   const today = day(Date.now());
-  return owners.map(([name, owner]) => ({
+  return owners.map(([name, spender]) => ({
     unit,
     name,
-    key: counterKey(unit, today, name, owner),
-    // The console's chart is drawn from the channels' counters.
-    windowMs: (name === "channel" && http.console ? USAGE_DAYS : 2) * DAY_MS,
+    key: counterKey(unit, today, spender),
+    windowMs: (http.console ? USAGE_DAYS : 2) * DAY_MS,
     limit:
       unit === "tokens"
         ? budgets.tokensPerDay[name]
         : Math.round((budgets.costPerDay[name] ?? Number.POSITIVE_INFINITY) * MILLION),
   }));
+}
+
+/** Only the console asks what each model has used, and how much of a counter is reserved. */
+function ledgerOf(unit: Unit, settings: Settings, payer: Payer, model: string): Ledger {
+  const budgets = budgetsOf(unit, settings, payer);
+  if (!settings.http.console) return { budgets, counters: budgets, twins: [] };
+  const key = counterKey(unit, day(Date.now()), spenders.model(model));
+  const counters = [...budgets, { key, windowMs: USAGE_DAYS * DAY_MS }];
+  return {
+    budgets,
+    counters,
+    twins: counters.map(({ key, windowMs }) => ({ key: reservedKey(key), windowMs })),
+  };
 }

@@ -1,4 +1,5 @@
-import { BadSample, type ModelError, type ModelFailure } from "../../ports/model.js";
+import { BadSample, ModelError, type ModelFailure } from "../../ports/model.js";
+import type { ModelVerdict } from "../../ports/observer.js";
 import { DEFAULT_MODEL } from "../../ports/settings.js";
 import { code, duration } from "../../util/wording.js";
 
@@ -22,6 +23,19 @@ export function settingOf(modelKey: string, setting: string): string {
   return modelKey === DEFAULT_MODEL
     ? (VARIABLES[setting] ?? `model.${setting}`)
     : `models.${modelKey}.${setting}`;
+}
+
+/** The server answered, and Errand deals with these by itself or they concern one request alone. */
+const HARMLESS = new Set<ModelFailure>(["context_overflow", "images_unsupported", "filtered"]);
+const DOUBTFUL = new Set<ModelFailure>(["bad_request", "tools_unsupported", "rate_limited"]);
+
+/** For the operator. The server's own words are left out, since they may quote the request. */
+export function verdictOn(error: unknown, key: string): ModelVerdict {
+  if (!(error instanceof ModelError)) {
+    return { key, problem: "The call threw an error, which the log has.", isOutage: true };
+  }
+  if (HARMLESS.has(error.code)) return { key };
+  return { key, problem: explain(error, key).notice, isOutage: !DOUBTFUL.has(error.code) };
 }
 
 /** For the requester. */

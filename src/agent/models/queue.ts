@@ -1,11 +1,12 @@
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../ports/model.js";
-import type { ModelCall, Observer } from "../../ports/observer.js";
+import type { ModelCall, ModelVerdict, Observer } from "../../ports/observer.js";
 import type { ModelSettings, Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
 import { FairQueue } from "../../util/fair-queue.js";
 import { requestTokens } from "../memory/tokens.js";
 import { costOf, NOTHING, type Payer, reserve } from "./budgets.js";
 import { settingsOfModel } from "./choice.js";
+import { verdictOn } from "./failures.js";
 import { Meter } from "./meter.js";
 
 interface CallOptions {
@@ -89,7 +90,11 @@ export class ModelQueue {
   ): Promise<ModelReply> {
     const { prices } = this.own;
     const most = { input: requestTokens(request), cachedInput: 0, output: request.maxOutputTokens };
-    const { replyTokens, settle } = await reserve(this.store, this.settings, payer, { most, prices });
+    const { replyTokens, settle } = await reserve(this.store, this.settings, payer, {
+      most,
+      prices,
+      model: this.name,
+    });
     const meter = new Meter(most.input, replyTokens);
     const call = new AbortController();
     const stop = (): void => call.abort(signal.reason);
@@ -99,6 +104,7 @@ export class ModelQueue {
     let isReported = false;
     let firstTokenMs: number | undefined;
     let failure: string | undefined;
+    let verdict: ModelVerdict | undefined = { key: this.key };
     try {
       signal.throwIfAborted();
       const reply = await this.model
@@ -128,6 +134,7 @@ export class ModelQueue {
     } catch (error) {
       used = meter.usageAfter(error);
       failure = error instanceof ModelError ? error.code : "aborted";
+      verdict = signal.aborted ? undefined : verdictOn(error, this.key);
       throw error;
     } finally {
       signal.removeEventListener("abort", stop);
@@ -142,7 +149,7 @@ export class ModelQueue {
         error: failure,
         isEstimate: (!isReported && used !== NOTHING) || undefined,
       };
-      this.observer?.modelCalled(measured);
+      this.observer?.modelCalled(measured, verdict);
       onEnd?.(measured);
       // The reply need not wait for this. If it fails the whole reservation stays spent, which is safe.
       settle(used).catch(() => undefined);

@@ -1,10 +1,11 @@
-import { ALL_SHARDS, type JournalEntry, shardOf } from "../../ports/store.js";
-import { decode, wholeMs } from "../encoding.js";
+import { ALL_SHARDS, type JournalEntry } from "../../ports/store.js";
+import { decode } from "../encoding.js";
 import { PAGE_SIZE } from "../limits.js";
+import { searchAudit } from "./audit.js";
 import type { Keys } from "./keys.js";
 import type { Link } from "./link.js";
 
-// Readers of what is spread over every shard. Each fetches all first pages in one round trip.
+// Readers of what is spread over every shard.
 
 export async function* waitingCards(link: Link, keys: Keys): AsyncIterable<JournalEntry> {
   const shards = ALL_SHARDS.map((shard) => cardsOf(link, keys.cards(shard)[0]));
@@ -25,15 +26,9 @@ export async function countWaitingCards(link: Link, keys: Keys): Promise<number>
 export async function* readAudit(
   link: Link,
   keys: Keys,
-  { since = 0, channelId }: { since?: number; channelId?: string },
+  options: { since?: number; channelId?: string },
 ): AsyncIterable<unknown> {
-  const shards = channelId === undefined ? ALL_SHARDS : [shardOf(channelId)];
-  let heads = await headsOf(shards.map((shard) => auditOf(link, keys.audit(shard), since)));
-  while (heads.length > 0) {
-    const newest = heads.reduce((best, head) => (head.value.writtenAt > best.value.writtenAt ? head : best));
-    yield decode(newest.value.record);
-    heads = [...heads.filter((head) => head !== newest), ...(await headsOf([newest.rest]))];
-  }
+  for await (const { record } of searchAudit(link, keys, options)) yield record;
 }
 
 async function* cardsOf(link: Link, key: string): AsyncGenerator<JournalEntry> {
@@ -49,24 +44,6 @@ async function* cardsOf(link: Link, key: string): AsyncGenerator<JournalEntry> {
     }
     cursor = next;
   } while (cursor !== "0");
-}
-
-async function* auditOf(
-  link: Link,
-  key: string,
-  since: number,
-): AsyncGenerator<{ writtenAt: number; record: string }> {
-  let before = "+";
-  for (;;) {
-    const page = await link.request((client) =>
-      client.xrevrange(key, before, wholeMs(since), "COUNT", PAGE_SIZE),
-    );
-    for (const [id, [, record, , expiresAt]] of page) {
-      before = `(${id}`;
-      if (record && Number(expiresAt) > Date.now()) yield { writtenAt: Number.parseInt(id, 10), record };
-    }
-    if (page.length < PAGE_SIZE) return;
-  }
 }
 
 /** The next value of each source that has one. */

@@ -2,6 +2,7 @@ import { type Store, StoreFullError, shardOf } from "../../ports/store.js";
 import { decode, encode, wholeMs } from "../encoding.js";
 import { eventMark, firstCommitMark } from "../marks.js";
 import { commitArgument, replacementArgument } from "./arguments.js";
+import { searchAudit } from "./audit.js";
 import { createCounters } from "./counters.js";
 import { createJournalReader } from "./journal-reads.js";
 import type { Keys } from "./keys.js";
@@ -66,6 +67,7 @@ export function createStore(link: Link, keys: Keys, replication: Replication): S
     waitingCards: () => waitingCards(link, keys),
     countWaitingCards: () => countWaitingCards(link, keys),
     readAudit: (options) => readAudit(link, keys, options),
+    searchAudit: (search) => searchAudit(link, keys, search),
 
     ...createCounters(link, keys),
 

@@ -1,15 +1,36 @@
-import { type JournalChange, type JournalEntry, MAX_JOURNAL_ENTRIES } from "../../ports/store.js";
+import { type JournalChange, type JournalEntry, MAX_JOURNAL_ENTRIES, type Store } from "../../ports/store.js";
 import { decode, encode, wholeMs } from "../encoding.js";
-import type { Sql } from "./database.js";
+import type { Database, Sql } from "./database.js";
 
-export function readJournal(sql: Sql, journal: string): JournalEntry[] {
-  return sql
-    .all<{ entry: string }>(
-      "SELECT entry FROM journals WHERE journal = ? AND expires_at > ? ORDER BY position",
-      journal,
-      Date.now(),
-    )
-    .map((row) => decode<JournalEntry>(row.entry));
+/** Reads that are asked for together share one query. */
+export function createJournalReader(database: Database): Store["readJournal"] {
+  let gathering: { journals: string[]; entries: Promise<JournalEntry[][]> } | undefined;
+
+  function open(): NonNullable<typeof gathering> {
+    const journals: string[] = [];
+    // Closed at once, so that a read which follows a write cannot join one that went before it.
+    queueMicrotask(() => (gathering = undefined));
+    return { journals, entries: database.read((sql) => readJournals(sql, journals)) };
+  }
+
+  return async (journal) => {
+    gathering ??= open();
+    const { journals, entries } = gathering;
+    const index = journals.push(journal) - 1;
+    return (await entries)[index] ?? [];
+  };
+}
+
+function readJournals(sql: Sql, journals: string[]): JournalEntry[][] {
+  const found = journals.map((): JournalEntry[] => []);
+  const rows = sql.all<{ place: number; entry: string }>(
+    `SELECT wanted.key AS place, entry FROM json_each(?) AS wanted
+     CROSS JOIN journals ON journal = wanted.value AND +expires_at > ? ORDER BY position`,
+    encode(journals),
+    Date.now(),
+  );
+  for (const { place, entry } of rows) found[place]?.push(decode(entry));
+  return found;
 }
 
 export function changeJournal(sql: Sql, change: JournalChange): void {

@@ -1,10 +1,11 @@
-import { type JournalEntry, MAX_BOOKMARKS, type Store, shardOf } from "../../ports/store.js";
-import { decode, encode, wholeMs } from "../encoding.js";
+import { type JournalEntry, MAX_BOOKMARKS, type Store } from "../../ports/store.js";
+import { decode, encode } from "../encoding.js";
 import { PAGE_SIZE } from "../limits.js";
+import { searchAudit } from "./audit.js";
 import { append, claimDue, commit, load } from "./conversations.js";
 import { count } from "./counters.js";
 import type { Database, Sql } from "./database.js";
-import { readJournal, replaceEntries } from "./journals.js";
+import { createJournalReader, replaceEntries } from "./journals.js";
 import { createShelf } from "./shelves.js";
 
 export function createStore(database: Database): Store {
@@ -13,15 +14,20 @@ export function createStore(database: Database): Store {
     load: (conversationId) => database.read((sql) => load(sql, conversationId)),
     commit: (request) => database.write((sql) => commit(sql, request)),
     claimDue: (now, retryAt) => database.write((sql) => claimDue(sql, now, retryAt)),
-    readJournal: (journal) => database.read((sql) => readJournal(sql, journal)),
+    readJournal: createJournalReader(database),
     replaceEntries: (journal, ids, entry) =>
       database.write((sql) => replaceEntries(sql, journal, ids, entry)),
     waitingCards: () => waitingCards(database),
     countWaitingCards: () => database.read(countWaitingCards),
-    readAudit: ({ since = 0, channelId }) => readAudit(database, since, channelId),
+    readAudit: (options) => readAudit(database, options),
+    searchAudit: (search) => searchAudit(database, search),
     count: (key, amount, windowMs) => database.write((sql) => count(sql, key, amount, windowMs)),
     countAll: (counters, amount) =>
-      database.write((sql) => counters.map(({ key, windowMs }) => count(sql, key, amount, windowMs).total)),
+      amount === 0
+        ? database.read((sql) => totalsOf(sql, counters))
+        : database.write((sql) =>
+            counters.map(({ key, windowMs }) => count(sql, key, amount, windowMs).total),
+          ),
     setBookmark: (platform, key, value) => database.write((sql) => setBookmark(sql, platform, key, value)),
     bookmarks: (platform) => database.read((sql) => bookmarks(sql, platform)),
     shelf: (name) => createShelf(database, name),
@@ -46,24 +52,27 @@ function waitingCards(database: Database): AsyncIterable<JournalEntry> {
   );
 }
 
+function totalsOf(sql: Sql, counters: { key: string }[]): number[] {
+  return sql
+    .all<{ total: number }>(
+      `SELECT coalesce(points, 0) AS total FROM json_each(?) AS wanted
+       LEFT JOIN counters ON counters.key = wanted.value AND expire > ? ORDER BY wanted.key`,
+      encode(counters.map(({ key }) => encode(key))),
+      Date.now(),
+    )
+    .map(({ total }) => total);
+}
+
 function countWaitingCards(sql: Sql): number {
   const statement = "SELECT count(*) AS count FROM cards WHERE expires_at > ?";
   return sql.all<{ count: number }>(statement, Date.now())[0]?.count ?? 0;
 }
 
-function readAudit(database: Database, since: number, channelId?: string): AsyncIterable<unknown> {
-  return paged(database, Number.MAX_SAFE_INTEGER, (sql, before) =>
-    sql.all(
-      `SELECT position AS cursor, record AS value FROM audit
-       WHERE position < ? AND shard = coalesce(?, shard) AND +written_at >= ? AND +expires_at > ?
-       ORDER BY position DESC LIMIT ?`,
-      before,
-      channelId === undefined ? null : shardOf(channelId),
-      wholeMs(since),
-      Date.now(),
-      PAGE_SIZE,
-    ),
-  );
+async function* readAudit(
+  database: Database,
+  options: { since?: number; channelId?: string },
+): AsyncIterable<unknown> {
+  for await (const { record } of searchAudit(database, options)) yield record;
 }
 
 /** No transaction stays open between pages, so a slow reader holds nothing up. */

@@ -3,6 +3,7 @@ import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { isOnThisMachine } from "../../config/accounts.js";
 import type { Environment } from "../../config/environment.js";
+import type { Adapter } from "../../ports/adapter.js";
 import type { Route } from "../../ports/chat-platform.js";
 import type { Log } from "../../ports/log.js";
 import type { Settings } from "../../ports/settings.js";
@@ -10,14 +11,14 @@ import type { Backend } from "../../ports/store.js";
 import type { BrowserSignIns } from "../../tools/mcp/accounts/landing.js";
 import type { WebAdapter } from "../adapter.js";
 import { consoleFile } from "../console/index.js";
+import type { Health } from "../operator/health/index.js";
+import { operatorRoutes } from "../operator/routes.js";
 import { type Webhooks, webhookRoutes } from "../webhooks/index.js";
 import { accountRoutes } from "./account-routes.js";
 import { agentRoutes } from "./agent-routes.js";
 import { ApiError, answerErrors } from "./errors.js";
 import { requireKnownCaller, requireScraper, requireToken } from "./guards.js";
-import type { Health } from "./health.js";
 import type { Metrics } from "./metrics.js";
-import { operatorRoutes } from "./operator-routes.js";
 
 const SECURE_HEADERS = secureHeaders({
   contentSecurityPolicy: {
@@ -53,6 +54,7 @@ export interface Served {
 
 interface AppOptions extends ListenerOptions, Served {
   backend: Backend;
+  adapters: Adapter[];
   health: Health;
   metrics: Metrics;
 }
@@ -94,7 +96,7 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
     app.route("/api/conversations", agentRoutes(backend.store, web));
   }
   if (settings.console) {
-    app.route("/api/operator", operatorRoutes(backend.store, health));
+    app.route("/api/operator", operatorRoutes(backend.store, health, options.adapters));
     app.get("*", (context, next) => {
       const file = consoleFile(context.req.path);
       return file ? context.body(file.body, 200, { "Content-Type": file.contentType }) : next();

@@ -3,10 +3,12 @@ import { createServer, type RequestListener, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { MAKE_API_TOKEN } from "../../config/environment.js";
+import type { Adapter } from "../../ports/adapter.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Observer } from "../../ports/observer.js";
+import { Health } from "../operator/health/index.js";
+import type { Parts } from "../operator/health/parts.js";
 import { createApp, isPublic, type ListenerOptions, type Served } from "./app.js";
-import { Health, type Parts } from "./health.js";
 import { Metrics } from "./metrics.js";
 
 export const DEFAULT_PORT = 3000;
@@ -16,6 +18,8 @@ const CLOSE_MS = 3000;
 export interface Listener {
   readonly url: string;
   observer: Observer;
+  /** The same adapter, whose sending Health then follows. */
+  watching(adapter: Adapter): Adapter;
   /** From now on. Requests that are under way end as they began. If it rejects, nothing has changed. */
   serve(served: Served): Promise<void>;
   close(): Promise<void>;
@@ -24,7 +28,7 @@ export interface Listener {
 /** The one port: platforms' events, webhooks, sign-ins, health, metrics, the API and the console. */
 export async function listen(parts: Parts, options: ListenerOptions, first: Served): Promise<Listener> {
   const { variables, routes, log } = options;
-  const { backend } = parts;
+  const { backend, adapters } = parts;
   const metrics = new Metrics(backend.store);
   const health = new Health(parts);
   const addressFor = (served: Served): string =>
@@ -35,7 +39,7 @@ export async function listen(parts: Parts, options: ListenerOptions, first: Serv
       const key = served.settings.console ? "http.console" : "http.api";
       throw new SetupError(`${key} is on in errand.yaml, so .env needs ERRAND_API_TOKEN. ${MAKE_API_TOKEN}`);
     }
-    const app = createApp({ ...options, ...served, backend, health, metrics });
+    const app = createApp({ ...options, ...served, backend, adapters, health, metrics });
     // By default it would replace Request and Response for the SDKs and users' tools too.
     return getRequestListener(app.fetch, { overrideGlobalObjects: false });
   }
@@ -65,11 +69,24 @@ export async function listen(parts: Parts, options: ListenerOptions, first: Serv
   let current = { served: first, app: appFor(first) };
   let server = await open(variables.port ?? DEFAULT_PORT, first);
   let url = urlOf(server);
+  const { outcomes } = health;
+  const stopSharing = health.share(new URL(url).port, () => current.served.settings.console);
   return {
     get url() {
       return url;
     },
-    observer: metrics,
+    observer: {
+      committed(activity) {
+        metrics.committed(activity);
+        outcomes.committed(activity);
+      },
+      modelCalled(call, verdict) {
+        metrics.modelCalled(call);
+        if (verdict) outcomes.modelCalled(verdict);
+      },
+      modelQueued: (waitMs) => metrics.modelQueued(waitMs),
+    },
+    watching: (adapter) => outcomes.watching(adapter),
     async serve(served) {
       const before = current;
       // First, since its guards must be up before other machines can reach the port.
@@ -84,7 +101,7 @@ export async function listen(parts: Parts, options: ListenerOptions, first: Serv
       });
       url = urlOf(server);
     },
-    close: () => close(server),
+    close: async () => void (await Promise.all([close(server), stopSharing()])),
   };
 }
 

@@ -1,48 +1,66 @@
-import { el } from "../dom.js";
-import { personName } from "../format.js";
+import { type Child, el } from "../dom.js";
+import { count, personName } from "../format.js";
 import { badge, placeholder, time } from "../pieces.js";
-import { chatLink, type Route, timelineLink } from "../routes.js";
-import { live, page, placeName } from "./page.js";
+import { type Route, timelineLink } from "../routes.js";
+import { argumentList, muted, placeName, threadLink } from "./cells.js";
+import { Filters } from "./filters.js";
+import { live, page } from "./page.js";
 import { table } from "./table.js";
 import type { Approvals } from "./wire.js";
 
-const names = (ids: string[]): string => ids.map(personName).join(", ");
+type Approval = Approvals["approvals"][number];
 
-export function approvalsView({ signal }: Route): HTMLElement {
-  const show = table<Approvals["approvals"][number]>(
+const names = (people: { name: string }[], type: "conjunction" | "disjunction" = "conjunction"): string =>
+  new Intl.ListFormat("en", { type }).format(people.map(({ name }) => name));
+
+export function approvalsView(route: Route): HTMLElement {
+  const filters = new Filters(route, {});
+  const show = table<Approval>(
     ({ interaction }) => interaction,
     {
-      Tool: ({ tool, conversation, brief, reasons }) => [
-        el("a", { href: timelineLink(conversation) }, el("code", {}, tool)),
-        brief && el("p", {}, brief),
-        reasons && el("p", { class: "muted" }, `Why: ${reasons.join("; ")}`),
+      Call: describeCall,
+      "Asked by": ({ requester, requesterName, place, askedIn = place, conversation }) => [
+        el("p", {}, requesterName ?? personName(requester)),
+        muted(threadLink(askedIn, placeName(askedIn)) ?? placeName(askedIn)),
+        muted(el("a", { href: timelineLink(conversation) }, "Timeline")),
       ],
-      Requester: ({ requester }) => personName(requester),
-      Card: ({ place }) =>
-        place.web ? el("a", { href: chatLink(place.web) }, placeName(place)) : placeName(place),
-      Approvers: ({ approvers }) => names(approvers) || el("span", { class: "muted" }, "None named"),
-      Votes: ({ votes, quorum }) => [badge(`${votes.length} of ${quorum}`, "warn"), " ", names(votes)],
-      Opened: ({ openedAt }) => time(openedAt),
-      Expires: ({ expiresAt }) => time(expiresAt),
+      "Waits for": (approval) => [
+        approval.needs.map((need) => el("p", {}, describeNeed(need, approval))),
+        approval.signers.length > 0 && muted(`Signed by ${names(approval.signers)}`),
+        approval.routed && muted(`The card is in ${placeName(approval.place)}`),
+      ],
+      Opened: ({ openedAt, expiresAt }) => [time(openedAt), muted("Expires ", time(expiresAt))],
     },
     placeholder("Nothing is waiting", "An action that needs approval is listed here until it is decided."),
   );
-  const more = el("p", { class: "muted" });
-  const list = live<Approvals>(
-    signal,
-    () => "approvals",
-    ({ approvals, total }) => {
-      more.textContent =
-        total > approvals.length
-          ? `These are the oldest ${approvals.length} of ${total.toLocaleString()}.`
-          : "";
-      return show(approvals);
-    },
-  );
-  return page(
-    "Waiting approvals",
-    "Oldest first. Each is decided on its card, where it was posted.",
-    list.element,
-    more,
-  );
+  const list = live<Approvals>({
+    signal: route.signal,
+    path: () => `approvals${filters.query({ limit: "50" })}`,
+    render: ({ approvals, total, next }) =>
+      show(approvals, filters.pager(next, total > 0 ? `${count(total, "card")} in all` : "")),
+  });
+  const about = "Unknown outcomes first, then the oldest. Each is decided on its card.";
+  return page("Waiting approvals", about, [], list.element);
+}
+
+function describeCall({ tool, title, arguments: args, reasons, outcomeUnknown }: Approval): Child {
+  return [
+    outcomeUnknown &&
+      el("p", {}, badge("outcome unknown", "bad"), " It may have run. Check before you decide."),
+    el("p", {}, title && [el("b", {}, title), " "], el("code", {}, tool)),
+    args ? argumentList(args) : muted("Its arguments are only on its card."),
+    reasons && !outcomeUnknown && muted(`Why: ${reasons.join("; ")}`),
+  ];
+}
+
+function describeNeed(need: Approval["needs"][number], { requester, outcomeUnknown }: Approval): string {
+  const { from, except } = need;
+  const howMany = need.count > 1 ? `${need.count} of: ` : "";
+  const but = except.length > 0 ? `, but not ${names(except, "disjunction")}` : "";
+  if (from === "anyone")
+    return `${need.count > 1 ? `Any ${need.count} members` : "Any member"} who can see the card${but}`;
+  const [first, ...others] = from;
+  if (!first) return `Nobody is left who can ${outcomeUnknown ? "run it again" : "sign"}`;
+  if (first.id === requester && others.length === 0) return `Only ${first.name}, who asked`;
+  return `${howMany}${names(from, need.count > 1 ? "conjunction" : "disjunction")}${but}`;
 }

@@ -1,8 +1,12 @@
-import { type Child, el, keyedList } from "../dom.js";
+import { type Child, el, fill, keyedList } from "../dom.js";
 import { count, duration, words } from "../format.js";
 import { badge, placeholder, type Tone, time, toneOf } from "../pieces.js";
+import type { Route } from "../routes.js";
+import { placeName, prose, threadLink } from "./cells.js";
 import { live, page } from "./page.js";
-import type { TimelineEvent } from "./wire.js";
+import type { Timeline } from "./wire.js";
+
+type TimelineEvent = Timeline["events"][number];
 
 interface Line {
   what: Child;
@@ -12,23 +16,30 @@ interface Line {
 
 const RECEIVED: Record<string, string> = { message: "Message", click: "Click", stop: "Stop" };
 
-export function timelineView(id: string, signal: AbortSignal): HTMLElement {
+export function timelineView(id: string, { signal, parameters }: Route): HTMLElement {
+  const request = parameters.get("request");
   const list = el("ol", { class: "panel timeline" });
   const empty = placeholder("Nothing has happened here", "Events are kept for 7 days.");
+  const about = el("span", {}, "Oldest first.");
+  const actions = el("div");
   const showEvents = keyedList<TimelineEvent | string>(
     list,
     (row) => (typeof row === "string" ? row : row.id),
-    (row) => (typeof row === "string" ? el("li", { class: "day" }, row) : renderEvent(row)),
+    (row) => (typeof row === "string" ? el("li", { class: "day" }, row) : renderEvent(row, request)),
   );
-  const timeline = live<{ events: TimelineEvent[] }>(
+  const timeline = live<Timeline>({
     signal,
-    () => `conversations/${encodeURIComponent(id)}/timeline`,
-    ({ events }) => {
+    path: () => `conversations/${encodeURIComponent(id)}/timeline`,
+    render({ events, place }) {
+      if (!list.isConnected)
+        requestAnimationFrame(() => list.querySelector(".chosen")?.scrollIntoView({ block: "center" }));
       showEvents(withDays(events));
+      fill(about, place && `In ${placeName(place)}. `, "Oldest first.");
+      fill(actions, place && threadLink(place, undefined, "button row"));
       return events.length > 0 ? list : empty;
     },
-  );
-  return page("Timeline", ["Oldest first, in conversation ", el("code", {}, id)], timeline.element);
+  });
+  return page("Timeline", about, actions, timeline.element);
 }
 
 /** Puts each day's date before its first event. */
@@ -40,14 +51,15 @@ function withDays(events: TimelineEvent[]): (TimelineEvent | string)[] {
   });
 }
 
-function renderEvent(event: TimelineEvent): HTMLElement {
+function renderEvent(event: TimelineEvent, request: string | null): HTMLElement {
   const { what, tone, figures = [] } = lineOf(event);
   return el(
     "li",
-    { class: `event ${tone}` },
+    { class: `event ${tone} ${"turn" in event && event.turn === request ? "chosen" : ""}` },
     time(event.at, "second"),
     el("p", {}, what),
     el("p", { class: "muted" }, figures.filter(Boolean).join(" · ")),
+    "reason" in event && event.reason && el("p", { class: "why" }, prose(event.reason)),
   );
 }
 
@@ -61,12 +73,16 @@ function lineOf(event: TimelineEvent): Line {
       };
     case "turn":
       return {
-        what: ["Turn ", badge(event.state), event.code && ` ${words(event.code)}`],
+        what: ["Turn ", badge(event.state), event.code && ` ${words(event.cause ?? event.code)}`],
         tone: toneOf(event.state),
       };
     case "model":
       return {
-        what: ["Model call ", event.error && badge(event.error, "bad")],
+        what: [
+          "Model call ",
+          event.model && [el("code", {}, event.model), " "],
+          event.error && badge(event.error, "bad"),
+        ],
         tone: event.error ? "bad" : "plain",
         figures: [
           duration(event.ms),
@@ -84,6 +100,6 @@ function lineOf(event: TimelineEvent): Line {
       };
     }
     case "error":
-      return { what: ["Error ", badge(event.code, "bad")], tone: "bad" };
+      return { what: ["Error ", badge(event.cause ?? event.code, "bad")], tone: "bad" };
   }
 }

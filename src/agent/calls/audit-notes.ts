@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { type AuditRecord, type Named, VOTE_WORDS } from "../agent/calls/audit.js";
-import type { Json, JsonObject } from "../ports/json.js";
-import { clip } from "../util/text.js";
+import type { Json, JsonObject } from "../../ports/json.js";
+import { clip } from "../../util/text.js";
+import { type AuditRecord, type Named, VOTE_WORDS } from "./audit.js";
 
-// What the audit's table says under a row, where its columns do not tell the whole story.
+// What `errand audit` and the console say under a row, where the columns do not tell the whole story.
 
 const VALUE_WIDTH = 30;
 const TEXT_WIDTH = 80;
@@ -12,8 +12,8 @@ export const utc = (iso: string): string => iso.slice(0, 19).replace("T", " ");
 export const names = (people: Named[]): string => people.map(({ name }) => name).join(", ");
 
 /** `others` holds the other end of an undo, if that was read. */
-export function notesOn(record: AuditRecord, others: AuditRecord[]): string[] {
-  return [historyOf(record), grantOf(record), ...undoLinksOf(record, others)].filter(Boolean);
+export function notesOn(record: AuditRecord, others: AuditRecord[], time = utc): string[] {
+  return [historyOf(record), grantOf(record, time), ...undoLinksOf(record, others, time)].filter(Boolean);
 }
 
 function historyOf(record: AuditRecord): string {
@@ -50,15 +50,15 @@ function changes(before: JsonObject, after: JsonObject): string {
   return clip(changed.join(", "), 2 * TEXT_WIDTH) || "a secret";
 }
 
-function grantOf({ grant, approvers }: AuditRecord): string {
+function grantOf({ grant, approvers }: AuditRecord, time: typeof utc): string {
   if (!grant) return "";
   const relation = approvers.length > 0 ? "gave" : "under";
-  return `${relation} grant ${grant.id}, from ${names(grant.by)}, until ${utc(grant.until)}`;
+  return `${relation} grant ${grant.id}, from ${names(grant.by)}, until ${time(grant.until)}`;
 }
 
-function undoLinksOf({ callId, undoes }: AuditRecord, others: AuditRecord[]): string[] {
+function undoLinksOf({ callId, undoes }: AuditRecord, others: AuditRecord[], time: typeof utc): string[] {
   const original = undoes && others.find((other) => other.callId === undoes);
-  const show = ({ tool, endedAt }: AuditRecord): string => `${tool} of ${utc(endedAt)}`;
+  const show = ({ tool, endedAt }: AuditRecord): string => `${tool} of ${time(endedAt)}`;
   const undos = others.filter(
     (other) => other.undoes === callId && ["ok", "confirmed", "unknown"].includes(other.outcome),
   );
