@@ -33,7 +33,7 @@ export interface RequestEntry extends JournalEntry, Standing {
   conversation: string;
 }
 
-/** Apart from its request, whose turn has often ended by then. Its id is the message's key. */
+/** Apart from its request, whose turn has often ended by then. Its id begins with the message's key. */
 export interface DeliveryEntry extends JournalEntry {
   request: string;
   delivery: "delayed" | "undelivered";

@@ -116,8 +116,10 @@ function refusalIn(event: DomainEvent): Parameters<typeof whyRefused>[0] | undef
 function deliveryChanges(event: DomainEvent, change: Change): JournalChange[] {
   const { conversationId, now } = change;
   const shard = shardOf(conversationId);
+  // A refusal's key is its request's id.
+  const idOf = (key: string): string => `${key}!`;
   if (event.type === "input" && event.input.type === "delivered") {
-    return [REQUESTS.remove(shard, now, event.input.key)];
+    return [REQUESTS.remove(shard, now, idOf(event.input.key))];
   }
   // A message that could not be changed has still arrived.
   if (event.type !== "trouble" || event.code === "interrupted" || event.message.status === "changed")
@@ -125,13 +127,13 @@ function deliveryChanges(event: DomainEvent, change: Change): JournalChange[] {
   const { key, retryAt = now } = event.message;
   const isFinal = event.code === "delivery_failed";
   const entry: DeliveryEntry = {
-    id: key,
+    id: idOf(key),
     expiresAt: isFinal ? now + keepMsOf(change) : retryAt + DELAY_SHOWN_MS,
     request: turnIdOf(key),
     delivery: isFinal ? "undelivered" : "delayed",
     ...whyTroubled(event),
   };
-  return [REQUESTS.remove(shard, now, key), ...REQUESTS.add(shard, now, entry)];
+  return [REQUESTS.remove(shard, now, entry.id), ...REQUESTS.add(shard, now, entry)];
 }
 
 /** Whenever a turn changes state, so that those who hold a reservation are listed before it is taken. */

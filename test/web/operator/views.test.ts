@@ -156,6 +156,8 @@ it("tells apart the ways to have no access, and says which budget ran out", asyn
   await scene.restart({ yaml: settings(`access: {allow: {people: [${leads}]}}`) });
   await chat.mention(carol, support, "hi");
   await refused("look_up_failed", "did not answer");
+  const causes = ["look_up_failed", "blocked", "not_allowed", "blocked"];
+  await scene.shows("requests?state=refused", { requests: causes.map((cause) => ({ cause })) });
 });
 
 it("shows a reply that is delayed until it arrives, and a revoked token", async () => {

@@ -45,8 +45,7 @@ export function approvalsView(route: Route): HTMLElement {
 
 function describeCall({ tool, title, arguments: args, reasons, outcomeUnknown }: Approval): Child {
   return [
-    outcomeUnknown &&
-      el("p", {}, badge("outcome unknown", "bad"), " It may have run. Check before you decide."),
+    outcomeUnknown && el("p", {}, badge("outcome unknown", "bad"), " It may have run: check first."),
     el("p", {}, title && [el("b", {}, title), " "], el("code", {}, tool)),
     args ? argumentList(args) : muted("Its arguments are only on its card."),
     reasons && !outcomeUnknown && muted(`Why: ${reasons.join("; ")}`),

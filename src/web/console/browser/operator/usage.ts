@@ -29,8 +29,10 @@ const compact = (value: number): string =>
 const dayName = (day: string): string =>
   new Date(day).toLocaleDateString([], { month: "short", day: "numeric", timeZone: "UTC" });
 
-const money = (amount: number): string =>
-  amount.toLocaleString([], { minimumFractionDigits: 2, maximumFractionDigits: amount < 0.1 ? 4 : 2 });
+const money = (amount: number): string => {
+  const digits = amount > 0 && amount < 1 ? 4 : 2;
+  return amount.toLocaleString([], { minimumFractionDigits: digits, maximumFractionDigits: digits });
+};
 const nameOf = ({ platform, label }: UsageRow): string => (platform ? `${platform} / ${label}` : label);
 
 export function usageView(route: Route): HTMLElement {
