@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import type { Settings } from "../ports/settings.js";
-import { DAY_MS, MINUTE_MS, readTimeZone } from "../util/time.js";
+import { DAY_MS, MINUTE_MS, meaningsOf, readTimeZone } from "../util/time.js";
 import { domain } from "./domains.js";
 import { duration, timeout } from "./durations.js";
-import { flag, list, named, nonBlank, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
+import { byForm, flag, list, named, nonBlank, oneOf, scalar, section, text, wholeNumber } from "./fields.js";
 import { channel, person, server } from "./ids.js";
 import { checkModels, defaultModel, modelKey, money, namedModels } from "./models.js";
 import { type ToolEntries, toolEntries, toolPattern } from "./tool-settings.js";
@@ -13,6 +13,10 @@ import { alertRate, webhooks } from "./webhooks.js";
 function systemTimeZone(): string {
   return readTimeZone(readTimeZone(undefined)) ?? "UTC";
 }
+
+const timeZone = byForm((typed) =>
+  scalar(`a time zone such as ${meaningsOf(String(typed))?.join(" or ") ?? "Europe/Berlin"}`, readTimeZone),
+);
 
 /** A limit on a folder that does not exist would protect nothing, so what cannot be a folder is refused. */
 const knowledgeFolder = scalar(
@@ -84,7 +88,7 @@ const channelSettings = section({
 export const settingsSchema: z.ZodType<Omit<Settings, keyof ToolEntries | "platforms"> & ToolEntries> =
   section({
     instructions: text.default(""),
-    timeZone: scalar("a time zone such as Europe/Berlin", readTimeZone).default(systemTimeZone),
+    timeZone: timeZone.default(systemTimeZone),
     guard: flag.default(false),
     admins: list(person).default([]),
     greeting,

@@ -29,6 +29,8 @@ export type Stage = Awaited<ReturnType<typeof openStage>>;
 /** It has nothing in it, but gets the model the same tools as a team's platform does. */
 const EMPTY_WORKSPACE: Workspace = {
   readHistory: async () => [],
+  catchUp: async () => ({ remarks: [], gaps: [] }),
+  findPeople: async () => [],
   destination: async (_requester, { platform }, channel) => ({ platform, channel }),
   threadUnder: async () => undefined,
   download: () => Promise.reject(new RefusedError("A case has no attachments.")),

@@ -9,19 +9,19 @@ const MISLEADING = new Map(
     ART: ["America/Argentina/Buenos_Aires", "Africa/Cairo"],
     AST: ["America/Halifax", "America/Puerto_Rico", "Asia/Riyadh", "America/Anchorage"],
     BST: ["Europe/London", "Asia/Dhaka"],
-    CST: ["America/Chicago", "America/Mexico_City", "Asia/Shanghai", "America/Havana"],
     ECT: ["America/Guayaquil", "Europe/Paris"],
-    IST: ["Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"],
     MIT: ["Pacific/Marquesas", "Pacific/Apia"],
     NST: ["America/St_Johns", "Pacific/Auckland"],
     SST: ["Asia/Singapore", "Pacific/Pago_Pago", "Pacific/Guadalcanal"],
   }),
 );
 
-/** These stand for what they say, so a setting may hold one. But in talk, "9:00 EST" in July means New York's time. */
+/** The runtime takes these in their commonest sense, so a setting may hold one. But in talk, "9:00 EST" in July means New York's time. */
 const LOOSELY_USED = new Map(
   Object.entries({
+    CST: ["America/Chicago", "America/Mexico_City", "Asia/Shanghai", "America/Havana"],
     EST: ["America/New_York", "America/Panama"],
+    IST: ["Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"],
     MST: ["America/Denver", "America/Phoenix"],
     PST: ["America/Los_Angeles", "Asia/Manila"],
   }),

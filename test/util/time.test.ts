@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { meaningsOf, readTimeZone } from "../../src/util/time.js";
 
-it.each(["ACT", "ART", "AST", "BST", "bst", "CST", "ECT", "IST", "MIT", "NST", "SST"])(
+it.each(["ACT", "ART", "AST", "BST", "bst", "ECT", "MIT", "NST", "SST"])(
   "%s is no zone, and has real ones to choose from",
   (name) => {
     expect(readTimeZone(name)).toBeUndefined();
@@ -10,7 +10,7 @@ it.each(["ACT", "ART", "AST", "BST", "bst", "CST", "ECT", "IST", "MIT", "NST", "
   },
 );
 
-it.each(["UTC", "GMT", "CET", "JST", "EST", "MST", "PST", "Etc/GMT+5", "US/Eastern"])(
+it.each(["UTC", "GMT", "CET", "JST", "CST", "IST", "EST", "MST", "PST", "Etc/GMT+5", "US/Eastern"])(
   "a setting of %s means what it did",
   (timeZone) => {
     expect(readTimeZone(timeZone)).toBe(

@@ -1,5 +1,5 @@
 import type { CallToolResult, ContentBlock, ReadResourceResult } from "@modelcontextprotocol/client";
-import { parseJson } from "../../ports/json.js";
+import { isObject, parseJson } from "../../ports/json.js";
 import { markLongNumbers, unmarkNumbers } from "../../util/long-numbers.js";
 import { plural } from "../../util/wording.js";
 import { binaryIn } from "./files.js";
@@ -42,10 +42,21 @@ function describeBinary(what: string, mimeType = "binary", base64: string): stri
   return `[${what}: ${mimeType}, ${plural(Buffer.byteLength(base64, "base64"), "byte")}]`;
 }
 
-/** Most servers send one value twice: as JSON in the text, or as the text wrapped in an object. */
+/** Most servers send one value twice: as JSON in the text, or as the text or its blocks wrapped in an object. */
 function repeats(structured: unknown, content: ContentBlock[]): boolean {
   const values = typeof structured === "object" && structured ? Object.values(structured) : [structured];
   const forms = [structured, ...(values.length === 1 ? values : [])].map((form) => JSON.stringify(form));
+  const textsOf = (blocks: unknown[]): string =>
+    JSON.stringify(blocks.map((block) => isObject(block) && block.text));
+  const [only] = values;
+  if (
+    values.length === 1 &&
+    Array.isArray(only) &&
+    content.every(({ type }) => type === "text") &&
+    content.length > 0 &&
+    textsOf(only) === textsOf(content)
+  )
+    return true;
   return content.some(
     (block) =>
       block.type === "text" &&
