@@ -5,6 +5,7 @@ import { admitPlatforms } from "../app/platforms.js";
 import { startBot } from "../app/start.js";
 import { createLog } from "../config/log.js";
 import { stopRequested, surviveStrayRejections } from "./signals.js";
+import { suggestionsFor } from "./tour.js";
 
 const NO_PLATFORM =
   "Put SLACK_BOT_TOKEN and SLACK_APP_TOKEN, or DISCORD_TOKEN, in .env. " +
@@ -26,7 +27,13 @@ export async function start(folder: string): Promise<void> {
   const backend = await openBackend({ folder, redisUrl: environment.redisUrl, user: "bot", log });
   // Before "ready" is logged, since a supervisor may act on that at once.
   const stopping = stopRequested();
-  const bot = await startBot({ ...configured, log, backend, reloads: true });
+  const bot = await startBot({
+    ...configured,
+    log,
+    backend,
+    reloads: true,
+    suggestions: suggestionsFor(configured),
+  });
   await stopping;
   log.info({}, "stopping");
   await bot.stop();

@@ -32,8 +32,7 @@ it.each(PLATFORMS)(
   "with no model, %s answers a near miss with the command, and runs nothing",
   async (platform) => {
     const lookup = lookupTool();
-    const files = { "knowledge/orders.md": "Orders ship in a day." };
-    const scene = await stage({ platform, tools: [lookup], model: false, files });
+    const scene = await stage({ platform, tools: [lookup], model: false });
     await scene.see(await scene.chat.dm(scene.alice, "run lookup 4521"), "`run lookup order=4521`");
     expect(lookup.runs).toEqual([]);
   },

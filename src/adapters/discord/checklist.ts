@@ -12,7 +12,10 @@ export function checklistText({ title, steps, markdown }: Checklist, room: numbe
   const [closing] = splitMarkdown(toDiscordMarkdown(markdown), MAX_CLOSING_LENGTH);
   const heading = title.trim() && `**${escapeText(title)}**`;
   for (let length = Math.max(...steps.map((step) => step.title.length)); ; length -= 1) {
-    const lines = steps.map((step) => `${ICONS[step.status]} ${escapeText(clip(step.title, length))}`);
+    const lines = steps.map(
+      (step) =>
+        `${ICONS[step.status]} ${escapeText(clip(step.title, length))}${step.note ? ` (${step.note})` : ""}`,
+    );
     const text = [heading, ...lines, closing].filter(Boolean).join("\n");
     if (text.length <= room || length <= 1) return text;
   }

@@ -14,7 +14,9 @@ const MARKS: Record<Checklist["steps"][number]["status"], string> = {
 
 /** Not Slack's plan block, which is reported to draw a step that has not run as an error, and to fold at each edit. */
 export function checklistBlock({ title, steps }: Checklist): RichTextBlock {
-  const lines = steps.map((step) => `\n${MARKS[step.status]} ${lineOf(step.title)} (${step.status})`);
+  const lines = steps.map(
+    (step) => `\n${MARKS[step.status]} ${lineOf(step.title)} (${step.note ?? step.status})`,
+  );
   const elements = [
     { type: "text" as const, text: lineOf(title), style: { bold: true } },
     { type: "text" as const, text: lines.join("") },

@@ -145,8 +145,8 @@ export class Transcript {
     const lines = [
       title !== before.title && typeset.plain(oneLine(title), "bold"),
       ...changed.map(
-        ({ title, status }) =>
-          `  [${MARKS[status]}] ${typeset.plain(oneLine(title))} ${typeset.plain(`(${status})`, "dim")}`,
+        ({ title, status, note }) =>
+          `  [${MARKS[status]}] ${typeset.plain(oneLine(title))} ${typeset.plain(`(${note ?? status})`, "dim")}`,
       ),
       markdown !== before.markdown && typeset.markdown(markdown),
     ].filter(Boolean);

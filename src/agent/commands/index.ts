@@ -9,6 +9,7 @@ import type { Job } from "../runtime/services.js";
 import { cancel, listSchedules } from "../schedules/commands.js";
 import { NO_MODEL } from "../turn/rounds.js";
 import type { Turn } from "../turn/state.js";
+import { hintFor } from "./near-miss.js";
 import type { Command } from "./parse.js";
 import { approvals, audit, help, listTools, status, usage } from "./reports.js";
 import { proposeRun, RUN_USAGE } from "./run.js";
@@ -34,9 +35,10 @@ export async function runCommand(turn: Turn, job: Job): Promise<void> {
   if (command.name === "run" && command.tool && given) {
     return job.report(await proposeRun(turn, command.tool, given, job));
   }
-  const canSearch = (): boolean =>
-    job.tools.offer(scopeOf(turn, job.current())).some(({ name }) => name === SEARCH_KNOWLEDGE);
-  if (command.name === "search" && turn.text.trim() && canSearch()) {
+  const offered = command.name === "search" ? job.tools.offer(scopeOf(turn, job.current())) : [];
+  const hint = hintFor(turn.text, offered);
+  if (hint) return job.report({ type: "command_done", turnId: turn.id, markdown: hint });
+  if (turn.text.trim() && offered.some(({ name }) => name === SEARCH_KNOWLEDGE)) {
     return job.report(
       await proposeRun(turn, SEARCH_KNOWLEDGE, { query: clip(turn.text, 500), limit: 3 }, job),
     );

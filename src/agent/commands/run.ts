@@ -1,10 +1,9 @@
 import type { JsonObject } from "../../ports/json.js";
 import { parametersOf, typedValue } from "../calls/typed-arguments.js";
 import { scopeOf } from "../runtime/conversation.js";
-import type { Outcome } from "../runtime/inputs.js";
+import type { Replied } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
 import type { Turn } from "../turn/state.js";
-import { hintFor } from "./near-miss.js";
 
 export const RUN_USAGE =
   'Write `run TOOL key=value …`, and put quotes around a value with spaces: `reason="arrived broken"`. `tools` lists the tools and their keys.';
@@ -15,11 +14,9 @@ export async function proposeRun(
   tool: string,
   given: [string, string][] | JsonObject,
   job: Job,
-): Promise<Outcome> {
+): Promise<Replied> {
   const scope = scopeOf(turn, job.current());
   await job.tools.whenListed(tool);
-  const hint = turn.command?.name === "search" && hintFor(turn.text, job.tools.offer(scope));
-  if (hint) return { type: "command_done", turnId: turn.id, markdown: hint };
   const spec = job.tools.offer(scope).find(({ name }) => name === tool);
   const schemas = spec ? parametersOf(spec) : new Map<string, JsonObject>();
   const pairs = Array.isArray(given) ? given : [];

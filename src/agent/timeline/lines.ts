@@ -48,6 +48,7 @@ const line = (tool: string, count: number, words: string): string =>
 function standingOf(calls: Call[]): string {
   const kind = calls[0]?.interaction?.kind;
   if (kind) return kind === "approval" ? "waits for approval" : "waits for an answer";
+  if (calls.every(({ effect, state }) => effect === "write" && state !== "started")) return "queued";
   const reports = calls.flatMap(({ progress }) => progress ?? []);
   if (reports.length === 0) return "under way…";
   const words = reports.findLast((report) => report.words)?.words;
