@@ -1,4 +1,4 @@
-# Errand with its own Redis. See docs/deploying.md.
+# Errand with its own Redis. See docs/reference/deploying.md.
 name: errand
 
 services:

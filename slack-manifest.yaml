@@ -1,5 +1,5 @@
 # Paste this into "Create New App" > "From a manifest" at https://api.slack.com/apps.
-# docs/slack.md explains each scope, and what to change for HTTP in place of Socket Mode.
+# docs/reference/slack.md explains each scope, and what to change for HTTP in place of Socket Mode.
 # Slack lets no guest use an app with its agent feature. To let guests in, remove the lines marked so.
 display_information:
   name: Errand

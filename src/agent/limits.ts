@@ -1,6 +1,6 @@
 import { DAY_MS } from "../util/time.js";
 
-/** The limits that are not settings. The manual states each one, most of them in `docs/limits.md`. */
+/** The limits that are not settings. The manual states each one, most of them in `docs/reference/limits.md`. */
 export const LIMITS = {
   messageCharacters: 40_000,
   appPostCharacters: 4000,

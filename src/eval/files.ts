@@ -30,7 +30,9 @@ export function loadCases(folder: string): EvalCase[] {
   problems.push(...repeatedNames(cases));
   if (problems.length > 0) throw setupError(problems);
   if (cases.length === 0) {
-    throw new SetupError(`There are no cases in ${join(directory, "*.yaml")}. docs/evals.md shows one.`);
+    throw new SetupError(
+      `There are no cases in ${join(directory, "*.yaml")}. docs/reference/evals.md shows one.`,
+    );
   }
   return cases;
 }

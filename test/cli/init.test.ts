@@ -92,7 +92,7 @@ describe("with flags", () => {
     expect((await readBotFolder(folder, {})).settings.model.contextTokens).toBe(8192);
     expect(said).toMatch(/Slack knows the bot token.*app-level token.*Discord knows.*called a tool/s);
     expect(said).not.toMatch(/-stand-in|discord\.token|with-a-hash/);
-    const documented = /https:\S+APPLICATION_ID\S+/.exec(repositoryFile("docs/discord.md"))?.[0];
+    const documented = /https:\S+APPLICATION_ID\S+/.exec(repositoryFile("docs/reference/discord.md"))?.[0];
     expect(said).toContain(documented?.replace("APPLICATION_ID", discord.botId));
     expect([slack.connections(), discord.connections()]).toEqual([0, 0]);
   });

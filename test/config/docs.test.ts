@@ -9,7 +9,7 @@ const read = (page: string) => readFileSync(new URL(page, ROOT), "utf8");
 
 const pages = [
   ...readdirSync(ROOT).filter((name) => name === "README.md"),
-  ...readdirSync(new URL("docs", ROOT)).map((name) => `docs/${name}`),
+  ...readdirSync(new URL("docs", ROOT), { recursive: true }).map((name) => `docs/${name}`),
 ].filter((page) => page.endsWith(".md"));
 
 const examples = pages.flatMap((page) =>
@@ -35,7 +35,9 @@ it.each(ofSettings)("YAML example $index in $page is a valid errand.yaml", ({ pa
 });
 
 it("the configuration page lists every variable", () => {
-  expect(VARIABLES.filter((name) => !read("docs/configuration.md").includes(`\`${name}\``))).toEqual([]);
+  expect(
+    VARIABLES.filter((name) => !read("docs/reference/configuration.md").includes(`\`${name}\``)),
+  ).toEqual([]);
 });
 
 it("the architecture page names only files and folders that exist", () => {

@@ -180,7 +180,7 @@ parameters: {a: {type: string, default: 10}, b: {default: 007}, c: {enum: [1, al
   });
 
   it("never causes any other kind of error", () => {
-    const page = readFileSync(new URL("../../docs/no-code-tools.md", import.meta.url), "utf8");
+    const page = readFileSync(new URL("../../docs/reference/no-code-tools.md", import.meta.url), "utf8");
     const yaml = /```yaml\n(.*?)```/s.exec(page)?.[1] ?? "";
     const folder = folderWith();
     const load = (text: string) => declaredTools(parseSettings(text), { GITHUB_TOKEN: TOKEN }, folder);

@@ -49,7 +49,7 @@ async function checkKey(servers: McpServerConfig[], credentials: Credentials): P
   return hasAny || servers.some(isPerUser)
     ? [
         ok(
-          "Sign-ins are encrypted with the first key of ERRAND_SECRET_KEY. Conversations may still need an older key: docs/accounts.md says for how long.",
+          "Sign-ins are encrypted with the first key of ERRAND_SECRET_KEY. Conversations may still need an older key: docs/reference/accounts.md says for how long.",
         ),
       ]
     : [];

@@ -100,7 +100,7 @@ describe("mcp.json", () => {
 
   it("takes every example in the manual", () => {
     const examples = [
-      ...readFileSync(beside("../../../docs/mcp.md"), "utf8").matchAll(/```json\n(.*?)```/gs),
+      ...readFileSync(beside("../../../docs/reference/mcp.md"), "utf8").matchAll(/```json\n(.*?)```/gs),
     ];
     const env = { GITHUB_TOKEN: "a", DATABASE_URL: "b", CRM_CLIENT_SECRET: "c" };
     const names = examples.flatMap(([, json = ""]) => load(json, env)).map(({ name }) => name);

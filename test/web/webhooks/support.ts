@@ -12,7 +12,7 @@ export const fromGitHub = (body: string, event = "workflow_run", id = "1") => ({
 
 /** The first YAML block under a heading of the manual's page. */
 export function documented(heading: string): string {
-  const page = readFileSync(new URL("../../../docs/alerts.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../../docs/reference/alerts.md", import.meta.url), "utf8");
   return page.split(`# ${heading}\n`)[1].split(/```(?:yaml)?\n/)[1];
 }
 

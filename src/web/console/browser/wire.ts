@@ -1,4 +1,4 @@
-// The server's answers, which docs/api.md describes. Only types may cross, since no other code is served.
+// The server's answers, which docs/reference/api.md describes. Only types may cross, since no other code is served.
 // Whatever these files import is compiled with the DOM's types too, so they must lead to no HTTP client.
 import type { ShownEntry } from "../../transcript/read.js";
 
