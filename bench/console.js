@@ -9,6 +9,13 @@ import { startBot } from "../dist/app/start.js";
 import { createLog } from "../dist/config/log.js";
 import { openRedis } from "../dist/store/redis/index.js";
 import { openSqlite } from "../dist/store/sqlite/index.js";
+import { fail } from "../scripts/prepare.js";
+import { findRedisServer } from "../scripts/redis.js";
+
+const STORES = process.argv[2] ? [process.argv[2]] : ["sqlite", "redis"];
+if (STORES.includes("redis") && !(await findRedisServer())) {
+  fail("No Redis server was found. Put redis-server or valkey-server on PATH, then try again.");
+}
 
 const jiti = createJiti(import.meta.url, { fsCache: false });
 const { COMPANY, seed } = await jiti.import("../test/web/operator/seed.ts");
@@ -16,7 +23,6 @@ const { startRedis, withClient } = await jiti.import("../test/support/redis.ts")
 
 const TOKEN = "a-token-for-the-benchmark-only";
 const RUNS = 5;
-const STORES = process.argv[2] ? [process.argv[2]] : ["sqlite", "redis"];
 const SHAPES = { "200 channels": COMPANY, "1 channel": { ...COMPANY, channels: 1, spanMs: 60_000 } };
 const PAGES = [
   "requests",

@@ -14,7 +14,7 @@ export {
   maskSecrets,
 } from "./calls/audit.js";
 export { notesOn, utc } from "./calls/audit-notes.js";
-export { type AuditFilter, findAudit, undosOf } from "./calls/audit-search.js";
+export { type AuditFilter, findAudit, findAuditPage } from "./calls/audit-search.js";
 export type { OutboxMessage } from "./delivery/state.js";
 export { appsAmong } from "./guard/exposure.js";
 export {

@@ -90,6 +90,8 @@ export interface AuditSearch {
   after?: string;
   /** A record that fails one may be left out. */
   tests?: FieldTest[];
+  /** But not one that has this field. */
+  orWith?: string;
 }
 
 export interface FoundRecord {

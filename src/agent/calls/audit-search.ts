@@ -35,29 +35,48 @@ export function auditTest(filter: AuditFilter, match: NameMatch): (record: Audit
     Date.parse(record.endedAt) < until;
 }
 
-/** Newest first, by part of a name. `after` is the cursor of the last record that has been seen. */
-export async function* findAudit(
-  store: AuditStore,
-  filter: AuditFilter,
-  after?: string,
-): AsyncIterable<Found> {
+/** Newest first, by part of a name. */
+export async function* findAudit(store: AuditStore, filter: AuditFilter): AsyncIterable<AuditRecord> {
   const passes = auditTest(filter, "part");
-  for await (const found of search(store, { since: filter.since, after, tests: sieveFor(filter) })) {
-    if (passes(found.record)) yield found;
+  for await (const { record } of search(store, { since: filter.since, tests: sieveFor(filter) })) {
+    if (passes(record)) yield record;
   }
 }
 
-/** The calls that have tried to take any of these back. */
-export async function undosOf(store: AuditStore, records: AuditRecord[]): Promise<AuditRecord[]> {
-  const ran = records.filter(({ effect, outcome }) => effect === "write" && /^(ok|confirmed)$/.test(outcome));
-  if (ran.length === 0) return [];
-  const ids = new Set<string | undefined>(ran.map(({ callId }) => callId));
-  const since = Math.min(...ran.map(({ endedAt }) => Date.parse(endedAt)));
-  const undos: AuditRecord[] = [];
-  for await (const { record } of search(store, { since, tests: [{ fields: ["undoes"], contains: "" }] })) {
-    if (ids.has(record.undoes)) undos.push(record);
+/** Likewise, from `after` on, which is the `next` of the page before. `undos` has all that may take any of them back. */
+export async function findAuditPage(
+  store: AuditStore,
+  { limit, after, ...filter }: AuditFilter & { limit: number; after?: string },
+): Promise<{ records: AuditRecord[]; undos: AuditRecord[]; next?: string }> {
+  const passes = auditTest(filter, "part");
+  const found: Found[] = [];
+  const undos = new Map<string, AuditRecord>();
+  // An undo is newer than its call, so the same pass meets it first.
+  for await (const each of search(store, {
+    since: filter.since,
+    after,
+    tests: sieveFor(filter),
+    orWith: "undoes",
+  })) {
+    if (each.record.undoes) undos.set(each.cursor, each.record);
+    if (passes(each.record) && found.push(each) > limit) break;
   }
-  return undos;
+  const records = found.slice(0, limit).map(({ record }) => record);
+
+  const newestWrite = records.find(({ effect }) => effect === "write");
+  if (after !== undefined && newestWrite) {
+    const earlierPages = {
+      since: Date.parse(newestWrite.endedAt),
+      tests: [{ fields: ["undoes"], contains: "" }],
+    };
+    for await (const { cursor, record } of search(store, earlierPages))
+      if (record.undoes) undos.set(cursor, record);
+  }
+  return {
+    records,
+    undos: [...undos.values()],
+    next: found.length > limit ? found[limit - 1]?.cursor : undefined,
+  };
 }
 
 /** Lets through all that `auditTest` does, and little more. */

@@ -23,10 +23,11 @@ const SCRIPTS_AT_ONCE = 4;
  */
 const SIFT = `
 local before, oldest, count, now, tests = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4]), cjson.decode(ARGV[5])
+local orWith = ARGV[6]
 local shapes = { [34] = '^"[^"]*"', [91] = '^%b[]', [123] = '^%b{}' }
 
 local function mayPass(value, test)
-  if not value or string.find(value, '\\\\', 1, true) then return true end
+  if string.find(value, '\\\\', 1, true) then return true end
   if test.from then
     local start = string.sub(value, 2, #test.to + 1)
     return start >= test.from and start <= test.to
@@ -40,18 +41,31 @@ local function hasField(record, test)
     local _, last = string.find(record, key, 1, true)
     while last do
       local shape = shapes[string.byte(record, last + 1)]
-      if mayPass(shape and string.match(record, shape, last + 1), test) then return true end
+      local value = shape and string.match(record, shape, last + 1)
+      if not value then return true end
+      if test.seen[value] == nil then test.seen[value] = mayPass(value, test) end
+      if test.seen[value] then return true end
       _, last = string.find(record, key, last, true)
     end
   end
 end
 
+local function passes(record)
+  for index, test in ipairs(tests) do
+    if not hasField(record, test) then
+      -- It is the likeliest to fail the next one too.
+      tests[1], tests[index] = test, tests[1]
+      return orWith and string.find(record, orWith, 1, true)
+    end
+  end
+  return true
+end
+
+for _, test in ipairs(tests) do test.seen = {} end
 local page, found = redis.call('XREVRANGE', KEYS[1], before, oldest, 'COUNT', count), {}
 for _, entry in ipairs(page) do
   local record = entry[2][2]
-  local passes = tonumber(entry[2][4]) > now
-  for _, test in ipairs(tests) do passes = passes and hasField(record, test) end
-  if passes then table.insert(found, { entry[1], record }) end
+  if passes(record) and tonumber(entry[2][4]) > now then table.insert(found, { entry[1], record }) end
 end
 return { #page == count and page[count][1], found }
 `;
@@ -68,7 +82,7 @@ interface Head {
 export async function* searchAudit(
   link: Link,
   keys: Keys,
-  { since = 0, after, tests = [], channelId }: AuditSearch & { channelId?: string },
+  { since = 0, after, tests = [], orWith, channelId }: AuditSearch & { channelId?: string },
 ): AsyncIterable<FoundRecord> {
   const scripts = new PQueue({ concurrency: SCRIPTS_AT_ONCE });
   const sieve = encode(tests.map(forScript));
@@ -76,7 +90,7 @@ export async function* searchAudit(
   async function* recordsOf(shard: number): Head["rest"] {
     let before: string | null = startOf(shard, after);
     for (let count = FIRST_STRETCH; before; count = Math.min(4 * count, LONGEST_STRETCH)) {
-      const args = [before, wholeMs(since), count, Date.now(), sieve];
+      const args = [before, wholeMs(since), count, Date.now(), sieve, ...(orWith ? [keyOf(orWith)] : [])];
       const [last, found]: [string | null, [id: string, record: string][]] = await scripts.add(() =>
         link.run<[string | null, [string, string][]]>(SIFT, [keys.audit(shard)], args),
       );
@@ -115,9 +129,10 @@ function startOf(shard: number, after: string | undefined): string | null {
   return shard < Number(itsShard) ? id : `(${id}`;
 }
 
+/** Without its opening quote, since a search is quicker from a rarer character. */
+const keyOf = (field: string): string => `${field}":`;
+
 function forScript(test: FieldTest): object {
-  // Without its opening quote, since a search is quicker from a rarer character.
-  const keyOf = (field: string): string => `${field}":`;
   if ("from" in test) return { keys: [keyOf(test.field)], from: test.from, to: test.to };
   return { keys: test.fields.map(keyOf), pattern: spellingsOf(test.contains).map(bytesOf).join("") };
 }

@@ -9,7 +9,7 @@ const STRETCH = 2000;
 
 export async function* searchAudit(
   database: Database,
-  { since = 0, after, tests = [], channelId }: AuditSearch & { channelId?: string },
+  { since = 0, after, tests = [], orWith, channelId }: AuditSearch & { channelId?: string },
 ): AsyncIterable<FoundRecord> {
   const [bounds] = await database.read((sql) =>
     sql.all<{ first: number | null; last: number | null }>(
@@ -20,12 +20,13 @@ export async function* searchAudit(
   );
   if (!bounds?.first || !bounds.last) return;
   const clauses = tests.map(clauseOf);
+  const passes = `${clauses.map(({ text }) => text).join(" AND ")} OR record -> ? IS NOT NULL`;
   const statement = `SELECT position, record FROM audit
     WHERE position < ? AND position >= ? AND shard = coalesce(?, shard) AND +written_at >= ? AND +expires_at > ?
-      AND ${clauses.length > 0 ? `iif(json_valid(record), ${clauses.map(({ text }) => text).join(" AND ")}, 1)` : 1}
+      AND ${clauses.length > 0 ? `iif(json_valid(record), ${passes}, 1)` : 1}
     ORDER BY position DESC LIMIT ${PAGE_SIZE}`;
   const shard = channelId === undefined ? null : shardOf(channelId);
-  const values = clauses.flatMap((clause) => clause.values);
+  const values = clauses.length > 0 ? [...clauses.flatMap((clause) => clause.values), orWith ?? null] : [];
 
   let before = after === undefined ? bounds.last + 1 : Math.min(Number(after) || 0, bounds.last + 1);
   while (before > bounds.first) {

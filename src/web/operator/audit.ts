@@ -1,5 +1,12 @@
 import { Readable } from "node:stream";
-import { type AuditFilter, type AuditRecord, findAudit, notesOn, undosOf, utc } from "../../agent/index.js";
+import {
+  type AuditFilter,
+  type AuditRecord,
+  findAudit,
+  findAuditPage,
+  notesOn,
+  utc,
+} from "../../agent/index.js";
 import type { Store } from "../../ports/store.js";
 import type { Named } from "./indexes.js";
 
@@ -37,18 +44,8 @@ const COLUMNS: Record<string, (record: AuditRecord) => string | undefined> = {
 
 /** Newest first. `notes` has what `errand audit` prints under each record. */
 export async function auditPage(store: Store, query: AuditFilter & { limit: number; after?: string }) {
-  const records: AuditRecord[] = [];
-  let last: string | undefined;
-  let next: string | undefined;
-  for await (const { cursor, record } of findAudit(store, query, query.after)) {
-    if (records.length === query.limit) {
-      next = last;
-      break;
-    }
-    records.push(record);
-    last = cursor;
-  }
-  const linked = [...records.filter(({ undoes }) => !undoes), ...(await undosOf(store, records))];
+  const { records, undos, next } = await findAuditPage(store, query);
+  const linked = [...records.filter(({ undoes }) => !undoes), ...undos];
   return { records, notes: records.map((record) => notesOn(record, linked, withZone)), next };
 }
 
@@ -58,9 +55,9 @@ export function auditFile(store: Store, filter: AuditFilter, format: "csv" | "js
   return Readable.toWeb(Readable.from(text, { objectMode: false })) as ReadableStream;
 }
 
-async function* inBatches(found: AsyncIterable<{ record: AuditRecord }>): AsyncIterable<AuditRecord[]> {
+async function* inBatches(found: AsyncIterable<AuditRecord>): AsyncIterable<AuditRecord[]> {
   const batch: AuditRecord[] = [];
-  for await (const { record } of found) if (batch.push(record) === ROWS_AT_ONCE) yield batch.splice(0);
+  for await (const record of found) if (batch.push(record) === ROWS_AT_ONCE) yield batch.splice(0);
   if (batch.length > 0) yield batch;
 }
 

@@ -326,6 +326,8 @@ describe.each([...STORES, "own"] as const)("on the store %s", (kind) => {
       [],
       [],
     ]);
+    const { next } = await scene.view(`audit?limit=${names.length}`);
+    await scene.shows(`audit?after=${next}`, { notes: [[saying("perhaps undone")]] });
     await scene.shows("audit?user=U0", { notes: [["perhaps undone by charge of 2026-03-01 09:00:00 UTC"]] });
 
     const { data } = Papa.parse((await scene.ask("audit?user=U0&format=csv")).text, {
