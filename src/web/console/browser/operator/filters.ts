@@ -107,7 +107,7 @@ function inputFor(control: Control): HTMLInputElement | HTMLSelectElement {
     type: "search",
     autocapitalize: "off",
     maxlength: 100,
-    placeholder: isTime ? "24h, or a date" : "Any",
+    placeholder: isTime ? "24h or a date" : "Any",
     title: isTime
       ? "A time ago, such as 24h, or a UTC date, such as 2026-03-01 09:30"
       : "An id, or a part of a name",
