@@ -1,18 +1,13 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { expect, it } from "vitest";
 import { parseSettings } from "../../src/config/settings.js";
 import { VARIABLES } from "../../src/config/variables.js";
 import { parseCases } from "../../src/eval/files.js";
+import { PAGES, read } from "../docs/markdown.js";
 
 const ROOT = new URL("../../", import.meta.url);
-const read = (page: string) => readFileSync(new URL(page, ROOT), "utf8");
 
-const pages = [
-  ...readdirSync(ROOT).filter((name) => name === "README.md"),
-  ...readdirSync(new URL("docs", ROOT), { recursive: true }).map((name) => `docs/${name}`),
-].filter((page) => page.endsWith(".md"));
-
-const examples = pages.flatMap((page) =>
+const examples = PAGES.flatMap((page) =>
   [...read(page).matchAll(/^ *```yaml\r?\n(.*?)^ *```/gms)].map(([, yaml = ""], index) => ({
     page,
     index,
