@@ -71,6 +71,31 @@ describe.each(PLATFORMS)("on %s", (platform) => {
     expect(chat.messages({ channel: ops })).toHaveLength(1);
   });
 
+  test("repeats that come during the first look add no request, and only a new title is posted", async () => {
+    const { chat, ops, ai, script, see, card, url } = await onCall(platform);
+    const fire = (title: string, pods: number) =>
+      fetch(`${url()}webhooks/alertmanager`, {
+        method: "POST",
+        headers: bearer,
+        body: JSON.stringify({ groupKey: "a", title, pods }),
+      });
+    let finishLook = () => {};
+    const looked = new Promise<void>((resolve) => {
+      finishLook = resolve;
+    });
+    script(() => looked.then(() => rollback));
+    for (const pods of [1, 2, 3]) await fire("Errors", pods);
+    await fire("Outage", 4);
+    const thread = chat.threadUnder(await see({ channel: ops }, "Errors"));
+    await see(thread, "Outage");
+    finishLook();
+    await card(thread);
+    await chat.say(chat.addPerson("Dee"), thread, "status", { mention: true });
+    await until(() => expect(chat.messages(thread)).toHaveLength(3));
+    expect(chat.messages(thread).filter(({ text }) => text.includes("Errors"))).toEqual([]);
+    expect(ai.requests).toHaveLength(1);
+  });
+
   test("an app's posts with one key share a thread, and a resolved one withdraws the card", async () => {
     const yaml =
       `${files["errand.yaml"].replace(/^webhooks:.*?\n\n/ms, "")}${documented("Another app's posts")}`

@@ -9,10 +9,12 @@ export async function forwardAlert(alert: Alert, job: Job): Promise<void> {
   const { alerts: group } = job.current();
   const thread = group?.thread ?? (await threadUnderHeading(alert, job));
   const key = `forwarded:${source.id}:${alert.key}`;
+  // Slack takes one post a second in a channel, so repeats would hold up new alerts.
+  const isShown = alert.key === group?.firstKey || (!isResolved && title === group?.firingTitle);
   if (thread) {
     await job.post(conversationIdOf(thread.place), key, {
       type: "message",
-      alert: { title: alert.key === group?.firstKey ? undefined : title, isResolved, instructions },
+      alert: { title: isShown ? undefined : title, isResolved, instructions },
       key,
       at,
       receivedAt: Date.now(),

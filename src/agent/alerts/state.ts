@@ -29,6 +29,8 @@ export interface AlertGroup {
   firstKey?: string;
   /** Until there is a thread: the outbox key of the post that will begin it. */
   headingKey?: string;
+  /** What the thread last said is firing. */
+  firingTitle?: string;
   /** It has fired since it was last resolved. */
   isFiring?: boolean;
   firedAt?: number;

@@ -46,6 +46,8 @@ export function takeAlert(change: Change, { alert, thread }: AlertRaised): void 
 export function finishForward(change: Change, { key, thread }: AlertForwarded): void {
   const group = change.conversation.alerts;
   if (!group) return;
+  const forwarded = group.waiting.find((alert) => alert.key === key);
+  if (forwarded) group.firingTitle = forwarded.isResolved ? undefined : forwarded.title;
   group.waiting = group.waiting.filter((alert) => alert.key !== key);
   group.thread = thread;
   if (group.headingKey) release(change, group.headingKey);

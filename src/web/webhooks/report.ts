@@ -9,10 +9,11 @@ import { excerpt } from "./excerpt.js";
 const TITLE_LENGTH = 200;
 
 // Where the settings are silent, the first of these that the payload can fill is taken.
-// `item` is what a GitHub event is about.
+// `item` is what a GitHub event is about, and `group` what tells one of Alertmanager's groups from the next.
 const ITEMS = ["workflow_run", "workflow_job", "check_run", "pull_request", "issue", "discussion", "alert"];
 const TITLES = [
   "{commonLabels.alertname}: {commonAnnotations.summary}",
+  "{alerts.0.labels.alertname} ({group})",
   "{alerts.0.labels.alertname}",
   "{repository.full_name}: {item.name} on {item.head_branch} ({item.conclusion})",
   "{repository.full_name}: {item.title} ({action})",
@@ -42,7 +43,7 @@ export function readReport(webhook: Webhook, payload: Json, event?: string): Rep
   if (event === "ping") return { ignored: "It is a ping." };
   const fields: JsonObject = typeof payload === "object" ? { ...(payload as JsonObject) } : { text: payload };
   const item = ITEMS.map((name) => fields[name]).find(isObject) ?? null;
-  const known = { ...fields, item, event: event ?? null };
+  const known = { ...fields, item, group: groupOf(fields), event: event ?? null };
   const meets = (root: Json) => (condition: Condition) => holds(condition, valueAt(root, condition.path));
 
   const groupKey = webhook.key ? firstFilled([webhook.key], fields) : firstFilled(KEYS, known);
@@ -62,6 +63,13 @@ export function readReport(webhook: Webhook, payload: Json, event?: string): Rep
     title: clip(oneLine(title ?? firstFilled(TITLES, known) ?? `Webhook ${webhook.name}`), TITLE_LENGTH),
     text: heading + excerpt(payload, LIMITS.appPostCharacters - heading.length),
   };
+}
+
+function groupOf({ groupLabels = null }: JsonObject): string {
+  return Object.entries(isObject(groupLabels) ? groupLabels : {})
+    .filter(([label]) => label !== "alertname")
+    .map(([label, value]) => `${label}=${asText(value)}`)
+    .join(", ");
 }
 
 function holdsText({ match: { texts } }: Webhook, payload: Json): boolean {

@@ -128,6 +128,15 @@ test("reads titles, keys and resolutions by the settings, or else by the payload
   ]);
 });
 
+test("tells Alertmanager's groups apart where their alerts share no summary", async () => {
+  const { post, alerts } = await serve();
+  for (const labels of [{ service: "cart", zone: "b" }, {}]) {
+    const groupLabels = { alertname: "Errors", ...labels };
+    await post({ groupLabels, commonLabels: groupLabels, alerts: [{ labels: groupLabels }] });
+  }
+  expect(alerts.map(({ title }) => title)).toEqual(["Errors (service=cart, zone=b)", "Errors"]);
+});
+
 test("with no delivery id, the same body is a repeat only for a while, and not after a resolution", async () => {
   setClock(Date.UTC(2030, 0, 1, 0, 9, 59));
   const { post, alerts } = await serve();
