@@ -102,6 +102,19 @@ describe("read_history", () => {
     expect(catchUp.mock.calls[0]?.[2].deadline).toBeGreaterThan(Date.now() + 60_000);
   });
 
+  it("among 200 threads, keeps what is asked of a reader whose name is also a word", async () => {
+    const remarks = busyChannel(200, 4);
+    for (const { replies = [] } of remarks) replies.push(remark(5000, "Shall I bob along?"));
+    const tasks = [remark(3, "<@Bob> please rotate the key"), remark(23, "Bob, can you sign it?")];
+    for (const [index, task] of tasks.entries()) remarks[index]?.replies?.splice(2, 1, task);
+    const { bob, last } = await open({ catchUp: giving(remarks) }, [read(), "Done."], {
+      model: { contextTokens: 16_000 },
+    });
+    await bob.say("catch me up");
+    for (const { text, link } of tasks) expect(last(1)).toContain(`"${text}" ${link}`);
+    expect(last(1)).not.toMatch(/bob along\?" https/);
+  });
+
   it.each([
     [128_000, 200, /of 600 messages\./],
     [16_000, 200, /and nothing of \d+ older threads/],

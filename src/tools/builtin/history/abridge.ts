@@ -1,9 +1,9 @@
-import { estimateTokens, nameAndId, newestThatFit, sum } from "../../../agent/index.js";
+import { estimateTokens, nameAndId, sum } from "../../../agent/index.js";
 import type { Person, Remark } from "../../../ports/events.js";
 import { clip } from "../../../util/text.js";
 import { plural } from "../../../util/wording.js";
 import { contentOf, type Layout, wallTime, withReplies } from "./lines.js";
-import { byWorth, names } from "./ranking.js";
+import { addressedTo, byWorth } from "./ranking.js";
 
 interface Detail {
   characters: number;
@@ -13,14 +13,13 @@ interface Detail {
 /** A link costs as much as three short messages. */
 const PLAIN: Detail = { characters: 400, hasLink: false };
 const FOR_READER: Detail = { characters: 800, hasLink: true };
+const BRIEF: Detail = { characters: 100, hasLink: false };
 const BAREST: Detail = { characters: 30, hasLink: false };
 /** For threads' first messages, which get the fullest at which they all fit in their share of the room. */
-const OPENINGS: Detail[] = [
-  { characters: 800, hasLink: true },
-  { characters: 100, hasLink: true },
-  { characters: 100, hasLink: false },
-];
+const OPENINGS: Detail[] = [{ characters: 800, hasLink: true }, { characters: 100, hasLink: true }, BRIEF];
 const OPENINGS_SHARE = 0.6;
+const READER_SHARE = 0.4;
+const BEFORE_REPLIES_SHARE = 0.8;
 
 /** As much of a channel as fits in `tokens`, with the room shared among its threads. */
 export function abridge(remarks: Remark[], reader: Person, layout: Layout, tokens: number): string {
@@ -29,16 +28,20 @@ export function abridge(remarks: Remark[], reader: Person, layout: Layout, token
   const share = tokens * OPENINGS_SHARE;
   const fits = (detail: Detail): boolean => sum(threads, (thread) => page.costOf(thread, detail)) <= share;
   const opening = OPENINGS.find(fits) ?? BAREST;
-  const named = newestThatFit(threads, tokens * 0.8, (thread) => page.costOf(thread, opening));
-  for (const thread of named.toReversed()) page.add(thread, opening, tokens);
-
   const threadOf = new Map(threads.flatMap((root) => (root.replies ?? []).map((reply) => [reply, root])));
-  for (const remark of [...threads.filter((root) => names(root, reader)), ...byWorth(remarks, reader)]) {
+  const addInThread = (remark: Remark, detail: Detail, most: number): void => {
     const root = threadOf.get(remark);
-    const isForReader = names(remark, reader);
-    if (root && isForReader && !page.has(root)) page.add(root, opening, tokens);
-    if (!root || page.has(root)) page.add(remark, isForReader ? FOR_READER : PLAIN, tokens);
-  }
+    if (root && !page.has(root)) page.add(root, opening === BAREST ? BRIEF : opening, most);
+    if (!root || page.has(root)) page.add(remark, detail, most);
+  };
+
+  // What is asked of the reader goes in first, or in a busy channel there would be no room left for it.
+  const forReader = addressedTo(reader, remarks);
+  for (const remark of forReader) addInThread(remark, FOR_READER, tokens * READER_SHARE);
+  for (const root of threads.toReversed())
+    if (!page.has(root)) page.add(root, opening, tokens * BEFORE_REPLIES_SHARE);
+  for (const remark of forReader) addInThread(remark, FOR_READER, tokens);
+  for (const remark of byWorth(remarks)) if (!page.has(remark)) addInThread(remark, PLAIN, tokens);
 
   const unnamed = threads.filter((thread) => !page.has(thread)).length;
   const missing = unnamed > 0 ? `, and nothing of ${plural(unnamed, "older thread")}` : "";

@@ -67,7 +67,6 @@ export function readHistory(
         return { value, outside: appsAmong(remarks), workingSet: { files } };
       }
 
-      run.exchange.progress("Reading the messages and their threads");
       const deadline = Date.now() + timeoutMs * DEADLINE_SHARE;
       const excerpt = await workspace.catchUp(requester, place, { ...range, target, deadline }, signal);
       const all = withReplies(excerpt.remarks);

@@ -2,20 +2,30 @@ import { sum } from "../../../agent/index.js";
 import type { Person, Remark } from "../../../ports/events.js";
 import { withReplies } from "./lines.js";
 
-const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+const WORD = /[\p{L}\p{N}]+/gu;
+/** A first name that is written more often than this is also a word, such as "will", or a namesake's. */
+const MOST_BY_FIRST_NAME = 20;
 
-/** Whether someone else mentions them, or writes their first name. */
-export function names({ author, text }: Remark, { id, name }: Person): boolean {
-  const [firstName = ""] = wordsOf(name);
-  const isNamed = text.includes(`<@${id}>`) || text.includes(`@${name}`) || wordsOf(text).has(firstName);
-  return isNamed && author.id !== id;
+const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(WORD));
+
+/** Others' messages that mention the reader, and then those with their first name. The latest come first. */
+export function addressedTo({ id, name }: Person, remarks: Remark[]): Remark[] {
+  const others = withReplies(remarks)
+    .filter(({ author }) => author.id !== id)
+    .sort((a, b) => b.at - a.at);
+  const [firstName = ""] = name.match(WORD) ?? [];
+  const mentions = others.filter(({ text }) => text.includes(`<@${id}>`) || text.includes(`@${name}`));
+  const inAnyCase = others.filter(({ text }) => wordsOf(text).has(firstName.toLowerCase()));
+  const asWritten = inAnyCase.filter(({ text }) => text.match(WORD)?.includes(firstName));
+  const named = inAnyCase.length > MOST_BY_FIRST_NAME ? asWritten.slice(0, MOST_BY_FIRST_NAME) : inAnyCase;
+  return [...new Set([...mentions, ...named])];
 }
 
 /**
- * All but the threads' first messages, in the order in which they earn room: what names the reader, and
- * then from each thread in turn, its last reply first. Rare words put a fact ahead of "thanks".
+ * All but the threads' first messages, in the order in which they earn room: from each thread in turn,
+ * its last reply first. Rare words put a fact ahead of "thanks".
  */
-export function byWorth(remarks: Remark[], reader: Person): Remark[] {
+export function byWorth(remarks: Remark[]): Remark[] {
   const words = new Map(withReplies(remarks).map((remark) => [remark, [...wordsOf(remark.text)]]));
   const uses = new Map<string, number>();
   for (const word of [...words.values()].flat()) uses.set(word, (uses.get(word) ?? 0) + 1);
@@ -33,7 +43,6 @@ export function byWorth(remarks: Remark[], reader: Person): Remark[] {
         round,
       }));
     })
-    .map((ranked) => (names(ranked.remark, reader) ? { ...ranked, round: -1 } : ranked))
     .sort((a, b) => a.round - b.round || b.rarity - a.rarity)
     .map(({ remark }) => remark);
 }
