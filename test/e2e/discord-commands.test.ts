@@ -70,7 +70,7 @@ tools: {refund: {approval: {approvers: ["${leads}"]}}}`,
     memory: /No facts/,
     tools: /`refund order=/,
     status: /Store:/,
-    home: RegExp(`Waiting for you.*<#${thread.thread}>: Refund an order.*Your schedules`, "s"),
+    home: RegExp(`Waiting for you.*<#${thread.thread}>: Refund an order.*order: \\d.*Your schedules`, "s"),
   })) {
     expect(await use(bob, name)).toMatch(expected);
   }

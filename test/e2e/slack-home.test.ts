@@ -46,9 +46,12 @@ it("the Home tab has the cards that I can read, whose buttons and forms work", a
   await shows(carol, /Order: 11/);
   expect(chat.home(carol).text).not.toContain("Order: 22");
 
+  const pressedAt = performance.now();
   await chat.clickHome(bob, "Approve");
-  await scene.see(open, "Refunded.");
   await until(() => expect(chat.home(bob).text).not.toContain("Order: 11"));
+  // Any sooner, and a double click would approve the card that moves up.
+  expect(performance.now() - pressedAt).toBeGreaterThan(500);
+  await scene.see(open, "Refunded.");
   await chat.clickHome(
     bob,
     chat.home(bob).buttons.find((label) => label.includes("reason")) ?? "",

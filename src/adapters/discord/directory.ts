@@ -150,6 +150,10 @@ export class Directory {
     };
   }
 
+  roleIdsIn(serverId: string): string[] {
+    return [...(this.client.guilds.cache.get(serverId)?.roles.cache.keys() ?? [])];
+  }
+
   async groupsOf(personId: string, candidates: string[], fresh: boolean): Promise<string[]> {
     const ids = candidates.filter(isSnowflake);
     if (ids.length === 0) return [];

@@ -1,6 +1,7 @@
 import { type APIGuildMember, type APIUser, type GatewayMessageCreateDispatchData, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { FoundPerson } from "../../ports/adapter.js";
+import { RefusedError } from "../../ports/errors.js";
 import type { Person, Place } from "../../ports/events.js";
 import { headOf } from "../../util/text.js";
 import type { Api } from "./api.js";
@@ -8,7 +9,8 @@ import type { Directory } from "./directory.js";
 import { isSnowflake } from "./ids.js";
 import { personOf } from "./text.js";
 
-const MAX_FOUND = 25;
+/** Each is looked up again. */
+const MAX_WRITERS = 25;
 const MAX_SEARCHES = 3;
 const MAX_QUERY_LENGTH = 100;
 const MAX_SERVERS = 10;
@@ -58,13 +60,25 @@ export class People {
     if (wordsOf(typed).length === 0) return [];
     const servers = from.direct ? await this.serversOf(requester.id) : [from.workspace];
     const found = (await Promise.all(servers.map((serverId) => this.findIn(serverId, typed)))).flat();
+    if (found.length === 0) this.refuseUnlistedRole(servers, wordsOf(typed));
     const hasFullFit = found.some(({ fit }) => fit > PART_FIT);
     return found
       .sort((a, b) => b.fit - a.fit)
       .filter(({ fit }) => fit > PART_FIT || !hasFullFit)
       .filter(({ person }, index) => found.findIndex((other) => other.person.id === person.id) === index)
-      .slice(0, MAX_FOUND)
       .map(({ person, about }) => ({ person, about }));
+  }
+
+  /** To say that nobody matches would be to say that nobody has the role. */
+  private refuseUnlistedRole(servers: string[], words: string[]): void {
+    const roles = servers.flatMap((serverId) => this.directory.roleIdsIn(serverId));
+    const role = this.rolesNamed({ roles }, words)
+      .map((id) => this.directory.role(id))
+      .find((each) => each && !each.isEveryone && !each.isBots);
+    if (!role) return;
+    throw new RefusedError(
+      "A role fits that, but Discord does not list who has it, and none of them has written lately. Ask for an @mention.",
+    );
   }
 
   private async serversOf(personId: string): Promise<string[]> {
@@ -78,7 +92,7 @@ export class People {
     const searched = isSnowflake(typed) ? [] : await this.search(serverId, typed);
     const seenIds = [...this.writers.values()]
       .filter((writer) => writer.serverId === serverId && fitOf(writer) > 0)
-      .slice(0, MAX_FOUND)
+      .slice(0, MAX_WRITERS)
       .map(({ user }) => user.id);
     // Since they wrote, they may have left or lost the role.
     const seen = await Promise.all(
@@ -139,7 +153,7 @@ export class People {
   }
 
   /** Those whose whole name is among the words, or which hold all the words. "Lead" fits "leads". */
-  private rolesNamed({ roles }: Member, words: string[]): string[] {
+  private rolesNamed({ roles }: Pick<Member, "roles">, words: string[]): string[] {
     return roles.filter((id) => {
       const name = wordsOf(this.directory.role(id)?.name ?? "");
       const isAmongWords =

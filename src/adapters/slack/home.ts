@@ -12,8 +12,11 @@ import type { Identity } from "./identity.js";
 import { PLATFORM } from "./ids.js";
 import type { Sources } from "./sources.js";
 
-/** A click is only stored when it is acknowledged, and any replica may then act on it. */
-const LOOKS_AFTER_CLICK_MS = [200, 500, 1500, 5000];
+/**
+ * A click is only stored when it is acknowledged, and any replica may then act on it. The first wait
+ * outlasts a double click, since the next card's button moves to where the pressed one was.
+ */
+const LOOKS_AFTER_CLICK_MS = [800, 500, 1500, 5000];
 
 interface Dependencies {
   intake: Intake;
@@ -61,7 +64,7 @@ export class HomeTab {
   }
 
   #viewOf(home: Home, dm: string): HomeView {
-    return homeView(home, dm, (id) => this.deps.directory.groupName(id));
+    return homeView(home, dm, this.deps.self, (id) => this.deps.directory.groupName(id));
   }
 
   async #publish(user: string, view: HomeView): Promise<void> {

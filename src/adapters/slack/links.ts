@@ -11,7 +11,7 @@ export interface Target {
 
 /** What `chat.getPermalink` would give, without a call for each message. */
 export function permalinkOf(
-  { url }: Identity,
+  { url }: Pick<Identity, "url">,
   channel: string,
   { ts, thread_ts: thread = ts }: Posted,
 ): string {

@@ -9,7 +9,6 @@ import type { Identity } from "./identity.js";
 import { Lookup } from "./lookup.js";
 import { allMembers, type Member } from "./members.js";
 
-const MOST_FOUND = 25;
 const FILLERS = new Set(["the", "our", "my", "of", "in", "from", "current", "team", "group"]);
 
 interface Group {
@@ -64,9 +63,10 @@ export class People {
       .filter(({ person }) => around?.has(person.id) ?? true)
       .map((member) => ({ member, groups: groups.filter(({ members }) => members.has(member.person.id)) }));
     const wanted = wordsOf(bareTarget(words)).filter((word) => !FILLERS.has(word));
-    return bestOf(candidates, wanted)
-      .slice(0, MOST_FOUND)
-      .map((candidate) => ({ person: candidate.member.person, about: aboutOf(candidate, wanted) }));
+    return bestOf(candidates, wanted).map((candidate) => ({
+      person: candidate.member.person,
+      about: aboutOf(candidate, wanted),
+    }));
   }
 
   async #around({ id }: Person, { channel, direct }: Place): Promise<Set<string>> {

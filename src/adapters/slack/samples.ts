@@ -59,6 +59,6 @@ export function samplesFor(user: string): Record<string, BlocksValidateArguments
     "a form for a reason": { view: modalFor(form, click) },
     "a form for arguments": { view: modalFor({ ...form, fields }, click) },
     "the shortcut's form": { view: questionModal([{ at: 0, author: person, text: "Is this late?" }]) },
-    "the Home tab": { view: homeView(home, address.channel, String) },
+    "the Home tab": { view: homeView(home, address.channel, { url: "https://slack.com/" }, String) },
   };
 }

@@ -58,7 +58,8 @@ function listOf(found: FoundPerson[], ...heading: string[]): Output {
 
 function question(who: string, choices: Choices, others: number, problem?: string): Suspended {
   const options = choices.map(({ label }) => label);
-  const more = others > 0 ? [`${others} more match. For one of those, decline and give a fuller name.`] : [];
+  const more =
+    others > 0 ? [`At least ${others} more match. For one of those, decline and give a fuller name.`] : [];
   return new Suspended({
     kind: "form",
     server: NAME,

@@ -1,4 +1,4 @@
-import { describe, expect } from "vitest";
+import { describe, expect, vi } from "vitest";
 import type { HistoryQuery } from "../../../src/ports/adapter.js";
 import type { Place, Remark } from "../../../src/ports/events.js";
 import { HISTORY, type Office, present, test, testWith } from "./harness.js";
@@ -182,6 +182,11 @@ test("findPeople goes by names and nicknames, and by the roles of those who have
   expect(await find("the on-call lead")).toEqual([
     expect.stringMatching(/^Bob: .*on-call leads, which 2 members have/),
   ]);
+
+  discord.setGroup("DBA", [anna]);
+  for (let n = 0; n < 30; n++) discord.addPerson(`Sam ${n}`);
+  expect(await find("Sam")).toHaveLength(30);
+  await vi.waitFor(() => expect(find("the DBA")).rejects.toThrow("does not list who has it"));
 
   const dm = await placeOf(office, discord.openDm(ann).channel);
   expect(await find("bob", dm)).toHaveLength(1);

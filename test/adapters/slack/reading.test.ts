@@ -124,6 +124,7 @@ test("people are found by name, title and user group, from one listing", async (
   ];
   add("Dana Gone", { deleted: true });
   add("Dana Bot", { is_bot: true });
+  for (let n = 0; n < 30; n++) add(`Sam ${n}`, {});
   slack.setGroup("oncall", [ana, lee]);
   slack.setGroup("db-admins", [ana]);
   const find = (words: string, who: Partial<Person> = {}) =>
@@ -144,6 +145,7 @@ test("people are found by name, title and user group, from one listing", async (
     expect([words, (await find(words)).map(({ person }) => person.name)]).toEqual([words, names]);
   }
   expect(await find("on-call lead")).toMatchObject([{ about: "SRE Lead, in @oncall" }]);
+  expect(await find("sam")).toHaveLength(30);
   expect(slack.calls("users.list")).toBe(1);
   await slack.startThread(lee, channel, "hello");
   expect(await find("dana", { guest: true })).toMatchObject([{ person: { id: lee } }]);
@@ -165,6 +167,14 @@ test("an address has a place only where Errand is", async () => {
   ]);
 });
 
+test("a card on the Home tab links to its thread", () => {
+  const address = { platform: "slack", channel: "C1", thread: "1900000000.000100" };
+  const home = { cards: [{ card: card({ title: "Refund" }), address }], moreCards: 0, sections: [] };
+  expect(JSON.stringify(homeView(home, "D1", { url: "https://acme.slack.com/" }, String))).toContain(
+    '"url":"https://acme.slack.com/archives/C1/p1900000000000100"',
+  );
+});
+
 test.each([
   ["x".repeat(20_000), 0],
   ["x".repeat(8000), 7],
@@ -172,7 +182,7 @@ test.each([
 ])("the Home tab stays within Slack's limits, with buttons only under whole cards (%#)", (details, whole) => {
   const cards = Array(10).fill({ card: card({ title: "Refund", details }), address: { channel: "C1" } });
   const sections = Array(4).fill({ title: "Yours", markdown: "- one" });
-  const view = homeView({ cards, moreCards: 3, sections }, "D1", String);
+  const view = homeView({ cards, moreCards: 3, sections }, "D1", { url: "" }, String);
   checkBlocks(view.blocks as Block[], 100);
   expect(Buffer.byteLength(JSON.stringify(view))).toBeLessThan(250_000);
   const { text, actions } = read(view.blocks as Block[]);

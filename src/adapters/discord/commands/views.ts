@@ -1,8 +1,9 @@
 import type { Greeting, Home } from "../../../ports/home.js";
-import { clip } from "../../../util/text.js";
-import { bullets, literal } from "../../../util/wording.js";
+import { clip, oneLine } from "../../../util/text.js";
+import { bullets, code, literal } from "../../../util/wording.js";
 
 const MAX_TITLE_LENGTH = 150;
+const MAX_DETAILS_LENGTH = 80;
 const WAYS_TO_ASK =
   "`/errand ask` asks privately, and so does **Apps > Ask Errand** on a message's menu. `/errand home` shows what waits for you.";
 
@@ -15,7 +16,9 @@ export function helpText({ text, prompts }: Greeting, commands: string): string 
 export function homeText({ cards, moreCards, sections }: Home): string {
   const lines = cards.map(({ card, address }) => {
     const title = literal(clip(card.title ?? card.markdown, MAX_TITLE_LENGTH));
-    return `<#${address.thread ?? address.channel}>: ${title}`;
+    // Calls of one tool often share a title.
+    const details = card.details ? ` ${code(clip(oneLine(card.details), MAX_DETAILS_LENGTH))}` : "";
+    return `<#${address.thread ?? address.channel}>: ${title}${details}`;
   });
   const waiting = {
     title: "Waiting for you",
