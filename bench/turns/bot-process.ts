@@ -23,6 +23,7 @@ export interface BotOptions {
   /** A folder for Node's CPU profile of the process. */
   profile?: string;
   nodeFlags?: string[];
+  withoutTools?: boolean;
 }
 
 /** A bot in a process of its own, with its default logging sent to `bot.log` in its folder. */
@@ -33,7 +34,8 @@ export class BotProcess {
   constructor(name: BotName, folder: string, env: Record<string, string>, options: BotOptions) {
     const { settings, profile, nodeFlags = [] } = options;
     writeFileSync(join(folder, "errand.yaml"), JSON.stringify({ budgets: BUDGETS, ...settings }));
-    writeFileSync(join(folder, "mcp.json"), JSON.stringify({ mcpServers: { shop: { url: env.MCP_URL } } }));
+    const mcpServers = options.withoutTools ? {} : { shop: { url: env.MCP_URL } };
+    writeFileSync(join(folder, "mcp.json"), JSON.stringify({ mcpServers }));
     const log = openSync(join(folder, "bot.log"), "a");
     const [script, ...args] = COMMANDS[name];
     this.#child = fork(script, args, {
@@ -55,6 +57,16 @@ export class BotProcess {
   async usage(): Promise<{ peakBytes: number; cpuMs: number }> {
     this.#child.send("usage");
     return (await once(this.#child, "message"))[0];
+  }
+
+  async libraries(): Promise<string[]> {
+    this.#child.send("libraries");
+    return (await once(this.#child, "message"))[0];
+  }
+
+  async kill() {
+    this.#child.kill("SIGKILL");
+    await this.exited;
   }
 
   async stop() {

@@ -3,15 +3,22 @@ import { resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { number, type Options, type Row, table } from "./figures.js";
 import { approvals } from "./rows/approvals.js";
+import { bare } from "./rows/bare.js";
 import { crowd } from "./rows/crowd.js";
+import { idle, roundTrips } from "./rows/hosted-redis.js";
 import { longConversation } from "./rows/long-conversation.js";
 import { sizing } from "./rows/sizing.js";
 import { speed } from "./rows/speed.js";
 import { firstText, slowAnswers } from "./rows/streams.js";
+import { takeOver } from "./rows/take-over.js";
 import { calls, prefix } from "./rows/thrift.js";
 
 const GROUPS: Record<string, (options: Options) => Promise<Row[]>> = {
   speed,
+  "round-trips": roundTrips,
+  idle,
+  "take-over": takeOver,
+  bare,
   calls,
   "first-text": firstText,
   slow: slowAnswers,

@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,6 +8,7 @@ import { startRedis } from "../../test/support/redis.js";
 import { startSlack } from "../../test/support/slack/index.js";
 import { type BotName, type BotOptions, BotProcess } from "./bot-process.js";
 import { startMcpServer } from "./mcp-server.js";
+import { startRelay } from "./relay.js";
 import { type Script, Turn } from "./turn.js";
 
 const PATIENCE_MS = 120_000;
@@ -25,7 +26,10 @@ export interface Seat {
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
 /** One bot with its own Slack, model, MCP server and Redis, all on loopback. */
-export async function startRig(name: BotName, options: BotOptions & { enforceRates?: boolean } = {}) {
+export async function startRig(
+  name: BotName,
+  options: BotOptions & { enforceRates?: boolean; relayed?: boolean } = {},
+) {
   const turns = new Map<string, Turn>();
   /** By channel. */
   const watchers = new Map<string, () => void>();
@@ -37,15 +41,24 @@ export async function startRig(name: BotName, options: BotOptions & { enforceRat
     mkdtemp(join(tmpdir(), "errand-bench-")),
   ]);
   const redis = new Redis(redisServer.url);
-  const env = { ...slack.env, ...model.env, MCP_URL: mcp.url, REDIS_URL: redisServer.url };
-  const bot = new BotProcess(name, folder, env, options);
+  const relay = options.relayed ? await startRelay(redisServer.url) : undefined;
+  const env = { ...slack.env, ...model.env, MCP_URL: mcp.url, REDIS_URL: (relay ?? redisServer).url };
+  let bot = new BotProcess(name, folder, env, options);
   const failure = (what: string) => new Error(`${name}: ${what}\nIts log is ${join(folder, "bot.log")}`);
   let seats = 0;
   let isGone = false;
-  void bot.exited.then(() => {
-    isGone = true;
-    for (const watch of watchers.values()) watch();
-  });
+  const watchExit = (watched: BotProcess) =>
+    void watched.exited.then(() => {
+      isGone = watched === bot;
+      for (const watch of watchers.values()) watch();
+    });
+  watchExit(bot);
+
+  async function connected(count: number) {
+    for (const deadline = Date.now() + PATIENCE_MS; slack.connections() < count; await sleep(50)) {
+      if (isGone || Date.now() > deadline) throw failure("it did not start");
+    }
+  }
 
   slack.api.onWrite = (channel) => watchers.get(channel)?.();
   model.respond = (asked) => {
@@ -141,7 +154,18 @@ export async function startRig(name: BotName, options: BotOptions & { enforceRat
     seat,
     ask,
     askMany,
+    relay,
     usage: () => bot.usage(),
+    libraries: () => bot.libraries(),
+    log: () => readFile(join(folder, "bot.log"), "utf8"),
+    /** Starts a second replica, and gives the first. */
+    async addReplica() {
+      const first = bot;
+      bot = new BotProcess(name, folder, env, options);
+      watchExit(bot);
+      await connected(2);
+      return first;
+    },
     /** Waits for what follows an answer, such as its last commit. */
     settle: () => sleep(SETTLE_MS),
     /** Verifies every turn, then ends everything. */
@@ -149,15 +173,14 @@ export async function startRig(name: BotName, options: BotOptions & { enforceRat
       await verify();
       await bot.stop();
       redis.disconnect();
+      relay?.close();
       await Promise.all([slack.close(), model.close(), mcp.close(), redisServer.close()]);
       await rm(folder, { recursive: true, force: true });
     },
   };
 
-  for (const deadline = Date.now() + PATIENCE_MS; slack.connections() === 0; await sleep(50)) {
-    if (isGone || Date.now() > deadline) throw failure("it did not start");
-  }
-  await ask();
+  await connected(1);
+  await ask({ tool: options.withoutTools ? "none" : "track" });
   await rig.settle();
   return rig;
 }

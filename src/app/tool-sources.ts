@@ -1,4 +1,4 @@
-import { postEvent } from "../agent/runtime/intake.js";
+import { postEvent } from "../agent/runtime/append.js";
 import type { Attachments } from "../agent/turn/attachments.js";
 import { SILENT_LOG } from "../config/log.js";
 import type { McpServerConfig } from "../config/mcp.js";

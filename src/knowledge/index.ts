@@ -77,11 +77,12 @@ class Library implements KnowledgeIndex {
     this.#uploads = new Uploads(shelf, indexer, this.#takeStock);
     this.#embeddings =
       server && new Embeddings({ server, indexer, log, onProgress, closed: this.#closed.signal });
-    void this.#poll(this.#uploads.sync, pollInterval);
+    void this.#poll(this.#uploads.syncIfDue, pollInterval);
     void this.#poll(this.#syncFiles, () => pollInterval(this.#pass?.scanMs));
   }
 
   hasDocuments(): boolean {
+    this.#uploads.noteUse();
     return this.#pass && this.#summary ? this.#summary.documents > 0 : this.#isInUse();
   }
 
@@ -92,7 +93,7 @@ class Library implements KnowledgeIndex {
     if (phrasesOf(query).length === 0 || limit < 1) return [];
     const attempt = async (): Promise<Passage[]> => {
       if (!this.#pass) await within(CATCH_UP_MS, this.#catchUp(), signal);
-      else if (!this.#uploads.listing || this.#uploads.isBehind) {
+      else if (this.#uploads.isStale || this.#uploads.isBehind) {
         await within(CATCH_UP_MS, this.#uploads.sync(), signal);
       }
       signal?.throwIfAborted();

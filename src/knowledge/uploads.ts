@@ -7,6 +7,9 @@ import { isOpen, scopeOf } from "./visibility.js";
 
 const MAX_UPLOAD_BYTES = 10 * 2 ** 20;
 const MAX_UPLOADS = 200;
+/** Some hosts of Redis bill by the command, so the shelf is seldom listed while nobody asks for anything. */
+const IDLE_MS = 10_000;
+const FRESH_MS = 1500;
 const MAX_PATH_LENGTH = 200;
 /** Empty, hidden or leading upward; or able to pass for another name. */
 const BAD_STEP = /^$|^[.\s]|[.\s]$|[:\p{C}\p{Default_Ignorable_Code_Point}]/u;
@@ -19,6 +22,8 @@ export class Uploads {
   isBehind = false;
   /** The paths of the entries that are documents. The others hide files. */
   #documents = new Set<string>();
+  #listedAt = Number.NEGATIVE_INFINITY;
+  #usedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly shelf: Shelf | undefined,
@@ -26,12 +31,26 @@ export class Uploads {
     private readonly onChange: () => Promise<void>,
   ) {}
 
+  get isStale(): boolean {
+    return performance.now() - this.#listedAt > FRESH_MS;
+  }
+
+  noteUse(): void {
+    this.#usedAt = performance.now();
+  }
+
+  readonly syncIfDue = async (): Promise<void> => {
+    const isDue = this.#usedAt > this.#listedAt || performance.now() - this.#listedAt >= IDLE_MS;
+    if (isDue || this.isBehind) await this.sync();
+  };
+
   readonly sync = serially(async () => {
     const listing = (await this.shelf?.list()) ?? new Map<string, string>();
     const before = this.listing ?? new Map<string, string>();
     const gone = [...before].filter(([path, version]) => listing.get(path) !== version);
     this.isBehind ||= gone.length > 0 || listing.size !== before.size;
     this.listing = listing;
+    this.#listedAt = performance.now();
     if (listing.size === 0 && !this.isBehind) return;
 
     const goneVersions = gone.map(([, version]) => version);

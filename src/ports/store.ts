@@ -161,6 +161,8 @@ export interface Worker {
 
 /** Runs one step at a time for each conversation, across all replicas. */
 export interface Scheduler {
+  /** A wake cannot overtake an append that was begun before it, so it need not wait for that. */
+  readonly keepsOrder?: boolean;
   start(worker: Worker): Promise<void>;
   /**
    * Nudges the running step, wherever it is, and has a step begin after this call. It is only a

@@ -9,6 +9,7 @@ export async function crowd(options: Options): Promise<Row[]> {
   await rig.settle();
   const { peakBytes } = await rig.usage();
   const { missedAcks, slowestAckMs, unacknowledged } = rig.slack.events;
+  const takeOvers = (await rig.log()).match(/"work interrupted"/g)?.length ?? 0;
   await rig.close();
   const lastMs = Math.max(...turns.map((turn) => turn.ms));
   return [
@@ -16,9 +17,9 @@ export async function crowd(options: Options): Promise<Row[]> {
       measure: `${number(count)} conversations at once, 5 s for each model call`,
       errand:
         `all answered in ${number(lastMs / 1000, 1)} s; slowest acknowledgement ${ms(slowestAckMs)}, ` +
-        `${number(missedAcks)} missed; ${megabytes(peakBytes)}`,
-      target: "all answered; every event acknowledged within 3 s",
-      met: missedAcks + unacknowledged === 0 && slowestAckMs <= 3000,
+        `${number(missedAcks)} missed; ${number(takeOvers)} false take-overs; ${megabytes(peakBytes)}`,
+      target: "all answered; every event acknowledged within 3 s; no take-over",
+      met: missedAcks + unacknowledged + takeOvers === 0 && slowestAckMs <= 3000,
     },
   ];
 }

@@ -35,7 +35,12 @@ export async function sizing(options: Options): Promise<Row[]> {
   const audit = await auditRecordBytes(rig.redis);
   await rig.close();
   return [
-    { measure: "Redis bytes for a new channel's conversation of one turn", errand: number(first) },
+    {
+      measure: "Redis bytes for a new channel's conversation of one turn",
+      errand: number(first),
+      target: "at most 3,000",
+      met: first <= 3000,
+    },
     { measure: "Redis bytes for its second turn", errand: number(further) },
     { measure: "Redis bytes for a new conversation that waits for approval", errand: number(waiting) },
     { measure: "Redis bytes for a tool call's audit record, included above", errand: number(audit) },

@@ -36,8 +36,8 @@ export async function speed(options: Options): Promise<Row[]> {
       measure: `Turns a second, ${IN_FLIGHT} in flight`,
       ...cells(rates, number),
       errand: `${number(rates[0])} (${times(rates[0] / rates[1])} the peer)`,
-      target: "at least 2× the peer",
-      met: rates[0] >= 2 * rates[1],
+      target: "at least 2.5× the peer",
+      met: rates[0] >= 2.5 * rates[1],
     },
     {
       measure: "Median time of one turn alone",
@@ -55,6 +55,8 @@ export async function speed(options: Options): Promise<Row[]> {
       measure: "With Errand's heap setting for the peer too: peak memory, turns a second",
       errand: `${megabytes(peaks[0])}, ${number(rates[0])}`,
       peer: `${megabytes(peaks[3])}, ${number(rates[3])}`,
+      target: "memory at most the peer's",
+      met: peaks[0] <= peaks[3],
     },
     { measure: `The bot's CPU time for a turn, ${IN_FLIGHT} in flight`, ...cells(medians("cpuMs"), ms) },
     {

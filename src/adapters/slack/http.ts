@@ -1,22 +1,12 @@
-import { App, HTTPReceiver, type Logger } from "@slack/bolt";
+import type { HTTPReceiver, Logger } from "@slack/bolt";
 import type { Transport } from "./transport.js";
 
 /** Takes signed requests at `/slack/events`, on a server that someone else owns. */
 export function httpTransport(signingSecret: string, logger: Logger): Transport {
-  let isOpen = false;
-  const receiver = new HTTPReceiver({
-    signingSecret,
-    logger,
-    async processEventErrorHandler({ response }) {
-      if (!response.headersSent) response.writeHead(503).end();
-      // Tells Bolt that the request has had its answer.
-      return true;
-    },
-  });
-  const app = new App({ receiver, logger, authorize: async () => ({}) });
+  let receiver: HTTPReceiver | undefined;
   return {
     requestListener(request, response) {
-      if (!isOpen) return void response.writeHead(503).end();
+      if (!receiver) return void response.writeHead(503).end();
       try {
         receiver.requestListener(request, response);
       } catch {
@@ -25,13 +15,25 @@ export function httpTransport(signingSecret: string, logger: Logger): Transport 
       }
     },
     async open(receive) {
+      // Only now, since Socket Mode has no use for Bolt, and it is large.
+      const { App, HTTPReceiver } = await import("@slack/bolt");
+      const opened = new HTTPReceiver({
+        signingSecret,
+        logger,
+        async processEventErrorHandler({ response }) {
+          if (!response.headersSent) response.writeHead(503).end();
+          // Tells Bolt that the request has had its answer.
+          return true;
+        },
+      });
+      const app = new App({ receiver: opened, logger, authorize: async () => ({}) });
       // Bolt's own acknowledges an event before any listener has seen it, and Errand must store it first.
       app.processEvent = receive;
-      isOpen = true;
+      receiver = opened;
     },
     async close() {
-      isOpen = false;
+      receiver = undefined;
     },
-    isOpen: () => isOpen,
+    isOpen: () => receiver !== undefined,
   };
 }

@@ -2,7 +2,7 @@ import type { Alert } from "../../ports/alerts.js";
 import type { Backend } from "../../ports/store.js";
 import { clip } from "../../util/text.js";
 import { LIMITS } from "../limits.js";
-import { append } from "../runtime/intake.js";
+import { append } from "../runtime/append.js";
 import { groupIdOf } from "./state.js";
 
 /** Resolves once the alert is stored. A key is remembered as long as any event's. */

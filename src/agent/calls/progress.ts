@@ -3,7 +3,7 @@ import { LIMITS } from "../limits.js";
 import type { Job } from "../runtime/services.js";
 import type { Call } from "./state.js";
 
-/** A quicker call goes from approved to done in one edit of its card, and and its own words are not shown. */
+/** A quicker call goes from approved to done in one edit of its card, and its own words are not shown. */
 const RUNNING_MS = 750;
 const WORDS_GAP_MS = 2000;
 const LONGEST_GAP_MS = 60_000;

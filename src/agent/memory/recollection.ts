@@ -22,16 +22,16 @@ export interface Recollection extends Pick<Material, "facts" | "exchanges" | "hi
 /** `refused` has the ids of open turns whose words a content filter refuses. */
 export async function recollect(
   turn: Turn,
-  job: Pick<Job, "store" | "conversationId" | "current" | "settings" | "tools">,
+  job: Pick<Job, "memory" | "conversationId" | "current" | "settings" | "tools">,
   refused: string[] = [],
 ): Promise<Recollection> {
-  const { store, conversationId, current } = job;
+  const { memory: reader, conversationId, current } = job;
   const { place } = turn;
   const openBefore = current().turns;
   const [history, exchanges, { facts, isKept }] = await Promise.all([
-    readMemories(store, historyJournal(conversationId)),
-    place.direct ? [] : readMemories(store, exchangeJournal(place)),
-    readFacts(store, factJournal(place)),
+    readMemories(reader, historyJournal(conversationId)),
+    place.direct ? [] : readMemories(reader, exchangeJournal(place)),
+    readFacts(reader, factJournal(place)),
   ]);
   const open = current().turns;
   // One that ended meanwhile may be in neither the history nor the state.

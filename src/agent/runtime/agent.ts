@@ -12,13 +12,18 @@ import { LIMITS, RESCUE_MS } from "../limits.js";
 import { Summariser } from "../memory/summariser.js";
 import { Models } from "../models/index.js";
 import { Attachments } from "../turn/attachments.js";
+import { postEvent } from "./append.js";
 import type { Projection } from "./change.js";
 import { Committer, Superseded } from "./committer.js";
-import { createIntake, postEvent } from "./intake.js";
+import { createIntake } from "./intake.js";
 import { Loop } from "./loop.js";
+import { ReadAhead } from "./read-ahead.js";
 import type { Services } from "./services.js";
 
 const SWEEP_MS = 1000;
+/** Some hosts of Redis bill by the command, so a process that has had nothing to do looks less often. */
+const IDLE_AFTER_MS = 5000;
+const IDLE_SWEEP_MS = 2500;
 const FAILED_SWEEPS_UNTIL_UNREADY = 3;
 /** How long a suspect has the quarantine to itself: time enough to crash again, if it is going to. */
 const QUARANTINE_MS = 10_000;
@@ -52,16 +57,19 @@ export class Agent {
   sweepProblem: string | undefined;
   readonly #backend: Backend;
   readonly #services: Services;
+  readonly #readAhead: ReadAhead;
   readonly #loops = new Map<string, Loop>();
   readonly #quarantine = new PQueue({ concurrency: 1 });
   /** Suspects that wait for a place in a group. */
   readonly #suspects: Resume[] = [];
   readonly #stopping = new AbortController();
+  #steppedAt = Date.now();
   #sweeping: Promise<void> | undefined;
 
   constructor(options: AgentOptions) {
     const { backend, tools, adapters, log, attachments = new Attachments(adapters, backend.store) } = options;
     this.#backend = backend;
+    this.#readAhead = new ReadAhead(backend.store, (conversationId) => this.#loops.has(conversationId));
     this.#services = {
       store: backend.store,
       storeName: backend.name,
@@ -95,7 +103,7 @@ export class Agent {
   }
 
   intakeFor(adapter: Adapter): Intake {
-    return createIntake(adapter, this.#backend, this.#services);
+    return createIntake(adapter, this.#backend, this.#services, this.#readAhead);
   }
 
   async start(): Promise<void> {
@@ -117,8 +125,10 @@ export class Agent {
     const committer = new Committer(conversationId, this.#services, lost);
     const loop = new Loop(conversationId, committer, this.#services);
     this.#loops.set(conversationId, loop);
+    this.#steppedAt = Date.now();
+    const readAhead = await this.#readAhead.take(conversationId);
     try {
-      await committer.open();
+      await committer.open(readAhead);
       const { stepping, crashes } = committer.conversation;
       if (this.#stopping.signal.aborted) return;
       if (stepping && crashes >= LIMITS.crashesBeforeQuarantine) await this.#runApart(loop, committer, lost);
@@ -126,6 +136,9 @@ export class Agent {
     } catch (error) {
       if (error instanceof Superseded) {
         this.#services.log.info({ conversation: conversationId }, "taken over");
+        // It may only have been read too early, and then this wake is still owed.
+        if (committer.revision === readAhead?.loaded.revision && readAhead)
+          void this.#backend.scheduler.wake(conversationId);
       } else this.#services.log.error({ conversation: conversationId, err: error }, "step failed");
     } finally {
       if (this.#loops.get(conversationId) === loop) this.#loops.delete(conversationId);
@@ -177,6 +190,11 @@ export class Agent {
         this.sweepProblem = messageOf(error);
         this.#services.log.error({ err: error }, "the sweep keeps failing, so no timer fires");
       }
-    } while (await pause(SWEEP_MS, this.#stopping.signal));
+    } while (
+      await pause(
+        failures > 0 || Date.now() - this.#steppedAt < IDLE_AFTER_MS ? SWEEP_MS : IDLE_SWEEP_MS,
+        this.#stopping.signal,
+      )
+    );
   }
 }

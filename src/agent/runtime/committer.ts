@@ -8,14 +8,17 @@ import { waitingCardsOf } from "../approvals/waiting-cards.js";
 import { keepSent } from "../delivery/sent.js";
 import { listingChanges } from "../home/listings.js";
 import { LIMITS, RESCUE_MS } from "../limits.js";
+import { RecentReads } from "../memory/recent-reads.js";
 import { activitiesOf } from "./activities.js";
 import { advance } from "./advance.js";
 import type { Change, World } from "./change.js";
 import { type Conversation, newConversation } from "./conversation.js";
 import { loadConversation, toStored } from "./format.js";
+import { isHarmless } from "./harmless.js";
 import { type Batch, Inbox } from "./inbox.js";
 import { type Input, isFromPlatform, type Outcome, type StoredEvent } from "./inputs.js";
 import { lookUp } from "./look-up.js";
+import type { Opening } from "./read-ahead.js";
 import type { Services } from "./services.js";
 import { nextTimer, pendingWork, type Work } from "./work.js";
 
@@ -40,15 +43,22 @@ interface Recorded {
 
 /** One worker's view of one conversation, and its only way to change it. */
 export class Committer {
+  /** As committed, or ahead of that by changes that are harmless. */
   conversation: Conversation = newConversation();
-  /** What the committed state asks for. */
+  /** What that asks for. */
   work: Work[] = [];
+  memory: RecentReads;
+  /** Called when there is new work that need not wait for the commit on its way. */
+  onAhead = (): void => {};
   /** When the last commit that succeeded was sent. */
   confirmedAt = 0;
   revision: string | undefined;
   readonly inbox = new Inbox((event) =>
     this.#patiently(() => lookUp(event, this.conversation, this.services)),
   );
+  #committed = this.conversation;
+  /** Harmless outcomes wait here to share the next commit. */
+  #held: Pick<Change, "audit" | "log" | "events"> | undefined;
   /** The keys of the messages that the last worker had in hand, if it was taken over. */
   #inherited: string[] = [];
   /** A suspect in quarantine must not begin their look-ups. */
@@ -59,12 +69,21 @@ export class Committer {
     private readonly services: Services,
     /** Until it aborts, an unreachable store is waited for, so that finished work is not thrown away. */
     private readonly lost: AbortSignal,
-  ) {}
+  ) {
+    this.memory = new RecentReads(services.store, id);
+  }
 
-  async open(): Promise<void> {
-    const { revision, conversation, inbox } = await loadConversation(this.services.store, this.id);
+  get isHolding(): boolean {
+    return this.#held !== undefined;
+  }
+
+  async open(readAhead?: Opening): Promise<void> {
+    const { revision, conversation, inbox } =
+      readAhead?.loaded ?? (await loadConversation(this.services.store, this.id));
+    this.memory = readAhead?.memory ?? this.memory;
     this.revision = revision;
     this.conversation = conversation;
+    this.#committed = conversation;
     if (conversation.stepping) this.#inherited = conversation.outbox.map(({ key }) => key);
     this.#opened = inbox;
   }
@@ -77,6 +96,8 @@ export class Committer {
       const { revision, inbox } = await this.#patiently(() => this.services.store.load(this.id));
       if (revision !== this.revision) throw new Superseded();
       events = inbox as StoredEvent[];
+      // A new message must find all that was remembered before it.
+      if (events.length > this.inbox.size) this.memory.clear();
     }
     this.inbox.refill(events, this.conversation.appliedEarly);
   }
@@ -97,7 +118,18 @@ export class Committer {
         this.work = pendingWork(this.conversation, change.now);
         return { outcomes, failed };
       }
-      if (await this.#commit(change, batch, outcomes)) return { outcomes, failed };
+      const work = pendingWork(change.conversation, change.now);
+      const hasOwnOutcomes = outcomes.every(({ type }) => type === "replied" || type === "call_finished");
+      if (isHarmless(change, work) && (hasOwnOutcomes || outcomes.every(({ type }) => type === "resumed"))) {
+        this.conversation = change.conversation;
+        this.work = work;
+        if (hasOwnOutcomes && outcomes.length > 0 && batch.inputs.length === 0 && batch.consumed === 0) {
+          this.#held = this.#withHeld(change);
+          return { outcomes, failed };
+        }
+        this.onAhead();
+      }
+      if (await this.#commit(this.#withHeld(change), work, batch, outcomes)) return { outcomes, failed };
       await this.checkInbox();
     }
   }
@@ -119,15 +151,28 @@ export class Committer {
     }
   }
 
+  #withHeld(change: Change): Change {
+    if (!this.#held) return change;
+    const { audit, log, events } = this.#held;
+    return {
+      ...change,
+      audit: [...audit, ...change.audit],
+      log: [...log, ...change.log],
+      events: [...events, ...change.events],
+    };
+  }
+
   /** False if more events must be read first. */
-  async #commit(change: Change, batch: Batch, outcomes: Outcome[]): Promise<boolean> {
-    const work = pendingWork(change.conversation, change.now);
+  async #commit(change: Change, work: Work[], batch: Batch, outcomes: Outcome[]): Promise<boolean> {
     const commit = this.#describe(change, work, batch, outcomes);
     const result = await this.#patiently(() => this.services.store.commit(commit));
     if (result === "stale") throw new Superseded();
     if (result === "behind") return false;
 
     this.conversation = change.conversation;
+    this.#committed = change.conversation;
+    this.#held = undefined;
+    if (change.journals.length > 0) this.memory.clear();
     this.work = work;
     this.confirmedAt = change.now;
     this.revision = commit.revision;
@@ -142,7 +187,7 @@ export class Committer {
 
   #describe(change: Change, work: Work[], { consumed }: Batch, outcomes: Outcome[]): Commit {
     const { conversation, now, settings } = change;
-    const before = waitingCardsOf(this.conversation, change);
+    const before = waitingCardsOf(this.#committed, change);
     const after = waitingCardsOf(conversation, change);
     const timer = nextTimer(conversation, now);
     const workDueAt = conversation.stepping
@@ -161,8 +206,8 @@ export class Committer {
       journals: [
         ...change.journals,
         ...this.services.projections.flatMap((project) => project(change, revision.slice(0, 13))),
-        ...listingChanges(this.conversation, change),
-        ...keepSent(this.conversation, change, this.#inherited),
+        ...listingChanges(this.#committed, change),
+        ...keepSent(this.#committed, change, this.#inherited),
       ],
       audit: { records: change.audit, keepMs: settings.retention.auditMs },
       cards: {

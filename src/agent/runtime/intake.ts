@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Adapter, Intake } from "../../ports/adapter.js";
 import type { PlatformEvent } from "../../ports/events.js";
 import type { Settings } from "../../ports/settings.js";
@@ -11,22 +12,43 @@ import { homeOf } from "../home/home.js";
 import { reportTo } from "../home/visit.js";
 import { conversationIdOf, digest, parseControlId } from "../ids.js";
 import { INBOX_FULL, LIMITS } from "../limits.js";
+import { append } from "./append.js";
 import type { ReceivedEvent } from "./events.js";
 import { loadConversation } from "./format.js";
-import type { StoredEvent } from "./inputs.js";
+import type { ReadAhead } from "./read-ahead.js";
 import type { Services } from "./services.js";
 
-/** If the wake is lost, the sweep finds the event this much later. */
-const WAKE_GRACE_MS = 1000;
 const ONCE_MS = 30 * DAY_MS;
 const STORE_FULL =
   "My storage is full, so I could not take that in. Please send it again once an admin has made room.";
 /** The one way in. It only stores and wakes, so that the platform can be acknowledged at once. */
-export function createIntake(adapter: Adapter, backend: Backend, services: Services): Intake {
+export function createIntake(
+  adapter: Adapter,
+  backend: Backend,
+  services: Services,
+  readAhead: ReadAhead,
+): Intake {
   const { store } = backend;
   const { log } = services;
   const listensToApps = (): boolean =>
     [...services.settings.channels.values()].some(({ listen }) => listen?.length);
+
+  /** Slack sends a mention twice, and one early wake is enough. */
+  const seen = new LRUCache<string, true>({ max: 1000 });
+
+  async function appendReceived(conversationId: string, event: ReceivedEvent): Promise<AppendResult> {
+    const isLikelyNew = (event.type !== "message" || event.addressed) && !seen.has(event.key);
+    const wakesAtOnce = isLikelyNew && backend.scheduler.keepsOrder === true;
+    const appending = append(backend, conversationId, event.key, event, { wakesAtOnce });
+    if (wakesAtOnce) {
+      seen.set(event.key, true);
+      readAhead.expect(conversationId, event);
+    }
+    const result = await appending;
+    if (result !== "duplicate" || event.type !== "message" || !event.edited) return result;
+    // Only its conversation knows whether the first version of an edited message was answered.
+    return append(backend, conversationId, `edited:${event.key}`, { ...event, isRepeat: true });
+  }
 
   /** For an event that is not stored, and so has no outbox to be answered from. */
   async function turnAway(event: PlatformEvent, markdown: string): Promise<void> {
@@ -64,12 +86,10 @@ export function createIntake(adapter: Adapter, backend: Backend, services: Servi
         await turnAway(event, STALE_CARD);
         return false;
       }
-      const result = await appendReceived(backend, conversationId, received(event)).catch(
-        (error: unknown) => {
-          if (error instanceof StoreFullError) return error;
-          throw error;
-        },
-      );
+      const result = await appendReceived(conversationId, received(event)).catch((error: unknown) => {
+        if (error instanceof StoreFullError) return error;
+        throw error;
+      });
       if (result instanceof StoreFullError) {
         log.error({ conversation: conversationId, code: "store_full", err: result }, "event refused");
         await turnAway(event, STORE_FULL);
@@ -122,15 +142,6 @@ export function createIntake(adapter: Adapter, backend: Backend, services: Servi
   };
 }
 
-export async function postEvent(
-  backend: Backend,
-  conversationId: string,
-  key: string,
-  event: StoredEvent,
-): Promise<void> {
-  if ((await append(backend, conversationId, key, event)) === "full") throw new Error("The inbox is full.");
-}
-
 /** The rules go by ids and platforms, so a platform that reserves its own neither lends them nor borrows others. */
 function checkOrigin({ platforms }: Settings, sender: string, event: PlatformEvent): void {
   const spots = event.type === "click" ? [event.address] : [event.address, event.place];
@@ -151,36 +162,4 @@ function received(event: PlatformEvent): ReceivedEvent {
   }
   const tooLong = event.type === "message" && event.text.length > LIMITS.messageCharacters;
   return tooLong ? { ...event, receivedAt, tooLong, text: "" } : { receivedAt, ...event };
-}
-
-/** Only its conversation knows whether the first version of an edited message was answered. */
-async function appendReceived(
-  backend: Backend,
-  conversationId: string,
-  event: ReceivedEvent,
-): Promise<AppendResult> {
-  const result = await append(backend, conversationId, event.key, event);
-  if (result !== "duplicate" || event.type !== "message" || !event.edited) return result;
-  return append(backend, conversationId, `edited:${event.key}`, { ...event, isRepeat: true });
-}
-
-export async function append(
-  backend: Backend,
-  conversationId: string,
-  key: string,
-  event: StoredEvent,
-): Promise<AppendResult> {
-  // A flood of messages must leave room for the click or the stop that ends it.
-  const isOrdinary = event.type === "message" && !isStop(event.text);
-  const result = await backend.store.append({
-    conversationId,
-    key,
-    event,
-    dueAt: Date.now() + WAKE_GRACE_MS,
-    maxDepth: isOrdinary ? LIMITS.inboxDepth : 2 * LIMITS.inboxDepth,
-    onlyIfKnown:
-      event.type === "retracted" || (event.type === "message" && !event.addressed && !event.person.app),
-  });
-  if (result === "stored") void backend.scheduler.wake(conversationId);
-  return result;
 }

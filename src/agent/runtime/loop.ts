@@ -9,6 +9,8 @@ import type { Work } from "./work.js";
 /** Shorter than the least time that another worker needs to take a conversation over. */
 const FRESH_MS = 2000;
 const AFTER_ERROR_MS = 1000;
+/** How long a harmless change waits for another to share its commit. */
+const HOLD_MS = 100;
 
 interface Report {
   outcome: Outcome;
@@ -29,6 +31,7 @@ export class Loop {
   #nudged = false;
   #draining = false;
   #ended = false;
+  #holding: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly conversationId: string,
@@ -40,11 +43,13 @@ export class Loop {
     lost.addEventListener("abort", () => this.#bell.ring());
     const { inbox } = this.committer;
     inbox.onReady = () => this.nudge();
+    this.committer.onAhead = () => this.#reconcile();
     try {
       await this.committer.checkInbox();
       await this.committer.record([{ type: "resumed" }]);
       while (!lost.aborted) {
         this.#reconcile();
+        this.#limitHolding();
         const awaitsEvents = this.#nudged || (inbox.size > 0 && !this.#draining);
         if (this.#running.size === 0 && this.#reports.length === 0 && !awaitsEvents) break;
         await this.#bell.wait();
@@ -55,6 +60,7 @@ export class Loop {
       }
     } finally {
       this.#ended = true;
+      clearTimeout(this.#holding);
       for (const { abort } of this.#running.values()) abort.abort();
       for (const report of this.#reports) report.reject(new Superseded());
     }
@@ -85,6 +91,18 @@ export class Loop {
     for (const { outcome, resolve, reject } of done) {
       if (failed.includes(outcome)) reject(new Error(`The outcome "${outcome.type}" could not be applied.`));
       else resolve();
+    }
+  }
+
+  #limitHolding(): void {
+    if (this.committer.isHolding) {
+      this.#holding ??= setTimeout(
+        () => this.#report({ type: "still_here" }).catch(() => undefined),
+        HOLD_MS,
+      );
+    } else {
+      clearTimeout(this.#holding);
+      this.#holding = undefined;
     }
   }
 
@@ -122,6 +140,7 @@ export class Loop {
       conversationId: this.conversationId,
       signal,
       drafts: this.#drafts,
+      memory: this.committer.memory,
       current: () => this.committer.conversation,
       report: (outcome) => this.#report(outcome),
       confirm: () => this.#confirm(),

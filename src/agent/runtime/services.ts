@@ -4,6 +4,7 @@ import type { Observer } from "../../ports/observer.js";
 import type { Settings } from "../../ports/settings.js";
 import type { Store } from "../../ports/store.js";
 import type { Toolbox } from "../../ports/tools.js";
+import type { RecentReads } from "../memory/recent-reads.js";
 import type { Summariser } from "../memory/summariser.js";
 import type { Models } from "../models/index.js";
 import type { Attachments } from "../turn/attachments.js";
@@ -33,14 +34,15 @@ export interface Job extends Services {
   conversationId: string;
   /** Aborts when the work is no longer wanted. */
   signal: AbortSignal;
-  /** The state as last committed. */
+  /** The state as last committed, or ahead of that by changes that are harmless. */
   current(): Conversation;
-  /** Resolves once the outcome is committed. Rejects if this worker is no longer in charge. */
+  /** Resolves once the outcome is committed, or if it is harmless, applied. Rejects if this worker is no longer in charge. */
   report(outcome: Outcome): Promise<void>;
   /** Rejects unless this worker was in charge a moment ago. For use before what cannot be undone. */
   confirm(): Promise<void>;
   /** Whether all that has been committed would outlive a failover of the store. */
   isReplicated(): Promise<boolean>;
+  memory: RecentReads;
   /** The text streamed so far, by outbox key. It is never stored. */
   drafts: Map<string, () => string>;
 }

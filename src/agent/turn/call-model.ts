@@ -29,6 +29,8 @@ export async function callModel(turn: Turn, job: Job): Promise<void> {
   const [images] = await Promise.all([imagesOf(turn, own.own.contextTokens, job), tools.whenListed()]);
   const recollection = await recollect(turn, job);
   const outcome = await new Completion(turn, job, chain, recollection, images).finish();
+  // For the next step, while the tools run.
+  if (outcome.type === "replied" && outcome.proposals.length > 0) job.memory.readAhead(place);
   await job.report(outcome);
   job.drafts.delete(replyKey(turn));
 

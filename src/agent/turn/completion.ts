@@ -172,6 +172,7 @@ export class Completion {
       { conversation: job.conversationId, entries: refused.length },
       "memory withheld from the model",
     );
+    job.memory.clear();
     this.recollection = await recollect(
       turn,
       job,

@@ -38,11 +38,14 @@ export class Consumer {
       connection: this.#jobClient,
       prefix: keys.queue,
       concurrency: MAX_CONCURRENT_STEPS,
-      // Together, these move a dead worker's jobs on in about five seconds, however often that happens.
-      lockDuration: 5000,
+      // Together, these move a dead worker's jobs on within four seconds, however often that happens,
+      // and a live one keeps them through a pause of two and a half.
+      lockDuration: 3000,
+      lockRenewTime: 500,
       stalledInterval: 1000,
       maxStalledCount: Number.MAX_SAFE_INTEGER,
-      drainDelay: 1,
+      // In seconds. A new job ends this wait at once, and each one that runs out costs two commands.
+      drainDelay: 8,
       runRetryDelay: 1000,
       // Checked at start already, and BullMQ would print its warnings outside the log.
       skipVersionCheck: true,

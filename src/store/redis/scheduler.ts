@@ -28,6 +28,9 @@ export function createScheduler(
   queue.on("error", (error) => link.report(error));
 
   return {
+    // They share one connection to one server.
+    keepsOrder: !link.client.isCluster,
+
     async start(worker) {
       consumer = new Consumer(guarded(worker, log), link, keys, address);
       await consumer.listen();

@@ -1,0 +1,25 @@
+import type { Change } from "./change.js";
+import type { Work } from "./work.js";
+
+/**
+ * Nothing that people or other conversations see depends on this change, and its work may be done
+ * twice. So that work need not wait for the commit.
+ */
+export function isHarmless({ conversation, journals, events, tools }: Change, work: Work[]): boolean {
+  const isOnlyProgress = events.every(({ type }) => type === "input" || type === "turn" || type === "call");
+  return (
+    conversation.crashes === 0 &&
+    journals.length === 0 &&
+    isOnlyProgress &&
+    work.length > 0 &&
+    work.every((each) => mayRepeat(each, tools))
+  );
+}
+
+function mayRepeat(work: Work, tools: Change["tools"]): boolean {
+  if (work.type !== "call") return work.type === "model" || work.type === "show_working";
+  const { tool, effect, approvers, grant, review, owner, answer } = work.call;
+  const { sends, changesMemory } = tools.traits(tool) ?? {};
+  const involvesPeople = approvers.length > 0 || grant || review || owner || answer;
+  return effect === "read" && !sends && !changesMemory && !involvesPeople;
+}
