@@ -60,6 +60,7 @@ const SLOW = [
   "test/e2e/{slack-catch-up,slack-home,slack-messages,discord-commands,discord-reading}.test.ts",
   "test/proxy/{bot,command}.test.ts",
   "test/store/backup.test.ts",
+  "test/web/operator/{views,browser}.test.ts",
   "test/scripts/*.test.ts",
 ];
 
