@@ -159,7 +159,9 @@ export class People {
       const isAmongWords =
         name.length > 0 &&
         name.every((part) => words.includes(part) || words.includes(part.replace(/s$/, "")));
-      return isAmongWords || words.every((word) => beginsAny(word, name));
+      // "On-call" is also written "oncall".
+      const isSameJoined = name.join("").replace(/s$/, "") === words.join("").replace(/s$/, "");
+      return isAmongWords || isSameJoined || words.every((word) => beginsAny(word, name));
     });
   }
 }

@@ -183,6 +183,7 @@ test("findPeople goes by names and nicknames, and by the roles of those who have
     expect.stringMatching(/^Bob: .*on-call leads, which 2 members have/),
   ]);
 
+  expect(await find("oncall lead")).toHaveLength(1);
   discord.setGroup("DBA", [anna]);
   for (let n = 0; n < 30; n++) discord.addPerson(`Sam ${n}`);
   expect(await find("Sam")).toHaveLength(30);
