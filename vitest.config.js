@@ -50,6 +50,7 @@ const SLOW = [
   "test/web/console/browser.test.ts",
   "test/agent/open-requests.test.ts",
   "test/cli/{audit,backup,chat,doctor,eval}.test.ts",
+  "test/docs/guide.test.ts",
   "test/chaos/chaos.test.ts",
   "test/intents/simulation.test.ts",
   "test/e2e/{accounts,elicitation,private-leaks,reload,shop-report,storage-faults,webhooks}.test.ts",
