@@ -1,6 +1,6 @@
 // All that `tools/` and `web/` may use of the agent.
 export { isAllowedIn, maySaveFacts, mayUseTools } from "./access/rules.js";
-export { raiseAlert } from "./alerts/raise.js";
+export { announce, raiseAlert } from "./alerts/raise.js";
 export { type CardDetails, detailsOf } from "./approvals/card-details.js";
 export { holds, mayNeedApproval, rulesOf, uncomparable } from "./approvals/policy.js";
 export { findWaitingCards, type WaitingCard } from "./approvals/waiting-cards.js";

@@ -1,4 +1,4 @@
-import { raiseAlert } from "../agent/index.js";
+import { announce, raiseAlert } from "../agent/index.js";
 import { setupError } from "../config/problems.js";
 import { strandedWebhooks } from "../config/webhooks.js";
 import type { Adapter } from "../ports/adapter.js";
@@ -17,6 +17,7 @@ export function admitWebhooks({ webhooks }: BotFolder, adapters: Adapter[]): voi
 export function servedWebhooks(configured: () => BotFolder, backend: Backend): Webhooks {
   return {
     current: () => configured().webhooks?.usable ?? new Map(),
+    announce: (alert, markdown) => announce(backend, alert, markdown),
     raise: (alert) => raiseAlert(backend, alert),
   };
 }

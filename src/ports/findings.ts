@@ -11,10 +11,10 @@ export const info = (message: string): Finding => ({ status: "info", message });
 export const warning = (message: string): Finding => ({ status: "warning", message });
 export const failure = (message: string): Finding => ({ status: "failure", message });
 
-/** Whom and where the approval policies name. Each platform looks up its own ids. */
+/** Whom and where the approval policies and webhooks name. Each platform looks up its own ids. */
 export interface Approvals {
   approvers: string[];
-  channels: { platform: string; channel: string }[];
+  channels: { platform: string; channel: string; use: "approval" | "webhook" }[];
 }
 
 export function failureFrom(error: unknown): Finding {

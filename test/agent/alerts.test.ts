@@ -1,6 +1,8 @@
 import { expect, it } from "vitest";
 import { takeAlert } from "../../src/agent/alerts/transitions.js";
+import { advance } from "../../src/agent/runtime/advance.js";
 import { newConversation } from "../../src/agent/runtime/conversation.js";
+import { parseSettings } from "../../src/config/settings.js";
 
 const HOUR = 3_600_000;
 
@@ -44,4 +46,35 @@ it("keeps a flapping alert in its thread, and begins another after a quiet day",
 
 it("drops an alert that arrives after its own end", () => {
   expect(play([2, "resolved"], [1, "firing"])).toEqual(["dropped", "dropped"]);
+});
+
+it("withdraws only its own group's request where several share a conversation", () => {
+  const person = { id: "ci", name: "ci", app: true, groups: [] };
+  const address = { platform: "discord", channel: "1" };
+  const place = { ...address, workspace: "2", direct: false };
+  const alert = (groupId: string, isResolved = false) => ({
+    type: "message",
+    key: `${groupId} ${isResolved}`,
+    at: 0,
+    receivedAt: 0,
+    person,
+    place,
+    address,
+    text: groupId,
+    mentions: [],
+    alert: { groupId, isResolved },
+  });
+  const world = {
+    conversationId: "c",
+    now: 0,
+    settings: parseSettings(""),
+    tools: { traits() {} },
+    hasModel: true,
+  };
+  const { conversation } = advance(
+    newConversation(),
+    [alert("disk"), alert("cpu"), alert("disk", true)],
+    world,
+  );
+  expect(conversation.turns.map(({ text }) => text)).toEqual(["cpu"]);
 });

@@ -2,8 +2,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
+import { CHAT_PLATFORMS } from "../../src/adapters/platforms.js";
 import { readBotFolder } from "../../src/app/bot-folder.js";
 import { readConfig } from "../../src/cli/doctor/config.js";
+import { checkPlatform } from "../../src/cli/doctor/platforms.js";
 import { checkWebhooks } from "../../src/cli/doctor/webhooks.js";
 import { allText, call, calls, PLATFORMS, stage, toolResults, until } from "../support/scene.js";
 import { bearer, documented, SECRET } from "../web/webhooks/support.js";
@@ -69,6 +71,25 @@ describe.each(PLATFORMS)("on %s", (platform) => {
     await see(thread, "Checkout is back on v41.");
     expect(live()).toContain("v41");
     expect(chat.messages({ channel: ops })).toHaveLength(1);
+  });
+
+  test("a channel is told that a webhook is at its limit, and doctor that one cannot be posted in", async () => {
+    const yaml = ({ ops }) =>
+      `webhooks: {ci: {secret: "\${ALERTMANAGER_SECRET}", channel: "${ops}", rateLimit: 1/hour}}`;
+    const { chat, ops, script, see, logs, folder } = await stage({ platform, yaml, env });
+    script("Looked.");
+    const url = `${logs.find(({ msg }) => msg === "listening")?.url}webhooks/ci`;
+    for (const body of ["1", "2"]) await fetch(url, { method: "POST", headers: bearer, body });
+    await see({ channel: ops }, "turning its alerts away");
+
+    chat.deleteChannel(ops);
+    const variables = { ...chat.env, ...env };
+    const examination = { ...readConfig(folder, variables), env: variables, limitMs: 20_000 };
+    const findings = await checkPlatform(
+      CHAT_PLATFORMS.find(({ name }) => name === platform),
+      examination,
+    );
+    expect(findings.map(({ message }) => message).join()).toContain(`The webhook channel ${ops}`);
   });
 
   test("repeats that come during the first look add no request, and only a new title is posted", async () => {

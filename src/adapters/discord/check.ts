@@ -99,9 +99,9 @@ export class DiscordCheck {
         `The approver ${id} is no role or member of a server that the bot is in. Correct the id in errand.yaml.`,
       );
     }
-    for (const { channel } of channels.filter(({ platform }) => platform === PLATFORM)) {
+    for (const { channel, use } of channels.filter(({ platform }) => platform === PLATFORM)) {
       const fault = await this.#faultOfChannel(channel);
-      if (fault) yield warning(`The approval channel ${channel} ${fault}`);
+      if (fault) yield warning(`The ${use} channel ${channel} ${fault}`);
     }
   }
 

@@ -99,9 +99,9 @@ export class SlackCheck {
       const fault = await (isUser(id) ? faultOfUser(client, id) : faultOfGroup(client, id)).catch(unchecked);
       if (fault) yield warning(`The approver ${id} ${fault}`);
     }
-    for (const { channel } of channels.filter(({ platform }) => platform === PLATFORM)) {
+    for (const { channel, use } of channels.filter(({ platform }) => platform === PLATFORM)) {
       const fault = await faultOfChannel(client, channel).catch(unchecked);
-      if (fault) yield warning(`The approval channel ${channel} ${fault}`);
+      if (fault) yield warning(`The ${use} channel ${channel} ${fault}`);
     }
   }
 

@@ -14,7 +14,7 @@ export async function forwardAlert(alert: Alert, job: Job): Promise<void> {
   if (thread) {
     await job.post(conversationIdOf(thread.place), key, {
       type: "message",
-      alert: { title: isShown ? undefined : title, isResolved, instructions },
+      alert: { groupId: job.conversationId, title: isShown ? undefined : title, isResolved, instructions },
       key,
       at,
       receivedAt: Date.now(),

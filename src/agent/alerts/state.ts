@@ -14,6 +14,14 @@ export interface AlertRaised {
   thread?: Thread;
 }
 
+/** Errand's own word to a channel, about a source. */
+export interface Announced {
+  type: "announced";
+  key: string;
+  to: Address;
+  markdown: string;
+}
+
 export interface AlertForwarded {
   type: "alert_forwarded";
   key: string;
@@ -38,7 +46,12 @@ export interface AlertGroup {
 }
 
 /** A group is a conversation of its own, so that one worker at a time decides where its alerts go. */
-export function groupIdOf({ to, source, groupKey, key }: Alert): string {
+export function groupIdOf({
+  to,
+  source,
+  groupKey,
+  key,
+}: Pick<Alert, "to" | "source" | "groupKey" | "key">): string {
   const thread = JSON.stringify(["alerts", source.id, groupKey ?? [key]]);
   return conversationIdOf({ ...to, workspace: "", thread, direct: false });
 }

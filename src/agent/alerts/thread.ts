@@ -1,11 +1,10 @@
 import { literal } from "../../util/wording.js";
 import { refusePlace } from "../access/rules.js";
-import { openCards } from "../approvals/open-cards.js";
 import { notice, send } from "../delivery/outbox.js";
 import { idForEvent } from "../ids.js";
 import { recordNote } from "../memory/record.js";
 import { sharesIn } from "../models/choice.js";
-import { type Change, turnsOf } from "../runtime/change.js";
+import type { Change } from "../runtime/change.js";
 import type { ResolvedMessage } from "../runtime/events.js";
 import { contextOf } from "../turn/context.js";
 import { takeUnattended } from "../turn/requests.js";
@@ -19,19 +18,17 @@ export const FIRST_LOOK =
 export function takeAlertMessage(
   change: Change,
   message: ResolvedMessage,
-  { title, isResolved, instructions }: NonNullable<ResolvedMessage["alert"]>,
+  { groupId, title, isResolved, instructions }: NonNullable<ResolvedMessage["alert"]>,
 ): void {
   const { person, place, address, at, text } = message;
   const id = idForEvent(change.conversationId, message.key);
-  const turns = turnsOf(change, person);
+  const turns = change.conversation.turns.filter((turn) => turn.groupId === groupId);
   const refusal = refusePlace(change.settings, person, place);
   if (title !== undefined && !refusal) {
     const lead = isResolved ? "Resolved. " : "";
     send(change, `${id}.a`, address, notice(lead + headline(person, title)));
   }
-  // Where no thread can be made, an open request may be about another of the source's alerts.
-  const isUnderWay = address.thread !== undefined && turns.some(({ ending }) => !ending);
-  if (!isResolved && !isUnderWay && openCards(turns).length === 0) {
+  if (!isResolved && turns.every(({ ending }) => ending)) {
     takeUnattended(change, { ...message, refusal, brief: FIRST_LOOK, instructions });
     return;
   }

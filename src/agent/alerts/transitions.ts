@@ -6,7 +6,7 @@ import { unlink } from "../guard/links.js";
 import { idForEvent } from "../ids.js";
 import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
-import type { AlertForwarded, AlertGroup, AlertRaised } from "./state.js";
+import type { AlertForwarded, AlertGroup, AlertRaised, Announced } from "./state.js";
 
 const TITLE_LENGTH = 300;
 
@@ -41,6 +41,10 @@ export function takeAlert(change: Change, { alert, thread }: AlertRaised): void 
     }
   }
   group.waiting.push(alert);
+}
+
+export function takeAnnouncement(change: Change, { key, to, markdown }: Announced): void {
+  send(change, idForEvent(change.conversationId, key), to, notice(markdown));
 }
 
 export function finishForward(change: Change, { key, thread }: AlertForwarded): void {

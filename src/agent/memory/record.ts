@@ -69,6 +69,8 @@ export function recordTurn(change: Change, turn: Turn, ending: Ending): void {
     ...origin,
   });
 
+  // Without its words, a line for each alert of a storm would only crowd people's requests out.
+  if (turn.requester.app && change.settings.guard) return;
   const reply = answered
     ? `Errand replied ${excerpt(messages.at(-1)?.text ?? "")}`
     : `It ended unanswered (${ending.code}).`;

@@ -1,6 +1,6 @@
 import { goPrivate } from "../accounts/privacy.js";
 import { expireShares } from "../accounts/share.js";
-import { finishForward, takeAlert, tendAlerts } from "../alerts/transitions.js";
+import { finishForward, takeAlert, takeAnnouncement, tendAlerts } from "../alerts/transitions.js";
 import { takeClick } from "../approvals/clicks.js";
 import { tendCards } from "../approvals/expiry.js";
 import { finishCall, showElapsed, startCall } from "../calls/attempts.js";
@@ -81,6 +81,7 @@ const TRANSITIONS: { [Type in Input["type"]]: Transition<Extract<Input, { type: 
   schedule_cancelled: changeSchedules,
   fired: finishFiring,
   alert: takeAlert,
+  announced: takeAnnouncement,
   alert_forwarded: finishForward,
 
   resumed: takeOver,

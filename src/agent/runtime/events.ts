@@ -17,7 +17,7 @@ interface Receipt {
   /** It is an edit of a message that was stored before. */
   isRepeat?: boolean;
   /** Its group has sent it here, with a title unless the thread begins with it. */
-  alert?: { title?: string; isResolved: boolean; instructions?: string };
+  alert?: { groupId: string; title?: string; isResolved: boolean; instructions?: string };
 }
 
 /** What had to be looked up about an event, so that the transition can be pure. */

@@ -5,7 +5,7 @@ import type { ModelCall } from "../../ports/observer.js";
 import type { JournalChange } from "../../ports/store.js";
 import type { Need } from "../../ports/suspension.js";
 import type { Arguments, ToolResult } from "../../ports/tools.js";
-import type { AlertForwarded, AlertRaised } from "../alerts/state.js";
+import type { AlertForwarded, AlertRaised, Announced } from "../alerts/state.js";
 import type { AuditRecord } from "../calls/audit.js";
 import type { Review } from "../calls/state.js";
 import type { DeliveryOutcome } from "../delivery/state.js";
@@ -22,7 +22,7 @@ export type StoredEvent = ReceivedEvent | CallFinished | InternalEvent;
 export type Input = ResolvedEvent | InternalEvent | Outcome;
 
 /** These need no look-up. */
-type InternalEvent = ScheduleChange | GrantRevoked | SignedIn | AlertRaised | Retracted | Noted;
+type InternalEvent = ScheduleChange | GrantRevoked | SignedIn | AlertRaised | Announced | Retracted | Noted;
 
 export interface Retracted {
   type: "retracted";

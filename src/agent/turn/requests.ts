@@ -84,6 +84,7 @@ export function toRequest(change: Change, message: ResolvedMessage): Request {
     unattended,
     exposure: joinExposure(message.exposure, around.exposure, appsAmong([{ author: message.person }])),
     instructions: message.instructions,
+    groupId: message.alert?.groupId,
     text: message.text,
     quoted: [quoteMessage(message, change.settings.timeZone), around.text, brief].filter(Boolean).join("\n"),
     fileIds: [...new Set([...files, ...pictures].map((file) => file.id))],

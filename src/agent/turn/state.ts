@@ -27,6 +27,8 @@ export interface Request {
   address: Address;
   /** A schedule or another app made it. */
   unattended?: boolean;
+  /** The group of alerts that made it. Where no thread can be made, several share a conversation. */
+  groupId?: string;
   /** The operator's, for an app's post. */
   instructions?: string;
   /** The outside text in its context. Absent only in what release 0.1 stored. */

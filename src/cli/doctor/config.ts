@@ -71,7 +71,9 @@ export function readConfig(folder: string, env: NodeJS.ProcessEnv): Config {
   }
   if (environment?.publicUrl && mcpServers && !mcpServers.some(isPerUser) && !settings?.webhooks.size) {
     findings.push(
-      info('PUBLIC_URL is not used, since no server in mcp.json has "oauth": {"perUser": true}.'),
+      info(
+        'PUBLIC_URL is not used, since no server in mcp.json has "oauth": {"perUser": true}, and there is no webhook.',
+      ),
     );
   }
   if (settings) findings.push(...strayIds(settings).map(warning));

@@ -18,7 +18,15 @@ export async function checkPlatform(platform: ChatPlatform, examination: Examina
 
 function approvalsIn(settings: Settings | undefined): Approvals {
   const policies = settings ? configuredPolicies(settings) : [];
-  const channels = policies.flatMap((policy) => policy.channels);
+  const channels = [
+    ...[...(settings?.webhooks.values() ?? [])].map(({ channel }) => ({
+      ...channel,
+      use: "webhook" as const,
+    })),
+    ...policies
+      .flatMap((policy) => policy.channels)
+      .map((channel) => ({ ...channel, use: "approval" as const })),
+  ];
   return {
     approvers: [...new Set(policies.flatMap((policy) => policy.approvers))],
     channels: [...new Map(channels.map((address) => [address.channel, address])).values()],

@@ -7,7 +7,7 @@ import { readWithin } from "../../util/read-within.js";
 import { SECOND_MS } from "../../util/time.js";
 import { duration } from "../../util/wording.js";
 import { ApiError } from "../http/errors.js";
-import { Intake, type RaiseAlert } from "./intake.js";
+import { type Announce, Intake, type RaiseAlert } from "./intake.js";
 import { parsePayload } from "./payload.js";
 import { readReport } from "./report.js";
 import { verify } from "./signatures.js";
@@ -20,11 +20,12 @@ export interface Webhooks {
   /** Asked at each request. */
   current(): Map<string, Webhook>;
   raise: RaiseAlert;
+  announce: Announce;
 }
 
 /** `POST /NAME`. */
-export function webhookRoutes({ current, raise }: Webhooks, store: Store, log: Log): Hono {
-  const intake = new Intake(store, raise);
+export function webhookRoutes({ current, raise, announce }: Webhooks, store: Store, log: Log): Hono {
+  const intake = new Intake(store, raise, announce);
   /** An unknown name is checked against this, so that neither the answer nor its timing gives names away. */
   const decoy = randomUUID();
 

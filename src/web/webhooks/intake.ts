@@ -3,6 +3,7 @@ import type { Alert } from "../../ports/alerts.js";
 import type { Rate, Webhook } from "../../ports/settings.js";
 import { DEDUPLICATION_MS, type Store } from "../../ports/store.js";
 import { MINUTE_MS, SECOND_MS } from "../../util/time.js";
+import { code, duration, period, plural } from "../../util/wording.js";
 import type { Report } from "./report.js";
 
 /** With no delivery id, the same body is a retry for this long. Later it is news, as a nightly job's is. */
@@ -11,6 +12,8 @@ const RETRY_WINDOW_MS = 10 * MINUTE_MS;
 const UNMATCHED_RATE: Rate = { count: 600, windowMs: MINUTE_MS };
 
 export type RaiseAlert = (alert: Alert) => Promise<"stored" | "duplicate" | "full">;
+
+export type Announce = (about: Alert, markdown: string) => Promise<void>;
 
 export interface Delivery {
   webhook: Webhook;
@@ -32,6 +35,7 @@ export class Intake {
   constructor(
     private readonly store: Pick<Store, "count">,
     private readonly raise: RaiseAlert,
+    private readonly announce: Announce,
   ) {}
 
   async take(delivery: Delivery): Promise<Outcome> {
@@ -83,8 +87,19 @@ export class Intake {
     } finally {
       if (status !== "stored") await this.store.count(key, -1, windowMs);
     }
-    if (status === "limited") return { status, waitMs: resetInMs, rate };
-    return status === "full" ? { status, waitMs: SECOND_MS } : { status };
+    if (status !== "limited") return status === "full" ? { status, waitMs: SECOND_MS } : { status };
+    if (!alert.isResolved) await this.#sayOnce(webhook, alert, resetInMs);
+    return { status, waitMs: resetInMs, rate };
+  }
+
+  /** Some senders never try again, so the channel must know that it is missing alerts. */
+  async #sayOnce({ name, rateLimit }: Webhook, alert: Alert, forMs: number): Promise<void> {
+    if ((await this.store.count(`webhook:told:${name}`, 1, forMs)).total > 1) return;
+    const limit = `${plural(rateLimit.count, "alert")} every ${period(rateLimit.windowMs)}`;
+    await this.announce(
+      alert,
+      `${code(name)} is at its limit of ${limit}, so I'm turning its alerts away for ${duration(forMs)}.`,
+    );
   }
 
   /** An alert that has fired has an allowance of its own to resolve in, so that no storm keeps that out. */

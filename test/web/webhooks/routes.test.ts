@@ -20,12 +20,13 @@ async function serve(yaml = ci(), secret = SECRET) {
   const { usable } = findWebhooks(parseSettings(yaml), env);
   const [name] = usable.keys();
   const alerts: Alert[] = [];
+  const announce = vi.fn(async () => {});
   const raise = vi.fn(async (alert: Alert): Promise<"stored" | "full"> => {
     alerts.push(alert);
     return "stored";
   });
   const app = new Hono().onError(answerErrors(log));
-  app.route("/", webhookRoutes({ current: () => usable, raise }, backend.store, log));
+  app.route("/", webhookRoutes({ current: () => usable, raise, announce }, backend.store, log));
   const request = async (body: string | object, headers: Record<string, string> = bearer, to = name) =>
     app.request(`/${to}`, {
       method: "POST",
@@ -33,7 +34,7 @@ async function serve(yaml = ci(), secret = SECRET) {
       body: typeof body === "string" ? body : JSON.stringify(body),
     });
   const post = async (...args: Parameters<typeof request>) => (await request(...args)).status;
-  return { alerts, raise, request, post, usable };
+  return { alerts, raise, announce, request, post, usable };
 }
 
 function setClock(at: number): void {
@@ -151,7 +152,7 @@ test("with no delivery id, the same body is a repeat only for a while, and not a
 });
 
 test("only stored alerts use the allowance, and a storm keeps no resolution out", async () => {
-  const { post, request, raise } = await serve(ci("rateLimit: 2/hour"));
+  const { post, request, raise, announce } = await serve(ci("rateLimit: 2/hour"));
   const alert = (groupKey: string, status = "firing") => ({ groupKey, status });
   for (const body of ["{}", "[]", "1"]) expect(await post(body, {})).toBe(401);
   raise.mockRejectedValueOnce(new Error("down")).mockResolvedValueOnce("full");
@@ -163,6 +164,10 @@ test("only stored alerts use the allowance, and a storm keeps no resolution out"
   const refused = await request(alert("c"));
   expect([refused.status, await refused.text()]).toEqual([429, expect.stringContaining("ci.rateLimit")]);
   expect(Number(refused.headers.get("retry-after"))).toBeGreaterThan(3000);
+  expect(await post(alert("d"))).toBe(429);
+  expect(announce.mock.calls).toEqual([
+    [expect.anything(), expect.stringContaining("2 alerts every 1 hour")],
+  ]);
   expect(await post(alert("a"))).toBe(200);
   for (const key of ["c", "d", "e", "a", "b"]) expect(await post(alert(key, "resolved"))).toBe(202);
 });
