@@ -20,7 +20,12 @@ export function isLongInteger(value: unknown): value is string {
 
 /** The same JSON, with each long whole number as text. */
 export function quoteLongIntegers(json: string): string {
-  return replaceNumbers(json, (number) => (isLongInteger(number) ? `"${number}"` : number));
+  return MAY_BE_LONG.test(json) ? quoteNumbers(json, isLongInteger) : json;
+}
+
+/** The same JSON, with the chosen numbers as text, each as it was written. */
+export function quoteNumbers(json: string, isChosen: (number: string) => boolean): string {
+  return replaceNumbers(json, (number) => (isChosen(number) ? `"${number}"` : number));
 }
 
 /** Text that `writeExactly` writes as this number. */
@@ -30,6 +35,7 @@ export const hasMarks = (json: string): boolean => json.includes(MARK);
 
 /** The same JSON, with each number marked that would lose a digit. */
 export function markLongNumbers(json: string): string {
+  if (!MAY_BE_LONG.test(json)) return json;
   return replaceNumbers(json, (number) => {
     const isRounded = MAY_BE_LONG.test(number) && NUMBER.test(number) && String(Number(number)) !== number;
     return isRounded || isLongInteger(number) ? `"${markNumber(number)}"` : number;
@@ -56,7 +62,6 @@ export const unmarkNumbers = (json: string): string => json.replace(MARKED, "$1"
 export const writeExactly = (value: Json): string => unmarkNumbers(JSON.stringify(value));
 
 function replaceNumbers(json: string, replace: (number: string) => string): string {
-  if (!MAY_BE_LONG.test(json)) return json;
   let isInText = false;
   return json.replace(ESCAPE_QUOTE_OR_NUMBER, (token) => {
     if (token === '"') isInText = !isInText;

@@ -1,12 +1,13 @@
 import type { SheetCell } from "../../knowledge/readers/sheets.js";
 import { RefusedError } from "../../ports/errors.js";
 import { isObject, type Json, type JsonObject, parseJson } from "../../ports/json.js";
+import { quoteNumbers } from "../../util/long-numbers.js";
 import { type PackedTable, TABLE_LIMITS } from "../table.js";
 import { buildTable, conventionOf, tidy } from "./build.js";
 import { withoutTotals } from "./totals.js";
 
-/** Strings, and numbers with more digits than a double holds. */
-const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+/** It may have more digits than a double holds. */
+const LONG_INTEGER = /^-?\d{16,}$/;
 const DEPTH = 2;
 
 /** The table of a tool's result, if that holds records: alone, under a key, or between lines of text. */
@@ -16,9 +17,7 @@ export function readRecords(text: string): PackedTable | undefined {
   const end = Math.max(...["}\n", "]\n", "}\r", "]\r"].map((ending) => `${text}\n`.lastIndexOf(ending))) + 1;
   const json = text.slice(start, end);
   if (parseJson(json) === undefined) return undefined;
-  const data = parseJson(
-    json.replace(STRING_OR_LONG_INTEGER, (token) => (token.startsWith('"') ? token : `"${token}"`)),
-  );
+  const data = parseJson(quoteNumbers(json, (number) => LONG_INTEGER.test(number)));
   const [longest, ...others] = listsIn(data, DEPTH, []).sort((a, b) => b.records.length - a.records.length);
   if (!longest) return undefined;
   const { records } = longest;

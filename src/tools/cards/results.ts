@@ -1,11 +1,10 @@
 import { stringify } from "yaml";
-import type { Json } from "../../ports/json.js";
-import { parseJson } from "../../ports/json.js";
+import { type Json, parseJson } from "../../ports/json.js";
+import { quoteNumbers } from "../../util/long-numbers.js";
 
 /** Whole lines, since a result may put a status or words before its JSON, and a command's errors after. */
 const JSON_START = /^[{[]/m;
 const JSON_LINES = /^.*[}\]]$/msy;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const HTTP_SUCCESS = /^HTTP 2\d\d.*/;
 /** Laying out more would hold up other conversations. */
 const LONGEST_JSON = 200_000;
@@ -15,9 +14,7 @@ export function dataIn(text: string): { before: string; data: Json; after: strin
   const start = text.length <= LONGEST_JSON ? text.search(JSON_START) : -1;
   const [json = ""] = (start !== -1 && new RegExp(JSON_LINES).exec(text.slice(start))) || [];
   if (parseJson(json) === undefined) return undefined;
-  const exact = json.replace(STRING_OR_NUMBER, (token) =>
-    token.startsWith('"') || String(Number(token)) === token ? token : `"${token}"`,
-  );
+  const exact = quoteNumbers(json, (number) => String(Number(number)) !== number);
   return { before: text.slice(0, start), data: JSON.parse(exact), after: text.slice(start + json.length) };
 }
 
