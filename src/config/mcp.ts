@@ -1,11 +1,10 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { distance } from "fastest-levenshtein";
-import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { type Proxies, withProxyVariables } from "../util/proxy/index.js";
+import { type Entry, JsonFile, pick, type Section } from "./json-file.js";
 import { setupError } from "./problems.js";
 import { proxiesIn } from "./proxies.js";
-import { readTextFile, refuseMisnamed } from "./text-file.js";
 
 interface LocalServer {
   name: string;
@@ -49,7 +48,7 @@ const TRANSPORTS: [spellings: RegExp, transport: McpServerConfig["transport"]][]
 /** The enabled servers of the folder's `mcp.json`. Throws one `SetupError` for all faults. */
 export function loadMcpConfig(folder: string, env: NodeJS.ProcessEnv): McpServerConfig[] {
   const path = join(folder, "mcp.json");
-  const file = new ConfigFile(path, { workspaceFolder: resolve(folder), userHome: homedir(), ...env });
+  const file = new JsonFile(path, { workspaceFolder: resolve(folder), userHome: homedir(), ...env });
   const servers = findServers(file).flatMap((entry) => readServer(file, entry) ?? []);
   if (file.problems.size > 0) throw setupError([...file.problems]);
   const proxies = proxiesIn(env);
@@ -60,7 +59,7 @@ export function loadMcpConfig(folder: string, env: NodeJS.ProcessEnv): McpServer
   );
 }
 
-function findServers(file: ConfigFile): Entry[] {
+function findServers(file: JsonFile): Entry[] {
   if (!file.root) return [];
   const top = file.section(file.root);
   const list = pick(top, "mcpServers", "servers") ?? file.section(top.get("mcp")).get("servers");
@@ -70,7 +69,7 @@ function findServers(file: ConfigFile): Entry[] {
   return [...file.section(list).values()];
 }
 
-function readServer(file: ConfigFile, server: Entry): McpServerConfig | undefined {
+function readServer(file: JsonFile, server: Entry): McpServerConfig | undefined {
   if (server.node.type !== "object") return file.refuse(server, 'must be {"command": …} or {"url": …}.');
   const keys = file.section(server);
   if (file.flag(keys.get("disabled")) || file.flag(keys.get("enabled")) === false) return undefined;
@@ -96,7 +95,7 @@ function readServer(file: ConfigFile, server: Entry): McpServerConfig | undefine
 /** Passing over it would have everyone share one account. */
 const isLikePerUser = (key: string): boolean => distance("peruser", key.toLowerCase()) <= 2;
 
-function checkKey(file: ConfigFile, entry: Entry): void {
+function checkKey(file: JsonFile, entry: Entry): void {
   const { key, node } = entry;
   const isNear = (known: string): boolean => distance(known, key.toLowerCase()) <= (known.length > 4 ? 2 : 1);
   const meant = key === "cmd" ? "command" : KEYS.find(isNear);
@@ -109,13 +108,13 @@ function checkKey(file: ConfigFile, entry: Entry): void {
   }
 }
 
-function readTransport(file: ConfigFile, type: Entry): McpServerConfig["transport"] | undefined {
+function readTransport(file: JsonFile, type: Entry): McpServerConfig["transport"] | undefined {
   const typed = String(type.node.value).trim();
   const known = TRANSPORTS.find(([spellings]) => spellings.test(typed));
   return known?.[1] ?? file.refuse(type, 'must be "stdio", "http" or "sse".');
 }
 
-function readLocal(file: ConfigFile, command: Entry, keys: Section) {
+function readLocal(file: JsonFile, command: Entry, keys: Section) {
   const program = file.text(command)?.trim();
   if (program === "") file.refuse(command, "is empty. Name the program to run.");
   const env = file.texts(keys.get("env"));
@@ -123,7 +122,7 @@ function readLocal(file: ConfigFile, command: Entry, keys: Section) {
   return { command: program ?? "", args, env, cwd: file.text(keys.get("cwd")) };
 }
 
-function readRemote(file: ConfigFile, address: Entry, keys: Section) {
+function readRemote(file: JsonFile, address: Entry, keys: Section) {
   const url = file.text(address)?.trim();
   if (url !== undefined && !(/^https?:\/\//i.test(url) && URL.canParse(url))) {
     file.refuse(address, "must be an http:// or https:// URL.");
@@ -147,13 +146,13 @@ function readRemote(file: ConfigFile, address: Entry, keys: Section) {
   return { url: url ?? "", headers, oauth };
 }
 
-function oauthKeys(file: ConfigFile, server: Section): Section {
+function oauthKeys(file: JsonFile, server: Section): Section {
   const entry = pick(server, "oauth", "auth");
   // Some clients take `"oauth": true` or `"auth": "oauth"`, which Errand finds out by itself.
   return file.section(entry?.node.type === "object" ? entry : undefined);
 }
 
-function readOAuth(file: ConfigFile, keys: Section): RemoteServer["oauth"] {
+function readOAuth(file: JsonFile, keys: Section): RemoteServer["oauth"] {
   for (const entry of keys.values()) {
     if (entry.key !== "perUser" && isLikePerUser(entry.key))
       file.refuse(entry, "is not a known key. Did you mean perUser?");
@@ -170,118 +169,4 @@ function readOAuth(file: ConfigFile, keys: Section): RemoteServer["oauth"] {
     callbackPort,
     perUser: file.flag(keys.get("perUser")),
   };
-}
-
-interface Entry {
-  key: string;
-  /** The keys down to here, joined by dots. */
-  path: string;
-  node: Node;
-}
-
-type Section = Map<string, Entry>;
-
-const pick = (section: Section, ...spellings: string[]): Entry | undefined =>
-  spellings.map((key) => section.get(key)).find(Boolean);
-
-const REFERENCE = /\$\{(?:(\w+):(?!-))?([\w.-]+?)(?::-([^}]*))?\}/g;
-
-/** Reads values out of JSON with comments, and collects faults. These name a place, never a value. */
-class ConfigFile {
-  readonly problems = new Set<string>();
-  readonly root: Entry | undefined;
-  readonly #source: string;
-
-  constructor(
-    private readonly path: string,
-    private readonly variables: NodeJS.ProcessEnv,
-  ) {
-    // Text copied from a web page is laid out with no-break spaces.
-    this.#source = (readTextFile(path) ?? refuseMisnamed(path) ?? "")
-      .replace(/\r\n?/g, "\n")
-      .replace(/("(?:[^"\\\n]|\\.)*")|[\u00A0\uFEFF]/g, (_, string?: string) => string ?? " ");
-    const errors: ParseError[] = [];
-    const node = parseTree(this.#source, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    if (errors[0]) throw setupError([`${this.#placeOf(errors[0])}: ${this.#explain(errors[0])}`]);
-    this.root = node && { key: "", path: "", node };
-  }
-
-  refuse({ path, node }: Entry, fault: string): undefined {
-    this.problems.add(`${this.#placeOf(node)}: ${path || "the file"} ${fault}`);
-  }
-
-  /** A key whose value is null counts as absent. */
-  section(entry: Entry | undefined): Section {
-    const section: Section = new Map();
-    if (entry && entry.node.type !== "object") this.refuse(entry, 'must be written as {"name": …}.');
-    if (entry?.node.type !== "object") return section;
-    for (const { children: [name, node] = [] } of entry.node.children ?? []) {
-      if (!name || !node || node.type === "null") continue;
-      const key = String(name.value).trim();
-      const child = { key, path: entry.path ? `${entry.path}.${key}` : key, node };
-      if (section.has(key)) this.refuse(child, "is there twice. Remove or rename one.");
-      section.set(key, child);
-    }
-    return section;
-  }
-
-  /** `own` holds a program's variables, which it may fill in itself, as `mcp-remote` and shells do. */
-  text(entry: Entry | undefined, own: NodeJS.ProcessEnv = {}): string | undefined {
-    if (!entry) return undefined;
-    const { type, value, offset, length } = entry.node;
-    // As typed, since parsing rounds a long id.
-    if (type === "number" || type === "boolean") return this.#source.slice(offset, offset + length);
-    if (type !== "string") return this.refuse(entry, 'must be text in "quotes".');
-    // "C:\new" is valid JSON, but not the path that was meant.
-    if (/[\0\b\f]|^[a-z]:[\n\r\t]/i.test(value))
-      return this.refuse(entry, "holds a control character. Write \\ as \\\\.");
-    return this.#expand(entry, value, own);
-  }
-
-  list(entry: Entry | undefined, own?: NodeJS.ProcessEnv): string[] {
-    if (entry && entry.node.type !== "array") this.refuse(entry, 'must be a list, such as ["a", "b"].');
-    if (entry?.node.type !== "array") return [];
-    return (entry.node.children ?? []).map((node) => this.text({ ...entry, node }, own) ?? "");
-  }
-
-  texts(entry: Entry | undefined): Record<string, string> {
-    return Object.fromEntries([...this.section(entry)].map(([key, child]) => [key, this.text(child) ?? ""]));
-  }
-
-  flag(entry: Entry | undefined): boolean | undefined {
-    const typed = this.text(entry)?.toLowerCase();
-    if (!entry || typed === undefined) return undefined;
-    return /^(true|false)$/.test(typed) ? typed === "true" : this.refuse(entry, "must be true or false.");
-  }
-
-  #expand(entry: Entry, text: string, own: NodeJS.ProcessEnv): string | undefined {
-    let isWhole = true;
-    const expanded = text.replace(REFERENCE, (typed, kind = "env", name: string, fallback?: string) => {
-      const value = kind === "env" ? this.variables[name] || fallback : undefined;
-      if (value !== undefined) return value;
-      if (typed === `\${${name}}` && Object.hasOwn(own, name)) return typed;
-      isWhole = false;
-      const fault =
-        kind === "env"
-          ? `needs the variable ${name}, which is not set. Set it in .env.`
-          : `uses \${${kind}:…}, which only an editor can fill in. Write \${NAME}, and set NAME in .env.`;
-      return this.refuse(entry, fault) ?? "";
-    });
-    return isWhole ? expanded : undefined;
-  }
-
-  #placeOf({ offset }: { offset: number }): string {
-    return `${this.path}:${this.#source.slice(0, offset).split("\n").length}`;
-  }
-
-  #explain({ error, offset }: ParseError): string {
-    const code = printParseErrorCode(error);
-    if (/^[“”‘’„']/.test(this.#source.slice(offset))) return 'JSON takes only straight "double quotes".';
-    if (this.#source.startsWith("```", offset)) return "this is a Markdown fence. Remove the ``` lines.";
-    if (/Escape|Unicode/.test(code)) return "a backslash starts an escape here. Write \\ as \\\\.";
-    if (code === "CommaExpected") return "a comma is missing before this point.";
-    if (code === "EndOfFileExpected") return "text follows the end. Put everything inside one pair of { }.";
-    const fault = code.replace(/\B(?=[A-Z])/g, " ").toLowerCase();
-    return `this is not JSON (${fault}). Check the quotes, commas and brackets up to here.`;
-  }
 }
