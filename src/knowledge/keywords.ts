@@ -13,7 +13,7 @@ const NO_LIMIT = -1;
 const MIN_DEPTH = 50;
 
 /** A chunk, and its score. Higher is better. */
-export interface Hit {
+interface Hit {
   id: number;
   score: number;
 }

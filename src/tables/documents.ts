@@ -8,7 +8,7 @@ import { type NamedTable, tablesOf } from "./files.js";
 import { nameOfFile, tableName, uniqueNames } from "./names.js";
 import type { JobOptions } from "./process/apart.js";
 
-export interface TableDocument {
+interface TableDocument {
   file: string;
   version: string;
   /** Its table's, or what its sheets' names begin with. */

@@ -1,10 +1,16 @@
-import type { Attachments, BlobStore } from "../agent/index.js";
-import { blobsOf, conversationIdOf, LIMITS, mayUseTools, sharesIn } from "../agent/index.js";
+import {
+  type Attachments,
+  type BlobStore,
+  blobsOf,
+  conversationIdOf,
+  LIMITS,
+  mayUseTools,
+  sharesIn,
+} from "../agent/index.js";
 import { messageOf, QuotingError } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import type { Settings } from "../ports/settings.js";
-import type { Exchange } from "../ports/suspension.js";
-import { Suspended } from "../ports/suspension.js";
+import { type Exchange, Suspended } from "../ports/suspension.js";
 import type { Invocation, RunOptions, ToolResult } from "../ports/tools.js";
 import { QUERY_TABLE } from "../tables/names.js";
 import { aborted, NO_LONGER_NEEDED } from "../util/async.js";

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { BlobStore } from "../agent/index.js";
-import { Attachments, LIMITS, sharesIn, uncomparable } from "../agent/index.js";
+import { Attachments, type BlobStore, LIMITS, sharesIn, uncomparable } from "../agent/index.js";
 import { messageOf } from "../ports/errors.js";
 import type { JsonObject } from "../ports/json.js";
 import type { Log } from "../ports/log.js";
@@ -29,7 +28,7 @@ import type { ToolSource } from "./source.js";
 const START_GRACE_MS = 3000;
 const NAMED_TOOL_WAIT_MS = 30_000;
 
-export interface ToolboxOptions {
+interface ToolboxOptions {
   tools: Tool[];
   /** Those that need more than the store. */
   builtins?: Definition[];

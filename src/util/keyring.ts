@@ -7,7 +7,7 @@ const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
 /** A value that only a holder of its key can read. */
-export interface Sealed {
+interface Sealed {
   /** The key's id, a dot, then the nonce, the text and the tag in Base64. */
   sealed: string;
 }

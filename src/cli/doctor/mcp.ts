@@ -3,6 +3,7 @@ import { SILENT_LOG as log } from "../../config/log.js";
 import { type Finding, failure, ok } from "../../ports/findings.js";
 import type { SchemaTool } from "../../tools/source.js";
 import { within } from "../../util/async.js";
+import { plural } from "../../util/wording.js";
 import { checkAccounts, describePerUser } from "./accounts.js";
 import { unchecked } from "./check.js";
 import type { Examination } from "./config.js";
@@ -37,7 +38,7 @@ export async function visitServers(examination: Examination): Promise<McpResult>
     const findings = statuses.map((status) => {
       const { name, state, tools, problem, listedBy } = status;
       if (state === "ready" && listedBy) return ok(describePerUser(status));
-      if (state === "ready") return ok(`${name} offers ${tools} ${tools === 1 ? "tool" : "tools"}.`);
+      if (state === "ready") return ok(`${name} offers ${plural(tools, "tool")}.`);
       const silence = `It listed no tools in ${limitMs / 1000} s. Check its entry in mcp.json, and its own log.`;
       return failure(`${name}: ${problem ?? silence}`);
     });

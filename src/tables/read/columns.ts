@@ -28,7 +28,7 @@ const MEASURE = /^-?\d[\d.,]* ?\p{L}{1,6}$/u;
 /** From 1954 to 2064. */
 const SERIALS = { first: 20_000, last: 60_000 };
 
-export const isNothing = (cell: SheetCell): boolean =>
+const isNothing = (cell: SheetCell): boolean =>
   cell === null || (typeof cell === "string" && NOTHING.test(cell));
 
 export function amountIn(cell: SheetCell): Amount | undefined {

@@ -1,5 +1,5 @@
 /** A date as someone wrote it, in ISO form under each order of day and month that fits it. */
-export interface Day {
+interface Day {
   dmy?: string;
   mdy?: string;
   hasShortYear?: boolean;

@@ -1,5 +1,4 @@
-import type { Json, JsonObject } from "../../ports/json.js";
-import { asText, isObject, textsIn, valueAt } from "../../ports/json.js";
+import { asText, isObject, type Json, type JsonObject, textsIn, valueAt } from "../../ports/json.js";
 import { clip } from "../../util/text.js";
 
 // Titles, previews and undos are filled from a call's arguments: `{order}`, `{customer.name}`, `{result.id}`.

@@ -1,8 +1,6 @@
 import { messageOf } from "../../ports/errors.js";
-import type { Json, JsonObject } from "../../ports/json.js";
-import { valueAt } from "../../ports/json.js";
-import type { LinkedCall, ToolSettings } from "../../ports/settings.js";
-import { DEFAULT_UNDO_MS } from "../../ports/settings.js";
+import { type Json, type JsonObject, valueAt } from "../../ports/json.js";
+import { DEFAULT_UNDO_MS, type LinkedCall, type ToolSettings } from "../../ports/settings.js";
 import type { Invocation, ToolTraits, Undo } from "../../ports/tools.js";
 import type { ToolAttachment } from "../define-tool.js";
 import { dataIn } from "./results.js";

@@ -5,7 +5,7 @@ import type { Definition } from "../definitions.js";
 import { type Catalogue, linkFaults } from "./links.js";
 import { argumentAt } from "./schemas.js";
 
-export interface CardFault {
+interface CardFault {
   key: keyof CardParts;
   /** Follows the key's name, and ends with the fix. */
   message: string;

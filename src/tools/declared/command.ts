@@ -26,7 +26,7 @@ process.on("exit", () => {
   for (const leader of running) signalTree(leader, "SIGKILL");
 });
 
-export interface CommandOptions {
+interface CommandOptions {
   cwd: string;
   /** Errand's own environment, of which the command gets only the basics. */
   env: NodeJS.ProcessEnv;

@@ -20,7 +20,7 @@ const REDIRECTS = [...SEND_AGAIN, 301, 302, 303];
 
 export type Answer = string | [heading: string, file: ToolFile];
 
-export interface HttpOptions {
+interface HttpOptions {
   isWrite: boolean;
   proxies?: Proxies;
   mask: Mask;

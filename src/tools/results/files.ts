@@ -4,8 +4,7 @@ import type { Blobs, MadeFile } from "../../ports/blobs.js";
 import { messageOf } from "../../ports/errors.js";
 import type { Effects } from "../../ports/tools.js";
 import type { ConversationFile } from "../../ports/working-set.js";
-import type { ToolFile } from "./tool-file.js";
-import { isToolFile } from "./tool-file.js";
+import { isToolFile, type ToolFile } from "./tool-file.js";
 
 const SEEN_BY_MODELS = /^image\/(png|jpeg|gif|webp)$/;
 

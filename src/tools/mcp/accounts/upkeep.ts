@@ -11,7 +11,7 @@ import { updatePending } from "./pending.js";
 const READS_AT_ONCE = 16;
 const SWEEP_MS = 3_600_000;
 
-export interface Survey {
+interface Survey {
   /** What is unsealed though there is a key, or sealed with an older one. */
   outdated: string[];
   /** What no key here opens. */
