@@ -139,12 +139,13 @@ export class Directory {
     return this.botMayHave([PermissionFlagsBits.ReadMessageHistory], parentId ?? id);
   }
 
-  role(id: string): { name: string; isBots: boolean; isEveryone: boolean } | undefined {
+  role(id: string): { name: string; serverId: string; isBots: boolean; isEveryone: boolean } | undefined {
     const role = this.client.guilds.cache.find(({ roles }) => roles.cache.has(id))?.roles.cache.get(id);
     if (!role) return undefined;
     const owner = role.tags?.botId;
     return {
       name: role.name,
+      serverId: role.guild.id,
       isBots: owner !== undefined && owner === this.botId,
       isEveryone: id === role.guild.id,
     };

@@ -5,7 +5,9 @@ import { personOf } from "./text.js";
 
 /** In a server, nothing of another server is named. A DM belongs to none, so only people are named there. */
 export async function nameOf(directory: Directory, id: string, from: Place): Promise<string | undefined> {
-  if (!isSnowflake(id) || directory.role(id)) return undefined;
+  if (!isSnowflake(id)) return undefined;
+  const role = directory.role(id);
+  if (role) return role.serverId === from.workspace ? `@${role.name.replace(/^@/, "")}` : undefined;
   const channel = directory.cachedChannel(id);
   if (channel) {
     return channel.serverId === from.workspace && directory.isPublic(id) ? `#${channel.name}` : undefined;

@@ -129,6 +129,7 @@ export class Directory {
       const member = await this.#members.get(id, COSMETIC).catch(ignoring("user_not_found"));
       return member && `@${member.person.name}`;
     }
+    if (isGroup(id)) return this.groupName(id) === id ? undefined : `@${this.groupName(id)}`;
     // An expired answer would not do: the channel may have been made private since.
     const channel = isChannel(id) && !isDirect(id) ? await this.#channels.get(id, {}) : undefined;
     return channel?.isPublic && channel.name ? `#${channel.name}` : undefined;

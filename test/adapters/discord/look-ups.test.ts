@@ -107,7 +107,9 @@ describe("groupsOf", () => {
   });
 });
 
-test("people and this server's public channels have names, and nothing else has", async ({ office }) => {
+test("people, and this server's roles and public channels, have names, and nothing else has", async ({
+  office,
+}) => {
   const { discord, adapter, ann, bob, general, heard } = office;
   const [secret, role] = [discord.addChannel("secret"), discord.setGroup("ops", [])];
   discord.restrictChannel(secret, [ann]);
@@ -118,10 +120,11 @@ test("people and this server's public channels have names, and nothing else has"
   const namesOf = (ids: string[], from = place) =>
     Promise.all(ids.map((id) => adapter.workspace?.nameOf?.(id, from)));
 
-  expect(await namesOf([bob, general])).toEqual(["@Bob", "#general"]);
+  expect(await namesOf([bob, general, role])).toEqual(["@Bob", "#general", "@ops"]);
+  expect(await namesOf([role], { ...place, workspace: "123456789012345678" })).toEqual([undefined]);
   expect(await namesOf([bob])).toEqual(["@Bob"]);
   expect(discord.calls("GET /guilds/:id/members/:id")).toBe(1);
-  const others = [secret, hidden, role, dm.channel, "123456789012345678", "4521", "../@me"];
+  const others = [secret, hidden, dm.channel, "123456789012345678", "4521", "../@me"];
   expect(await namesOf(others)).toEqual(others.map(() => undefined));
   expect(await namesOf([bob, general, "123456789012345678"], dm)).toEqual(["@Bob", undefined, undefined]);
   expect(await adapter.workspace?.linkTo?.(dm)).toBeUndefined();

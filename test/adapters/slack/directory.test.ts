@@ -164,17 +164,17 @@ test("an expired answer serves for a day while Slack fails, but decides no membe
   expect(await isGuest()).toBe(true);
 });
 
-test("people and public channels have names, and nothing else has", async () => {
+test("people, groups and public channels have names, and nothing else has", async () => {
   const { slack, adapter, ana, channel, oncall, heard } = await setUp();
   const { place } = await heard(slack.dm(ana, "hello"));
   const namesOf = (ids: string[]) => Promise.all(ids.map((id) => adapter.workspace.nameOf?.(id, place)));
-  expect(await namesOf([ana, channel])).toEqual(["@Ana", "#support"]);
+  expect(await namesOf([ana, channel, oncall])).toEqual(["@Ana", "#support", "@oncall"]);
   expect(await namesOf([ana, channel])).toEqual(["@Ana", "#support"]);
   expect(slack.calls("users.info", "conversations.info")).toBe(2);
   const others = [
     slack.addChannel("secret", "group"),
     place.channel,
-    oncall,
+    "SHIPPED",
     "WAREHOUSE1",
     "CANCELLED",
     "4521",

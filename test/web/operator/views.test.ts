@@ -57,7 +57,7 @@ describe.each(PLATFORMS)("the operator's views of %s", (platform) => {
           requesterName: "Alice",
           askedIn: place,
           signers: [{ name: "Bob" }],
-          needs: [{ count: 1, from: [{ id: leads }], except: [{ name: "Bob" }] }],
+          needs: [{ count: 1, from: [{ id: leads, name: "leads" }], except: [{ name: "Bob" }] }],
         },
       ],
     });
