@@ -117,7 +117,7 @@ export interface ListenRule {
   match: string[];
   /** Finds what makes posts one alert: its first group, or all that it matches. */
   key?: RegExp;
-  /** A post that holds one of these texts, in any case, says that its alert is over. */
+  /** A post that holds one of these as whole words, in any case, says that its alert is over. */
   resolved: string[];
   /** What to do about such a post. */
   instructions?: string;

@@ -161,7 +161,7 @@ export interface Worker {
 
 /** Runs one step at a time for each conversation, across all replicas. */
 export interface Scheduler {
-  /** A wake cannot overtake an append that was begun before it, so it need not wait for that. */
+  /** A wake cannot overtake an append that was begun before it, so it need not wait for that. Every wake then nudges every worker. */
   readonly keepsOrder?: boolean;
   start(worker: Worker): Promise<void>;
   /**

@@ -1,5 +1,6 @@
-import { expect, it } from "vitest";
-import { takeAlert } from "../../src/agent/alerts/transitions.js";
+import { expect, it, vi } from "vitest";
+import { admitAppPost } from "../../src/agent/alerts/listen.js";
+import { finishForward, takeAlert } from "../../src/agent/alerts/transitions.js";
 import { advance } from "../../src/agent/runtime/advance.js";
 import { newConversation } from "../../src/agent/runtime/conversation.js";
 import { parseSettings } from "../../src/config/settings.js";
@@ -77,4 +78,48 @@ it("withdraws only its own group's request where several share a conversation", 
     world,
   );
   expect(conversation.turns.map(({ text }) => text)).toEqual(["cpu"]);
+});
+
+it("keeps an alert firing when the end of the one before comes late", () => {
+  expect(play([1, "firing"], [3, "firing"], [2, "resolved"])).toEqual([
+    "new thread",
+    "same thread",
+    "dropped",
+  ]);
+});
+
+it.each([
+  ["Disk: unresolved", false],
+  ["[RESOLVED] Disk", true],
+])("takes %j for a resolution: %s", async (text, isResolved) => {
+  const settings = parseSettings("channels: {ops: {listen: {app: Grafana, key: Disk, resolved: resolved}}}");
+  const place = {
+    platform: "slack",
+    workspace: "T",
+    channel: "C012AB3CD",
+    channelName: "ops",
+    direct: false,
+  };
+  const post = vi.fn();
+  const message = {
+    key: "1",
+    at: 1,
+    text,
+    place,
+    address: place,
+    person: { id: "A1", name: "Grafana", app: true },
+  };
+  await admitAppPost(message, { settings, post, store: { count: async () => ({ total: 1 }) } });
+  expect(post.mock.calls[0][2].alert.isResolved).toBe(isResolved);
+});
+
+it("begins a new thread when the old one has been deleted", () => {
+  const alert = { key: "2", at: 1, source: { id: "ci", name: "ci" }, title: "Build", isResolved: false };
+  const conversation = { ...newConversation(), alerts: { waiting: [alert], firstKey: "1", thread: {} } };
+  finishForward({ conversationId: "group", conversation, events: [], now: 1 }, { key: "2", isDeleted: true });
+  expect(conversation.alerts).toMatchObject({
+    waiting: [alert],
+    thread: undefined,
+    headingKey: conversation.outbox[0].key,
+  });
 });

@@ -5,7 +5,7 @@ import { number, type Row } from "../figures.js";
 import { startRig } from "../rig.js";
 
 /** What this row gives for version 0.1.0, built apart and named by ERRAND_TEST_DIST. */
-const RELEASED_PROMPT_BYTES = 0;
+const RELEASED_PROMPT_BYTES = 5364;
 
 /** All that a bot on Slack's Socket Mode, with a model and Redis, has a use for. */
 const NEEDED = [

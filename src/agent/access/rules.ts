@@ -1,5 +1,4 @@
-import type { Address } from "../../ports/events.js";
-import { OPERATOR_ID, type Place } from "../../ports/events.js";
+import { type Address, OPERATOR_ID, type Place } from "../../ports/events.js";
 import type { ChannelSettings, Policy, Settings } from "../../ports/settings.js";
 import type { Member, Scope } from "../../ports/tools.js";
 import { matchesGlob } from "../../util/globs.js";

@@ -1,7 +1,6 @@
 import { isObject } from "../../ports/json.js";
 import type { JournalEntry, Store } from "../../ports/store.js";
-import type { Keyring } from "../../util/keyring.js";
-import { isSealed } from "../../util/keyring.js";
+import { isSealed, type Keyring } from "../../util/keyring.js";
 
 /**
  * The store, with all that may hold a person's account data encrypted: the state of a conversation in

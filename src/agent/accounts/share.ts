@@ -10,8 +10,7 @@ import { recordShared } from "../memory/record.js";
 import type { Change } from "../runtime/change.js";
 import type { Conversation } from "../runtime/conversation.js";
 import type { ResolvedClick } from "../runtime/events.js";
-import type { Turn } from "../turn/state.js";
-import { threadOf } from "../turn/state.js";
+import { type Turn, threadOf } from "../turn/state.js";
 import type { ShareOffer } from "./state.js";
 
 /** Sends a private turn's answer, with Share. */

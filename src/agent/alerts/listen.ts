@@ -22,11 +22,13 @@ export async function admitAppPost(
   const rules = channelSettings(settings, place).listen ?? [];
   const rule = rules.find(
     ({ app, match, resolved }) =>
-      names.includes(app.toLowerCase()) && (match.length === 0 || holdsOneOf([...match, ...resolved])),
+      names.includes(app.toLowerCase()) &&
+      (match.length === 0 || holdsOneOf(match) || resolved.some((words) => holdsWords(post.text, words))),
   );
   if (!rule || refusePlace(settings, person, place)) return post;
   // No limit may keep out the news that withdraws a card.
-  if (holdsOneOf(rule.resolved)) return (await toGroup(post, rule, true, services)) ?? post;
+  if (rule.resolved.some((words) => holdsWords(post.text, words)))
+    return (await toGroup(post, rule, true, services)) ?? post;
 
   const { count, windowMs } = rule.rateLimit;
   const { total, resetInMs } = await store.count(
@@ -71,4 +73,15 @@ async function toGroup(
   };
   await services.post(groupIdOf(alert), `alert:${key}`, { type: "alert", alert, thread: { place, address } });
   return { ...post, forwarded: true };
+}
+
+/** Whole, so that "unresolved" is not "resolved". */
+function holdsWords(text: string, words: string): boolean {
+  const spaced = (each: string): string =>
+    ` ${each
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}\s]/gu, " $& ")
+      .replace(/\s+/g, " ")
+      .trim()} `;
+  return spaced(text).includes(spaced(words));
 }

@@ -27,6 +27,8 @@ export interface AlertForwarded {
   key: string;
   /** Absent if the channel could not be found. */
   thread?: Thread;
+  /** Someone has deleted the group's thread, so the alert is still to be forwarded. */
+  isDeleted?: boolean;
 }
 
 /** Alerts with one key. They pass through here, in order, on their way to their thread. */

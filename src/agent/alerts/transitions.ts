@@ -21,8 +21,8 @@ export function takeAlert(change: Change, { alert, thread }: AlertRaised): void 
   const isOver = known?.waiting.length === 0 && alert.at - (known.firedAt ?? alert.at) > LIMITS.alertGroupMs;
   const group: AlertGroup = known && (alert.isResolved || !isOver) ? known : { waiting: [] };
   conversation.alerts = group;
-  // Two posts are looked up side by side, so an alert can arrive after its own end.
-  if (alert.at < (group.resolvedAt ?? 0)) return;
+  // Two posts are looked up side by side, so an alert can arrive after its own end, or an end after the next alert.
+  if (alert.at < ((alert.isResolved ? group.firedAt : group.resolvedAt) ?? 0)) return;
   if (alert.isResolved) {
     const { isFiring } = group;
     Object.assign(group, { resolvedAt: alert.at, isFiring: false });
@@ -47,9 +47,14 @@ export function takeAnnouncement(change: Change, { key, to, markdown }: Announce
   send(change, idForEvent(change.conversationId, key), to, notice(markdown));
 }
 
-export function finishForward(change: Change, { key, thread }: AlertForwarded): void {
+export function finishForward(change: Change, { key, thread, isDeleted }: AlertForwarded): void {
   const group = change.conversation.alerts;
   if (!group) return;
+  if (isDeleted) {
+    change.conversation.alerts = undefined;
+    for (const alert of group.waiting) takeAlert(change, { type: "alert", alert });
+    return;
+  }
   const forwarded = group.waiting.find((alert) => alert.key === key);
   if (forwarded) group.firingTitle = forwarded.isResolved ? undefined : forwarded.title;
   group.waiting = group.waiting.filter((alert) => alert.key !== key);

@@ -1,5 +1,4 @@
-import type { Json, JsonObject } from "../../ports/json.js";
-import { asText } from "../../ports/json.js";
+import { asText, type Json, type JsonObject } from "../../ports/json.js";
 import { clip, oneLine } from "../../util/text.js";
 import { literal } from "../../util/wording.js";
 import { maskSecrets } from "../calls/audit.js";

@@ -1,6 +1,5 @@
 import type { Address } from "../../ports/events.js";
-import type { ApprovalRule, Policy, Settings } from "../../ports/settings.js";
-import { DEFAULT_POLICY } from "../../ports/settings.js";
+import { type ApprovalRule, DEFAULT_POLICY, type Policy, type Settings } from "../../ports/settings.js";
 import type { Member } from "../../ports/tools.js";
 import { totalKey } from "../intents/keys.js";
 import type { World } from "../runtime/change.js";

@@ -11,8 +11,7 @@ import { takeUndo } from "../undo/press.js";
 import { optionsOf } from "./cards.js";
 import { answer, decide } from "./decisions.js";
 import { takeEdit } from "./edits.js";
-import type { OpenCard } from "./open-cards.js";
-import { findCard, openCards, STALE_CARD } from "./open-cards.js";
+import { findCard, type OpenCard, openCards, STALE_CARD } from "./open-cards.js";
 import { takeTypedVote } from "./typed-votes.js";
 
 export function takeClick(change: Change, click: ResolvedClick): void {

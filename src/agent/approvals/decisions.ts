@@ -15,8 +15,7 @@ import { type Change, listenTo, setCallState } from "../runtime/change.js";
 import type { ResolvedEvent } from "../runtime/events.js";
 import { hasSay, isParty, policiesOf } from "./call-policy.js";
 import { closeCard, markApproved, showCard } from "./interactions.js";
-import type { OpenCard } from "./open-cards.js";
-import { STALE_CARD } from "./open-cards.js";
+import { type OpenCard, STALE_CARD } from "./open-cards.js";
 import { isMet, isRequestersAlone } from "./policy.js";
 
 const ELSEWHERE = "That card is on another platform, and can be decided only there.";

@@ -1,5 +1,5 @@
-import type { FormField } from "../../ports/content.js";
 import {
+  type FormField,
   MAX_FIELD_LENGTH,
   MAX_FORM_FIELDS,
   MAX_LABEL_LENGTH,
@@ -7,15 +7,13 @@ import {
   MAX_OPTIONS,
 } from "../../ports/content.js";
 import type { ClickEvent } from "../../ports/events.js";
-import type { Json, JsonObject } from "../../ports/json.js";
-import { asText } from "../../ports/json.js";
+import { asText, type Json, type JsonObject } from "../../ports/json.js";
 import type { Arguments, Toolbox } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import type { Call } from "../calls/state.js";
 import { parametersOf, parsePairs, typedValue } from "../calls/typed-arguments.js";
 import type { World } from "../runtime/change.js";
-import type { Conversation } from "../runtime/conversation.js";
-import { scopeOf } from "../runtime/conversation.js";
+import { type Conversation, scopeOf } from "../runtime/conversation.js";
 import { inWords } from "./arguments.js";
 import type { OpenCard } from "./open-cards.js";
 

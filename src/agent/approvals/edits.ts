@@ -17,8 +17,7 @@ import type { Turn } from "../turn/state.js";
 import { textBlock } from "./arguments.js";
 import { isParty, policyOf } from "./call-policy.js";
 import { closeCard } from "./interactions.js";
-import type { OpenCard } from "./open-cards.js";
-import { STALE_CARD } from "./open-cards.js";
+import { type OpenCard, STALE_CARD } from "./open-cards.js";
 
 /** Makes a new version of the call, which meets the gate afresh. */
 export function takeEdit(change: Change, card: OpenCard, click: ResolvedClick): void {

@@ -1,5 +1,4 @@
-import type { Form } from "../../ports/content.js";
-import { MAX_FIELD_LENGTH } from "../../ports/content.js";
+import { type Form, MAX_FIELD_LENGTH } from "../../ports/content.js";
 import type { Action } from "../ids.js";
 
 export const FORMS: Partial<Record<Action, Form>> = {

@@ -8,15 +8,13 @@ import { findInOutbox, newKey, release, revise, send, tell } from "../delivery/o
 import { digest } from "../ids.js";
 import { siblingsOf } from "../intents/siblings.js";
 import { type Change, listenTo, setCallState } from "../runtime/change.js";
-import type { Turn } from "../turn/state.js";
-import { isPrivate } from "../turn/state.js";
+import { isPrivate, type Turn } from "../turn/state.js";
 import { briefOf } from "./arguments.js";
 import { cardAddress, policiesOf, policyOf, routeOf } from "./call-policy.js";
 import { closedCard, liveCard, reminderCard } from "./cards.js";
 import type { CardView, OpenCard } from "./open-cards.js";
 import { isRequestersAlone, mayDecide } from "./policy.js";
-import type { Interaction } from "./state.js";
-import { keyOf } from "./state.js";
+import { type Interaction, keyOf } from "./state.js";
 
 const MOST_FORMER_CARDS = 10;
 const LATEST_REMINDER_MS = 4 * 3_600_000;

@@ -1,7 +1,6 @@
 import type { Call } from "../calls/state.js";
 import type { Turn } from "../turn/state.js";
-import type { Interaction } from "./state.js";
-import { keyOf } from "./state.js";
+import { type Interaction, keyOf } from "./state.js";
 
 /** All that a card is drawn from. */
 export interface CardView {

@@ -1,8 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Json, JsonObject } from "../../ports/json.js";
-import { asText, valueAt } from "../../ports/json.js";
-import type { ApprovalRule } from "../../ports/settings.js";
-import { type Condition, DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
+import { asText, type Json, type JsonObject, valueAt } from "../../ports/json.js";
+import { type ApprovalRule, type Condition, DEFAULT_POLICY, type Policy } from "../../ports/settings.js";
 import type { Member, ToolTraits } from "../../ports/tools.js";
 import { isAmong } from "../access/rules.js";
 

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { JsonObject } from "../../ports/json.js";
-import { asText } from "../../ports/json.js";
+import { asText, type JsonObject } from "../../ports/json.js";
 import { clip } from "../../util/text.js";
 import { clockTime, literal } from "../../util/wording.js";
 import { channelIdOf } from "../ids.js";

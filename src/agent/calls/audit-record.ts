@@ -2,8 +2,7 @@ import { FORMAT_VERSION } from "../../ports/store.js";
 import { channelIdOf } from "../ids.js";
 import type { Change } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
-import type { AuditRecord, CallOutcome, Named, Vote } from "./audit.js";
-import { maskSecrets, named } from "./audit.js";
+import { type AuditRecord, type CallOutcome, maskSecrets, type Named, named, type Vote } from "./audit.js";
 import type { Call } from "./state.js";
 
 const iso = (at: number): string => new Date(at).toISOString();

@@ -1,5 +1,4 @@
-import type { ToolTraits, Undo } from "../../ports/tools.js";
-import { ASK_USER } from "../../ports/tools.js";
+import { ASK_USER, type ToolTraits, type Undo } from "../../ports/tools.js";
 import { clip } from "../../util/text.js";
 import { outcomeRemark } from "../approvals/footers.js";
 import { closeCard, refreshSiblings, updateApprovedCard } from "../approvals/interactions.js";

@@ -21,7 +21,7 @@ export type Verdict =
   | { action: "ask_again"; reason: string }
   | { action: "refuse"; holder: Holder };
 
-export type Situation = Pick<Change, "settings" | "tools" | "now" | "conversation">;
+type Situation = Pick<Change, "settings" | "tools" | "now" | "conversation">;
 
 /**
  * The one place that decides what a call needs, and why. The reasons are plain text, for cards, the

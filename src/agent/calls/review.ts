@@ -8,11 +8,9 @@ import { glossesFor } from "../approvals/glosses.js";
 import { digest } from "../ids.js";
 import { takeClaims } from "../intents/claims.js";
 import { LIMITS } from "../limits.js";
-import type { Conversation } from "../runtime/conversation.js";
-import { scopeOf } from "../runtime/conversation.js";
+import { type Conversation, scopeOf } from "../runtime/conversation.js";
 import type { Job } from "../runtime/services.js";
-import type { Turn } from "../turn/state.js";
-import { threadOf } from "../turn/state.js";
+import { type Turn, threadOf } from "../turn/state.js";
 import { gate } from "./gate.js";
 import type { Call, Preview, Review } from "./state.js";
 

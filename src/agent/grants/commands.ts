@@ -5,8 +5,7 @@ import { isAdmin, isAmong } from "../access/rules.js";
 import type { CommandReply } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
 import type { Asker, Turn } from "../turn/state.js";
-import type { ListedGrant } from "./grants.js";
-import { grantJournal } from "./grants.js";
+import { grantJournal, type ListedGrant } from "./grants.js";
 import type { Grant } from "./state.js";
 
 const MOST_LISTED = 20;

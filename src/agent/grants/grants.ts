@@ -1,6 +1,5 @@
 import type { ApprovalRule } from "../../ports/settings.js";
-import type { JournalEntry } from "../../ports/store.js";
-import { shardOf } from "../../ports/store.js";
+import { type JournalEntry, shardOf } from "../../ports/store.js";
 import { refusePerson } from "../access/rules.js";
 import { currentPolicy, currentRule, policiesOf } from "../approvals/call-policy.js";
 import type { OpenCard } from "../approvals/open-cards.js";
@@ -9,8 +8,7 @@ import { named } from "../calls/audit.js";
 import type { Call } from "../calls/state.js";
 import { digest, typableId } from "../ids.js";
 import type { Change } from "../runtime/change.js";
-import type { Turn } from "../turn/state.js";
-import { threadOf } from "../turn/state.js";
+import { type Turn, threadOf } from "../turn/state.js";
 import type { Grant, GrantRevoked } from "./state.js";
 
 /** A copy in its shard's journal, so that it can be listed and revoked from anywhere. */

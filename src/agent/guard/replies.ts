@@ -1,13 +1,11 @@
-import type { Json, JsonObject } from "../../ports/json.js";
-import { isObject } from "../../ports/json.js";
+import { isObject, type Json, type JsonObject } from "../../ports/json.js";
 import type { ModelMessage } from "../../ports/model.js";
 import { ASK_USER, PLAN } from "../../ports/tools.js";
 import { withPendingResults } from "../memory/context.js";
 import type { Recollection } from "../memory/recollection.js";
 import type { Proposal } from "../runtime/inputs.js";
 import type { Turn } from "../turn/state.js";
-import type { IsKnown } from "./links.js";
-import { linksIn, unlink, withoutNewLinks } from "./links.js";
+import { type IsKnown, linksIn, unlink, withoutNewLinks } from "./links.js";
 
 /** The arguments of `ask_user` and `plan` that people read, and that no card shows verbatim. */
 const PROSE_KEYS = ["question"];

@@ -19,8 +19,7 @@ import { findCall } from "../runtime/change.js";
 import type { HelperStep, ModelFailed, Proposal, Replied } from "../runtime/inputs.js";
 import type { Job } from "../runtime/services.js";
 import { Completion } from "../turn/completion.js";
-import type { Turn } from "../turn/state.js";
-import { isPrivate } from "../turn/state.js";
+import { isPrivate, type Turn } from "../turn/state.js";
 
 const BRIEF =
   "You are a helper. Do the task with your tools, which only read. Nobody can answer questions. Reply with your findings alone, exact and brief, and say where each came from and what you could not find.";

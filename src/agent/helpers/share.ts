@@ -1,5 +1,4 @@
-import type { Change } from "../runtime/change.js";
-import { findCall } from "../runtime/change.js";
+import { type Change, findCall } from "../runtime/change.js";
 import type { HelperStep } from "../runtime/inputs.js";
 
 // A helper spends its request's own steps, calls and time.

@@ -4,10 +4,8 @@ import type { Call } from "../calls/state.js";
 import { channelIdOf } from "../ids.js";
 import { loadConversation } from "../runtime/format.js";
 import type { Job } from "../runtime/services.js";
-import type { Turn } from "../turn/state.js";
-import { threadOf } from "../turn/state.js";
-import type { ClaimStore } from "./claim-list.js";
-import { changeClaims, sumOf } from "./claim-list.js";
+import { type Turn, threadOf } from "../turn/state.js";
+import { type ClaimStore, changeClaims, sumOf } from "./claim-list.js";
 import { alikeKey, repeatKey, subjectKey, totalsOf } from "./keys.js";
 import type { Claim, Holder, Release, Repeat, Standing } from "./state.js";
 

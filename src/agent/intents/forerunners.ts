@@ -2,8 +2,7 @@ import { briefOf } from "../approvals/arguments.js";
 import { renewCard } from "../approvals/interactions.js";
 import { askAgain } from "../calls/reviewing.js";
 import type { Call } from "../calls/state.js";
-import type { Change } from "../runtime/change.js";
-import { turnsOf } from "../runtime/change.js";
+import { type Change, turnsOf } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
 import { kindOf, NAMED_SIBLINGS, siblingsOf } from "./siblings.js";
 

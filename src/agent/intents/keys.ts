@@ -1,5 +1,4 @@
-import type { Json } from "../../ports/json.js";
-import { asText, isObject, valueAt } from "../../ports/json.js";
+import { asText, isObject, type Json, valueAt } from "../../ports/json.js";
 import type { ApprovalRule } from "../../ports/settings.js";
 import type { ToolTraits } from "../../ports/tools.js";
 import type { Requested } from "../approvals/open-cards.js";

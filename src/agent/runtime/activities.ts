@@ -19,10 +19,10 @@ export function activitiesOf({ conversationId, events, now, settings }: Change):
       return { type: "turn", turn: event.turn.id, state: event.state, code: event.code, ...whyEnded(event) };
     }
     if (event.type !== "call") return [];
-    const { turn, call, state } = event;
+    const { turn, call, state, at } = event;
     const end = state === "done" && {
       outcome: call.result?.outcome,
-      ms: call.startedAt === undefined ? undefined : now - call.startedAt,
+      ms: call.startedAt === undefined ? undefined : at - call.startedAt,
     };
     return { type: "tool", turn: turn.id, call: call.id, tool: call.tool, state, ...end };
   });

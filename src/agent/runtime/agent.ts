@@ -109,7 +109,10 @@ export class Agent {
   async start(): Promise<void> {
     await this.#backend.scheduler.start({
       step: (conversationId, lost) => this.#step(conversationId, lost),
-      nudge: (conversationId) => this.#loops.get(conversationId)?.nudge(),
+      nudge: (conversationId) => {
+        this.#readAhead.noteWake(conversationId);
+        this.#loops.get(conversationId)?.nudge();
+      },
     });
     this.#sweeping = this.#sweep();
   }

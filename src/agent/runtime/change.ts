@@ -20,7 +20,7 @@ export interface World {
   hasModel: boolean;
 }
 
-export interface LogLine {
+interface LogLine {
   message: string;
   fields: {
     turn?: string;
@@ -42,7 +42,7 @@ export type DomainEvent =
   | { type: "cleared"; turn: Turn; conversationIds: string[] }
   | { type: "joined"; turn: Turn; requestId: string }
   | { type: "turn"; turn: Turn; state: Turn["state"]; code?: string; notice?: string }
-  | { type: "call"; turn: Turn; call: Call; state: ShownState }
+  | { type: "call"; turn: Turn; call: Call; state: ShownState; at: number }
   | ({ type: "card"; content: Card; isOpen: boolean } & CardView)
   | { type: "outgoing"; message: OutboxMessage }
   | { type: "trouble"; code: "delivery_delayed" | "delivery_failed"; message: OutboxMessage; reason?: string }
@@ -89,7 +89,7 @@ export function setCallState(change: Change, turn: Turn, call: Call, state: Show
     code: result?.outcome,
   };
   change.log.push({ message: "call", fields });
-  change.events.push({ type: "call", turn, call, state });
+  change.events.push({ type: "call", turn, call, state, at: change.now });
 }
 
 export function setTurnState(

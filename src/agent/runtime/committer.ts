@@ -1,34 +1,23 @@
-import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { Commit } from "../../ports/store.js";
 import { pause } from "../../util/async.js";
-import { DAY_MS } from "../../util/time.js";
-import { openCards } from "../approvals/open-cards.js";
-import { waitingCardsOf } from "../approvals/waiting-cards.js";
-import { keepSent } from "../delivery/sent.js";
-import { listingChanges } from "../home/listings.js";
-import { LIMITS, RESCUE_MS } from "../limits.js";
 import { RecentReads } from "../memory/recent-reads.js";
 import { activitiesOf } from "./activities.js";
 import { advance } from "./advance.js";
 import type { Change, World } from "./change.js";
+import { commitOf } from "./commit.js";
 import { type Conversation, newConversation } from "./conversation.js";
-import { loadConversation, toStored } from "./format.js";
+import { loadConversation } from "./format.js";
 import { isHarmless } from "./harmless.js";
 import { type Batch, Inbox } from "./inbox.js";
 import { type Input, isFromPlatform, type Outcome, type StoredEvent } from "./inputs.js";
 import { lookUp } from "./look-up.js";
 import type { Opening } from "./read-ahead.js";
 import type { Services } from "./services.js";
-import { nextTimer, pendingWork, type Work } from "./work.js";
+import { pendingWork, type Work } from "./work.js";
 
 const STORE_RETRY_MS = 250;
 const STORE_TRIES = 120;
-/** Unfinished work outlasts any plausible downtime, however short the retention of history. */
-const UNFINISHED_KEEP_MS = 30 * DAY_MS;
 
-/** For a thread in which Errand was never addressed, such as an app's post that no rule wanted. */
-const UNWANTED_KEEP_MS = 60_000;
 /** Another worker has taken the conversation over. */
 export class Superseded extends Error {
   override readonly name = "Superseded";
@@ -119,11 +108,10 @@ export class Committer {
         return { outcomes, failed };
       }
       const work = pendingWork(change.conversation, change.now);
-      const hasOwnOutcomes = outcomes.every(({ type }) => type === "replied" || type === "call_finished");
-      if (isHarmless(change, work) && (hasOwnOutcomes || outcomes.every(({ type }) => type === "resumed"))) {
+      if (isHarmless(change, work, outcomes)) {
         this.conversation = change.conversation;
         this.work = work;
-        if (hasOwnOutcomes && outcomes.length > 0 && batch.inputs.length === 0 && batch.consumed === 0) {
+        if (this.#committed.stepping && batch.inputs.length + batch.consumed === 0) {
           this.#held = this.#withHeld(change);
           return { outcomes, failed };
         }
@@ -164,7 +152,15 @@ export class Committer {
 
   /** False if more events must be read first. */
   async #commit(change: Change, work: Work[], batch: Batch, outcomes: Outcome[]): Promise<boolean> {
-    const commit = this.#describe(change, work, batch, outcomes);
+    const commit = commitOf(change, {
+      before: this.#committed,
+      expected: this.revision,
+      work,
+      consumed: batch.consumed,
+      onlyIfCaughtUp: outcomes.some(({ type }) => type === "call_started"),
+      inherited: this.#inherited,
+      projections: this.services.projections,
+    });
     const result = await this.#patiently(() => this.services.store.commit(commit));
     if (result === "stale") throw new Superseded();
     if (result === "behind") return false;
@@ -185,38 +181,6 @@ export class Committer {
     return true;
   }
 
-  #describe(change: Change, work: Work[], { consumed }: Batch, outcomes: Outcome[]): Commit {
-    const { conversation, now, settings } = change;
-    const before = waitingCardsOf(this.#committed, change);
-    const after = waitingCardsOf(conversation, change);
-    const timer = nextTimer(conversation, now);
-    const workDueAt = conversation.stepping
-      ? Math.min(now + RESCUE_MS, timer ?? Number.POSITIVE_INFINITY)
-      : now;
-    const revision = randomUUID();
-    return {
-      conversationId: this.id,
-      expected: this.revision,
-      revision,
-      state: toStored(conversation),
-      consumed,
-      onlyIfCaughtUp: outcomes.some(({ type }) => type === "call_started"),
-      dueAt: work.length > 0 ? workDueAt : timer,
-      keepMs: keepMsOf(change),
-      journals: [
-        ...change.journals,
-        ...this.services.projections.flatMap((project) => project(change, revision.slice(0, 13))),
-        ...listingChanges(this.#committed, change),
-        ...keepSent(this.#committed, change, this.#inherited),
-      ],
-      audit: { records: change.audit, keepMs: settings.retention.auditMs },
-      cards: {
-        put: after.filter((card) => !before.some((earlier) => isDeepStrictEqual(earlier, card))),
-        remove: before.map(({ id }) => id).filter((id) => !after.some((card) => card.id === id)),
-      },
-    };
-  }
-
   async #patiently<Result>(operation: () => Promise<Result>): Promise<Result> {
     for (let tries = 1; ; tries++) {
       try {
@@ -226,17 +190,6 @@ export class Committer {
       }
     }
   }
-}
-
-function keepMsOf({ conversation, now, settings }: Change): number {
-  const { turns, outbox, schedules, joined, alerts } = conversation;
-  if (turns.length + outbox.length + schedules.length + (alerts?.waiting.length ?? 0) === 0) {
-    // A resolution must find its cards for as long as they may wait.
-    if (alerts) return alerts.isFiring ? UNFINISHED_KEEP_MS : LIMITS.alertGroupMs;
-    return joined ? settings.retention.historyMs : UNWANTED_KEEP_MS;
-  }
-  const expiries = openCards(turns).map(({ interaction }) => interaction.expiresAt);
-  return Math.max(now, ...expiries, ...schedules.map(({ nextAt }) => nextAt)) - now + UNFINISHED_KEEP_MS;
 }
 
 /** Leaves out each input that makes a transition throw, so that it neither blocks nor takes along the rest. */

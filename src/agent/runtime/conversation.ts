@@ -10,8 +10,7 @@ import type { Grant } from "../grants/state.js";
 import type { Claim, Forerunner, Release } from "../intents/state.js";
 import { addToWorkingSet, emptyWorkingSet } from "../memory/working-set.js";
 import type { Firing, Schedule } from "../schedules/state.js";
-import type { Asker, Turn } from "../turn/state.js";
-import { isPrivate } from "../turn/state.js";
+import { type Asker, isPrivate, type Turn } from "../turn/state.js";
 import type { UndoOffer } from "../undo/state.js";
 
 /** Everything unfinished in one thread or DM. What has finished lives in its history journal. */
@@ -37,6 +36,8 @@ export interface Conversation {
   /** Only a channel's clock has these two: see `clockOf`. */
   schedules: Schedule[];
   firings: Firing[];
+  /** Someone has deleted its thread. */
+  isDeleted?: boolean;
   /** The latest messages here that were not for Errand, and may yet be edited so that they are. */
   overheard?: string[];
   /** Only a conversation that stands for a group of alerts has this: see `raiseAlert`. */

@@ -12,7 +12,7 @@ import type { StoredEvent } from "./inputs.js";
 // repeat, since a replica of that release may write again while an upgrade rolls out.
 
 /** Format 1 has its own names for two fields. */
-export type StoredConversation = Omit<Conversation, "workingSet" | "unknownOutcomes"> & {
+type StoredConversation = Omit<Conversation, "workingSet" | "unknownOutcomes"> & {
   desk: Conversation["workingSet"];
   doubts: Conversation["unknownOutcomes"];
 };

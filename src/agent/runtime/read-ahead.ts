@@ -18,14 +18,14 @@ export interface Opening {
  * process. If someone else has committed since, that step's first commit is refused like any stale one.
  */
 export class ReadAhead {
-  readonly #reads = new Map<string, { at: number; opening: Promise<Opening | undefined> }>();
+  readonly #reads = new Map<string, { at: number; wakes: number; opening: Promise<Opening | undefined> }>();
 
   constructor(
     private readonly store: Pick<Store, "load" | "readJournal">,
     private readonly isStepping: (conversationId: string) => boolean,
   ) {}
 
-  /** For each event that has just been sent to the store. */
+  /** For an event that has just been sent to the store, together with its wake. */
   expect(conversationId: string, event: ReceivedEvent): void {
     this.#reads.delete(conversationId);
     for (const [id, { at }] of this.#reads) {
@@ -43,7 +43,13 @@ export class ReadAhead {
       () => undefined,
     );
     memory.readAhead(event.place);
-    this.#reads.set(conversationId, { at: performance.now(), opening });
+    this.#reads.set(conversationId, { at: performance.now(), wakes: 0, opening });
+  }
+
+  /** A second wake, from any replica, is for an event that the read has missed. */
+  noteWake(conversationId: string): void {
+    const read = this.#reads.get(conversationId);
+    if (read && ++read.wakes > 1) this.#reads.delete(conversationId);
   }
 
   async take(conversationId: string): Promise<Opening | undefined> {

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Commit } from "../../ports/store.js";
-import type { Conversation } from "./conversation.js";
-import { newConversation } from "./conversation.js";
+import { type Conversation, newConversation } from "./conversation.js";
 import { toStored } from "./format.js";
 
 /** For data that is kept as a conversation which no worker steps. Any store can hold that, with its expiry. */

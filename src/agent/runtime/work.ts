@@ -5,8 +5,7 @@ import type { Call } from "../calls/state.js";
 import type { OutboxMessage } from "../delivery/state.js";
 import type { Release } from "../intents/state.js";
 import type { Firing } from "../schedules/state.js";
-import type { Turn } from "../turn/state.js";
-import { threadOf } from "../turn/state.js";
+import { type Turn, threadOf } from "../turn/state.js";
 import type { Conversation } from "./conversation.js";
 
 /**

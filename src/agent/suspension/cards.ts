@@ -1,5 +1,4 @@
-import type { Control, Form } from "../../ports/content.js";
-import { MAX_FIELD_LENGTH } from "../../ports/content.js";
+import { type Control, type Form, MAX_FIELD_LENGTH } from "../../ports/content.js";
 import type { Person } from "../../ports/events.js";
 import { NEED_MESSAGE_LENGTH, type Need } from "../../ports/suspension.js";
 import { clip, percentEncode } from "../../util/text.js";

@@ -9,10 +9,8 @@ import { runnableCalls } from "../calls/order.js";
 import type { Call } from "../calls/state.js";
 import { tell } from "../delivery/outbox.js";
 import { LIMITS } from "../limits.js";
-import type { Change } from "../runtime/change.js";
-import { findCall, setCallState, turnsOf } from "../runtime/change.js";
-import type { Turn } from "../turn/state.js";
-import { hasNews, threadOf } from "../turn/state.js";
+import { type Change, findCall, setCallState, turnsOf } from "../runtime/change.js";
+import { hasNews, type Turn, threadOf } from "../turn/state.js";
 
 // A call can stop for something that only its requester can give. That waits on a card like any other.
 

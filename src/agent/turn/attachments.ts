@@ -4,8 +4,7 @@ import { RefusedError } from "../../ports/errors.js";
 import type { Place } from "../../ports/events.js";
 import type { Image } from "../../ports/model.js";
 import type { ConversationFile } from "../../ports/working-set.js";
-import type { BlobStore } from "../blobs/blobs.js";
-import { blobsOf } from "../blobs/blobs.js";
+import { type BlobStore, blobsOf } from "../blobs/blobs.js";
 import { conversationIdOf } from "../ids.js";
 import { LIMITS } from "../limits.js";
 

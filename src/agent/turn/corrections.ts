@@ -72,8 +72,8 @@ export function readAsides(turn: Turn): void {
   turn.messages.push({ role: "user", text: quoteAsides(turn.asides.splice(0)), origin: "aside" });
 }
 
-/** What a content filter has refused is kept neither in memory nor as the copies that other requests hold. */
-export function forgetRefused({ conversation }: Change, turn: Turn): void {
+/** What was deleted, or a content filter has refused, is kept neither in memory nor as the copies that other requests hold. */
+export function forgetWords({ conversation }: Change, turn: Turn): void {
   turn.forgot = true;
   const isCopy = (aside: string): boolean =>
     turn.messages.some(({ text }) => text.startsWith(aside.slice(0, ASIDE_CHARACTERS)));

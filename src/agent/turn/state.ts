@@ -9,7 +9,7 @@ import type { Forerunner } from "../intents/state.js";
 import type { Plan } from "../plans/state.js";
 import type { Timeline } from "../timeline/state.js";
 
-export type EndState = "completed" | "failed" | "cancelled";
+type EndState = "completed" | "failed" | "cancelled";
 
 export type TurnState = "running" | "waiting_for_input" | "waiting_for_approval" | EndState;
 

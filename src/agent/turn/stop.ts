@@ -6,8 +6,7 @@ import { recordVote } from "../calls/audit-record.js";
 import { decline, whisper } from "../delivery/outbox.js";
 import { type Change, turnsOf } from "../runtime/change.js";
 import type { ResolvedMessage, ResolvedStop } from "../runtime/events.js";
-import type { Turn } from "./state.js";
-import { threadOf } from "./state.js";
+import { type Turn, threadOf } from "./state.js";
 import { haltTurn } from "./turns.js";
 
 export function takeStop(change: Change, event: ResolvedMessage | ResolvedStop): void {

@@ -22,7 +22,7 @@ import { tendNeeds } from "../suspension/needs.js";
 import { closeTimeline, showTimeline } from "../timeline/transitions.js";
 import { finishUndo } from "../undo/offers.js";
 import { saysNoSource, withSources } from "./citations.js";
-import { forgetRefused, readAsides } from "./corrections.js";
+import { forgetWords, readAsides } from "./corrections.js";
 import { describeResult, endingAfter, limitReached, resultsOf } from "./rounds.js";
 import { type Ending, isPrivate, type Request, replyKey, type Turn } from "./state.js";
 
@@ -97,7 +97,7 @@ export function takeReply(change: Change, turn: Turn, reply: Replied): void {
 }
 
 export function failTurn(change: Change, turn: Turn, { code, notice, retry }: Explanation): void {
-  if (code === "filtered") forgetRefused(change, turn);
+  if (code === "filtered") forgetWords(change, turn);
   // Asking again would repeat a write.
   const advice = retry && turn.actions.length === 0 ? ` ${retry}` : "";
   endTurn(change, turn, { state: "failed", code, notice: notice + advice });
@@ -198,7 +198,7 @@ export function haltTurn(change: Change, turn: Turn, ending: Ending, footer: str
   else endTurn(change, turn, ending);
 }
 
-export function endTurn(change: Change, turn: Turn, ending: Ending): void {
+function endTurn(change: Change, turn: Turn, ending: Ending): void {
   const { conversation } = change;
   closeTimeline(change, turn);
   const text = ending.state === "completed" ? ending.notice : withActions(ending.notice, turn);

@@ -10,8 +10,7 @@ import { newKey, notice, send } from "../delivery/outbox.js";
 import { controlId } from "../ids.js";
 import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
-import type { Turn } from "../turn/state.js";
-import { isPrivate } from "../turn/state.js";
+import { isPrivate, type Turn } from "../turn/state.js";
 import type { UndoOffer } from "./state.js";
 
 /** For a write that has just succeeded. One that needed no card gets one now, to hold the button. */

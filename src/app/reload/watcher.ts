@@ -1,7 +1,7 @@
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Log } from "../../ports/log.js";
 import { pause } from "../../util/async.js";
-import { Mask } from "../../util/secrets.js";
+import { blankSecrets } from "../../util/secrets.js";
 import { changesBetween, hasLostSettings, type Listing, listFiles, versionOf } from "./files.js";
 
 const POLL_MS = 1000;
@@ -75,9 +75,7 @@ export class Watcher {
       this.status = { version, loadedAt: Date.now() };
       this.log.info({ version, changed }, "settings reloaded");
     } catch (error) {
-      const problem = new Mask(reloader.secrets().map((secret) => [secret, "[secret]"])).apply(
-        messageOf(error),
-      );
+      const problem = blankSecrets(messageOf(error), reloader.secrets());
       this.status = { ...this.status, problem };
       this.log.error(
         { version: this.status.version, problem },

@@ -59,9 +59,9 @@ export class Consumer {
 
   /** Resolves once nudges arrive, or sooner if Redis is away: then they begin when it is back. */
   async listen(): Promise<void> {
-    this.#nudgeClient.on("message", (_channel: string, conversationId: string) => {
-      if (this.#runs.has(conversationId)) this.worker.nudge(conversationId);
-    });
+    this.#nudgeClient.on("message", (_channel: string, conversationId: string) =>
+      this.worker.nudge(conversationId),
+    );
     const subscribed = new Promise<void>((resolve) => {
       this.#nudgeClient.on("ready", () => this.#subscribe().then(resolve));
     });

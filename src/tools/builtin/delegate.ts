@@ -1,9 +1,7 @@
 import { z } from "zod";
 import { RefusedError } from "../../ports/errors.js";
-import type { Scope } from "../../ports/tools.js";
-import { DELEGATE } from "../../ports/tools.js";
-import type { Definition } from "../definitions.js";
-import { builtin } from "../definitions.js";
+import { DELEGATE, type Scope } from "../../ports/tools.js";
+import { builtin, type Definition } from "../definitions.js";
 
 export function delegateTool(hasSources: (scope: Scope) => boolean): Definition {
   return builtin({
