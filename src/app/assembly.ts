@@ -179,7 +179,7 @@ export class Assembly {
     return {
       settings,
       models: this.#models,
-      adapters: this.adapters.map((adapter) => this.#listener?.watching(adapter) ?? adapter),
+      adapters: this.adapters,
       observer: this.#listener?.observer,
       projections,
     };

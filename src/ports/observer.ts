@@ -48,4 +48,6 @@ export interface Observer {
   /** Also for summaries and stopped turns, which no commit reports. One that was stopped has no verdict. */
   modelCalled(call: ModelCall, verdict?: ModelVerdict): void;
   modelQueued(waitMs: number): void;
+  /** After each attempt to post or change a message. */
+  sent?(platform: string, failure?: { error: unknown }): void;
 }

@@ -27,18 +27,23 @@ export async function deliver(message: OutboxMessage, job: Job): Promise<void> {
     () => undefined,
     (error: unknown) => ({ error }),
   );
-  if (!failure) {
+  if (failure) await reportFailure(message, failure.error, sender, job);
+  else {
     const { ids, postedAt } = sender;
-    return sender.report({ type: "delivered", key, version, ids, shownAt: Date.now(), postedAt });
+    await sender.report({ type: "delivered", key, version, ids, shownAt: Date.now(), postedAt });
   }
+  // Only now, since the report rejects too if the fault was the store's, or this worker has been replaced.
+  if (message.content) job.observer?.sent?.(message.to.platform, failure);
+}
 
-  const known = failure.error instanceof DeliveryError ? failure.error : undefined;
-  const fields = {
-    conversation: job.conversationId,
-    key,
-    code: known?.code ?? "no_reply",
-    err: failure.error,
-  };
+function reportFailure(
+  { key, version }: OutboxMessage,
+  error: unknown,
+  sender: Sender,
+  job: Job,
+): Promise<void> {
+  const known = error instanceof DeliveryError ? error : undefined;
+  const fields = { conversation: job.conversationId, key, code: known?.code ?? "no_reply", err: error };
   if (known?.code === "undeliverable") {
     job.log.error(fields, "delivery failed");
     return job.report({ type: "delivery_failed", key, reason: known.message });

@@ -3,7 +3,6 @@ import { createServer, type RequestListener, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { MAKE_API_TOKEN } from "../../config/environment.js";
-import type { Adapter } from "../../ports/adapter.js";
 import { messageOf, SetupError } from "../../ports/errors.js";
 import type { Observer } from "../../ports/observer.js";
 import { Health } from "../operator/health/index.js";
@@ -18,8 +17,6 @@ const CLOSE_MS = 3000;
 export interface Listener {
   readonly url: string;
   observer: Observer;
-  /** The same adapter, whose sending Health then follows. */
-  watching(adapter: Adapter): Adapter;
   /** From now on. Requests that are under way end as they began. If it rejects, nothing has changed. */
   serve(served: Served): Promise<void>;
   close(): Promise<void>;
@@ -85,8 +82,8 @@ export async function listen(parts: Parts, options: ListenerOptions, first: Serv
         if (verdict) outcomes.modelCalled(verdict);
       },
       modelQueued: (waitMs) => metrics.modelQueued(waitMs),
+      sent: (platform, failure) => outcomes.sent(platform, failure),
     },
-    watching: (adapter) => outcomes.watching(adapter),
     async serve(served) {
       const before = current;
       // First, since its guards must be up before other machines can reach the port.

@@ -1,6 +1,7 @@
 import { type CardDetails, detailsOf, findWaitingCards, type WaitingCard } from "../../agent/index.js";
 import type { Place } from "../../ports/events.js";
 import type { Store } from "../../ports/store.js";
+import { isCalled } from "../../util/names.js";
 import { WEB_PREFIX } from "../platform.js";
 import type { Directory } from "./directory.js";
 import type { Named } from "./indexes.js";
@@ -10,12 +11,23 @@ import { iso, showPlace } from "./places.js";
 const cursorOf = ({ outcomeUnknown, openedAt, id }: WaitingCard): string =>
   `${outcomeUnknown ? 0 : 1}-${String(openedAt).padStart(15, "0")}-${id}`;
 
+interface ApprovalQuery {
+  /** A part of the tool's name, or of the card's `brief`. */
+  call?: string;
+  user?: string;
+  limit: number;
+  after?: string;
+}
+
 export async function waitingApprovals(
   store: Pick<Store, "waitingCards" | "load">,
   directory: Directory,
-  { limit, after = "" }: { limit: number; after?: string },
+  { call = "", user, limit, after = "" }: ApprovalQuery,
 ) {
-  const cards = await findWaitingCards(store, () => true, Number.POSITIVE_INFINITY);
+  const passes = ({ tool, brief, requesterId, requester }: WaitingCard): boolean =>
+    [tool, brief].some((text) => text?.toLowerCase().includes(call.toLowerCase())) &&
+    (!user || isCalled(user, requester ?? { id: requesterId }, "part"));
+  const cards = await findWaitingCards(store, passes, Number.POSITIVE_INFINITY);
   const rest = cards
     .map((card) => ({ card, cursor: cursorOf(card) }))
     .filter(({ cursor }) => cursor > after)
@@ -67,6 +79,9 @@ async function show(card: WaitingCard, details: CardDetails | undefined, directo
 }
 
 function needsOf({ lacks, requester }: CardDetails, from: Place, directory: Directory) {
+  // One policy may name people on several platforms, and a card can be signed only on its own.
+  const isHere = (id: string): boolean =>
+    id === requester.id || (directory.platformOf(id) ?? from.platform) === from.platform;
   const withName = async (id: string): Promise<Named> => {
     if (id === requester.id) return requester;
     if (id.startsWith(WEB_PREFIX)) return { id, name: id.slice(WEB_PREFIX.length) };
@@ -75,7 +90,7 @@ function needsOf({ lacks, requester }: CardDetails, from: Place, directory: Dire
   return Promise.all(
     lacks.map(async (lack) => ({
       ...lack,
-      from: lack.from === "anyone" ? lack.from : await Promise.all(lack.from.map(withName)),
+      from: lack.from === "anyone" ? lack.from : await Promise.all(lack.from.filter(isHere).map(withName)),
     })),
   );
 }

@@ -15,7 +15,11 @@ export class Directory {
   readonly #known = new LRUCache<string, Promise<unknown>>({ max: 2000, ttl: 5 * MINUTE_MS });
   readonly #queue = new PQueue({ concurrency: LOOK_UPS_AT_ONCE });
 
-  constructor(private readonly adapters: Adapter[]) {}
+  constructor(
+    private readonly adapters: Adapter[],
+    /** Of a person's or a group's id, if its form tells. */
+    readonly platformOf: (id: string) => string | undefined,
+  ) {}
 
   async nameOf(id: string, from: Place): Promise<string | undefined> {
     const name = await this.#ask(from.platform, ["name", id, from.workspace], (its) =>

@@ -1,6 +1,8 @@
 import { Hono } from "hono";
 import { z } from "zod";
 import { CALL_OUTCOMES, USAGE_DAYS } from "../../agent/index.js";
+import { ownPlatformOf } from "../../config/ids.js";
+import { PLATFORMS } from "../../config/platforms.js";
 import { A_MOMENT, readMoment } from "../../config/moments.js";
 import type { Adapter } from "../../ports/adapter.js";
 import type { Store } from "../../ports/store.js";
@@ -28,7 +30,7 @@ const paging = (limit: number) => ({
   after: matching(/^[\w.-]{1,100}$/, "the `next` of an earlier answer").optional(),
 });
 
-const APPROVALS = z.object(paging(200));
+const APPROVALS = z.object({ ...paging(200), call: name, user: name });
 const CONVERSATIONS = z.object({ limit: wholeNumber(1, 1000).default(50) });
 const REQUESTS = z.object({
   ...paging(50),
@@ -57,8 +59,11 @@ const AUDIT = z.object({
   format: oneOf(["csv", "json"]),
 });
 
+const platformOf = (id: string): string | undefined =>
+  PLATFORMS.find(({ ids }) => ids?.user?.test(id) || ids?.group?.test(id))?.name ?? ownPlatformOf(id);
+
 export function operatorRoutes(store: Store, health: Health, adapters: Adapter[]): Hono {
-  const directory = new Directory(adapters);
+  const directory = new Directory(adapters, platformOf);
   return new Hono()
     .get("/approvals", async (context) =>
       context.json(await waitingApprovals(store, directory, check(APPROVALS, context.req.query()))),

@@ -1,3 +1,5 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import Papa from "papaparse";
 import { describe, expect, it } from "vitest";
 import type { Store } from "../../../src/ports/store.js";
@@ -36,7 +38,7 @@ describe.each(PLATFORMS)("the operator's views of %s", (platform) => {
       platform,
       tools: [refund],
       yaml: ({ alice, bob, leads }) =>
-        `${CONSOLE}${PRICES}tools: {bank__refund: {approval: {approvers: ["${alice}", "${bob}", "${leads}"], quorum: 2, allowSelf: false}}}`,
+        `${CONSOLE}${PRICES}tools: {bank__refund: {approval: {approvers: ["${alice}", "${bob}", "${leads}", "web:dana", "${platform === "slack" ? "123456789012345678" : "S012AB3CD"}"], quorum: 2, allowSelf: false}}}`,
     });
     const { chat, alice, bob, carol, leads, shows, check } = scene;
     const answer = gate<object>();
@@ -201,8 +203,42 @@ it("puts unknown outcomes first, and keeps the approver of one that someone else
       { tool: "refund", outcomeUnknown: false, needs: [{ from: "anyone", except: [{ name: "Alice" }] }] },
     ],
   });
+  await scene.shows("approvals?call=REFU&user=ali", { approvals: [{ tool: "refund" }], total: 1 });
+  await scene.shows("approvals?user=bob", { approvals: [], total: 0 });
   await chat.click(carol, doubt, "It ran");
   await scene.shows("audit?approver=bob", { notes: [["Bob approved; Carol said that it ran"]] });
+});
+
+it("shows a broken MCP server and a mistake in the settings, until each is mended", async () => {
+  const mcp = (command: string, ...args: string[]) =>
+    JSON.stringify({ mcpServers: { billing: { command, args } } });
+  const scene = await stageConsole({ reloads: true, files: { "mcp.json": mcp("no-such-program") } });
+  const save = (file: string, text: string) => writeFile(join(scene.folder, file), text);
+  await scene.check({
+    kind: "mcp",
+    name: "billing",
+    state: "failed",
+    at: saying("T"),
+    note: saying("mcp.json"),
+  });
+  const { version } = (await scene.view("health")).replicas[0].settings;
+
+  await save("errand.yaml", `${CONSOLE}budgts: {}`);
+  await scene.check({
+    kind: "settings",
+    name: version,
+    state: "failed",
+    note: saying("Did you mean budgets?"),
+  });
+
+  await save(
+    "mcp.json",
+    mcp(process.execPath, join(import.meta.dirname, "../../tools/mcp/modern-server.js")),
+  );
+  await save("errand.yaml", CONSOLE);
+  await scene.check({ kind: "mcp", name: "billing", state: "ok", note: saying("Connected, with") });
+  await scene.check({ kind: "settings", name: expect.not.stringContaining(version), state: "ok" });
+  await scene.shows("health", { state: "ok" });
 });
 
 it.skipIf(STORES.length < 2)("lists each replica, with its settings and what has failed there", async () => {

@@ -1,4 +1,4 @@
-import { type Adapter, DeliveryError } from "../../../ports/adapter.js";
+import { DeliveryError } from "../../../ports/adapter.js";
 import { messageOf } from "../../../ports/errors.js";
 import type { Activity, ModelVerdict } from "../../../ports/observer.js";
 import { clip } from "../../../util/text.js";
@@ -7,7 +7,6 @@ import type { Check } from "./report.js";
 
 type Outcome = Pick<Check, "state" | "at" | "note">;
 
-const SENDS = new Set<PropertyKey>(["post", "edit", "whisper"]);
 const REFUSED_TOKEN =
   /invalid_auth|not_authed|token_(revoked|expired)|account_inactive|\b401\b|token to be set/;
 
@@ -29,26 +28,9 @@ export class Outcomes {
     else this.#note("model", key, "ok", "It answered.");
   }
 
-  /** The same adapter, with the outcome of each send noted. It may be frozen, or have private members. */
-  watching(adapter: Adapter): Adapter {
-    const { platform } = adapter;
-    return new Proxy({} as Adapter, {
-      get: (_, key) => {
-        const member: unknown = Reflect.get(adapter, key);
-        if (typeof member !== "function") return member;
-        if (!SENDS.has(key)) return member.bind(adapter);
-        return async (...args: unknown[]): Promise<unknown> => {
-          try {
-            const result: unknown = await member.apply(adapter, args);
-            this.#note("sending", platform, "ok", "A message was posted.");
-            return result;
-          } catch (error) {
-            this.#noteFailure(platform, error);
-            throw error;
-          }
-        };
-      },
-    });
+  sent(platform: string, failure?: { error: unknown }): void {
+    if (failure) this.#noteFailure(platform, failure.error);
+    else this.#note("sending", platform, "ok", "A message was posted.");
   }
 
   #noteFailure(platform: string, error: unknown): void {

@@ -14,7 +14,10 @@ const names = (people: { name: string }[], type: "conjunction" | "disjunction" =
   new Intl.ListFormat("en", { type }).format(people.map(({ name }) => name));
 
 export function approvalsView(route: Route): HTMLElement {
-  const filters = new Filters(route, {});
+  const filters = new Filters(route, {
+    call: { label: "Call", type: "name" },
+    user: { label: "Asked by", type: "name" },
+  });
   const show = table<Approval>(
     ({ interaction }) => interaction,
     {
@@ -31,16 +34,19 @@ export function approvalsView(route: Route): HTMLElement {
       ],
       Opened: ({ openedAt, expiresAt }) => [time(openedAt), muted("Expires ", time(expiresAt))],
     },
-    placeholder("Nothing is waiting", "An action that needs approval is listed here until it is decided."),
+    placeholder(
+      "No waiting cards found",
+      "An action that needs approval is listed here until it is decided.",
+    ),
   );
   const list = live<Approvals>({
     signal: route.signal,
     path: () => `approvals${filters.query({ limit: "50" })}`,
     render: ({ approvals, total, next }) =>
-      show(approvals, filters.pager(next, total > 0 ? `${count(total, "card")} in all` : "")),
+      show(approvals, filters.pager(next, total > 0 ? count(total, "card") : "")),
   });
   const about = "Unknown outcomes first, then the oldest. Each is decided on its card.";
-  return page("Waiting approvals", about, [], list.element);
+  return page("Waiting approvals", about, [], filters.form(list.refresh), list.element);
 }
 
 function describeCall({ tool, title, arguments: args, reasons, outcomeUnknown }: Approval): Child {
