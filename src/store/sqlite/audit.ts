@@ -1,8 +1,8 @@
 import { type AuditSearch, type FieldTest, type FoundRecord, shardOf } from "../../ports/store.js";
 import { decode, wholeMs } from "../encoding.js";
 import { PAGE_SIZE } from "../limits.js";
-import { spellingsOf } from "../spellings.js";
 import type { Database, Parameter } from "./database.js";
+import { spellingsOf } from "./spellings.js";
 
 /** How many rows one query looks at. Nothing else in the process runs meanwhile. */
 const STRETCH = 2000;
@@ -20,7 +20,8 @@ export async function* searchAudit(
   );
   if (!bounds?.first || !bounds.last) return;
   const clauses = tests.map(clauseOf);
-  const passes = `${clauses.map(({ text }) => text).join(" AND ")} OR record -> ? IS NOT NULL`;
+  // One row of each stretch is given even if it fails, so that the caller has a chance to stop.
+  const passes = `${clauses.map(({ text }) => text).join(" AND ")} OR record -> ? IS NOT NULL OR position % ${STRETCH} = 0`;
   const statement = `SELECT position, record FROM audit
     WHERE position < ? AND position >= ? AND shard = coalesce(?, shard) AND +written_at >= ? AND +expires_at > ?
       AND ${clauses.length > 0 ? `iif(json_valid(record), ${passes}, 1)` : 1}

@@ -42,15 +42,32 @@ const COLUMNS: Record<string, (record: AuditRecord) => string | undefined> = {
   undoes: ({ undoes }) => undoes,
 };
 
+type AuditStore = Pick<Store, "readAudit" | "searchAudit">;
+
+/** Its searches end once nobody waits for them, as at each change to a filter that is being typed. */
+export function searchedUntil(signal: AbortSignal, store: AuditStore): AuditStore {
+  async function* untilAborted<Item>(items: AsyncIterable<Item>): AsyncIterable<Item> {
+    for await (const item of items) {
+      if (signal.aborted) return;
+      yield item;
+    }
+  }
+  const search = store.searchAudit?.bind(store);
+  return {
+    readAudit: (options) => untilAborted(store.readAudit(options)),
+    searchAudit: search && ((query) => untilAborted(search(query))),
+  };
+}
+
 /** Newest first. `notes` has what `errand audit` prints under each record. */
-export async function auditPage(store: Store, query: AuditFilter & { limit: number; after?: string }) {
+export async function auditPage(store: AuditStore, query: AuditFilter & { limit: number; after?: string }) {
   const { records, undos, next } = await findAuditPage(store, query);
   const linked = [...records.filter(({ undoes }) => !undoes), ...undos];
   return { records, notes: records.map((record) => notesOn(record, linked, withZone)), next };
 }
 
 /** Every record that passes, newest first. It is read only as fast as it is taken. */
-export function auditFile(store: Store, filter: AuditFilter, format: "csv" | "json"): ReadableStream {
+export function auditFile(store: AuditStore, filter: AuditFilter, format: "csv" | "json"): ReadableStream {
   const text = (format === "csv" ? asCsv : asJson)(inBatches(findAudit(store, filter)));
   return Readable.toWeb(Readable.from(text, { objectMode: false })) as ReadableStream;
 }

@@ -2,14 +2,14 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { CALL_OUTCOMES, USAGE_DAYS } from "../../agent/index.js";
 import { ownPlatformOf } from "../../config/ids.js";
-import { PLATFORMS } from "../../config/platforms.js";
 import { A_MOMENT, readMoment } from "../../config/moments.js";
+import { PLATFORMS } from "../../config/platforms.js";
 import type { Adapter } from "../../ports/adapter.js";
 import type { Store } from "../../ports/store.js";
 import { day } from "../../util/wording.js";
 import { check, matching, wholeNumber } from "../http/input.js";
 import { waitingApprovals } from "./approvals.js";
-import { auditFile, auditPage } from "./audit.js";
+import { auditFile, auditPage, searchedUntil } from "./audit.js";
 import { Directory } from "./directory.js";
 import type { Health } from "./health/index.js";
 import { findRequests, STATE_FILTERS } from "./requests.js";
@@ -80,8 +80,9 @@ export function operatorRoutes(store: Store, health: Health, adapters: Adapter[]
     )
     .get("/audit", async (context) => {
       const { format, ...query } = check(AUDIT, context.req.query());
-      if (!format) return context.json(await auditPage(store, query));
-      return context.body(auditFile(store, query, format), 200, {
+      const log = searchedUntil(context.req.raw.signal, store);
+      if (!format) return context.json(await auditPage(log, query));
+      return context.body(auditFile(log, query, format), 200, {
         "Content-Type": FILE_TYPES[format],
         "Content-Disposition": `attachment; filename="audit-${day(Date.now())}.${format}"`,
       });

@@ -4,6 +4,7 @@ import Papa from "papaparse";
 import { describe, expect, it } from "vitest";
 import type { Store } from "../../../src/ports/store.js";
 import { DAY_MS } from "../../../src/util/time.js";
+import { searchedUntil } from "../../../src/web/operator/audit.js";
 import { call, PLATFORMS, STORES, stage, until } from "../../support/scene.js";
 import { gate, refundTool } from "../../support/tools.js";
 import { CONSOLE, clientOf, WEB_ENV } from "../http/support.js";
@@ -258,6 +259,26 @@ it.skipIf(STORES.length < 2)("lists each replica, with its settings and what has
   const left = [...(await scene.store().bookmarks("errand:replicas"))].filter(([, value]) => value);
   expect(left.map(([key]) => key).sort()).toEqual([name, "~"]);
 });
+
+it.each(STORES)(
+  "a search of %s that finds nothing is sifted, and ends once its caller has left",
+  async (kind) => {
+    const store = (await stage({ store: kind })).store();
+    await seed(store, { conversations: 0, records: 4500, channels: 1, spanMs: DAY_MS });
+    async function countGiven({ leaves }: { leaves: boolean }) {
+      const caller = new AbortController();
+      const tests = [{ fields: ["approvers"], contains: "lid" }];
+      let given = 0;
+      for await (const _ of searchedUntil(caller.signal, store).searchAudit?.({ tests }) ?? []) {
+        given++;
+        if (leaves) caller.abort();
+      }
+      return given;
+    }
+    expect(await countGiven({ leaves: false })).toBe(kind === "redis" ? 11 : 2);
+    expect(await countGiven({ leaves: true })).toBe(1);
+  },
+);
 
 const withoutSearch = (store: Store): Store => ({ ...store, searchAudit: undefined });
 
