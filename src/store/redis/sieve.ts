@@ -10,7 +10,13 @@ type Sieve = (json: string) => boolean;
 export function sieveOf({ tests = [], orWith }: AuditSearch): Sieve {
   const sieves = tests.map(sieveFor);
   const other = orWith && new RegExp(`"${orWith}":`);
-  return (json) => sieves.every((passes) => passes(json)) || (!!other && other.test(json));
+  return (json) => {
+    const failed = sieves.findIndex((passes) => !passes(json));
+    if (failed < 0) return true;
+    // It is the likeliest to fail the next one too.
+    if (failed > 0) sieves.unshift(...sieves.splice(failed, 1));
+    return !!other && other.test(json);
+  };
 }
 
 function sieveFor(test: FieldTest): Sieve {

@@ -105,6 +105,11 @@ describe.skipIf(!chromiumPath)("the operator's views in a browser", { timeout: 3
       await see(page, wanted);
       expect([await overflowing(page), await page.locator("main img").count()], view).toEqual([[], 0]);
     }
+    await visit(page, "Approvals");
+    await rows(page, 1);
+    await page.getByLabel("Asked by").fill("bob");
+    await see(page, "No waiting cards found");
+    await visit(page, "Health");
     await scene.stop();
     await see(page, "Errand does not answer");
     expect(await page.locator("main .good").count()).toBe(0);
