@@ -148,7 +148,7 @@ export interface Workspace {
   /** An address that opens this conversation in the platform's app, for those who may read it. */
   linkTo?(place: Place): Promise<string | undefined>;
 
-  /** `@name` for a person's id and `#name` for a public channel's. Undefined for any other text. */
+  /** `@name` for a person's, group's or role's id and `#name` for a public channel's. Undefined for any other text. */
   nameOf?(id: string, from: Place): Promise<string | undefined>;
 
   /** Stops, and refuses, past `maxBytes`. Credentials go only to the platform's own hosts. */

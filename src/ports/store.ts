@@ -88,7 +88,7 @@ export interface AuditSearch {
   since?: number;
   /** The cursor of the record to carry on after. */
   after?: string;
-  /** A record that fails one may be left out. */
+  /** A record that fails one may be left out. Giving one now and then lets the caller stop a long search. */
   tests?: FieldTest[];
   /** But not one that has this field. */
   orWith?: string;
