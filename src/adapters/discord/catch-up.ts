@@ -97,7 +97,8 @@ class Reading {
         withReplies(read?.length ? read : await history.opening(thread, this.request), replies),
       );
     });
-    return [...top.values()].flat();
+    // By id, which also orders those of one millisecond.
+    return [...top].sort(([a], [b]) => Number(BigInt(a) - BigInt(b))).flatMap(([, remarks]) => remarks);
   }
 
   /** The most lately active first. */
