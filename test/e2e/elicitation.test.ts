@@ -237,7 +237,13 @@ it.each(PLATFORMS)("on %s, server-everything's form, page and refusal all work",
   if (platform === "discord") {
     await chat.click(alice, question, "Answer…", { String: "Al", "Answers, as key=value": "integer is 7" });
     await see(thread, "Write the further answers as key=value");
-    question = await card(thread, "Answer…");
+    // The first card may still have its buttons.
+    const first = question;
+    question = await until(async () => {
+      const latest = await card(thread, "Answer…");
+      expect(latest.id).not.toBe(first.id);
+      return latest;
+    });
   }
   const rest: Record<string, string> =
     platform === "slack"
