@@ -165,7 +165,10 @@ export class People {
   async #resend(messages: Message[]) {
     const dropped = this.#acts.filter((act) => this.#wasDropped(act)).length;
     // A card whose answer was dropped may still wait, with no buttons to show for it.
-    const isStuck = this.#count("resend") > 0 && messages.at(-1)?.text === STILL_WAITS;
+    // An approval that shows cannot have been dropped, and to stop and ask again then is to order a second refund.
+    const isUnderWay =
+      this.#isPaid() || messages.some(({ text }) => /(Approved|Confirmed) by [^\n]*Running…$/.test(text));
+    const isStuck = this.#count("resend") > 0 && messages.at(-1)?.text === STILL_WAITS && !isUnderWay;
     if (isStuck) {
       await this.#say("stop", "stop");
       await sleep(BEFORE_NEW_TRY_MS);
