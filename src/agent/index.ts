@@ -41,7 +41,7 @@ export {
   sum,
   toolTokens,
 } from "./memory/tokens.js";
-export { filesOf } from "./memory/working-set.js";
+export { emptyWorkingSet, filesOf } from "./memory/working-set.js";
 export { sharesIn } from "./models/choice.js";
 export { type Spending, spenders, spendingOn, USAGE_DAYS } from "./models/usage.js";
 export { activitiesOf } from "./runtime/activities.js";

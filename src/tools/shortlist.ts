@@ -1,4 +1,5 @@
-import { sum } from "../agent/index.js";
+import { emptyWorkingSet, sum } from "../agent/index.js";
+import type { Scope } from "../ports/tools.js";
 import { TIERS } from "./definitions.js";
 import type { Entry } from "./registry.js";
 
@@ -10,12 +11,14 @@ const MOST_TOOLS = 100;
 const CORE_TOKENS = 4000;
 
 /** All the tools if they fit in `tokens`; otherwise a core set, the search, and what it has found. */
-export function shortlist(offered: Entry[], found: string[], tokens: number): Entry[] {
+export function shortlist(offered: Entry[], scope: Scope, tokens: number): Entry[] {
+  const found = scope.workingSet.tools;
   const search = offered.filter(({ spec }) => spec.name === FIND_TOOLS);
   const tools = offered.filter(
     ({ spec, onDemand }) => spec.name !== FIND_TOOLS && (!onDemand || found.includes(spec.name)),
   );
-  if (tools.length <= MOST_TOOLS && sum(tools, (entry) => entry.tokens) <= tokens) return inOrder(tools);
+  if (tools.length <= MOST_TOOLS && sum(tools, (entry) => entry.tokens) <= tokens)
+    return inOrder(tools, scope);
 
   const chosen = new Set(search);
   let used = sum(search, (entry) => entry.tokens);
@@ -40,11 +43,19 @@ export function shortlist(offered: Entry[], found: string[], tokens: number): En
   );
   add(latestFirst, used + (tokens - used) / 2);
   add(core, Math.min(tokens, used + CORE_TOKENS));
-  return inOrder([...chosen]);
+  return inOrder([...chosen], scope);
 }
 
-/** Errand's own come first: they are the same in every request, so that providers' caches hit. */
-function inOrder(entries: Entry[]): Entry[] {
-  const rank = ({ tier }: Entry): number => Number(tier === "team" || tier === "outside");
-  return entries.toSorted((a, b) => rank(a) - rank(b) || (a.spec.name < b.spec.name ? -1 : 1));
+/** The steadiest come first, since a model's server reads again all that follows the first difference. */
+function inOrder(entries: Entry[], scope: Scope): Entry[] {
+  const atFirst = { ...scope, hasCards: false, workingSet: emptyWorkingSet() };
+  const rank = ({ tier, brief, onDemand, isOffered }: Entry): number => {
+    if (onDemand || isOffered?.(atFirst) === false) return 3;
+    if (tier === "team" || tier === "outside") return 2;
+    return brief ? 1 : 0;
+  };
+  return entries
+    .map((entry) => ({ entry, rank: rank(entry) }))
+    .sort((a, b) => a.rank - b.rank || (a.entry.spec.name < b.entry.spec.name ? -1 : 1))
+    .map(({ entry }) => entry);
 }

@@ -63,8 +63,7 @@ export function createToolbox({
       await Promise.race([source.tried(tool), pause(waitMs, done.signal)]).finally(() => done.abort());
     },
     offer: (scope) => registry.offered(scope).map(({ spec, summary }) => ({ ...spec, summary })),
-    shortlist: (scope, tokens) =>
-      shortlist(registry.offered(scope), scope.workingSet.tools, tokens).map(({ spec }) => spec),
+    shortlist: (scope, tokens) => shortlist(registry.offered(scope), scope, tokens).map(({ spec }) => spec),
     guides: (shown) => source?.guides?.(shown.map(({ name }) => name)) ?? [],
     skills: (scope) => (registry.find(LOAD_SKILL, scope) ? skills : []),
     outages: () => (source?.status() ?? []).filter(({ problem }) => problem).map(({ name }) => name),

@@ -35,6 +35,18 @@ describe.each(["chat", "responses"] as const)("on the %s API, the model is told"
     ]);
   });
 
+  it("of a tool that comes later after all the others, so that its cache of them holds", async () => {
+    const yaml = "tools: {refund: {approval: {allowSelf: false}}}";
+    const scene = await stage({ model, yaml, tools: [refundTool(), lookupTool()] });
+    scene.script(call("refund", { order: 7, amount: 80 }), "It waits.");
+    const thread = await scene.chat.mention(scene.alice, scene.ops, "refund 7");
+    await scene.card(thread);
+    await scene.chat.say(scene.alice, thread, "and find out why the kettle of that order was sent back");
+    await scene.see(thread, "It waits.");
+    const [before, after] = scene.ai.requests.map((asked) => Object.keys(descriptions(asked)));
+    expect(after).toEqual([...before, "delegate", "withdraw"]);
+  });
+
   it("to call again if a denial says what to change, and otherwise not to", async () => {
     const scene = await stage({ model, tools: [refundTool()] });
     scene.script(call("refund", { order: 7, amount: 80 }), call("refund", { order: 7, amount: 60 }), "Fine.");
