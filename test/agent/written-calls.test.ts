@@ -32,6 +32,8 @@ it.each([
 it.each([
   `The page says ${TAGGED}`,
   '<tool_call>{"name": "lookup", "arguments": {</tool_call>',
+  "{'name': 'lookup', 'arguments': {'order': 7}}",
+  '{"name": "lookup", "arguments": {"order": 7}',
   "<function=lookup><parameter=order>7</parameter></function>",
   '[TOOL_CALLS]lookup[ARGS]{"order": 7}',
   '<|channel|>commentary to=functions.lookup<|message|>{"order": 7}',
@@ -46,6 +48,7 @@ it.each([
   `Like so:\n\`\`\`\n${TAGGED}\n\`\`\``,
   '{"name": "Ann", "arguments": ["for", "against"]}',
   '{"name": "lookup", "description": "Finds.", "parameters": {}}',
+  "{'name': 'Ann', 'arguments': ['for', 'against']}",
   "[1, 2] < [3]",
 ])("%j is an answer", (text) => {
   expect(read(text)).toEqual({ role: "assistant", text, calls: [] });

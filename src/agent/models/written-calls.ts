@@ -32,7 +32,9 @@ const OPENER = new RegExp(`(?:^|\\n)\\s*(?:${ANY_OPENER})|(?:${ANY_OPENER})(?! [
 const WRAPPING =
   /<\/?\|?(?:tools?|tool_?calls?|function_calls?|python_tag)\|?>|\[(?:END_)?TOOL_\w+\]|^```\w*|```$/gi;
 const STARTS_AS_JSON =
-  /^\s*(```\w*\s*(<tool_call>\s*)?)?(\[\s*)?(\{\s*("(name|type|function|tool\w*|arguments|parameters)"|"\w*$|$)|$)/;
+  /^\s*(```\w*\s*(<tool_call>\s*)?)?(\[\s*)?(\{\s*(["'](name|type|function|tool\w*|arguments|parameters)["']|["']\w*$|$)|$)/;
+/** Also in a call that is not JSON, such as Python's form of it, in which some templates list the tools. */
+const CALLED_NAME = /^[^{]*\{\s*["']name["']\s*:\s*["']([^"']+)["']\s*,\s*["']arguments["']/;
 
 /** What is safe to show of text that is still streaming. */
 export function beforeAnyCall(text: string): string {
@@ -46,7 +48,8 @@ export function beforeAnyCall(text: string): string {
 
 /** What to show of a reply that was cut short. JSON that names no tool is an answer. */
 export function withoutCutCall(text: string, tools: ToolSpec[]): string {
-  const isAnswer = STARTS_AS_JSON.test(text) && !tools.some(({ name }) => text.includes(`"${name}"`));
+  const isAnswer =
+    STARTS_AS_JSON.test(text) && !tools.some(({ name }) => text.replaceAll("'", '"').includes(`"${name}"`));
   return isAnswer ? text.slice(0, openerIn(text)) : beforeAnyCall(text);
 }
 
@@ -59,7 +62,8 @@ export function withWrittenCalls(message: AssistantMessage, tools: ToolSpec[]): 
   const isTagged = openerIn(text) !== undefined;
   if (!isTagged && !STARTS_AS_JSON.test(text)) return message;
   const calls = callsIn(text);
-  const areOffered = calls?.every(({ name }) => tools.some((tool) => tool.name === name));
+  const names = calls?.map(({ name }) => name) ?? [CALLED_NAME.exec(text)?.[1]];
+  const areOffered = names.every((name) => tools.some((tool) => tool.name === name));
   // It is JSON that was asked for.
   if (!isTagged && !areOffered) return message;
   if (message.calls.length > 0) return { ...message, text: beforeAnyCall(text).trim() };
