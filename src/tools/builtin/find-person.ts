@@ -20,7 +20,7 @@ export function findPerson(workspaceAt: (place: Place) => Workspace | undefined)
   return builtin({
     name: NAME,
     summary: "Find a person by name, title or group.",
-    description: "Find a person by name or role.",
+    description: "Find a colleague by name or role.",
     schema: z.object({ who: z.string().trim().min(1).max(100) }),
     isOffered: ({ place }) => workspaceAt(place)?.findPeople !== undefined,
     async run({ who }, { requester, place, unattended, isHelper, exchange: { answer } }) {
