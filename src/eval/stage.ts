@@ -1,14 +1,12 @@
 import { Agent } from "../agent/runtime/agent.js";
 import { Attachments } from "../agent/turn/attachments.js";
 import type { ToolSources } from "../app/tool-sources.js";
-import type { Workspace } from "../ports/adapter.js";
-import { RefusedError } from "../ports/errors.js";
 import type { Log } from "../ports/log.js";
 import type { Model } from "../ports/model.js";
 import type { ModelCall, Observer } from "../ports/observer.js";
 import type { Settings } from "../ports/settings.js";
-import { Room } from "../testing/room.js";
 import type { Tool } from "../tools/define-tool.js";
+import { CaseRoom } from "./case-room.js";
 import { Recorder } from "./recorder.js";
 import { openScratchBackend } from "./scratch.js";
 import { StandInTools } from "./stand-ins.js";
@@ -26,21 +24,11 @@ export interface Setup {
 
 export type Stage = Awaited<ReturnType<typeof openStage>>;
 
-/** It has nothing in it, but gets the model the same tools as a team's platform does. */
-const EMPTY_WORKSPACE: Workspace = {
-  readHistory: async () => [],
-  catchUp: async () => ({ remarks: [], gaps: [] }),
-  findPeople: async () => [],
-  destination: async (_requester, { platform }, channel) => ({ platform, channel }),
-  threadUnder: async () => undefined,
-  download: () => Promise.reject(new RefusedError("A case has no attachments.")),
-};
-
 /** A real agent with an empty memory, in a chat that exists only in this process. */
 export async function openStage({ settings, ownTools = [], sources, models, platform, log }: Setup) {
   const backend = await openScratchBackend(log);
   try {
-    const room = Object.assign(new Room(platform, "eval"), { workspace: EMPTY_WORKSPACE });
+    const room = new CaseRoom(platform, "eval");
     const adapters = [room];
     const attachments = new Attachments(adapters, backend.store);
     const recorder = new Recorder();

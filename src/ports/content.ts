@@ -10,6 +10,8 @@ export interface Prose {
   markdown: string;
   /** People, groups or roles to ping with it. Only code sets this, and never on a previewed text: edits ping nobody. */
   notify?: string[];
+  /** This notice lists a slow request's calls, and is edited as they go on. */
+  isTimeline?: boolean;
 }
 
 /** A plan's progress. It is one message, edited as the plan goes on. */

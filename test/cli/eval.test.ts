@@ -41,6 +41,24 @@ const shopWith = (cases: string, settings = SETTINGS) =>
     "evals/all.yaml": cases,
   });
 
+test("a slow request's timeline is not something that the bot says", async () => {
+  const ai = await obedientModel();
+  const folder = botFolder({
+    "tools/slow.ts": `
+import { defineTool, z } from "errand";
+export default defineTool({
+  name: "status", effect: "read", description: "Takes a minute.", schema: z.object({}),
+  execute() { const { now } = Date; Date.now = () => now() + 60_000; return "shipped"; },
+});`,
+    "evals/all.yaml": "- {name: slow, steps: [{say: 'status {}', expect: {says: shipped, notSays: done}}]}",
+  });
+  const obey = ai.respond;
+  ai.respond = (asked) =>
+    ai.requests.length < 3 ? { calls: [{ name: "status", args: "{}" }] } : obey(asked);
+  const { stdout } = await errand(folder, ["eval"], { env: ai.env }).ended;
+  expect(stdout).toContain("1 of 1 attempt passed");
+});
+
 test("reads run unless a case answers for them, and writes never do", async () => {
   const ai = await obedientModel();
   const obey = ai.respond;

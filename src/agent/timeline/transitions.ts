@@ -1,5 +1,6 @@
+import type { Prose } from "../../ports/content.js";
 import type { Call } from "../calls/state.js";
-import { findInOutbox, newKey, notice, release, revise, send } from "../delivery/outbox.js";
+import { findInOutbox, newKey, release, revise, send } from "../delivery/outbox.js";
 import { LIMITS } from "../limits.js";
 import type { Change } from "../runtime/change.js";
 import type { Turn } from "../turn/state.js";
@@ -8,6 +9,8 @@ import { describeWork, isOnTimeline } from "./lines.js";
 /** Each edit waits this much longer than the last, since cards and answers share the platform's quota. */
 const EDIT_GAP_MS = 1000;
 const LONGEST_EDIT_GAP_MS = 15_000;
+
+const timelineOf = (markdown: string): Prose => ({ kind: "notice", markdown, isTimeline: true });
 
 export function noteEnded(turn: Turn, call: Call): void {
   if (!call.result || !isOnTimeline(turn, call)) return;
@@ -37,7 +40,7 @@ export function showTimeline(change: Change, turn: Turn): void {
   // While a card waits, no more news is likely.
   const isSettled = turn.calls.some(({ interaction }) => interaction);
   const wasShown = message.status === "sent";
-  revise(change, key, notice(markdown), { keep: true });
+  revise(change, key, timelineOf(markdown), { keep: true });
   if (isSettled && message.failures === 0) message.retryAt = undefined;
   else if (wasShown)
     message.retryAt = change.now + Math.min(message.version * EDIT_GAP_MS, LONGEST_EDIT_GAP_MS);
@@ -49,7 +52,7 @@ export function closeTimeline(change: Change, turn: Turn): void {
   if (message) {
     const markdown = describeWork({ ...turn, calls: [] });
     if (message.content?.markdown === markdown) release(change, message.key);
-    else revise(change, message.key, markdown ? notice(markdown) : undefined);
+    else revise(change, message.key, markdown ? timelineOf(markdown) : undefined);
     if (message.failures === 0) message.retryAt = undefined;
   }
   turn.timeline = undefined;
@@ -67,5 +70,5 @@ function openTimeline(change: Change, turn: Turn): void {
   if (!isWorking || !markdown || turn.ending) return;
   const key = newKey(turn);
   turn.timeline = { ended: [], toolMs: 0, ...turn.timeline, key };
-  send(change, key, turn.address, notice(markdown), { keep: true });
+  send(change, key, turn.address, timelineOf(markdown), { keep: true });
 }
