@@ -55,11 +55,10 @@ export function render(content: Content, directory: Directory): Part[] {
   }
 }
 
-function renderProse({ kind, markdown, notify }: Prose, pings: Pings): Part[] {
+function renderProse({ kind, markdown, isTimeline }: Prose, pings: Pings): Part[] {
   const texts = split(markdown);
   const mentions = split(pings.missingFrom(markdown));
-  const quiet = kind === "notice" && !notify?.length && quietList(texts);
-  if (quiet) return [quiet];
+  if (isTimeline) return texts.map(quietPart);
   if (kind === "notice") return markedParts([...texts, ...mentions], pings);
   // Only the last text is packed, so that those before it stay as they are while an answer grows.
   const ending = pack([...texts.splice(-1), ...mentions]);
@@ -69,10 +68,8 @@ function renderProse({ kind, markdown, notify }: Prose, pings: Pings): Part[] {
   }));
 }
 
-/** A notice that is only a list, as a request's timeline is, comes in small print and without a sound. */
-function quietList([text, ...others]: string[]): Part | undefined {
-  if (!text || others.length > 0 || !text.split("\n").every((line) => line.startsWith("- ")))
-    return undefined;
+/** In small print, and without a sound. */
+function quietPart(text: string): Part {
   const small = text.replace(/^/gm, "-# ");
   const part = noticePart(small.length <= ROOM ? small : text);
   return { ...part, flags: part.flags | MessageFlags.SuppressNotifications };

@@ -29,7 +29,7 @@ export function messageBody(message: OutboxMessage, change: Change): EntryBody |
       actions: controls.map(actionOf),
     };
   }
-  if (isProgress(message, change)) return { type: "progress", ...common };
+  if (isTimeline(message)) return { type: "progress", ...common };
   if (content.kind === "plan") return { type: "plan", ...common, title: content.title, steps: content.steps };
   if (content.kind === "file") {
     const handle = file && {
@@ -46,7 +46,7 @@ export function messageBody(message: OutboxMessage, change: Change): EntryBody |
 export function lastWords(turn: Turn, change: Change): string {
   const own = change.events
     .flatMap((event) => (event.type === "outgoing" ? event.message : []))
-    .filter((message) => turnIdOf(message.key) === turn.id && !isProgress(message, change));
+    .filter((message) => turnIdOf(message.key) === turn.id && !isTimeline(message));
   const said = own.filter(({ content }) => ["text", "notice"].includes(content?.kind ?? ""));
   const message =
     own.find((each) => isPrivateAnswer(each, change)) ??
@@ -56,15 +56,8 @@ export function lastWords(turn: Turn, change: Change): string {
   return message?.content?.markdown ?? "";
 }
 
-/** Of a turn's numbered notices, only the account of its work is ever edited. */
-function isProgress(
-  { key, content, keep, version }: OutboxMessage,
-  { conversation, events }: Change,
-): boolean {
-  if (content?.kind !== "notice" || (!keep && version === 0) || !/\.\d+$/.test(key)) return false;
-  const turns = [...conversation.turns, ...events.flatMap((event) => ("turn" in event ? event.turn : []))];
-  return turns.some(({ id }) => id === turnIdOf(key));
-}
+const isTimeline = ({ content }: OutboxMessage): boolean =>
+  content?.kind === "notice" && content.isTimeline === true;
 
 /** It travels as a card for the sake of its Share button, but no call is behind it. */
 function isPrivateAnswer({ key, to, content }: OutboxMessage, { events }: Change): boolean {

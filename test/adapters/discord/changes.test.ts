@@ -94,10 +94,10 @@ test("a reply quotes a notice, and not a question that waits, which may hold a s
   expect(replies.map(({ repliedTo }) => repliedTo?.text)).toEqual(["Reminder: call Bob.", undefined]);
 });
 
-test("a list of work is small and silent, and only a failed step looks failed", async ({ office }) => {
+test("a timeline is small and silent, and only a failed step looks failed", async ({ office }) => {
   const { discord, ann, lobby, send } = office;
   const markdown = `- \`lookup\`: done\n- \`fetch\`: running (@everyone <@${ann}>)`;
-  await send(lobby, { kind: "notice", markdown });
+  await send(lobby, { kind: "notice", markdown, isTimeline: true });
   await send(lobby, { kind: "notice", markdown: "I couldn't reach the model." });
   const statuses = ["pending", "running", "waiting", "done", "skipped"] as const;
   await send(lobby, {
