@@ -39,7 +39,8 @@ describe.skipIf(!redisServerPath)("a write that is approved while the link to Re
   it("has kept its buttons when the replica is promoted, and runs once on the next click", async () => {
     const { redis, refund, thread, ...scene } = await approveWhileCut();
     await redis.promote();
-    await until(() => expect(scene.logs.some(({ msg }) => msg === "taken over")).toBe(true));
+    await until(() => expect(scene.logs.some(({ msg }) => msg === "Redis is back")).toBe(true));
+    expect(await scene.status(scene.bob, thread)).toContain("waiting for approval");
     expect(refund.runs).toEqual([]);
     await scene.chat.click(scene.alice, await scene.card(thread), "Approve");
     await scene.see(thread, "Finished.");
