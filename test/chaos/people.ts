@@ -237,17 +237,18 @@ export class People {
   async #vote(person: string, card: Message, label: string) {
     const key = `${person} ${card.id} ${label} typed`;
     const typed = this.#tried.get(key);
+    const apologies = this.chat.whispers(person).filter((text) => /try again/i.test(text)).length;
     if (this.plan.typesVotes && !typed) {
       // Discord's clock cannot order two messages of one millisecond.
       await sleep(2);
-      this.#tried.set(key, { act: this.#type(person, label), acknowledged: true, apologies: 0 });
+      this.#tried.set(key, { act: this.#type(person, label), acknowledged: true, apologies });
       this.tally["typed votes"]++;
       if (label === "Deny") this.tally.denials++;
       return true;
     }
     const count = (words: RegExp) => this.#look().filter(({ text }) => words.test(text)).length;
     const wasRefused = () => count(/use the buttons/) > 0 || count(/came before/) > Number(this.#hasSeenPost);
-    if (typed && !this.#wasDropped(typed.act) && !wasRefused()) return false;
+    if (typed?.apologies === apologies && !this.#wasDropped(typed.act) && !wasRefused()) return false;
     return this.#press(person, card, label);
   }
 
