@@ -1,5 +1,5 @@
 import type { Parcel, Workspace } from "../ports/adapter.js";
-import type { Content } from "../ports/content.js";
+import { type Content, isTimeline } from "../ports/content.js";
 import { RefusedError } from "../ports/errors.js";
 import { Room } from "../testing/room.js";
 
@@ -16,12 +16,10 @@ export class CaseRoom extends Room {
   };
 
   override async post(parcel: Parcel<Content>): Promise<string> {
-    return isTimeline(parcel) ? parcel.key : super.post(parcel);
+    return isTimeline(parcel.part) ? parcel.key : super.post(parcel);
   }
 
   override async edit(parcel: Parcel<Content>, id: string): Promise<void> {
-    if (!isTimeline(parcel)) await super.edit(parcel, id);
+    if (!isTimeline(parcel.part)) await super.edit(parcel, id);
   }
 }
-
-const isTimeline = ({ part }: Parcel<Content>): boolean => part.kind === "notice" && part.isTimeline === true;

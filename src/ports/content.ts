@@ -14,6 +14,9 @@ export interface Prose {
   isTimeline?: boolean;
 }
 
+export const isTimeline = (content: Content | undefined): boolean =>
+  content?.kind === "notice" && content.isTimeline === true;
+
 /** A plan's progress. It is one message, edited as the plan goes on. */
 export interface Checklist {
   kind: "plan";

@@ -237,7 +237,7 @@ export class People {
   async #vote(person: string, card: Message, label: string) {
     const key = `${person} ${card.id} ${label} typed`;
     const typed = this.#tried.get(key);
-    const apologies = this.chat.whispers(person).filter((text) => /try again/i.test(text)).length;
+    const apologies = this.#apologiesTo(person);
     if (this.plan.typesVotes && !typed) {
       // Discord's clock cannot order two messages of one millisecond.
       await sleep(2);
@@ -252,6 +252,10 @@ export class People {
     return this.#press(person, card, label);
   }
 
+  #apologiesTo(person: string, told = /try again/i) {
+    return this.chat.whispers(person).filter((text) => told.test(text)).length;
+  }
+
   #type(person: string, label: string) {
     const say = () => this.chat.say(person, this.#spot, label.toLowerCase());
     return this.#do({ person, kind: "typed vote", label }, say).act;
@@ -261,8 +265,8 @@ export class People {
   async #press(person: string, card: Message, label: string, occasion = "asked") {
     const key = `${person} ${card.id} ${label} ${occasion}`;
     // A card that a failover took can come back, once Errand has got that far again.
-    const told = mayBeForgotten(card, this.#ownLags) ? /try again|no longer open/i : /try again/i;
-    const apologies = this.chat.whispers(person).filter((text) => told.test(text)).length;
+    const told = mayBeForgotten(card, this.#ownLags) ? /try again|no longer open/i : undefined;
+    const apologies = this.#apologiesTo(person, told);
     const earlier = this.#tried.get(key);
     if (earlier?.acknowledged && earlier.apologies === apologies && !this.#wasDropped(earlier.act))
       return false;

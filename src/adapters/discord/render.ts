@@ -57,8 +57,8 @@ export function render(content: Content, directory: Directory): Part[] {
 
 function renderProse({ kind, markdown, isTimeline }: Prose, pings: Pings): Part[] {
   const texts = split(markdown);
-  const mentions = split(pings.missingFrom(markdown));
   if (isTimeline) return texts.map(quietPart);
+  const mentions = split(pings.missingFrom(markdown));
   if (kind === "notice") return markedParts([...texts, ...mentions], pings);
   // Only the last text is packed, so that those before it stay as they are while an answer grows.
   const ending = pack([...texts.splice(-1), ...mentions]);

@@ -48,8 +48,8 @@ export function beforeAnyCall(text: string): string {
 
 /** What to show of a reply that was cut short. JSON that names no tool is an answer. */
 export function withoutCutCall(text: string, tools: ToolSpec[]): string {
-  const isAnswer =
-    STARTS_AS_JSON.test(text) && !tools.some(({ name }) => text.replaceAll("'", '"').includes(`"${name}"`));
+  const doubleQuoted = text.replaceAll("'", '"');
+  const isAnswer = STARTS_AS_JSON.test(text) && !tools.some(({ name }) => doubleQuoted.includes(`"${name}"`));
   return isAnswer ? text.slice(0, openerIn(text)) : beforeAnyCall(text);
 }
 

@@ -6,7 +6,7 @@ import {
   type Turn,
   turnIdOf,
 } from "../../agent/index.js";
-import type { Control } from "../../ports/content.js";
+import { type Control, isTimeline } from "../../ports/content.js";
 import { readerAt } from "../places.js";
 import type { EntryBody } from "./entries.js";
 
@@ -29,7 +29,7 @@ export function messageBody(message: OutboxMessage, change: Change): EntryBody |
       actions: controls.map(actionOf),
     };
   }
-  if (isTimeline(message)) return { type: "progress", ...common };
+  if (isTimeline(content)) return { type: "progress", ...common };
   if (content.kind === "plan") return { type: "plan", ...common, title: content.title, steps: content.steps };
   if (content.kind === "file") {
     const handle = file && {
@@ -46,7 +46,7 @@ export function messageBody(message: OutboxMessage, change: Change): EntryBody |
 export function lastWords(turn: Turn, change: Change): string {
   const own = change.events
     .flatMap((event) => (event.type === "outgoing" ? event.message : []))
-    .filter((message) => turnIdOf(message.key) === turn.id && !isTimeline(message));
+    .filter((message) => turnIdOf(message.key) === turn.id && !isTimeline(message.content));
   const said = own.filter(({ content }) => ["text", "notice"].includes(content?.kind ?? ""));
   const message =
     own.find((each) => isPrivateAnswer(each, change)) ??
@@ -55,9 +55,6 @@ export function lastWords(turn: Turn, change: Change): string {
     said.at(-1);
   return message?.content?.markdown ?? "";
 }
-
-const isTimeline = ({ content }: OutboxMessage): boolean =>
-  content?.kind === "notice" && content.isTimeline === true;
 
 /** It travels as a card for the sake of its Share button, but no call is behind it. */
 function isPrivateAnswer({ key, to, content }: OutboxMessage, { events }: Change): boolean {
