@@ -1,6 +1,7 @@
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
-import { afterAll, expect, onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { findChromium } from "../../../scripts/chromium.js";
+import { afterFile } from "../../support/cleanup.js";
 
 export const chromiumPath = findChromium();
 
@@ -11,13 +12,24 @@ const OFFLINE = [
   "--disable-sync",
 ];
 
-let browser: Promise<Browser> | undefined;
-afterAll(async () => (await browser)?.close());
+let sharedBrowser: Promise<Browser> | undefined;
+
+function browserOfFile() {
+  if (!sharedBrowser) {
+    const launching = chromium.launch({ executablePath: chromiumPath, args: ["--disable-gpu", ...OFFLINE] });
+    sharedBrowser = launching;
+    afterFile(async () => {
+      sharedBrowser = undefined;
+      await (await launching).close();
+    });
+  }
+  return sharedBrowser;
+}
 
 /** A new tab. A script error, a broken policy, a pop-up or a request to another origin fails the test. */
 export async function openTab(origin: string, options: BrowserContextOptions = {}): Promise<Page> {
-  browser ??= chromium.launch({ executablePath: chromiumPath, args: ["--disable-gpu", ...OFFLINE] });
-  const page = await (await browser).newPage({ locale: "en-US", reducedMotion: "reduce", ...options });
+  const browser = await browserOfFile();
+  const page = await browser.newPage({ locale: "en-US", reducedMotion: "reduce", ...options });
   const faults: string[] = [];
   page.setDefaultTimeout(20_000);
   page.on("pageerror", (error) => faults.push(error.message));
