@@ -1,5 +1,11 @@
-import { describe, expect, it } from "vitest";
-import { redisServerPath, startRedis, startRedisCluster } from "../support/redis.js";
+import { describe, expect, it, vi } from "vitest";
+import {
+  redisServerPath,
+  startRedis,
+  startRedisCluster,
+  type TestRedis,
+  withClient,
+} from "../support/redis.js";
 import { portOf, QUICK_SYNC, startSentinelRedis } from "../support/redis-replicas.js";
 import {
   anAppend,
@@ -88,6 +94,18 @@ describe.skipIf(!redisServerPath)("Sentinel", () => {
   });
 });
 
+/** Gossip lags behind replication, and until it catches up, CLUSTER FAILOVER says OK and does nothing. */
+async function allKnowReplicaOf(primaryId: string, nodes: TestRedis[]) {
+  for (const node of nodes) {
+    await vi.waitFor(async () => {
+      const view = String(await withClient(node, (client) => client.cluster("NODES")));
+      expect(view).toContain(`slave ${primaryId}`);
+      expect(view).not.toMatch(/handshake|disconnected/);
+      expect(view.trim().split("\n")).toHaveLength(nodes.length);
+    }, PATIENT);
+  }
+}
+
 describe.skipIf(!redisServerPath)("a cluster", () => {
   it("holds up only the shards whose own replica is missing, and follows a promotion", async () => {
     const { url, nodes } = closedAfterTest(await startRedisCluster({ config: QUICK_SYNC }));
@@ -97,6 +115,7 @@ describe.skipIf(!redisServerPath)("a cluster", () => {
     const primaryId = await ofPrimary.cluster("MYID");
     await expect.poll(() => ofReplica.cluster("REPLICATE", primaryId)).toBe("OK");
     await expect.poll(() => ofPrimary.info("replication")).toContain("state=online");
+    await allKnowReplicaOf(primaryId, [...nodes, replica]);
 
     const { store } = await openTestRedis(url);
     const refused = async () => {
@@ -109,8 +128,11 @@ describe.skipIf(!redisServerPath)("a cluster", () => {
 
     await replica.restart();
     await expect.poll(refused, PATIENT).toBe(0);
+    await allKnowReplicaOf(primaryId, [...nodes, replica]);
     await ofReplica.call("CLUSTER", "FAILOVER");
     await expect.poll(() => ofReplica.info("replication"), PATIENT).toContain("state=online");
+    // A node that has not heard yet would point the client back at the old primary.
+    await allKnowReplicaOf(await ofReplica.cluster("MYID"), [...nodes, replica]);
     await expect.poll(refused, PATIENT).toBe(0);
     const thaw = nodes[1].freeze();
     expect(await refused()).toBe((await ofReplica.keys("*:state:*")).length);
