@@ -11,7 +11,7 @@ import { openRedis } from "../../src/store/redis/index.js";
 import { openSqlite } from "../../src/store/sqlite/index.js";
 import type { Tool } from "../../src/tools/define-tool.js";
 import type { ToolSource } from "../../src/tools/source.js";
-import { afterFile } from "./cleanup.js";
+import { oncePerFile } from "./cleanup.js";
 import { startDiscord } from "./discord/index.js";
 import { startOpenAI } from "./openai/index.js";
 import type { Answer, Asked } from "./openai/types.js";
@@ -61,19 +61,7 @@ type StandIns = {
   discord: Awaited<ReturnType<typeof startDiscord>>;
 };
 
-let sharedRedis: Promise<TestRedis> | undefined;
-
-function redisOfFile() {
-  if (!sharedRedis) {
-    const starting = startRedis();
-    sharedRedis = starting;
-    afterFile(async () => {
-      sharedRedis = undefined;
-      await (await starting).close();
-    });
-  }
-  return sharedRedis;
-}
+const redisOfFile = oncePerFile(startRedis);
 
 export const until = <Value>(check: () => Value | Promise<Value>) =>
   vi.waitFor(check, { timeout: 20_000, interval: 25 });

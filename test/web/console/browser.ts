@@ -1,7 +1,7 @@
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { findChromium } from "../../../scripts/chromium.js";
-import { afterFile } from "../../support/cleanup.js";
+import { oncePerFile } from "../../support/cleanup.js";
 
 export const chromiumPath = findChromium();
 
@@ -12,19 +12,9 @@ const OFFLINE = [
   "--disable-sync",
 ];
 
-let sharedBrowser: Promise<Browser> | undefined;
-
-function browserOfFile() {
-  if (!sharedBrowser) {
-    const launching = chromium.launch({ executablePath: chromiumPath, args: ["--disable-gpu", ...OFFLINE] });
-    sharedBrowser = launching;
-    afterFile(async () => {
-      sharedBrowser = undefined;
-      await (await launching).close();
-    });
-  }
-  return sharedBrowser;
-}
+const browserOfFile = oncePerFile(() =>
+  chromium.launch({ executablePath: chromiumPath, args: ["--disable-gpu", ...OFFLINE] }),
+);
 
 /** A new tab. A script error, a broken policy, a pop-up or a request to another origin fails the test. */
 export async function openTab(origin: string, options: BrowserContextOptions = {}): Promise<Page> {
